@@ -1,0 +1,92 @@
+#include <fmt/core.h>
+
+#include <whilst/column.hpp>
+#include <whilst/events.hpp>
+
+namespace whilst {
+
+Column Column::repeat(const Value& value, std::size_t count) {
+  ColumnBuilder builder(value.type());
+  builder.add(value);
+  const Column one = builder.share();
+  const Buffer<std::uint8_t> nulls(value.is_null() ? count : 0, 1);
+  return {value.type(), Buffer(count, one.words_[0]).share(), nulls.share(), one.text_};
+}
+
+Value Column::value(std::size_t row) const {
+  if (is_null(row)) return Value::null_of(type_);
+  return type_ == Type::string ? Value(string(row)) : Value(type_, words_[row]);
+}
+
+Column Column::slice(std::size_t first, std::size_t count) const {
+  return {type_, words_.slice(first, count), nulls_.slice(first, count), text_};
+}
+
+Column Column::gather(std::span<const RowIndex> rows) const {
+  return {type_, words_.gather(rows), nulls_.gather(rows), text_};
+}
+
+void ColumnBuilder::add_null() {
+  nulls_.pad(size(), 0);
+  nulls_.push_back(1);
+  words_.push_back(0);
+}
+
+std::int64_t ColumnBuilder::store(std::string_view text) {
+  if (text.size() > Column::kMaxStringBytes) {
+    throw RunError(fmt::format("a string of {} bytes is past the limit of 256 MiB", text.size()));
+  }
+  const std::size_t offset = text_.size();
+  text_.append(text);
+  return Column::pack(offset, text.size());
+}
+
+void ColumnBuilder::add_string(std::string_view value) { add_integer(store(value)); }
+
+void ColumnBuilder::add(const Value& value) {
+  if (value.is_null()) {
+    add_null();
+  } else if (type_ == Type::string) {
+    add_string(value.string());
+  } else {
+    add_integer(value.integer());
+  }
+}
+
+void ColumnBuilder::append(const Column& column) {
+  if (!column.nulls().empty()) {
+    nulls_.pad(size(), 0);
+    nulls_.append(column.nulls());
+  }
+  if (type_ == Type::string) {
+    std::int64_t* words = words_.extend(column.size());
+    for (std::size_t row = 0; row < column.size(); ++row) words[row] = store(column.string(row));
+  } else {
+    words_.append(column.words());
+  }
+  if (!nulls_.empty()) nulls_.pad(size(), 0);
+}
+
+void ColumnBuilder::retain(std::span<const RowIndex> rows) {
+  words_.retain(rows);
+  if (!nulls_.empty()) nulls_.retain(rows);
+  if (type_ != Type::string) return;
+  const Buffer<char> old_text = std::exchange(text_, {});
+  for (std::size_t row = 0; row < size(); ++row) {
+    words_[row] = store(Column::unpack(words_[row], old_text.data()));
+  }
+}
+
+EventBatch EventBatch::slice(std::size_t first, std::size_t count) const {
+  EventBatch part{.starts = starts.slice(first, count),
+                  .ends = ends.slice(first, count),
+                  .kinds = kinds.slice(first, count),
+                  .edge_ids = edge_ids.slice(first, count),
+                  .lines = lines.slice(first, count),
+                  .texts = texts.slice(first, count)};
+  part.columns.reserve(columns.size());
+  for (const Column& column : columns) part.columns.push_back(column.slice(first, count));
+  return part;
+}
+
+}  // namespace whilst

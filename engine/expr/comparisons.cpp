@@ -1,0 +1,103 @@
+#include <algorithm>
+#include <functional>
+
+#include "engine/data/order.hpp"
+#include "engine/expr/evaluate.hpp"
+#include "engine/expr/functions.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+namespace {
+
+using Notation = Function::Notation;
+
+template <class Test>
+Column booleans(std::size_t size, Test test, Mask nulls = {}) {
+  Buffer<std::int64_t> result(size);
+  std::int64_t* out = result.data();
+  for (std::size_t row = 0; row < size; ++row) out[row] = static_cast<std::int64_t>(test(row));
+  return {Type::boolean, result.share(), std::move(nulls)};
+}
+
+template <class Compare>
+Column compare(const Column& a, const Column& b) {
+  const auto by = [&](auto key_a, auto key_b) {
+    const auto test = [=](std::size_t row) { return Compare()(key_a(row), key_b(row)); };
+    return booleans(a.size(), test, either_null(a, b));
+  };
+  const auto strings = [](const Column& c) { return [&c](auto row) { return c.string(row); }; };
+  const auto reals = [](const Column& c) {
+    return [&c](auto row) { return comparable(c.real(row)); };
+  };
+  const auto words = [](const Column& c) {
+    return [data = c.words().data()](auto row) { return data[row]; };
+  };
+  if (a.type() == Type::string) return by(strings(a), strings(b));
+  if (a.type() == Type::real) return by(reals(a), reals(b));
+  return by(words(a), words(b));
+}
+
+template <class Compare>
+Column comparison(Call& call) {
+  const Column a = call.arg(0);
+  return compare<Compare>(a, call.arg(1));
+}
+
+Column is_distinct(Call& call) {
+  const Column a = call.arg(0);
+  const Column b = call.arg(1);
+  const Column equal = compare<std::equal_to<>>(a, b);
+  return booleans(call.size(), [&](std::size_t row) {
+    return equal.is_null(row) ? a.is_null(row) != b.is_null(row) : !equal.boolean(row);
+  });
+}
+
+Column is_null(Call& call) {
+  const Column value = call.arg(0);
+  return booleans(call.size(), [&](std::size_t row) { return value.is_null(row); });
+}
+
+/// True if any item is equal; otherwise null if any comparison was.
+Column is_in(Call& call) {
+  const Column value = call.arg(0);
+  Buffer<std::int64_t> found(call.size(), 0);
+  Buffer<std::uint8_t> unknown(call.size(), 0);
+  for (std::size_t item = 1; item < call.arity(); ++item) {
+    const Column equal = compare<std::equal_to<>>(value, call.arg(item));
+    for (std::size_t row = 0; row < call.size(); ++row) {
+      if (equal.is_null(row)) {
+        unknown[row] = 1;
+      } else {
+        found[row] |= equal.integer(row);
+      }
+    }
+  }
+  for (std::size_t row = 0; row < call.size(); ++row) {
+    if (found[row] != 0) unknown[row] = 0;
+  }
+  return {Type::boolean, found.share(), unknown.share()};
+}
+
+}  // namespace
+
+void add_comparisons(FunctionTable& table) {
+  const auto add = [&](const char* name, Column (*kernel)(Call&),
+                       Notation notation = Notation::infix, std::size_t least_args = 2,
+                       std::size_t most_args = 2) {
+    table.add_generic(name, least_args, most_args, [=](std::vector<Expr> args) {
+      unify(args, quote(name));
+      return make_call(Function{name, notation, Type::boolean, kernel}, std::move(args));
+    });
+  };
+  add("=", comparison<std::equal_to<>>);
+  add("<>", comparison<std::not_equal_to<>>);
+  add("<", comparison<std::less<>>);
+  add("<=", comparison<std::less_equal<>>);
+  add(">", comparison<std::greater<>>);
+  add(">=", comparison<std::greater_equal<>>);
+  add("IS DISTINCT FROM", is_distinct);
+  add("IS NULL", is_null, Notation::postfix, 1, 1);
+  add("IN", is_in, Notation::in_list, 2, kAnyNumber);
+}
+
+}  // namespace whilst

@@ -1,0 +1,88 @@
+#include "engine/expr/evaluate.hpp"
+
+#include <algorithm>
+
+namespace whilst {
+namespace {
+
+Column evaluate_wanted(const Expr& expr, const Call::Input& input, const Mask& wanted) {
+  const ExprNode& node = expr.node();
+  if (is_literal(expr)) return Column::repeat(node.value, input.size);
+  if (is_column(expr)) return input.columns[node.position];
+  Call call(node, input, wanted);
+  return node.function->kernel(call);
+}
+
+Buffer<RowIndex> true_rows(const Column& column) {
+  const std::int64_t* words = column.words().data();
+  if (column.nulls().empty()) {
+    return rows_where(column.size(), [=](RowIndex row) { return words[row] != 0; });
+  }
+  const std::uint8_t* nulls = column.nulls().data();
+  return rows_where(column.size(), [=](RowIndex row) { return words[row] > nulls[row]; });
+}
+
+}  // namespace
+
+Column evaluate(const Expr& expr, std::span<const Column> columns, std::size_t size,
+                Faults& faults) {
+  return evaluate_wanted(expr, {columns, size, &faults}, {});
+}
+
+Buffer<RowIndex> select_rows(const Expr& predicate, std::span<const Column> columns,
+                             std::size_t size, Faults& faults) {
+  Buffer<RowIndex> rows = true_rows(evaluate(predicate, columns, size, faults));
+  return faults.empty() ? std::move(rows) : without_faults(rows, faults);
+}
+
+Buffer<RowIndex> without_faults(Rows rows, Faults& faults) {
+  std::ranges::stable_sort(faults, {}, &Fault::row);
+  faults.erase(std::ranges::unique(faults, {}, &Fault::row).begin(), faults.end());
+  Buffer<RowIndex> kept;
+  for (const RowIndex row : rows) {
+    if (!std::ranges::binary_search(faults, row, {}, &Fault::row)) kept.push_back(row);
+  }
+  return kept;
+}
+
+Column Call::arg(std::size_t index) const { return masked_arg(index, wanted_); }
+
+Column Call::masked_arg(std::size_t index, const Mask& wanted) const {
+  return evaluate_wanted(node_.args[index], input_, wanted);
+}
+
+void Call::fail(std::size_t row, std::string reason) const {
+  if (wants(row)) input_.faults->push_back({static_cast<RowIndex>(row), std::move(reason)});
+}
+
+Mask either_null(const Column& a, const Column& b) {
+  if (a.nulls().empty()) return b.nulls();
+  if (b.nulls().empty()) return a.nulls();
+  Buffer<std::uint8_t> nulls(a.size());
+  std::transform(a.nulls().begin(), a.nulls().end(), b.nulls().begin(), nulls.data(),
+                 std::bit_or<std::uint8_t>());
+  return nulls.share();
+}
+
+Expr call_opaque(RowFunction function, Type result, std::vector<Expr> args) {
+  const auto kernel = [function = std::move(function)](Call& call) {
+    std::vector<Column> values;
+    values.reserve(call.arity());
+    for (std::size_t i = 0; i < call.arity(); ++i) values.push_back(call.arg(i));
+    ColumnBuilder results(call.function().result);
+    for (std::size_t row = 0; row < call.size(); ++row) {
+      if (call.wants(row)) {
+        function(values, row, results);
+      } else {
+        results.add_null();
+      }
+      if (results.size() != row + 1) throw RunError("an opaque function must add one value a row");
+    }
+    return results.share();
+  };
+  return make_call(
+      Function{.name = "opaque", .result = result, .kernel = kernel, .can_fail = true, .pure = false},
+      std::move(args));
+}
+
+}  // namespace whilst

@@ -1,0 +1,155 @@
+#include "engine/expr/functions.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+namespace {
+
+bool is_string_literal(const Expr& expr) {
+  return is_literal(expr) && expr.type() == Type::string && !expr.node().value.is_null();
+}
+
+/// How far `value` is from being a `type`, if it converts without a CAST.
+std::optional<int> conversion_cost(const Expr& value, Type type) {
+  if (value.type() == type || value.type() == Type::null) return 0;
+  if (common_type(value.type(), type) == type) return 1;
+  const bool reads = is_string_literal(value) &&
+                     !parse_value(value.node().value.string(), type).is_null();
+  return reads ? std::optional(2) : std::nullopt;
+}
+
+std::optional<int> conversion_cost(std::span<const Expr> args, std::span<const Type> parameters) {
+  if (args.size() != parameters.size()) return std::nullopt;
+  int total = 0;
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    const std::optional<int> cost = conversion_cost(args[i], parameters[i]);
+    if (!cost) return std::nullopt;
+    total += *cost;
+  }
+  return total;
+}
+
+[[noreturn]] void refuse_types(std::string_view name, std::span<const Expr> args) {
+  std::vector<std::string_view> types;
+  for (const Expr& arg : args) types.push_back(type_name(arg.type()));
+  const bool strings = std::ranges::count(args, Type::string, &Expr::type) == 2;
+  throw QueryError(fmt::format("{} does not take {}; {}", quote(name), fmt::join(types, " and "),
+                               name == "+" && strings ? "`||` joins strings"
+                                                      : "convert with CAST(… AS type)"));
+}
+
+}  // namespace
+
+const FunctionTable& FunctionTable::builtin() {
+  static const FunctionTable table = [] {
+    FunctionTable all;
+    add_arithmetic(all);
+    add_comparisons(all);
+    add_logic(all);
+    add_string_functions(all);
+    return all;
+  }();
+  return table;
+}
+
+void FunctionTable::add(std::vector<Type> parameters, Function function) {
+  Entry& entry = entries_[lower_case(function.name)];
+  entry.overloads.push_back(
+      {std::move(parameters), std::make_shared<const Function>(std::move(function))});
+}
+
+void FunctionTable::add_generic(std::string_view name, std::size_t least_args,
+                                std::size_t most_args, Binder binder) {
+  entries_[lower_case(name)] = {{}, std::move(binder), least_args, most_args};
+}
+
+bool FunctionTable::contains(std::string_view name) const {
+  return entries_.contains(lower_case(name));
+}
+
+std::vector<std::string> FunctionTable::names() const {
+  std::vector<std::string> found;
+  for (const auto& [name, entry] : entries_) {
+    const bool word = std::ranges::all_of(name, [](char c) { return c >= '_' && c <= 'z'; });
+    const bool keyword = name == "and" || name == "or" || name == "not" || name == "in" ||
+                         name == "case" || name == "like";
+    if (word && !keyword) found.push_back(name);
+  }
+  return found;
+}
+
+Expr FunctionTable::call(std::string_view name, std::vector<Expr> args) const {
+  const auto found = entries_.find(lower_case(name));
+  if (found == entries_.end()) {
+    throw QueryError(fmt::format("no function {}{}", quote(name), did_you_mean(name, names())));
+  }
+  const Entry& entry = found->second;
+  if (!entry.binder) return call_overload(name, entry, std::move(args));
+  if (args.size() < entry.least_args || args.size() > entry.most_args) {
+    throw QueryError(fmt::format("{} takes {}{}, not {}", quote(name),
+                                 entry.most_args == kAnyNumber ? "at least " : "",
+                                 count_of(entry.least_args, "argument"), args.size()));
+  }
+  return entry.binder(std::move(args));
+}
+
+Expr FunctionTable::call_overload(std::string_view name, const Entry& entry,
+                                  std::vector<Expr> args) {
+  const Overload* best = nullptr;
+  int least_cost = 0;
+  for (const Overload& overload : entry.overloads) {
+    const std::optional<int> cost = conversion_cost(args, overload.parameters);
+    if (!cost || (best != nullptr && *cost >= least_cost)) continue;
+    best = &overload;
+    least_cost = *cost;
+  }
+  if (best == nullptr) refuse_types(name, args);
+  for (std::size_t i = 0; i < args.size(); ++i) args[i] = cast(args[i], best->parameters[i]);
+  return make_call(best->function, std::move(args));
+}
+
+Expr call(std::string_view name, std::vector<Expr> args) {
+  return FunctionTable::builtin().call(name, std::move(args));
+}
+
+std::optional<Type> common_type(Type a, Type b) {
+  if (a == b || b == Type::null) return a;
+  if (a == Type::null) return b;
+  const auto numeric = [](Type type) { return type == Type::integer || type == Type::real; };
+  return numeric(a) && numeric(b) ? std::optional(Type::real) : std::nullopt;
+}
+
+Type unify(std::span<Expr> values, std::string_view what) {
+  Type type = Type::null;
+  for (const Expr& value : values) {
+    if (is_string_literal(value)) continue;
+    const std::optional<Type> common = common_type(type, value.type());
+    if (!common) {
+      throw QueryError(fmt::format("{} cannot mix {} and {}; convert one with CAST(… AS type)",
+                                   what, type_name(type), type_name(value.type())));
+    }
+    type = *common;
+  }
+  if (type == Type::null && std::ranges::any_of(values, is_string_literal)) type = Type::string;
+  for (Expr& value : values) {
+    if (!conversion_cost(value, type)) {
+      throw QueryError(fmt::format("{} needs {} here, and {} is not one", what, type_name(type),
+                                   quote(value.node().value.to_sql())));
+    }
+    value = cast(value, type);
+  }
+  return type;
+}
+
+Expr as_condition(const Expr& value, std::string_view what) {
+  if (common_type(value.type(), Type::boolean)) return cast(value, Type::boolean);
+  throw QueryError(fmt::format("{} needs a condition (a BOOL), but this is {}; compare it with "
+                               "something",
+                               what, type_name(value.type())));
+}
+
+}  // namespace whilst

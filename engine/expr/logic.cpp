@@ -1,0 +1,163 @@
+#include <algorithm>
+
+#include "engine/expr/evaluate.hpp"
+#include "engine/expr/functions.hpp"
+
+namespace whilst {
+namespace {
+
+using Notation = Function::Notation;
+
+/// AND, whose deciding value is false, or OR, whose deciding value is true. Once a row is decided,
+/// later terms cannot fail it.
+template <std::int64_t deciding>
+Column connective(Call& call) {
+  const std::size_t size = call.size();
+  Buffer<std::int64_t> result(size, 1 - deciding);
+  Buffer<std::uint8_t> unknown;
+  std::int64_t* out = result.data();
+  for (std::size_t i = 0; i < call.arity(); ++i) {
+    const Column term = call.arg(i, [&](std::size_t row) { return out[row] != deciding; });
+    const std::int64_t* words = term.words().data();
+    if (term.nulls().empty()) {
+      for (std::size_t row = 0; row < size; ++row) {
+        out[row] = deciding != 0 ? out[row] | words[row] : out[row] & words[row];
+      }
+      continue;
+    }
+    unknown.pad(size, 0);
+    for (std::size_t row = 0; row < size; ++row) {
+      unknown[row] |= term.nulls()[row];
+      if (term.nulls()[row] == 0 && words[row] == deciding) out[row] = deciding;
+    }
+  }
+  for (std::size_t row = 0; row < unknown.size(); ++row) {
+    if (out[row] == deciding) unknown[row] = 0;
+  }
+  return {Type::boolean, result.share(), unknown.share()};
+}
+
+Column negation(Call& call) {
+  const Column value = call.arg(0);
+  Buffer<std::int64_t> result(call.size());
+  std::ranges::transform(value.words(), result.data(), [](std::int64_t word) { return word ^ 1; });
+  return {Type::boolean, result.share(), value.nulls()};
+}
+
+/// Builds a column in which each row comes from one of several others.
+class Chooser {
+ public:
+  explicit Chooser(const Call& call)
+      : type_(call.function().result), choices_(call.size(), kUndecided) {}
+
+  bool undecided(std::size_t row) const { return choices_[row] == kUndecided; }
+
+  /// Takes from `source` each undecided row for which `test` holds.
+  template <class Test>
+  void offer(const Column& source, Test test) {
+    for (std::size_t row = 0; row < choices_.size(); ++row) {
+      if (undecided(row) && test(row)) choices_[row] = sources_.size();
+    }
+    sources_.push_back(source);
+  }
+
+  /// Rows that are still undecided come from `fallback`.
+  Column finish(const Column& fallback) {
+    offer(fallback, [](std::size_t /*row*/) { return true; });
+    ColumnBuilder result(type_);
+    result.reserve(choices_.size());
+    for (std::size_t row = 0; row < choices_.size(); ++row) {
+      const Column& source = sources_[choices_[row]];
+      if (source.is_null(row)) {
+        result.add_null();
+      } else if (type_ == Type::string) {
+        result.add_string(source.string(row));
+      } else {
+        result.add_integer(source.integer(row));
+      }
+    }
+    return result.share();
+  }
+
+ private:
+  static constexpr std::size_t kUndecided = SIZE_MAX;
+
+  Type type_;
+  Buffer<std::size_t> choices_;
+  std::vector<Column> sources_;
+};
+
+Column case_when(Call& call) {
+  Chooser chooser(call);
+  const auto undecided = [&](std::size_t row) { return chooser.undecided(row); };
+  for (std::size_t i = 0; i + 1 < call.arity(); i += 2) {
+    const Column condition = call.arg(i, undecided);
+    const auto chosen = [&](std::size_t row) {
+      return undecided(row) && !condition.is_null(row) && condition.boolean(row);
+    };
+    chooser.offer(call.arg(i + 1, chosen), chosen);
+  }
+  return chooser.finish(call.arg(call.arity() - 1, undecided));
+}
+
+Column coalesce(Call& call) {
+  Chooser chooser(call);
+  const auto undecided = [&](std::size_t row) { return chooser.undecided(row); };
+  for (std::size_t i = 0; i + 1 < call.arity(); ++i) {
+    const Column value = call.arg(i, undecided);
+    chooser.offer(value, [&](std::size_t row) { return !value.is_null(row); });
+  }
+  return chooser.finish(call.arg(call.arity() - 1, undecided));
+}
+
+Expr bind_case(std::vector<Expr> args) {
+  if (args.size() % 2 == 0) args.emplace_back(null);
+  const auto is_result = [&](std::size_t i) { return i % 2 == 1 || i + 1 == args.size(); };
+  std::vector<Expr> results;
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    if (is_result(i)) results.push_back(args[i]);
+  }
+  const Type type = unify(results, "CASE");
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    args[i] = is_result(i) ? results[i / 2] : as_condition(args[i], "WHEN");
+  }
+  return make_call(Function{"CASE", Notation::case_when, type, case_when}, std::move(args));
+}
+
+Expr bind_coalesce(std::vector<Expr> args) {
+  const Type type = unify(args, "coalesce");
+  return make_call(Function{"coalesce", Notation::call, type, coalesce}, std::move(args));
+}
+
+/// A chain that grows on the left stays one call, so that a long one is not a deep one.
+FunctionTable::Binder connective_binder(const char* name, Column (*kernel)(Call&)) {
+  return [=](const std::vector<Expr>& args) {
+    std::vector<Expr> terms;
+    for (const Expr& arg : args) {
+      if (terms.empty() && is_call_of(arg, name)) {
+        terms = arg.node().args;
+      } else {
+        terms.push_back(as_condition(arg, name));
+      }
+    }
+    return make_call(Function{name, Notation::infix, Type::boolean, kernel}, std::move(terms));
+  };
+}
+
+Expr bind_not(const std::vector<Expr>& args) {
+  if (is_call_of(args[0], "NOT")) return args[0].node().args[0];
+  return make_call(Function{"NOT", Notation::prefix, Type::boolean, negation},
+                   {as_condition(args[0], "NOT")});
+}
+
+}  // namespace
+
+void add_logic(FunctionTable& table) {
+  table.add_generic("AND", 2, kAnyNumber, connective_binder("AND", connective<0>));
+  table.add_generic("OR", 2, kAnyNumber, connective_binder("OR", connective<1>));
+  table.add_generic("NOT", 1, 1, bind_not);
+  table.add_generic("CASE", 2, kAnyNumber, bind_case);
+  table.add_generic("coalesce", 1, kAnyNumber, bind_coalesce);
+}
+
+}  // namespace whilst

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <whilst/events.hpp>
+#include <whilst/options.hpp>
+
+#include "engine/graph/open_events.hpp"
+#include "engine/graph/operator.hpp"
+#include "engine/state/sort_buffer.hpp"
+
+namespace whilst {
+
+/// Hands a stream to a subscriber, in the shape and order that the output asks for.
+class Egress : public Operator {
+ public:
+  Egress(OutputOptions options, Subscriber subscriber, std::size_t batch_size);
+
+  void on_batch(Port port, const Batch& batch, Output& out) override;
+  void on_closes(Port port, const Closes& closes, Output& out) override;
+  void on_cti(Port port, Time cti, Output& out) override;
+  std::size_t state_bytes() const override;
+
+ private:
+  bool waits_for_ends() const { return options_.sorted || options_.shape == Shape::interval; }
+  void take_whole(const Batch& batch);
+  void queue_end_edges(const Batch& batch);
+  Batch take_end_edges(Time limit);
+  void deliver_sorted(Time limit);
+  void deliver(const Batch& batch, Array<EventKind> kinds = {}) const;
+  void deliver_edges(const Batch& batch, EventKind kind) const;
+
+  OutputOptions options_;
+  Subscriber subscriber_;
+  std::size_t batch_size_;
+  OpenEvents open_;
+  SortBuffer unsorted_;
+  SortBuffer end_edges_;  // With starts and ends swapped, so that it sorts by end.
+  Time delivered_cti_ = kAlways;
+};
+
+}  // namespace whilst

@@ -1,0 +1,126 @@
+#include "engine/graph/graph.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/plan/output_node.hpp"
+#include "engine/text/times.hpp"
+
+namespace whilst {
+
+Graph::Graph(const PlannedQuery& plan, std::size_t batch_size,
+             std::function<void(const Reject&)> on_reject)
+    : plan_(plan), on_reject_(std::move(on_reject)), sources_(plan.inputs.size()) {
+  for (const PlannedNode& planned : plan.nodes) add_vertex(planned, batch_size);
+}
+
+void Graph::add_vertex(const PlannedNode& planned, std::size_t batch_size) {
+  Vertex& vertex = vertices_.emplace_back(Vertex{nullptr, Output(batch_size)});
+  OperatorContext context{.batch_size = batch_size, .time_kind = plan_.time_kind};
+  for (const std::size_t input : planned.inputs) context.inputs.push_back(plan_.nodes[input].gives);
+  context.on_reject = on_reject_;
+  context.report_faults = [this, &vertex](const Batch& batch, const Faults& faults) {
+    report_faults(vertex, batch, faults);
+  };
+  vertex.op = planned.node->make_operator(context);
+
+  for (Port port = 0; port < planned.inputs.size(); ++port) {
+    Vertex& input = vertices_[planned.inputs[port]];
+    input.out.connect(*vertex.op, port, vertex.out);
+    vertex.depth = std::max(vertex.depth, input.depth + (planned.node->waits_for_ctis() ? 1 : 0));
+    vertex.skips_bad_rows |= input.skips_bad_rows;
+  }
+  if (const auto* input = planned.node->as<InputNode>()) {
+    vertex.skips_bad_rows = input->spec().options.on_error == OnError::skip;
+    sources_[plan_.input_index(input->spec().name)] = {dynamic_cast<Ingress*>(vertex.op.get()),
+                                                       &vertex.out};
+  }
+}
+
+void Graph::push(std::size_t input, const EventBatch& events) {
+  const Source source = sources_[input];
+  if (source.ingress == nullptr) return;
+  admitting_ = source.ingress;
+  source.ingress->push(events, *source.out);
+  admitting_ = nullptr;
+}
+
+void Graph::push_cti(std::size_t input, Time cti) {
+  const Source source = sources_[input];
+  if (source.ingress != nullptr) source.ingress->push_cti(cti, *source.out);
+}
+
+void Graph::push_bad(std::size_t input, Origin origin, std::string reason) {
+  const Source source = sources_[input];
+  if (source.ingress != nullptr) source.ingress->reject_bad(std::move(origin), std::move(reason));
+}
+
+bool Graph::work() {
+  // The deepest goes first, so that results drain before more pile up behind them. Of equals the
+  // one furthest behind goes first, since the others' results would wait for it.
+  Vertex* next = nullptr;
+  for (Vertex& vertex : vertices_) {
+    if (!vertex.op->has_work()) continue;
+    const bool sooner = next == nullptr || vertex.depth > next->depth ||
+                        (vertex.depth == next->depth && vertex.out.cti() < next->out.cti());
+    if (sooner) next = &vertex;
+  }
+  peak_state_bytes_ = std::max(peak_state_bytes_, state_bytes());
+  if (next != nullptr) next->op->work(next->out);
+  return next != nullptr;
+}
+
+bool Graph::has_work() const {
+  return std::ranges::any_of(vertices_, [](const Vertex& vertex) { return vertex.op->has_work(); });
+}
+
+void Graph::report_faults(const Vertex& vertex, const Batch& batch, const Faults& faults) {
+  for (const Fault& fault : faults) {
+    if (admitting_ != nullptr && !batch.records.empty()) {
+      admitting_->reject_bad(batch.records[fault.row], fault.reason);
+      continue;
+    }
+    const Time start = batch.starts[fault.row];
+    Reject reject{.reason = fault.reason + ", in a joined row"};
+    if (start != kAlways) {
+      reject.reason += fmt::format(" that starts at {}", describe_time(start, plan_.time_kind));
+    }
+    ++bad_rows_;
+    if (on_reject_) on_reject_(reject);
+    if (!vertex.skips_bad_rows) throw RejectError(reject);
+  }
+}
+
+Time Graph::input_cti(std::size_t input) const {
+  return sources_[input].out == nullptr ? kForever : sources_[input].out->cti();
+}
+
+std::size_t Graph::state_bytes() const {
+  std::size_t total = 0;
+  for (const Vertex& vertex : vertices_) total += vertex.op->state_bytes();
+  return total;
+}
+
+std::size_t Graph::backlog() const {
+  std::size_t total = 0;
+  for (const Vertex& vertex : vertices_) total += vertex.op->backlog();
+  return total;
+}
+
+Stats Graph::stats() const {
+  Stats stats{.bad_rows = bad_rows_, .state_bytes = state_bytes()};
+  stats.peak_state_bytes = std::max(peak_state_bytes_, stats.state_bytes);
+  for (const Source& source : sources_) {
+    if (source.ingress != nullptr) stats.inputs.push_back(source.ingress->stats());
+  }
+  for (const PlannedNode& planned : plan_.nodes) {
+    if (const auto* output = planned.node->as<OutputNode>()) {
+      const Output& stream = vertices_[planned.inputs.front()].out;
+      stats.outputs.push_back({output->name(), stream.events_sent(), stream.cti()});
+    }
+  }
+  return stats;
+}
+
+}  // namespace whilst

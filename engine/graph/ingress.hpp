@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <whilst/stats.hpp>
+
+#include "engine/graph/edge_matcher.hpp"
+#include "engine/graph/operator.hpp"
+#include "engine/graph/progress.hpp"
+#include "engine/plan/input_node.hpp"
+
+namespace whilst {
+
+/// Turns an input's records into a stream that keeps its CTIs' promise: it pairs edges, moves the
+/// CTI, and applies the policies for late, empty and bad records. A policy of `fail` throws
+/// RejectError.
+class Ingress : public Operator {
+ public:
+  Ingress(std::shared_ptr<const InputSpec> spec, std::vector<std::size_t> columns,
+          const OperatorContext& context);
+
+  void push(const EventBatch& events, Output& out);
+  void push_cti(Time cti, Output& out);
+
+  void reject_bad(Origin origin, std::string reason);
+  /// For a record of the batch that `push` is sending.
+  void reject_bad(RowIndex record, std::string reason) { reject_bad(origin(record), std::move(reason)); }
+
+  const InputStats& stats() const { return stats_; }
+  std::size_t state_bytes() const override { return edges_.bytes(); }
+
+ private:
+  /// What came of the records of a batch that needs looking at one by one.
+  struct Admitted {
+    Buffer<RowIndex> records;
+    Buffer<Time> starts;
+    Buffer<Time> ends;
+    Buffer<EventId> ids;
+    ClosesBuilder closes;
+  };
+
+  Batch as_batch(const EventBatch& events);
+  bool admit_all(const Batch& batch);
+  void admit_each(const Batch& batch, Output& out);
+  void admit_interval(RowIndex record, Time start, Time end);
+  void admit_start_edge(RowIndex record, Time start, std::string key);
+  void admit_end_edge(RowIndex record, Time start, Time end, std::string key);
+  std::optional<Time> admit_start(RowIndex record, Time start, Time end);
+  void add(RowIndex record, Time start, Time end, EventId id);
+  void reject_overdue_ends();
+
+  Origin origin(RowIndex record) const;
+  std::string ends_before_start(Time start, Time end) const;
+  void report(Reject::Kind kind, Origin origin, std::string reason, bool fatal) const;
+
+  std::shared_ptr<const InputSpec> spec_;
+  std::vector<std::size_t> columns_;
+  TimeKind time_kind_;
+  std::function<void(const Reject&)> on_reject_;
+  Progress progress_;
+  EdgeMatcher edges_;
+  EventId last_id_ = kWhole;
+  InputStats stats_;
+  Array<RowIndex> counting_;  // 0, 1, 2, …
+
+  const EventBatch* events_ = nullptr;  // During `push`.
+  Admitted admitted_;
+};
+
+}  // namespace whilst

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/state/due_times.hpp"
+#include "engine/state/row_log.hpp"
+#include "engine/state/sweep_schedule.hpp"
+
+namespace whilst {
+
+/// Holds a stream's open events until they close, and so turns it into whole events.
+class OpenEvents {
+ public:
+  /// `oldest_start` works only if `track_oldest` is set.
+  explicit OpenEvents(bool track_oldest) : track_oldest_(track_oldest) {}
+
+  /// Keeps the open rows, and returns the others.
+  Batch hold(const Batch& batch);
+  Batch close(const Closes& closes);
+  /// Returns all that are held, as lasting forever.
+  Batch close_all();
+
+  /// kForever if none is open.
+  Time oldest_start() { return starts_.earliest(); }
+  std::size_t bytes() const { return rows_.bytes() + starts_.bytes(); }
+
+ private:
+  Buffer<RowIndex> open_rows() const;
+
+  bool track_oldest_;
+  RowLog rows_;
+  DueTimes starts_;
+  SweepSchedule sweeps_;
+};
+
+}  // namespace whilst

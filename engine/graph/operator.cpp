@@ -1,0 +1,49 @@
+#include "engine/graph/operator.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace whilst {
+
+void Operator::on_batch(Port /*port*/, const Batch& batch, Output& out) { out.send(batch); }
+
+void Operator::on_closes(Port /*port*/, const Closes& closes, Output& out) { out.send(closes); }
+
+void Operator::on_cti(Port /*port*/, Time cti, Output& out) { out.advance(cti); }
+
+void Output::check_promise(const Array<Time>& times) const {
+  if (std::ranges::any_of(times, [cti = cti_](Time time) { return time < cti; })) {
+    throw std::logic_error("an operator broke the promise of its CTI");
+  }
+}
+
+void Output::deliver(const Batch& batch) {
+  for (const Consumer& next : consumers_) next.target->on_batch(next.port, batch, *next.output);
+}
+
+void Output::send(const Batch& batch) {
+  if (batch.empty()) return;
+  check_promise(batch.starts);
+  events_sent_ += batch.size();
+  if (batch.size() <= 2 * batch_size_) {
+    deliver(batch);
+    return;
+  }
+  for (std::size_t first = 0; first < batch.size(); first += batch_size_) {
+    deliver(batch.slice(first, std::min(batch_size_, batch.size() - first)));
+  }
+}
+
+void Output::send(const Closes& closes) {
+  if (closes.empty()) return;
+  check_promise(closes.ends);
+  for (const Consumer& next : consumers_) next.target->on_closes(next.port, closes, *next.output);
+}
+
+void Output::advance(Time cti) {
+  if (cti <= cti_) return;
+  cti_ = cti;
+  for (const Consumer& next : consumers_) next.target->on_cti(next.port, cti, *next.output);
+}
+
+}  // namespace whilst

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/data/batch.hpp"
+
+namespace whilst {
+
+/// Which of an operator's inputs.
+using Port = std::size_t;
+
+class Output;
+
+/// One node of a running graph. A single thread drives it, and never re-enters it.
+///
+/// An operator without state answers inside the `on_` calls. One with state only takes note there,
+/// and does its work in `work`, a bounded piece at a time.
+class Operator {
+ public:
+  Operator() = default;
+  Operator(const Operator&) = delete;
+  Operator& operator=(const Operator&) = delete;
+  virtual ~Operator() = default;
+
+  /// The defaults pass everything on. Neither a batch nor closes are ever empty.
+  virtual void on_batch(Port port, const Batch& batch, Output& out);
+  virtual void on_closes(Port port, const Closes& closes, Output& out);
+  /// Each port's CTIs strictly increase. At kForever, whatever is still open lasts forever.
+  virtual void on_cti(Port port, Time cti, Output& out);
+
+  virtual bool has_work() const { return false; }
+  virtual void work(Output& /*out*/) {}
+
+  virtual std::size_t state_bytes() const { return 0; }
+  /// Rows that wait only because another port's CTI is behind.
+  virtual std::size_t backlog() const { return 0; }
+};
+
+/// Hands an operator's results to its consumers, and holds it to its CTIs.
+class Output {
+ public:
+  explicit Output(std::size_t batch_size) : batch_size_(batch_size) {}
+
+  void connect(Operator& consumer, Port port, Output& consumer_output) {
+    consumers_.push_back({&consumer, port, &consumer_output});
+  }
+
+  /// A batch of more than twice the batch size goes in pieces.
+  void send(const Batch& batch);
+  void send(const Closes& closes);
+  /// Ignored unless it moves forward.
+  void advance(Time cti);
+
+  Time cti() const { return cti_; }
+  std::uint64_t events_sent() const { return events_sent_; }
+
+ private:
+  struct Consumer {
+    Operator* target;
+    Port port;
+    Output* output;
+  };
+
+  void check_promise(const Array<Time>& times) const;
+  void deliver(const Batch& batch);
+
+  std::size_t batch_size_;
+  std::vector<Consumer> consumers_;
+  Time cti_ = kAlways;
+  std::uint64_t events_sent_ = 0;
+};
+
+}  // namespace whilst

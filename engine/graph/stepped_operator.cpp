@@ -1,0 +1,83 @@
+#include "engine/graph/stepped_operator.hpp"
+
+#include <algorithm>
+
+#include "engine/data/order.hpp"
+
+namespace whilst {
+
+void SteppedOperator::on_batch(Port port, const Batch& batch, Output& /*out*/) {
+  Queue& queue = queues_[port];
+  queue.batches.push_back(batch);
+  queue.rows += batch.size();
+  queue.bytes += batch.bytes();
+}
+
+void SteppedOperator::on_closes(Port port, const Closes& closes, Output& /*out*/) {
+  Buffer<Time> last_ticks(closes.size());
+  std::ranges::transform(closes.ends, last_ticks.data(), [](Time end) { return end - 1; });
+  queues_[port].closes.add({last_ticks.share(), closes.ends, closes.ids});
+}
+
+void SteppedOperator::on_cti(Port port, Time cti, Output& /*out*/) {
+  queues_[port].cti = cti;
+  least_cti_ = std::ranges::min_element(queues_, {}, &Queue::cti)->cti;
+}
+
+Time SteppedOperator::limit_step(const Queue& queue, Time until) const {
+  std::size_t room = batch_size_;
+  for (const Batch& batch : queue.batches) {
+    if (batch.starts[0] >= until) break;
+    if (batch.size() > room) {
+      const Time first = queue.batches.front().starts[0];
+      return std::min(until, std::max(batch.starts[room], first + 1));
+    }
+    room -= batch.size();
+  }
+  return until;
+}
+
+Step::Input SteppedOperator::take(Queue& queue, Time until) {
+  const Batch closes = queue.closes.take_before(until);
+  Step::Input input{{}, {closes.ids, closes.ends}};
+  while (!queue.batches.empty() && queue.batches.front().starts[0] < until) {
+    Batch& next = queue.batches.front();
+    const std::size_t count = count_before(next.starts, until);
+    if (count == next.size()) {
+      input.batches.push_back(std::move(next));
+      queue.batches.pop_front();
+    } else {
+      input.batches.push_back(next.slice(0, count));
+      next = next.slice(count, next.size() - count);
+    }
+    queue.rows -= count;
+    queue.bytes -= input.batches.back().bytes();
+  }
+  return input;
+}
+
+void SteppedOperator::work(Output& out) {
+  if (!in_step_) {
+    Step step{.until = least_cti_, .inputs = {}};
+    for (const Queue& queue : queues_) step.until = limit_step(queue, step.until);
+    for (Queue& queue : queues_) step.inputs.push_back(take(queue, step.until));
+    reached_ = step.until;
+    begin_step(step, out);
+  }
+  in_step_ = !continue_step(reached_, out);
+  if (!in_step_) out.advance(reached_);
+}
+
+std::size_t SteppedOperator::state_bytes() const {
+  std::size_t total = held_bytes();
+  for (const Queue& queue : queues_) total += queue.bytes + queue.closes.bytes();
+  return total;
+}
+
+std::size_t SteppedOperator::backlog() const {
+  std::size_t total = 0;
+  for (const Queue& queue : queues_) total += queue.rows + queue.closes.size();
+  return total;
+}
+
+}  // namespace whilst

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+#include <whilst/options.hpp>
+#include <whilst/types.hpp>
+
+namespace whilst {
+
+struct PlannedQuery;
+
+enum class ExplainFormat : std::uint8_t { text, json, dot };
+
+/// What a plan asks of one of its inputs.
+struct InputUse {
+  std::string name;
+  Schema schema;
+  /// For each column, whether the query reads it. The others need not be decoded.
+  std::vector<bool> reads;
+  /// Whether some output depends on the input.
+  bool used = false;
+  /// Whether an operator holds results back until this input's CTI moves.
+  bool needs_ctis = false;
+};
+
+/// A query that is ready to run: checked, rewritten and immutable. Query::plan makes one, and any
+/// number of runtimes may run it.
+class Plan {
+ public:
+  explicit Plan(std::shared_ptr<const PlannedQuery> query) : query_(std::move(query)) {}
+
+  std::string explain(ExplainFormat format = ExplainFormat::text) const;
+  const std::vector<InputUse>& inputs() const;
+  TimeKind time_kind() const;
+
+  const PlannedQuery& internals() const { return *query_; }
+
+ private:
+  std::shared_ptr<const PlannedQuery> query_;
+};
+
+}  // namespace whilst

@@ -1,0 +1,131 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "engine/plan/output_node.hpp"
+#include "engine/plan/planner.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Nodes = std::span<const PlannedNode>;
+
+std::string title(const PlanNode& node) {
+  const std::string detail = printable(node.detail());
+  return fmt::format("{}{}{}", node.kind(), detail.empty() ? "" : " ", detail);
+}
+
+/// Draws each output as a tree. A node with several readers is numbered, and drawn in full once.
+class TreeWriter {
+ public:
+  explicit TreeWriter(Nodes nodes) : nodes_(nodes), readers_(nodes.size()), marks_(nodes.size()) {
+    for (const PlannedNode& node : nodes) {
+      for (const std::size_t input : node.inputs) ++readers_[input];
+    }
+  }
+
+  std::string write() && {
+    for (std::size_t i = 0; i < nodes_.size(); ++i) {
+      if (readers_[i] == 0) write_node(i, "");
+    }
+    return std::move(text_);
+  }
+
+ private:
+  void write_node(std::size_t index, const std::string& indent) {
+    const PlannedNode& node = nodes_[index];
+    if (marks_[index] != 0) {
+      text_ += fmt::format("[{}] as above\n", marks_[index]);
+      return;
+    }
+    if (readers_[index] > 1) {
+      marks_[index] = ++last_mark_;
+      text_ += fmt::format("[{}] ", last_mark_);
+    }
+    text_ += title(*node.node) + '\n';
+    for (std::size_t port = 0; port < node.inputs.size(); ++port) {
+      const bool last = port + 1 == node.inputs.size();
+      text_ += indent + (last ? "└─ " : "├─ ");
+      write_node(node.inputs[port], indent + (last ? "   " : "│  "));
+    }
+  }
+
+  Nodes nodes_;
+  std::vector<std::size_t> readers_;
+  std::vector<std::size_t> marks_;
+  std::size_t last_mark_ = 0;
+  std::string text_;
+};
+
+Json to_json(const Properties& properties, const Schema& schema) {
+  const Distribution& distribution = properties.distribution;
+  Json json = {{"order", properties.order == Order::by_start ? "start" : "none"},
+               {"distribution", distribution.kind == Distribution::Kind::any ? "any" : "single"}};
+  if (distribution.kind == Distribution::Kind::by_key) {
+    json["distribution"] = "key";
+    for (const std::size_t column : distribution.key) json["key"].push_back(schema[column].name);
+  }
+  return json;
+}
+
+std::string as_json(Nodes nodes) {
+  Json list = Json::array();
+  for (const PlannedNode& planned : nodes) {
+    const PlanNode& node = *planned.node;
+    Json columns = Json::array();
+    for (const Field& field : node.schema()) {
+      columns.push_back({{"name", field.name}, {"type", type_name(field.type)}});
+    }
+    Json needs = Json::array();
+    for (Port port = 0; port < node.inputs().size(); ++port) {
+      needs.push_back(to_json(node.needs(port), node.inputs()[port]->schema()));
+    }
+    list.push_back({{"id", list.size()},
+                    {"kind", node.kind()},
+                    {"detail", node.detail()},
+                    {"inputs", planned.inputs},
+                    {"columns", columns},
+                    {"needs", needs},
+                    {"gives", to_json(planned.gives, node.schema())}});
+  }
+  return Json{{"nodes", list}}.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+std::string dot_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += c;
+    // Graphviz reads entities even in a quoted label.
+    if (c == '&') quoted += "amp;";
+  }
+  return quoted + '"';
+}
+
+std::string as_dot(Nodes nodes) {
+  std::string text = "digraph plan {\n  node [shape=box];\n";
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const PlannedNode& planned = nodes[i];
+    const bool at_edge = planned.inputs.empty() || planned.node->as<OutputNode>() != nullptr;
+    text += fmt::format("  n{} [label={}{}];\n", i, dot_string(title(*planned.node)),
+                        at_edge ? ", style=rounded" : "");
+    for (Port port = 0; port < planned.inputs.size(); ++port) {
+      const bool sided = planned.inputs.size() == 2 && planned.node->waits_for_ctis();
+      text += fmt::format("  n{} -> n{}", planned.inputs[port], i);
+      text += sided ? fmt::format(" [label={}];\n", port == 0 ? "left" : "right") : ";\n";
+    }
+  }
+  return text + "}\n";
+}
+
+}  // namespace
+
+std::string Plan::explain(ExplainFormat format) const {
+  if (format == ExplainFormat::json) return as_json(query_->nodes);
+  if (format == ExplainFormat::dot) return as_dot(query_->nodes);
+  return TreeWriter(query_->nodes).write();
+}
+
+}  // namespace whilst

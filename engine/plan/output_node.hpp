@@ -1,0 +1,38 @@
+#pragma once
+
+#include <whilst/events.hpp>
+#include <whilst/options.hpp>
+
+#include "engine/plan/plan_node.hpp"
+
+namespace whilst {
+
+/// Hands a stream to a subscriber. It has a schema of its own, since rewrites may rename columns.
+class OutputNode : public PlanNode {
+ public:
+  OutputNode(const NodePtr& input, Schema schema, std::string name, OutputOptions options,
+             Subscriber subscriber)
+      : PlanNode(std::move(schema), {input}),
+        name_(std::move(name)),
+        options_(options),
+        subscriber_(std::move(subscriber)) {}
+
+  const std::string& name() const { return name_; }
+
+  std::string_view kind() const override { return "output"; }
+  std::string detail() const override;
+  Properties gives(std::span<const Properties> /*inputs*/) const override { return {}; }
+  bool waits_for_ctis() const override { return options_.sorted; }
+  std::vector<ColumnSet> reads(const ColumnSet& /*wanted*/) const override {
+    return {ColumnSet(schema().size(), true)};
+  }
+  Rebuilt rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inputs) const override;
+  std::unique_ptr<Operator> make_operator(const OperatorContext& context) const override;
+
+ private:
+  std::string name_;
+  OutputOptions options_;
+  Subscriber subscriber_;
+};
+
+}  // namespace whilst

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/expr/evaluate.hpp"
+#include "engine/graph/operator.hpp"
+
+namespace whilst {
+
+enum class Order : std::uint8_t {
+  none,
+  /// Events come in order of start. Closes keep no order, and may overtake their events.
+  by_start,
+};
+
+/// How a stream's rows are, or must be, spread if the graph is partitioned.
+struct Distribution {
+  enum class Kind : std::uint8_t { any, by_key, single };
+
+  Kind kind = Kind::any;
+  /// For `by_key`: rows that are equal in these columns are together.
+  std::vector<std::size_t> key{};
+
+  /// The same once column `c` has moved to `positions[c]`, or been dropped.
+  Distribution moved(std::span<const std::size_t> positions) const;
+  bool operator==(const Distribution&) const = default;
+};
+
+struct Properties {
+  Order order = Order::none;
+  Distribution distribution{};
+  /// The lanes that the stream's event ids may be in.
+  std::size_t lanes = 1;
+};
+
+struct OperatorContext {
+  std::size_t batch_size;
+  TimeKind time_kind;
+  std::vector<Properties> inputs{};
+  /// May be empty.
+  std::function<void(const Reject&)> on_reject{};
+  /// Takes the rows of a batch that the operator leaves out because an expression failed on them,
+  /// each once. It throws if the query is to stop.
+  std::function<void(const Batch&, const Faults&)> report_faults{};
+};
+
+class PlanNode;
+using NodePtr = std::shared_ptr<const PlanNode>;
+
+/// For each column of a schema, whether it is in the set.
+using ColumnSet = std::vector<bool>;
+inline constexpr std::size_t kDropped = SIZE_MAX;
+
+/// The replacement of a node, perhaps with fewer columns. Those that are left keep their order.
+struct Rebuilt {
+  NodePtr node;
+  /// For each column of the old node, its position in the new one, or kDropped.
+  std::vector<std::size_t> positions;
+};
+
+/// One step of a query, as immutable data. A node may feed any number of others.
+class PlanNode {
+ public:
+  /// Throws QueryError if the inputs mix kinds of time, or the plan grows too deep.
+  PlanNode(Schema schema, std::vector<NodePtr> inputs);
+  PlanNode(const PlanNode&) = delete;
+  PlanNode& operator=(const PlanNode&) = delete;
+  virtual ~PlanNode() = default;
+
+  const Schema& schema() const { return schema_; }
+  const std::vector<NodePtr>& inputs() const { return inputs_; }
+  TimeKind time_kind() const { return time_kind_; }
+
+  template <class Node>
+  const Node* as() const {
+    return dynamic_cast<const Node*>(this);
+  }
+
+  /// For `explain`: what sort of node it is, and its particulars.
+  virtual std::string_view kind() const = 0;
+  virtual std::string detail() const { return {}; }
+  /// Two nodes of one kind with the same inputs, schema and signature give the same stream.
+  virtual std::string signature() const { return detail(); }
+
+  virtual Properties needs(Port /*port*/) const { return {}; }
+  virtual Properties gives(std::span<const Properties> inputs) const = 0;
+  /// Whether it holds results back until its inputs' CTIs pass them.
+  virtual bool waits_for_ctis() const { return false; }
+  /// Whether one of its own expressions can fail.
+  virtual bool can_fail() const { return false; }
+
+  /// The columns of each input that it needs in order to give `wanted`.
+  virtual std::vector<ColumnSet> reads(const ColumnSet& wanted) const = 0;
+  /// A copy that gives at least `wanted`, over inputs that give at least `reads(wanted)`.
+  virtual Rebuilt rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inputs) const = 0;
+  /// A copy over other inputs that have the same columns.
+  NodePtr with_inputs(std::span<const NodePtr> inputs) const;
+
+  virtual std::unique_ptr<Operator> make_operator(const OperatorContext& context) const = 0;
+
+ protected:
+  PlanNode(Schema schema, TimeKind time_kind) : schema_(std::move(schema)), time_kind_(time_kind) {}
+
+ private:
+  Schema schema_;
+  std::vector<NodePtr> inputs_;
+  TimeKind time_kind_ = TimeKind::timeless;
+  std::size_t depth_ = 1;
+};
+
+/// The kind of a stream or query that is fed by all the nodes. Throws QueryError if they conflict.
+TimeKind common_time_kind(std::span<const NodePtr> nodes);
+
+/// The positions that are in the set, ascending.
+std::vector<std::size_t> members(const ColumnSet& set);
+/// Where each column goes if only those in the set are kept.
+std::vector<std::size_t> packed_positions(const ColumnSet& set);
+Schema pick(const Schema& schema, std::span<const std::size_t> positions);
+
+}  // namespace whilst

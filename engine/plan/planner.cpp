@@ -1,0 +1,111 @@
+#include "engine/plan/planner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "engine/plan/reorder.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+namespace {
+
+/// Lists the nodes, with the reorders that they need.
+class Layout {
+ public:
+  std::vector<PlannedNode> lay_out(const Roots& roots) && {
+    for (const NodePtr& node : in_order(roots)) {
+      std::vector<std::size_t> inputs;
+      for (Port port = 0; port < node->inputs().size(); ++port) {
+        const std::size_t input = positions_.at(node->inputs()[port].get());
+        inputs.push_back(node->needs(port).order == Order::by_start ? ordered(input) : input);
+      }
+      positions_[node.get()] = add(node, std::move(inputs));
+    }
+    return std::move(nodes_);
+  }
+
+ private:
+  std::size_t add(NodePtr node, std::vector<std::size_t> inputs) {
+    std::vector<Properties> given;
+    given.reserve(inputs.size());
+    for (const std::size_t input : inputs) given.push_back(nodes_[input].gives);
+    Properties gives = node->gives(given);
+    nodes_.push_back({std::move(node), std::move(inputs), std::move(gives)});
+    return nodes_.size() - 1;
+  }
+
+  std::size_t ordered(std::size_t input) {
+    if (nodes_[input].gives.order == Order::by_start) return input;
+    if (!reorders_.contains(input)) reorders_[input] = add(make_reorder(nodes_[input].node), {input});
+    return reorders_[input];
+  }
+
+  std::vector<PlannedNode> nodes_;
+  std::unordered_map<const PlanNode*, std::size_t> positions_;
+  std::unordered_map<std::size_t, std::size_t> reorders_;
+};
+
+/// For each node, whether it or one that it feeds waits for CTIs.
+std::vector<bool> waited_for(std::span<const PlannedNode> nodes) {
+  std::vector<bool> waited(nodes.size());
+  for (std::size_t i = nodes.size(); i-- > 0;) {
+    if (!waited[i] && !nodes[i].node->waits_for_ctis()) continue;
+    for (const std::size_t input : nodes[i].inputs) waited[input] = true;
+  }
+  return waited;
+}
+
+std::vector<InputUse> input_uses(std::span<const std::shared_ptr<const InputSpec>> specs,
+                                 std::span<const PlannedNode> nodes) {
+  std::vector<InputUse> uses;
+  for (const auto& spec : specs) {
+    uses.push_back({spec->name, spec->schema, std::vector<bool>(spec->schema.size())});
+  }
+  const std::vector<bool> waited = waited_for(nodes);
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const auto* input = nodes[i].node->as<InputNode>();
+    if (input == nullptr) continue;
+    const auto spec = std::ranges::find(specs, &input->spec(), [](auto& s) { return s.get(); });
+    if (spec == specs.end()) {
+      throw QueryError(fmt::format("input {} belongs to another query", quote(input->spec().name)));
+    }
+    InputUse& use = uses[static_cast<std::size_t>(spec - specs.begin())];
+    use.used = true;
+    use.needs_ctis = waited[i];
+    for (const std::size_t column : input->columns()) use.reads[column] = true;
+  }
+  return uses;
+}
+
+}  // namespace
+
+std::size_t PlannedQuery::input_index(std::string_view name) const {
+  std::vector<std::string> names;
+  for (const InputUse& input : inputs) {
+    if (same_name(input.name, name)) return names.size();
+    names.push_back(input.name);
+  }
+  throw QueryError(fmt::format("no input {}{}", quote(name), suggest(name, names, "there is")));
+}
+
+Plan make_plan(std::span<const std::shared_ptr<const InputSpec>> inputs, Roots outputs,
+               std::span<const Rule> rules) {
+  auto query = std::make_shared<PlannedQuery>();
+  query->time_kind = common_time_kind(outputs);
+  outputs = prune_columns(share_equal_nodes(outputs), true);
+  if (!rules.empty()) {
+    // Pruning can leave a projection with nothing to do, hence the second round.
+    outputs = apply_rules(prune_columns(apply_rules(outputs, rules), false), rules);
+  }
+  query->nodes = Layout().lay_out(outputs);
+  query->inputs = input_uses(inputs, query->nodes);
+  return Plan(std::move(query));
+}
+
+const std::vector<InputUse>& Plan::inputs() const { return query_->inputs; }
+
+TimeKind Plan::time_kind() const { return query_->time_kind; }
+
+}  // namespace whilst

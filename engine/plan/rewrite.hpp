@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/plan/plan_node.hpp"
+
+namespace whilst {
+
+/// The outputs of a query, through which all its nodes are reached.
+using Roots = std::vector<NodePtr>;
+
+/// A rewrite that never changes a query's answer, or which rows are bad.
+struct Rule {
+  std::string_view name;
+  /// Returns a replacement with the same column types, or null.
+  NodePtr (*apply)(const NodePtr& node);
+  /// Whether it takes the node's first input apart. If so it is tried only where nothing else reads
+  /// that input, whose work would otherwise be done twice.
+  bool rebuilds_input = true;
+};
+
+/// Every node once, each after its inputs.
+std::vector<NodePtr> in_order(const Roots& roots);
+
+/// Makes one node of any that are alike.
+Roots share_equal_nodes(const Roots& roots);
+
+/// Leaves out the columns that no output depends on. Inputs keep theirs unless `narrow_inputs`.
+Roots prune_columns(const Roots& roots, bool narrow_inputs);
+
+/// Until none applies.
+Roots apply_rules(Roots roots, std::span<const Rule> rules);
+
+}  // namespace whilst

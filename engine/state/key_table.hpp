@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/data/batch.hpp"
+
+namespace whilst {
+
+/// The number of a distinct key, counting from 0.
+using Group = RowIndex;
+/// The group of a key that holds a null, and so equals nothing.
+inline constexpr Group kNoGroup = UINT32_MAX;
+
+/// Numbers the distinct keys that it is shown, so that an operator can keep its state in arrays. A
+/// key is any number of columns of any types; with none, every row is in group 0.
+class KeyTable {
+ public:
+  std::size_t size() const { return hashes_.size(); }
+  std::size_t bytes() const { return slots_.bytes() + hashes_.bytes() + bytes_of_keys(); }
+
+  /// Appends the group of each of `rows` rows to `groups`. Every call gives the same types.
+  void assign(std::span<const Column> key, std::size_t rows, Buffer<Group>& groups);
+
+  /// Keeps only `groups`, which ascend, and numbers them from 0.
+  void retain(Rows groups);
+
+ private:
+  struct Slot {
+    std::uint64_t hash;
+    Group group;
+  };
+
+  template <bool kCompareKeys>
+  Group find_or_add(std::uint64_t hash, std::span<const Column> key, std::size_t row);
+  Group add(std::uint64_t hash, std::span<const Column> key, std::size_t row);
+  bool has_key(Group group, std::span<const Column> key, std::size_t row) const;
+  void place(Group group);
+  void rebuild_slots();
+  std::size_t bytes_of_keys() const;
+
+  Buffer<Slot> slots_;  // Open addressing. The size is a power of two.
+  Buffer<std::uint64_t> hashes_;
+  std::vector<ColumnBuilder> keys_;  // Empty where the hash alone tells keys apart.
+};
+
+}  // namespace whilst

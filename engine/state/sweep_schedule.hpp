@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "engine/data/batch.hpp"
+
+namespace whilst {
+
+/// Says when an operator should sweep the dead rows out of state that it otherwise only appends to.
+///
+/// A sweep costs in proportion to the state. It is due once the state has doubled, or most of what
+/// survived the last one has ended, so each is paid for by the rows added or released since. The
+/// state therefore stays within a small multiple of what is live, plus kSlack.
+class SweepSchedule {
+ public:
+  static constexpr std::size_t kSlack = std::size_t{1} << 20U;
+
+  bool due(std::size_t bytes, Time cti) const {
+    if (cti == kForever) return true;
+    if (bytes <= kSlack) return false;
+    return bytes >= 2 * surviving_bytes_ || cti >= most_ended_ || 2 * closed_ > surviving_rows_;
+  }
+
+  /// Counts rows whose ends were not known at the last sweep, and have now passed.
+  void note_closed(std::size_t rows) { closed_ += rows; }
+
+  /// Call after a sweep, with the ends of all the rows that are left.
+  void swept(std::size_t bytes, std::initializer_list<std::span<const Time>> ends);
+
+ private:
+  std::size_t surviving_bytes_ = 0;
+  std::size_t surviving_rows_ = 0;
+  std::size_t closed_ = 0;
+  Time most_ended_ = kForever;
+};
+
+}  // namespace whilst

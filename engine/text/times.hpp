@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <whilst/time.hpp>
+
+#include "engine/text/numbers.hpp"
+
+namespace whilst {
+
+inline constexpr std::int64_t kSecond = 1'000'000'000;
+
+/// The nanoseconds in d, h, m, s, ms, us or ns.
+std::optional<std::int64_t> parse_unit(std::string_view name);
+
+/// ISO 8601: a date, then optionally `T` or a space and a time with optional seconds, fraction and
+/// offset. A time with no offset is UTC. Nanoseconds reach from 1677 to 2262.
+Parsed parse_timestamp(std::string_view text);
+
+/// A number and its unit, such as "250ms" or "1.5h", or several, as in "1h30m".
+std::optional<std::int64_t> parse_duration(std::string_view text);
+
+/// RFC 3339 in UTC, with 0, 3, 6 or 9 decimals.
+char* write_timestamp(char* out, std::int64_t nanoseconds);
+
+/// In the largest unit that leaves it whole, so that `parse_duration` reads it back.
+std::string format_duration(std::int64_t nanoseconds);
+
+/// A time and a length of time as a message shows them.
+std::string describe_time(Time time, TimeKind kind);
+std::string describe_length(std::int64_t ticks, TimeKind kind);
+
+}  // namespace whilst

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/plan/plan_node.hpp"
+
+namespace whilst {
+
+/// Keeps the events for which the predicate is true.
+class FilterNode : public PlanNode {
+ public:
+  FilterNode(const NodePtr& input, Expr predicate)
+      : PlanNode(input->schema(), {input}), predicate_(std::move(predicate)) {}
+
+  const Expr& predicate() const { return predicate_; }
+
+  std::string_view kind() const override { return "filter"; }
+  std::string detail() const override { return to_sql(predicate_, schema()); }
+  std::string signature() const override { return whilst::signature(predicate_); }
+  Properties gives(std::span<const Properties> inputs) const override { return inputs[0]; }
+  bool can_fail() const override { return predicate_.node().can_fail; }
+  std::vector<ColumnSet> reads(const ColumnSet& wanted) const override;
+  Rebuilt rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inputs) const override;
+  std::unique_ptr<Operator> make_operator(const OperatorContext& context) const override;
+
+ private:
+  Expr predicate_;
+};
+
+/// The input itself, if the predicate is simply true.
+NodePtr make_filter(const NodePtr& input, const Expr& predicate);
+
+}  // namespace whilst

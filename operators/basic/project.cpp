@@ -1,0 +1,110 @@
+#include "operators/basic/project.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace whilst {
+namespace {
+
+class Project : public Operator {
+ public:
+  Project(Row items, OperatorContext context)
+      : items_(std::move(items)), context_(std::move(context)) {}
+
+  void on_batch(Port /*port*/, const Batch& batch, Output& out) override {
+    Faults faults;
+    std::vector<Column> columns;
+    columns.reserve(items_.size());
+    for (const Row::Item& item : items_) {
+      columns.push_back(evaluate(item.value, batch.columns, batch.size(), faults));
+    }
+    Batch result = batch.with_columns(std::move(columns));
+    if (!faults.empty()) {
+      result = result.gather(without_faults(all_rows(batch.size()), faults));
+      context_.report_faults(batch, faults);
+    }
+    out.send(result);
+  }
+
+ private:
+  Row items_;
+  OperatorContext context_;
+};
+
+Schema schema_of(const Row& items) {
+  Schema schema;
+  for (const Row::Item& item : items) schema.push_back({item.name, item.value.type()});
+  return schema;
+}
+
+}  // namespace
+
+ProjectNode::ProjectNode(const NodePtr& input, Row items)
+    : PlanNode(schema_of(items), {input}), items_(std::move(items)) {}
+
+std::string ProjectNode::detail() const {
+  std::vector<std::string> parts;
+  for (const Row::Item& item : items_) {
+    const std::string sql = to_sql(item.value, inputs()[0]->schema());
+    parts.push_back(sql == item.name ? sql : fmt::format("{} AS {}", sql, item.name));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string ProjectNode::signature() const {
+  std::string text;
+  for (const Row::Item& item : items_) text += whilst::signature(item.value) + ';';
+  return text;
+}
+
+Properties ProjectNode::gives(std::span<const Properties> inputs) const {
+  std::vector<std::size_t> positions(this->inputs()[0]->schema().size(), kDropped);
+  for (std::size_t i = items_.size(); i-- > 0;) {
+    if (is_column(items_.at(i))) positions[items_.at(i).node().position] = i;
+  }
+  return {inputs[0].order, inputs[0].distribution.moved(positions), inputs[0].lanes};
+}
+
+bool ProjectNode::can_fail() const {
+  return std::ranges::any_of(items_, [](const auto& item) { return item.value.node().can_fail; });
+}
+
+ColumnSet ProjectNode::kept(const ColumnSet& wanted) const {
+  ColumnSet set = wanted;
+  for (std::size_t i = 0; i < set.size(); ++i) set[i] = set[i] || items_.at(i).node().can_fail;
+  return set;
+}
+
+std::vector<ColumnSet> ProjectNode::reads(const ColumnSet& wanted) const {
+  ColumnSet read(inputs()[0]->schema().size());
+  for (const std::size_t i : members(kept(wanted))) mark_columns(items_.at(i), read);
+  return {read};
+}
+
+Rebuilt ProjectNode::rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inputs) const {
+  const ColumnSet set = kept(wanted);
+  Row items;
+  for (const std::size_t i : members(set)) {
+    items.add(schema()[i].name, move_columns(items_.at(i), inputs[0].positions));
+  }
+  return {make_project(inputs[0].node, std::move(items)), packed_positions(set)};
+}
+
+std::unique_ptr<Operator> ProjectNode::make_operator(const OperatorContext& context) const {
+  return std::make_unique<Project>(items_, context);
+}
+
+NodePtr make_project(const NodePtr& input, Row items) {
+  return std::make_shared<ProjectNode>(input, std::move(items));
+}
+
+Row columns_of(const Schema& schema, RowId row) {
+  Row columns;
+  for (const Field& field : schema) {
+    columns.add(field.name, column_ref(columns.size(), field.type, row));
+  }
+  return columns;
+}
+
+}  // namespace whilst

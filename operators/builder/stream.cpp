@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <atomic>
+#include <whilst/stream.hpp>
+
+#include "engine/expr/functions.hpp"
+#include "operators/basic/filter.hpp"
+#include "operators/basic/project.hpp"
+#include "operators/basic/union.hpp"
+#include "operators/join/join_node.hpp"
+
+namespace whilst::detail {
+
+/// The terms of a `where` that read an enclosing lambda's row. They wait for `is_empty`, and then
+/// become the predicate of an anti join.
+struct Correlation {
+  RowId row;
+  std::vector<Expr> terms;
+};
+
+namespace {
+
+constexpr const char* kIsEmpty = "is_empty";
+
+RowId new_row_id() {
+  static std::atomic<RowId> last{kInputRow};
+  return ++last;
+}
+
+/// The row that a lambda sees of one stream.
+struct Variable {
+  NodePtr node;
+  RowId id = new_row_id();
+
+  Row row() const { return columns_of(node->schema(), id); }
+};
+
+template <class Test>
+bool any_part(const Expr& expr, Test test) {
+  bool found = false;
+  whilst::visit(expr, [&](const Expr& part) { found = found || test(part); });
+  return found;
+}
+
+bool asks_if_empty(const Expr& expr) {
+  return any_part(expr, [](const Expr& part) { return is_call_of(part, kIsEmpty); });
+}
+
+bool reads_other_rows(const Expr& expr, RowId own) {
+  return any_part(expr, [=](const Expr& part) { return is_column(part) && part.node().row != own; });
+}
+
+/// The expression as a plan node holds it, with the variables' columns side by side.
+Expr resolve(const Expr& expr, std::initializer_list<Variable> variables) {
+  if (asks_if_empty(expr)) {
+    throw QueryError(
+        "is_empty() asks when a stream is empty, so it can only be a conjunct of where()");
+  }
+  return replace_columns(expr, [&](const ExprNode& column) {
+    std::size_t offset = 0;
+    for (const Variable& variable : variables) {
+      if (variable.id == column.row) return column_ref(offset + column.position, column.type);
+      offset += variable.node->schema().size();
+    }
+    throw QueryError(
+        "this reads a row of an outer query, which is possible only in the WHERE of a NOT EXISTS "
+        "(is_empty() in C++) that stands directly in that query");
+  });
+}
+
+Row resolve(const Row& row, std::initializer_list<Variable> variables) {
+  Row resolved;
+  for (const Row::Item& item : row) resolved.add(item.name, resolve(item.value, variables));
+  return resolved;
+}
+
+NodePtr join_of(const JoinKind& kind, const Variable& left, const Variable& right,
+                const Expr& predicate) {
+  const std::size_t width =
+      left.node->schema().size() + (kind.gives_pairs ? right.node->schema().size() : 0);
+  return make_join(kind, left.node, right.node,
+                   resolve(as_condition(predicate, "a join"), {left, right}),
+                   members(ColumnSet(width, true)));
+}
+
+/// The terms that cannot fail go first, in a filter of their own. So they guard the others in
+/// whatever order they were written, and the optimizer is free to move them.
+NodePtr filter_of(const Variable& variable, std::vector<Expr> terms) {
+  const auto failing =
+      std::ranges::stable_partition(terms, [](const Expr& term) { return !term.node().can_fail; });
+  const std::span safe(terms.begin(), failing.begin());
+  return make_filter(make_filter(variable.node, resolve(conjunction(safe), {variable})),
+                     resolve(conjunction(failing), {variable}));
+}
+
+}  // namespace
+
+const Schema& UntypedStream::schema() const { return node_->schema(); }
+
+TimeKind UntypedStream::time_kind() const { return node_->time_kind(); }
+
+const NodePtr& UntypedStream::node() const {
+  if (correlation_ == nullptr) return node_;
+  throw QueryError(
+      "a stream whose where() reads an enclosing lambda's row can only go on to where() or "
+      "is_empty()");
+}
+
+UntypedStream UntypedStream::where(const Unary<Expr>& predicate) const {
+  Correlation outer = correlation_ ? *correlation_ : Correlation{new_row_id(), {}};
+  Variable own{node_, outer.row};
+  std::vector<Expr> local;
+  std::vector<Expr> emptiness;
+  for (const Expr& term : conjuncts(as_condition(predicate(own.row()), "a filter"))) {
+    if (is_call_of(term, kIsEmpty)) {
+      emptiness.push_back(term);
+    } else if (reads_other_rows(term, own.id) && !asks_if_empty(term)) {
+      outer.terms.push_back(term);
+    } else {
+      local.push_back(term);
+    }
+  }
+  own.node = filter_of(own, std::move(local));
+  for (const Expr& term : emptiness) {
+    const auto& other = *static_cast<const Variable*>(term.node().function->attachment.get());
+    own.node = join_of(kAntiJoin, own, other, term.node().args[0]);
+  }
+  UntypedStream result(own.node);
+  if (!outer.terms.empty()) result.correlation_ = std::make_shared<Correlation>(std::move(outer));
+  return result;
+}
+
+Expr UntypedStream::is_empty() const {
+  const Correlation outer = correlation_ ? *correlation_ : Correlation{new_row_id(), {}};
+  return make_call(Function{.name = kIsEmpty,
+                            .result = Type::boolean,
+                            .pure = false,
+                            .attachment = std::make_shared<Variable>(Variable{node_, outer.row})},
+                   {conjunction(outer.terms)});
+}
+
+UntypedStream UntypedStream::select(const Unary<Row>& selector) const {
+  const Variable own{node()};
+  return UntypedStream(make_project(own.node, resolve(selector(own.row()), {own})));
+}
+
+UntypedStream UntypedStream::join(const UntypedStream& right, const Binary<Expr>& predicate,
+                                  const Binary<Row>& selector) const {
+  const Variable l{node()};
+  const Variable r{right.node()};
+  const NodePtr pairs = join_of(kInnerJoin, l, r, predicate(l.row(), r.row()));
+  return UntypedStream(make_project(pairs, resolve(selector(l.row(), r.row()), {l, r})));
+}
+
+UntypedStream UntypedStream::anti_join(const UntypedStream& right,
+                                       const Binary<Expr>& predicate) const {
+  const Variable l{node()};
+  const Variable r{right.node()};
+  return UntypedStream(join_of(kAntiJoin, l, r, predicate(l.row(), r.row())));
+}
+
+UntypedStream UntypedStream::union_all(const UntypedStream& other) const {
+  return UntypedStream(make_union(std::array{node(), other.node()}));
+}
+
+}  // namespace whilst::detail

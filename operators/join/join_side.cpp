@@ -1,0 +1,46 @@
+#include "operators/join/join_side.hpp"
+
+namespace whilst {
+
+void JoinSide::admit(const Step::Input& input, KeyTable& keys) {
+  first_new_ = size();
+  for (const Batch& batch : input.batches) {
+    keys.assign(pick(batch.columns, layout_.key), batch.size(), groups_);
+    rows_.append(batch.with_columns(pick(batch.columns, layout_.stored)));
+  }
+  closed_.clear();
+  for (const RowIndex row : rows_.close(input.closes)) {
+    if (row < first_new_) closed_.push_back(row);
+  }
+}
+
+Buffer<RowIndex> JoinSide::live_rows(Time time) const {
+  const Time* ends = rows_.ends().data();
+  return rows_where(size(), [=](RowIndex row) { return ends[row] > time; });
+}
+
+void JoinSide::retain(Rows rows) {
+  rows_.retain(rows);
+  groups_.retain(rows);
+}
+
+Buffer<Group> drop_unused_groups(KeyTable& keys, std::span<JoinSide> sides,
+                                 Buffer<std::uint8_t> needed) {
+  needed.pad(keys.size(), 0);
+  for (const JoinSide& side : sides) {
+    for (const Group group : side.groups_) {
+      if (group != kNoGroup) needed[group] = 1;
+    }
+  }
+  Buffer<Group> kept = rows_where(keys.size(), [&](Group group) { return needed[group] != 0; });
+  const Buffer<Group> numbers = renumbering(keys.size(), kept);
+  for (JoinSide& side : sides) {
+    for (Group& group : side.groups_) {
+      if (group != kNoGroup) group = numbers[group];
+    }
+  }
+  keys.retain(kept);
+  return kept;
+}
+
+}  // namespace whilst

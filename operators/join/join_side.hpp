@@ -1,0 +1,47 @@
+#pragma once
+
+#include "engine/graph/stepped_operator.hpp"
+#include "engine/state/key_table.hpp"
+#include "engine/state/row_log.hpp"
+#include "operators/join/join_node.hpp"
+
+namespace whilst {
+
+/// The events that a join holds for one of its inputs, in order of start, each with its key's group.
+class JoinSide {
+ public:
+  explicit JoinSide(JoinLayout::Side layout) : layout_(std::move(layout)) {}
+
+  const RowLog& rows() const { return rows_; }
+  const Buffer<Group>& groups() const { return groups_; }
+  RowIndex size() const { return static_cast<RowIndex>(rows_.size()); }
+  std::size_t width() const { return layout_.stored.size(); }
+  std::size_t bytes() const { return rows_.bytes() + groups_.bytes(); }
+
+  /// Takes in a step. Its events are then the rows from `first_new` on, with their ends in place if
+  /// they closed within it, and `closed` has the older rows that it closed.
+  void admit(const Step::Input& input, KeyTable& keys);
+  RowIndex first_new() const { return first_new_; }
+  const Buffer<RowIndex>& closed() const { return closed_; }
+
+  /// The rows that end after `time`.
+  Buffer<RowIndex> live_rows(Time time) const;
+  void retain(Rows rows);
+
+ private:
+  friend Buffer<Group> drop_unused_groups(KeyTable& keys, std::span<JoinSide> sides,
+                                          Buffer<std::uint8_t> needed);
+
+  JoinLayout::Side layout_;
+  RowLog rows_;
+  Buffer<Group> groups_;
+  RowIndex first_new_ = 0;
+  Buffer<RowIndex> closed_;
+};
+
+/// Drops the groups that have no rows on any side, unless `needed[group]` is set, and renumbers the
+/// rest in the table and the sides. Returns their old numbers.
+Buffer<Group> drop_unused_groups(KeyTable& keys, std::span<JoinSide> sides,
+                                 Buffer<std::uint8_t> needed);
+
+}  // namespace whilst

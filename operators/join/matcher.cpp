@@ -1,0 +1,114 @@
+#include "operators/join/matcher.hpp"
+
+#include <algorithm>
+
+namespace whilst {
+
+Matcher::Matcher(JoinLayout layout, OperatorContext context)
+    : layout_(std::move(layout)),
+      context_(std::move(context)),
+      sides_{JoinSide(layout_.sides[kLeft]), JoinSide(layout_.sides[kRight])} {
+  ColumnSet read(sides_[kLeft].width() + sides_[kRight].width());
+  mark_columns(layout_.residual, read);
+  residual_columns_ = members(read);
+}
+
+EndedPairs Matcher::begin_step(const Step& step) {
+  until_ = step.until;
+  for (const Port side : {kLeft, kRight}) {
+    sides_[side].admit(step.inputs[side], keys_);
+    sweeps_.note_closed(sides_[side].closed().size());
+  }
+  index_.begin_step(sides_, keys_.size());
+  return open_pairs_.take_ended(sides_, until_);
+}
+
+Pairs Matcher::next_pairs() {
+  const Buffer<RowPair> found = index_.find_pairs(sides_, context_.batch_size);
+  if (found.empty()) return {};
+  Pairs pairs = with_lifetimes(found);
+  if (!is_true(layout_.residual)) check_residual(pairs);
+  if (sides_[kLeft].rows().any_open() || sides_[kRight].rows().any_open()) open_uncertain(pairs);
+  return pairs;
+}
+
+Pairs Matcher::with_lifetimes(std::span<const RowPair> found) const {
+  const RowLog& left = sides_[kLeft].rows();
+  const RowLog& right = sides_[kRight].rows();
+  Buffer<RowIndex> left_rows(found.size());
+  Buffer<RowIndex> right_rows(found.size());
+  Buffer<Time> starts(found.size());
+  Buffer<Time> ends(found.size());
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const auto l = left_rows[i] = static_cast<RowIndex>(found[i] >> kRowBits);
+    const auto r = right_rows[i] = static_cast<RowIndex>(found[i]);
+    starts[i] = std::max(left.starts()[l], right.starts()[r]);
+    ends[i] = std::min(left.ends()[l], right.ends()[r]);
+  }
+  return {{std::move(left_rows), std::move(right_rows)}, {starts.share(), ends.share()}};
+}
+
+Column Matcher::column(const Pairs& pairs, std::size_t position) const {
+  const Port side = position < sides_[kLeft].width() ? kLeft : kRight;
+  if (side == kRight) position -= sides_[kLeft].width();
+  return sides_[side].rows().columns().share(position).gather(pairs.rows[side]);
+}
+
+std::vector<Column> Matcher::outputs(const Pairs& pairs) const {
+  std::vector<Column> columns;
+  columns.reserve(layout_.outputs.size());
+  for (const std::size_t position : layout_.outputs) columns.push_back(column(pairs, position));
+  return columns;
+}
+
+void Matcher::check_residual(Pairs& pairs) const {
+  std::vector<Column> columns(sides_[kLeft].width() + sides_[kRight].width());
+  for (const std::size_t position : residual_columns_) columns[position] = column(pairs, position);
+  Faults faults;
+  const Buffer<RowIndex> matching =
+      select_rows(layout_.residual, columns, pairs.lifetimes.size(), faults);
+  if (!faults.empty()) context_.report_faults(pairs.lifetimes, faults);
+  for (Buffer<RowIndex>& rows : pairs.rows) rows.retain(matching);
+  pairs.lifetimes = pairs.lifetimes.gather(matching);
+}
+
+void Matcher::open_uncertain(Pairs& pairs) {
+  Buffer<Time> ends;
+  ends.append(pairs.lifetimes.ends);
+  Buffer<EventId> ids(ends.size(), kWhole);
+  for (std::size_t i = 0; i < ends.size(); ++i) {
+    const std::array rows{pairs.rows[kLeft][i], pairs.rows[kRight][i]};
+    const bool any_open =
+        sides_[kLeft].rows().is_open(rows[kLeft]) || sides_[kRight].rows().is_open(rows[kRight]);
+    // An open event does not end before `until_`, so an earlier end is certain.
+    if (!any_open || ends[i] <= until_) continue;
+    ids[i] = open_pairs_.add(sides_, rows);
+    ends[i] = kForever;
+  }
+  pairs.lifetimes.ends = ends.share();
+  pairs.lifetimes.ids = ids.share();
+}
+
+std::optional<Buffer<RowIndex>> Matcher::end_step() {
+  if (!sweeps_.due(bytes(), until_)) return std::nullopt;
+  // Later events start at or after `until_`, so those that have ended by then cannot match again.
+  std::array<Buffer<RowIndex>, 2> live;
+  std::array<Buffer<RowIndex>, 2> numbers;
+  for (const Port side : {kLeft, kRight}) {
+    live[side] = sides_[side].live_rows(until_);
+    if (open_pairs_.bytes() > 0) numbers[side] = renumbering(sides_[side].size(), live[side]);
+    sides_[side].retain(live[side]);
+  }
+  drop_unused_groups(keys_, sides_, {});
+  index_.rebuild(sides_, keys_.size());
+  open_pairs_.sweep(sides_, numbers);
+  sweeps_.swept(bytes(), {sides_[kLeft].rows().ends(), sides_[kRight].rows().ends()});
+  return std::move(live[kLeft]);
+}
+
+std::size_t Matcher::bytes() const {
+  return keys_.bytes() + sides_[kLeft].bytes() + sides_[kRight].bytes() + index_.bytes() +
+         open_pairs_.bytes();
+}
+
+}  // namespace whilst

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/state/sweep_schedule.hpp"
+#include "operators/join/open_pairs.hpp"
+
+namespace whilst {
+
+/// Matching pairs of rows, in order of start.
+struct Pairs {
+  std::array<Buffer<RowIndex>, 2> rows;
+  /// Each pair's overlap, as an event with no columns.
+  Batch lifetimes;
+};
+
+/// The core of the joins that look at pairs: it holds both sides' live events, and reports when each
+/// matching pair begins and ends.
+class Matcher {
+ public:
+  Matcher(JoinLayout layout, OperatorContext context);
+
+  const JoinSide& left() const { return sides_[kLeft]; }
+
+  /// Returns the open pairs of earlier steps that end within this one.
+  EndedPairs begin_step(const Step& step);
+  /// About one batch of the pairs that begin within the step.
+  Pairs next_pairs();
+  bool step_done() const { return index_.step_done(); }
+  /// The values of the layout's outputs.
+  std::vector<Column> outputs(const Pairs& pairs) const;
+
+  /// If this sweeps, it returns the left rows that are still there.
+  std::optional<Buffer<RowIndex>> end_step();
+
+  std::size_t bytes() const;
+
+ private:
+  Column column(const Pairs& pairs, std::size_t position) const;
+  Pairs with_lifetimes(std::span<const RowPair> found) const;
+  void check_residual(Pairs& pairs) const;
+  void open_uncertain(Pairs& pairs);
+
+  JoinLayout layout_;
+  OperatorContext context_;
+  std::vector<std::size_t> residual_columns_;
+  KeyTable keys_;
+  JoinSides sides_;
+  LiveIndex index_;
+  OpenPairs open_pairs_;
+  SweepSchedule sweeps_;
+  Time until_ = kAlways;
+};
+
+}  // namespace whilst

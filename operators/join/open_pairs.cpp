@@ -1,0 +1,63 @@
+#include "operators/join/open_pairs.hpp"
+
+#include <algorithm>
+
+namespace whilst {
+
+EventId OpenPairs::add(const JoinSides& sides, std::array<RowIndex, 2> rows) {
+  link(sides, {++last_id_, rows, {}});
+  return last_id_;
+}
+
+void OpenPairs::link(const JoinSides& sides, Pair pair) {
+  if (pairs_.size() == kNoRow) throw RunError("a join holds over four billion open results");
+  const auto position = static_cast<RowIndex>(pairs_.size());
+  for (const Port side : {kLeft, kRight}) {
+    if (!sides[side].rows().is_open(pair.rows[side])) continue;
+    latest_[side].pad(sides[side].size(), kNoRow);
+    pair.earlier[side] = std::exchange(latest_[side][pair.rows[side]], position);
+  }
+  pairs_.push_back(pair);
+  last_ticks_.grow(pairs_.size());
+  last_ticks_.set(position, end_of(sides, position) - 1);
+}
+
+Time OpenPairs::end_of(const JoinSides& sides, RowIndex pair) const {
+  const auto [left, right] = pairs_[pair].rows;
+  return std::min(sides[kLeft].rows().ends()[left], sides[kRight].rows().ends()[right]);
+}
+
+EndedPairs OpenPairs::take_ended(const JoinSides& sides, Time until) {
+  for (const Port side : {kLeft, kRight}) {
+    for (const RowIndex row : sides[side].closed()) {
+      if (row >= latest_[side].size()) continue;
+      for (RowIndex pair = latest_[side][row]; pair != kNoRow; pair = pairs_[pair].earlier[side]) {
+        if (pairs_[pair].id != kWhole) last_ticks_.set(pair, end_of(sides, pair) - 1);
+      }
+    }
+  }
+  ClosesBuilder closes;
+  Buffer<RowIndex> left_rows;
+  for (const RowIndex pair : last_ticks_.take_before(until)) {
+    closes.add(std::exchange(pairs_[pair].id, kWhole), end_of(sides, pair));
+    left_rows.push_back(pairs_[pair].rows[kLeft]);
+  }
+  return {closes.take(), std::move(left_rows)};
+}
+
+void OpenPairs::sweep(const JoinSides& sides, const std::array<Buffer<RowIndex>, 2>& numbers) {
+  const Buffer<Pair> old = std::exchange(pairs_, {});
+  latest_ = {};
+  last_ticks_ = {};
+  for (Pair pair : old) {
+    if (pair.id == kWhole) continue;
+    for (const Port side : {kLeft, kRight}) pair.rows[side] = numbers[side][pair.rows[side]];
+    link(sides, pair);
+  }
+}
+
+std::size_t OpenPairs::bytes() const {
+  return pairs_.bytes() + latest_[kLeft].bytes() + latest_[kRight].bytes() + last_ticks_.bytes();
+}
+
+}  // namespace whilst

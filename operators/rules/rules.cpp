@@ -1,0 +1,135 @@
+#include "operators/rules/rules.hpp"
+
+#include <array>
+#include <optional>
+
+#include "operators/basic/filter.hpp"
+#include "operators/basic/project.hpp"
+#include "operators/basic/union.hpp"
+#include "operators/join/join_node.hpp"
+
+namespace whilst {
+namespace {
+
+/// A node of one type directly over a node of another, where neither can fail.
+template <class Upper, class Lower>
+struct Stack {
+  explicit Stack(const NodePtr& node)
+      : upper(node->as<Upper>()), lower(node->inputs()[0]->as<Lower>()) {}
+
+  explicit operator bool() const {
+    return upper != nullptr && lower != nullptr && !upper->can_fail() && !lower->can_fail();
+  }
+  const NodePtr& below() const { return lower->inputs()[0]; }
+
+  const Upper* upper;
+  const Lower* lower;
+};
+
+/// `expr` with the projection's items in the place of its columns, unless that makes it much larger.
+std::optional<Expr> inlined(const Expr& expr, const ProjectNode& project) {
+  constexpr std::size_t kMostGrowth = 100;
+  std::size_t growth = 0;
+  whilst::visit(expr, [&](const Expr& part) {
+    if (is_column(part)) growth += project.items().at(part.node().position).node().size - 1;
+  });
+  if (growth > kMostGrowth || expr.node().size + growth > kMaxExprSize ||
+      expr.node().depth + growth > kMaxExprDepth) {
+    return std::nullopt;
+  }
+  return replace_columns(expr, [&](const ExprNode& c) { return project.items().at(c.position); });
+}
+
+NodePtr drop_idle_project(const NodePtr& node) {
+  const auto* project = node->as<ProjectNode>();
+  if (project == nullptr || node->schema() != node->inputs()[0]->schema()) return nullptr;
+  for (std::size_t i = 0; i < project->items().size(); ++i) {
+    const Expr& item = project->items().at(i);
+    if (!is_column(item) || item.node().position != i) return nullptr;
+  }
+  return node->inputs()[0];
+}
+
+NodePtr merge_projects(const NodePtr& node) {
+  const Stack<ProjectNode, ProjectNode> stack(node);
+  if (!stack) return nullptr;
+  Row items;
+  for (const Row::Item& item : stack.upper->items()) {
+    const std::optional<Expr> value = inlined(item.value, *stack.lower);
+    if (!value) return nullptr;
+    items.add(item.name, *value);
+  }
+  return make_project(stack.below(), std::move(items));
+}
+
+template <class Upper>
+NodePtr push_into_union(const NodePtr& node) {
+  const Stack<Upper, UnionNode> stack(node);
+  if (!stack) return nullptr;
+  std::vector<NodePtr> parts;
+  for (const NodePtr& part : stack.lower->inputs()) parts.push_back(node->with_inputs({&part, 1}));
+  return make_union(parts);
+}
+
+NodePtr push_filter_below_project(const NodePtr& node) {
+  const Stack<FilterNode, ProjectNode> stack(node);
+  const auto predicate = stack ? inlined(stack.upper->predicate(), *stack.lower) : std::nullopt;
+  if (!predicate) return nullptr;
+  return make_project(make_filter(stack.below(), *predicate), stack.lower->items());
+}
+
+/// Where the filter has an equality between the sides, an inner join gains a key.
+NodePtr push_filter_into_join(const NodePtr& node) {
+  const Stack<FilterNode, JoinNode> stack(node);
+  if (!stack) return nullptr;
+  const JoinNode& join = *stack.lower;
+  const Expr predicate = move_columns(stack.upper->predicate(), join.spec().outputs);
+  const NodePtr& left = join.inputs()[kLeft];
+  const NodePtr& right = join.inputs()[kRight];
+  if (!join.join_kind().gives_pairs) {
+    return join.with_inputs(std::array{make_filter(left, predicate), right});
+  }
+  return make_join(join.join_kind(), left, right, join.predicate() && predicate,
+                   join.spec().outputs);
+}
+
+/// A condition on one side alone filters that side. Not so on the left of an anti join, where an
+/// event that fails it matches nothing, and so is a result.
+NodePtr push_conditions_below_join(const NodePtr& node) {
+  const auto* join = node->as<JoinNode>();
+  if (join == nullptr || join->can_fail()) return nullptr;
+  const std::size_t left_width = join->inputs()[kLeft]->schema().size();
+  std::vector<Expr> left;
+  std::vector<Expr> right;
+  std::vector<Expr> rest;
+  for (const Expr& term : conjuncts(join->spec().residual)) {
+    const Reads reads = sides_read(term, left_width);
+    if (reads == Reads::right) {
+      right.push_back(on_right_side(term, left_width));
+    } else {
+      (reads == Reads::left && join->join_kind().gives_pairs ? left : rest).push_back(term);
+    }
+  }
+  if (left.empty() && right.empty()) return nullptr;
+  JoinNode::Spec spec = join->spec();
+  spec.residual = conjunction(rest);
+  return std::make_shared<JoinNode>(join->join_kind(),
+                                    make_filter(join->inputs()[kLeft], conjunction(left)),
+                                    make_filter(join->inputs()[kRight], conjunction(right)), spec);
+}
+
+constexpr std::array kRules = {
+    Rule{"drop an idle projection", drop_idle_project, false},
+    Rule{"merge projections", merge_projects},
+    Rule{"push a projection into a union", push_into_union<ProjectNode>},
+    Rule{"push a filter into a union", push_into_union<FilterNode>},
+    Rule{"push a filter below a projection", push_filter_below_project},
+    Rule{"push a filter into a join", push_filter_into_join},
+    Rule{"push conditions below a join", push_conditions_below_join, false},
+};
+
+}  // namespace
+
+std::span<const Rule> optimizer_rules() { return kRules; }
+
+}  // namespace whilst

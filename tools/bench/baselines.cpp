@@ -1,0 +1,114 @@
+#include "baselines.hpp"
+
+#include <algorithm>
+#include <boost/sort/flat_stable_sort/flat_stable_sort.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <numeric>
+#include <vector>
+
+namespace whilst::bench {
+namespace {
+
+Events by_start(const Events& events) {
+  if (std::ranges::is_sorted(events.starts)) return events;
+  std::vector<RowIndex> order(events.size());
+  std::iota(order.begin(), order.end(), 0);
+  boost::sort::flat_stable_sort(order.begin(), order.end(), [&](RowIndex a, RowIndex b) {
+    return events.starts[a] < events.starts[b];
+  });
+  return {events.starts.gather(order), events.ends.gather(order), events.keys.gather(order),
+          events.values.gather(order)};
+}
+
+/// A symmetric hash join, in which each left event remembers when it was last matched.
+template <bool kPairs, bool kGaps>
+class PlainJoin {
+ public:
+  Tally run(const Events& left, const Events& right) {
+    std::size_t r = 0;
+    for (std::size_t l = 0; l <= left.size(); ++l) {
+      const Time next_left = l < left.size() ? left.starts[l] : kForever;
+      for (; r < right.size() && right.starts[r] <= next_left; ++r) {
+        add_right(keys_[right.keys[r]], right.starts[r], {right.ends[r], right.values[r]});
+      }
+      if (l == left.size()) break;
+      add_left(keys_[left.keys[l]], {left.ends[l], left.values[l], left.starts[l]});
+    }
+    for (const auto& [key, live] : keys_) {
+      for (const Left& event : live.lefts) add_gap(event, kForever);
+    }
+    return tally_;
+  }
+
+ private:
+  struct Left {
+    Time end;
+    std::int64_t value;
+    Time matched_until;
+  };
+  struct Right {
+    Time end;
+    std::int64_t value;
+  };
+  struct Live {
+    std::vector<Left> lefts;
+    std::vector<Right> rights;
+  };
+
+  void add_left(Live& live, Left event) {
+    const Time now = event.matched_until;
+    std::erase_if(live.rights, [=](const Right& other) { return other.end <= now; });
+    for (const Right& other : live.rights) add_pair(now, event, other);
+    live.lefts.push_back(event);
+  }
+
+  void add_right(Live& live, Time now, Right event) {
+    for (Left& other : live.lefts) {
+      add_gap(other, now);
+      if (other.end > now) add_pair(now, other, event);
+    }
+    std::erase_if(live.lefts, [=](const Left& other) { return other.end <= now; });
+    live.rights.push_back(event);
+  }
+
+  void add_pair(Time now, Left& left, const Right& right) {
+    const Time end = std::min(left.end, right.end);
+    left.matched_until = std::max(left.matched_until, end);
+    if (kPairs) tally_.add(now, end, matched_weight(left.value, right.value));
+  }
+
+  void add_gap(const Left& left, Time now) {
+    const Time end = std::min(left.end, now);
+    if (kGaps && left.matched_until < end) {
+      tally_.add(left.matched_until, end, unmatched_weight(left.value));
+    }
+  }
+
+  boost::unordered_flat_map<std::int64_t, Live> keys_;
+  Tally tally_;
+};
+
+}  // namespace
+
+Tally filter_baseline(const Events& left, const Events& /*right*/) {
+  Tally tally;
+  for (std::size_t i = 0; i < left.size(); ++i) {
+    if (left.values[i] >= 100) continue;
+    tally.add(left.starts[i], left.ends[i], left.keys[i] + left.values[i] * 2 + 1);
+  }
+  return tally;
+}
+
+Tally inner_baseline(const Events& left, const Events& right) {
+  return PlainJoin<true, false>().run(by_start(left), by_start(right));
+}
+
+Tally anti_baseline(const Events& left, const Events& right) {
+  return PlainJoin<false, true>().run(by_start(left), by_start(right));
+}
+
+Tally outer_baseline(const Events& left, const Events& right) {
+  return PlainJoin<true, true>().run(by_start(left), by_start(right));
+}
+
+}  // namespace whilst::bench

@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <whilst/runtime.hpp>
+
+#include "workloads.hpp"
+
+namespace whilst::bench {
+namespace {
+
+struct Options {
+  std::string data;
+  std::vector<std::string> workloads;
+  std::size_t events = 5'000'000;
+  std::size_t threads = 1;
+  std::size_t batch_size = RuntimeOptions().batch_size;
+  std::size_t runs = 3;
+  bool json = false;
+};
+
+struct Measurement {
+  Tally tally;
+  double events_per_second = 0;
+};
+
+/// The median run's speed.
+Measurement measure(const std::function<Tally()>& run, std::size_t events, std::size_t runs) {
+  Measurement result;
+  std::vector<double> seconds;
+  while (seconds.size() < runs) {
+    const auto began = std::chrono::steady_clock::now();
+    result.tally = run();
+    seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+  }
+  std::ranges::sort(seconds);
+  result.events_per_second = static_cast<double>(events) / seconds[runs / 2];
+  return result;
+}
+
+Events stream(const Options& options, const Family& family, const std::string& side) {
+  if (options.data.empty()) return generate(family, options.events, side == "left" ? 1 : 2);
+  return load(std::filesystem::path(options.data) / (family.prefix + side + ".bin"));
+}
+
+void report(const Options& options, const Workload& workload) {
+  const Events left = stream(options, workload.family, "left");
+  const Events right = workload.reads_right ? stream(options, workload.family, "right") : Events();
+  const std::size_t events = left.size() + right.size();
+  const Measurement engine = measure(
+      [&] { return run_engine(workload, left, right, options.batch_size); }, events, options.runs);
+  const Measurement baseline = measure([&] { return workload.baseline(left, right); }, events,
+                                       options.json ? 1 : options.runs);
+  if (engine.tally != baseline.tally) {
+    throw RunError(fmt::format("{}: {} rows with checksum {}, but the baseline has {} with {}",
+                               workload.name, engine.tally.rows, engine.tally.checksum,
+                               baseline.tally.rows, baseline.tally.checksum));
+  }
+  if (options.json) {
+    fmt::print(R"({{"workload":"{}","events_per_second":{:.0f},"rows":{},"checksum":"{}"}})" "\n",
+               workload.name, engine.events_per_second, engine.tally.rows, engine.tally.checksum);
+  } else {
+    fmt::print("{:<12}{:>12.1f}{:>14.1f}{:>8.2f}{:>11}{:>22}\n", workload.name,
+               engine.events_per_second / 1e6, baseline.events_per_second / 1e6,
+               engine.events_per_second / baseline.events_per_second, engine.tally.rows,
+               engine.tally.checksum);
+  }
+}
+
+void add_options(CLI::App& app, Options& options) {
+  std::vector<std::string> names;
+  for (const Workload& workload : workloads()) names.push_back(workload.name);
+  app.add_option("--workload", options.workloads, "What to run; by default, all")
+      ->check(CLI::IsMember(names));
+  auto* data = app.add_option("--data", options.data, "Read the streams from .bin files in this folder")
+                   ->check(CLI::ExistingDirectory);
+  app.add_option("--events", options.events, "Events in each generated stream")
+      ->check(CLI::Range(1, 1'000'000'000))
+      ->excludes(data);
+  app.add_option("--threads", options.threads, "The engine runs on one")->check(CLI::IsMember({1}));
+  app.add_option("--batch-size", options.batch_size, "Events that an operator handles at once");
+  app.add_option("--runs", options.runs, "Report the median of this many")->check(CLI::Range(1, 1000));
+  app.add_flag("--json", options.json, "One line of JSON for each workload");
+}
+
+int run(int argc, char** argv) {
+  Options options;
+  CLI::App app("Times Whilst beside a plain loop, and checks that their results are equal.");
+  add_options(app, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (!options.json) {
+    fmt::print("{:<12}{:>12}{:>14}{:>8}{:>11}{:>22}\n", "workload", "whilst M/s", "baseline M/s",
+               "ratio", "rows", "checksum");
+  }
+  for (const Workload& workload : workloads()) {
+    if (options.workloads.empty() || std::ranges::count(options.workloads, workload.name) > 0) {
+      report(options, workload);
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace whilst::bench
+
+int main(int argc, char** argv) {
+  try {
+    return whilst::bench::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "whilst-bench: " << error.what() << '\n';
+    return 1;
+  }
+}

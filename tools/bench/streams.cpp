@@ -1,0 +1,59 @@
+#include "streams.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <fstream>
+#include <random>
+#include <vector>
+#include <whilst/error.hpp>
+
+namespace whilst::bench {
+namespace {
+
+using Fields = std::array<std::int64_t, 4>;
+
+Events as_columns(const std::vector<Fields>& rows) {
+  const auto column = [&](std::size_t field) {
+    std::vector<std::int64_t> values(rows.size());
+    std::ranges::transform(rows, values.begin(), [=](const Fields& row) { return row[field]; });
+    return values;
+  };
+  return {column(0), column(1), column(2), column(3)};
+}
+
+}  // namespace
+
+Events generate(const Family& family, std::size_t count, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  const auto below = [&](std::int64_t limit) {
+    return static_cast<std::int64_t>(random() % static_cast<std::uint64_t>(limit));
+  };
+  std::vector<std::pair<std::int64_t, Fields>> arrivals;
+  for (std::int64_t slot = 0; arrivals.size() < count; slot += 10) {
+    const std::int64_t start = slot + below(10);
+    const std::int64_t lag = family.delay > 0 && below(10) == 0 ? below(family.delay) : 0;
+    arrivals.emplace_back(start + lag, Fields{start, start + 1 + below(family.longest),
+                                              below(family.keys), below(1000)});
+  }
+  std::ranges::sort(arrivals);
+  std::vector<Fields> rows(count);
+  std::ranges::transform(arrivals, rows.begin(), [](const auto& arrival) { return arrival.second; });
+  return as_columns(rows);
+}
+
+Events load(const std::filesystem::path& file) {
+  static_assert(std::endian::native == std::endian::little);
+  const std::uintmax_t bytes = std::filesystem::file_size(file);
+  std::vector<Fields> rows(bytes / sizeof(Fields));
+  std::ifstream in(file, std::ios::binary);
+  if (bytes % sizeof(Fields) != 0 ||
+      !in.read(reinterpret_cast<char*>(rows.data()), static_cast<std::streamsize>(bytes))) {
+    throw RunError(fmt::format("{}: cannot read it as rows of four 64-bit integers", file.string()));
+  }
+  return as_columns(rows);
+}
+
+}  // namespace whilst::bench

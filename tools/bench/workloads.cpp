@@ -1,0 +1,108 @@
+#include "workloads.hpp"
+
+#include <array>
+#include <optional>
+#include <whilst/macros.hpp>
+#include <whilst/runtime.hpp>
+
+#include "baselines.hpp"
+
+namespace whilst::bench {
+namespace {
+
+struct Joined {
+  std::int64_t key;
+  std::int64_t lv;
+  std::optional<std::int64_t> rv;
+};
+WHILST_ROW(Joined, key, lv, rv);
+
+constexpr auto kSameKey = [](auto l, auto r) { return l.key == r.key; };
+constexpr auto kMatched = [](auto l, auto r) { return row<Joined>(l.key, l.value, r.value); };
+constexpr auto kUnmatched = [](auto l) { return row<Joined>(l.key, l.value, null); };
+
+Stream<> filter(const Stream<Item>& left, const Stream<Item>& /*right*/) {
+  return left.where([](auto l) { return l.value < 100; })
+      .select([](auto l) { return row<Item>(l.key, l.value * 2 + 1); })
+      .as<Record>();
+}
+
+Stream<> inner(const Stream<Item>& left, const Stream<Item>& right) {
+  return left.join(right, kSameKey, kMatched).as<Record>();
+}
+
+Stream<> anti(const Stream<Item>& left, const Stream<Item>& right) {
+  return left.anti_join(right, kSameKey).as<Record>();
+}
+
+Stream<> outer(const Stream<Item>& left, const Stream<Item>& right) {
+  return left_outer_join(left, right, kSameKey, kUnmatched, kMatched).as<Record>();
+}
+
+template <auto weight>
+void fold(const EventBatch& results, Tally& tally) {
+  Tally sum = tally;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    sum.add(results.starts[i], results.ends[i], weight(results.columns.data(), i));
+  }
+  tally = sum;
+}
+
+std::int64_t filter_weight(const Column* columns, std::size_t i) {
+  return columns[0].integer(i) + columns[1].integer(i);
+}
+
+std::int64_t anti_weight(const Column* columns, std::size_t i) {
+  return unmatched_weight(columns[1].integer(i));
+}
+
+std::int64_t join_weight(const Column* columns, std::size_t i) {
+  if (columns[2].is_null(i)) return anti_weight(columns, i);
+  return matched_weight(columns[1].integer(i), columns[2].integer(i));
+}
+
+void feed(Runtime& runtime, std::string_view input, const Events& events) {
+  Producer<Item> producer = runtime.producer<Item>(input);
+  producer.push({.starts = events.starts,
+                 .ends = events.ends,
+                 .columns = {{Type::integer, events.keys}, {Type::integer, events.values}}});
+  producer.close();
+}
+
+}  // namespace
+
+std::span<const Workload> workloads() {
+  static const Family plain{"", 1000, 20'000, 0};
+  static const Family wide{"wide_", 500'000, 10'000'000, 0};
+  static const Family late{"late_", 1000, 20'000, 10'000};
+  static const std::array all = {
+      Workload{"filter", plain, false, filter, fold<filter_weight>, filter_baseline},
+      Workload{"inner", plain, true, inner, fold<join_weight>, inner_baseline},
+      Workload{"anti", plain, true, anti, fold<anti_weight>, anti_baseline},
+      Workload{"outer", plain, true, outer, fold<join_weight>, outer_baseline},
+      Workload{"outer_wide", wide, true, outer, fold<join_weight>, outer_baseline},
+      Workload{"outer_late", late, true, outer, fold<join_weight>, outer_baseline},
+  };
+  return all;
+}
+
+Tally run_engine(const Workload& workload, const Events& left, const Events& right,
+                 std::size_t batch_size) {
+  // With a delay the CTI moves after every event, and the runtime takes the inputs in turn.
+  const InputOptions options{.time = TimeKind::ticks, .delay = workload.family.delay};
+  Query query;
+  const Stream<Item> l = query.input<Item>("l", options);
+  const Stream<Item> r = query.input<Item>("r", options);
+  query.output("result", workload.build(l, r));
+  Tally tally;
+  query.subscribe("result",
+                  Subscriber{[&](const EventBatch& results) { workload.fold(results, tally); }});
+
+  Runtime runtime(query, {.batch_size = batch_size});
+  feed(runtime, "l", left);
+  feed(runtime, "r", right);
+  runtime.drain();
+  return tally;
+}
+
+}  // namespace whilst::bench

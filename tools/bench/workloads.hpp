@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <whilst/query.hpp>
+
+#include "streams.hpp"
+
+namespace whilst::bench {
+
+/// What a run produced. The checksum sums each result's length times its weight, modulo 2^64.
+struct Tally {
+  std::uint64_t rows = 0;
+  std::uint64_t checksum = 0;
+
+  void add(Time start, Time end, std::int64_t weight) {
+    ++rows;
+    checksum += static_cast<std::uint64_t>(end - start) * static_cast<std::uint64_t>(weight);
+  }
+  bool operator==(const Tally&) const = default;
+};
+
+struct Item {
+  std::int64_t key;
+  std::int64_t value;
+};
+WHILST_ROW(Item, key, value);
+
+struct Workload {
+  std::string name;
+  Family family;
+  bool reads_right;
+  Stream<> (*build)(const Stream<Item>& left, const Stream<Item>& right);
+  void (*fold)(const EventBatch& results, Tally& tally);
+  /// The same answer from a plain loop that is written for this query alone.
+  Tally (*baseline)(const Events& left, const Events& right);
+};
+
+std::span<const Workload> workloads();
+
+/// Builds the query and runs it through the public API, on the calling thread.
+Tally run_engine(const Workload& workload, const Events& left, const Events& right,
+                 std::size_t batch_size);
+
+}  // namespace whilst::bench
