@@ -19,4 +19,10 @@ include(cmake/targets.cmake)
 
 add_subdirectory(engine)
 add_subdirectory(operators)
+add_subdirectory(adapters)
+
+add_library(whilst_all INTERFACE)
+add_library(whilst::whilst ALIAS whilst_all)
+target_link_libraries(whilst_all INTERFACE whilst::adapters)
+
 add_subdirectory(tools)

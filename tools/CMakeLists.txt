@@ -1,4 +1,16 @@
+file(GLOB program_sources CONFIGURE_DEPENDS whilst/*.cpp)
+add_executable(whilst ${program_sources})
+whilst_set_options(whilst)
+whilst_use_internals(whilst)
+target_link_libraries(whilst PRIVATE whilst::whilst CLI11::CLI11)
+set_source_files_properties(whilst/command_line.cpp PROPERTIES
+  COMPILE_DEFINITIONS WHILST_VERSION="${PROJECT_VERSION}")
+
+# The benchmark sees only the public headers.
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(whilst-bench ${bench_sources})
 whilst_set_options(whilst-bench)
-target_link_libraries(whilst-bench PRIVATE whilst::operators CLI11::CLI11 fmt::fmt Boost::headers)
+target_link_libraries(whilst-bench PRIVATE whilst::whilst CLI11::CLI11 fmt::fmt Boost::headers)
+
+# CLI11 is slow to optimize, and parsing a command line needs no speed.
+set_source_files_properties(whilst/command_line.cpp bench/main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -87,8 +87,8 @@ void Graph::report_faults(const Vertex& vertex, const Batch& batch, const Faults
       reject.reason += fmt::format(" that starts at {}", describe_time(start, plan_.time_kind));
     }
     ++bad_rows_;
-    if (on_reject_) on_reject_(reject);
     if (!vertex.skips_bad_rows) throw RejectError(reject);
+    if (on_reject_) on_reject_(reject);
   }
 }
 

@@ -203,8 +203,8 @@ std::string Ingress::ends_before_start(Time start, Time end) const {
 void Ingress::report(Reject::Kind kind, Origin origin, std::string reason, bool fatal) const {
   const Reject reject{kind,        spec_->name,       spec_->options.source,
                       origin.line, std::move(reason), std::move(origin.text)};
-  if (on_reject_) on_reject_(reject);
   if (fatal) throw RejectError(reject);
+  if (on_reject_) on_reject_(reject);
 }
 
 }  // namespace whilst

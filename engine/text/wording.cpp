@@ -10,7 +10,7 @@ namespace whilst {
 namespace {
 
 constexpr std::size_t kLongestQuote = 80;
-constexpr std::size_t kLongestList = 12;
+constexpr std::size_t kLongestList = 24;
 
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
@@ -68,6 +68,12 @@ std::string printable(std::string_view text) {
     }
   }
   return result;
+}
+
+std::size_t display_width(std::string_view text) {
+  // fmt pads by display width, and no character is wider than twice its bytes.
+  const std::size_t field = 2 * text.size() + 1;
+  return field - (fmt::formatted_size("{:<{}}", text, field) - text.size());
 }
 
 std::string quote(std::string_view text) {

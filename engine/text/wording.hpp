@@ -25,6 +25,9 @@ inline bool is_continuation(char c) { return (static_cast<unsigned char>(c) & 0x
 /// With control characters spelt out, so that the text cannot command a terminal.
 std::string printable(std::string_view text);
 
+/// About how many cells of a terminal the text fills.
+std::size_t display_width(std::string_view text);
+
 /// For a message: printable, cut short if it is long, and in backticks.
 std::string quote(std::string_view text);
 

@@ -103,11 +103,15 @@ class Buffer {
     const std::size_t count = size - size_;
     std::fill_n(extend(count), count, value);
   }
-  /// Keeps only the values at `rows`, in fresh memory.
+  /// Keeps only the values at `rows`, which ascend. Memory is reused, unless it has been shared or
+  /// much of it would stand empty.
   void retain(std::span<const RowIndex> rows) {
-    Buffer kept;
-    kept.append(data(), rows);
-    *this = std::move(kept);
+    constexpr std::size_t kSmall = 1 << 16;
+    const bool reuse = data_.use_count() == 1 && capacity_ <= std::max(kSmall, 4 * rows.size());
+    const T* values = data();
+    const Buffer old = reuse ? Buffer() : std::move(*this);
+    size_ = 0;
+    append(values, rows);
   }
   /// Keeps the memory for reuse, unless it has been shared.
   void clear() {

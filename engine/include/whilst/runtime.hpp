@@ -18,7 +18,7 @@ struct RuntimeOptions {
 
   /// About how many events an operator handles at once. It never changes an answer.
   std::size_t batch_size = 2048;
-  /// Told of every late, adjusted and bad record, also of one that fails the run.
+  /// Told of every late, adjusted and bad record, but for one that fails the run with RejectError.
   std::function<void(const Reject&)> on_reject{};
   /// Called whenever the loop has caught up with all that was sent: the moment to send more, or to
   /// flush what the subscribers have written. Only a runtime on a loop calls it.

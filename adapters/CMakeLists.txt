@@ -1,0 +1,4 @@
+whilst_add_layer(adapters)
+target_link_libraries(whilst_adapters
+  PUBLIC whilst::operators
+  PRIVATE simdjson::simdjson nlohmann_json::nlohmann_json)

@@ -1,0 +1,87 @@
+#include "adapters/files/bindings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "adapters/files/file_options.hpp"
+#include "adapters/files/descriptor.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+namespace {
+
+auto named(const std::string& name) {
+  return [&name](const std::string& other) { return same_name(name, other); };
+}
+
+void check_bound_once(std::set<std::string>& bound, const std::string& name, const Location& at) {
+  if (!bound.insert(lower_case(name)).second) at.fail(quote(name) + " has been given a place already");
+}
+
+}  // namespace
+
+void Bindings::resolve_path(sql::Declaration& declared) const {
+  if (!declared.place || declared.place->text == kStandardPlace) return;
+  declared.place->text = (script_folder / file_place(*declared.place)).string();
+}
+
+void Bindings::add_options(sql::Declaration& declared) const {
+  for (const Option& option : options) {
+    if (same_name(option.owner, declared.name.text)) declared.settings.add(option.setting);
+  }
+}
+
+void Bindings::apply_to_inputs(std::vector<sql::Declaration>& declared) const {
+  const auto name_of = [](const sql::Declaration& input) { return input.name.text; };
+  for (sql::Declaration& input : declared) {
+    if (std::ranges::none_of(inputs, named(input.name.text), &Place::name)) resolve_path(input);
+  }
+  std::set<std::string> bound;
+  for (const auto& [name, place] : inputs) {
+    check_bound_once(bound, name, place.at);
+    auto input = std::ranges::find_if(declared, named(name), name_of);
+    if (input == declared.end()) input = declared.insert(input, {{name, place.at}});
+    input->place = place;
+  }
+  for (sql::Declaration& input : declared) add_options(input);
+}
+
+void Bindings::apply_to_outputs(std::vector<sql::BoundOutput>& bound,
+                                const std::vector<std::string>& input_names) const {
+  std::vector<std::string> names;
+  for (sql::BoundOutput& output : bound) {
+    sql::Declaration& declared = output.declaration;
+    names.push_back(declared.name.text);
+    resolve_path(declared);
+    for (const Setting& setting : for_every_output) declared.settings.add(setting);
+    add_options(declared);
+  }
+  std::set<std::string> placed;
+  for (const auto& [given, place] : outputs) {
+    std::string name = given;
+    if (name.empty()) name = names.size() == 1 ? names[0] : "result";
+    const auto found = std::ranges::find_if(names, named(name));
+    if (found == names.end() && given.empty()) {
+      place.at.fail(fmt::format("say which output goes there, as in -o {}=FILE; the script has {}",
+                                printable(names[0]), quote_list(names, "and")));
+    }
+    if (found == names.end()) {
+      place.at.fail(fmt::format("no output {}{}", quote(name), suggest(name, names, "the script has")));
+    }
+    check_bound_once(placed, name, place.at);
+    bound[static_cast<std::size_t>(found - names.begin())].declaration.place = place;
+  }
+
+  names.insert(names.begin(), input_names.begin(), input_names.end());
+  for (const auto& [owner, setting] : options) {
+    const auto owners = std::ranges::count_if(names, named(owner));
+    if (owners > 1) setting.name_at.fail(quote(owner) + " is both an input and an output; rename one");
+    if (owners == 0) {
+      setting.name_at.fail(fmt::format("no input or output {}{}", quote(owner), suggest(owner, names, "there is")));
+    }
+  }
+}
+
+}  // namespace whilst

@@ -1,0 +1,114 @@
+#include "adapters/files/file_sink.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "adapters/formats/wire.hpp"
+#include "engine/text/times.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+
+std::string place_of(const sql::BoundOutput& output) {
+  const auto& place = output.declaration.place;
+  return place ? file_place(*place) : std::string(kStandardPlace);
+}
+
+FileSink::FileSink(sql::BoundOutput output, bool shares_place)
+    : output_(std::move(output)),
+      place_(place_of(output_)),
+      options_(read_output_options(output_.declaration.settings)),
+      layout_{stream().schema(), stream().time_kind(), options_.shape} {
+  if (shares_place) layout_.label = name().text;
+  read_format_options(output_.declaration.settings);
+  output_.declaration.settings.refuse_unknown("an output");
+  check_names();
+}
+
+void FileSink::read_format_options(Settings& settings) {
+  const bool terminal = place_ == kStandardPlace && ::isatty(STDOUT_FILENO) == 1;
+  format_ = settings
+                .choice<TextFormat>("format", {{"jsonl", TextFormat::jsonl},
+                                               {"csv", TextFormat::csv},
+                                               {"tsv", TextFormat::tsv},
+                                               {"table", TextFormat::table}})
+                .value_or(format_by_extension(place_).value_or(terminal ? TextFormat::table
+                                                                        : TextFormat::jsonl));
+  using Unit = std::optional<std::int64_t>;
+  layout_.time_unit =
+      settings
+          .choice<Unit>("time_format",
+                        {{"iso", Unit()}, {"s", kSecond}, {"ms", 1'000'000}, {"us", 1000}, {"ns", 1}})
+          .value_or(Unit());
+  layout_.ctis = settings.boolean("ctis").value_or(false) && layout_.time_kind != TimeKind::timeless;
+  if (format_ != TextFormat::csv && format_ != TextFormat::tsv) {
+    refuse_csv_options(settings, {"delimiter", "header", "escape_formulas"});
+  }
+  style_ = {read_delimiter(settings).value_or(format_ == TextFormat::tsv ? '\t' : ','),
+            settings.boolean("header").value_or(true),
+            settings.boolean("escape_formulas").value_or(true)};
+}
+
+void FileSink::check_names() const {
+  std::vector<std::string> reserved = layout_.leading_names();
+  reserved.insert(reserved.end(), kWireFields.begin(), kWireFields.end());
+  std::set<std::string> taken;
+  for (std::size_t i = 0; i < layout_.columns.size(); ++i) {
+    const std::string& column = layout_.columns[i].name;
+    const Location& at = output_.relation.column_sources[i];
+    if (std::ranges::count(reserved, lower_case(column)) > 0) {
+      at.fail(fmt::format("the output writes its own {}, so a column cannot have that name; give it "
+                          "another with AS",
+                          quote(column)));
+    }
+    if (!taken.insert(column).second) {
+      at.fail(fmt::format("the output has two columns {}; list the columns and give one another name "
+                          "with AS, or join with USING, which keeps one",
+                          quote(column)));
+    }
+  }
+}
+
+void FileSink::share_place_with(const FileSink& first) {
+  const bool delimited = format_ == TextFormat::csv || format_ == TextFormat::tsv;
+  const bool same_columns = layout_.names() == first.layout_.names() &&
+                            layout_.ctis == first.layout_.ctis && style_.delimiter == first.style_.delimiter;
+  if (format_ != first.format_ || (delimited && !same_columns)) {
+    name().at.fail(fmt::format("outputs {} and {} go to one place, but differ in their {}; give one "
+                               "a file of its own with -o {}=FILE",
+                               quote(first.name().text), quote(name().text),
+                               format_ != first.format_ ? "formats" : "CSV headers",
+                               printable(name().text)));
+  }
+  style_.header = false;
+}
+
+void FileSink::open(OutputFile& file) {
+  file_ = &file;
+  if (format_ == TextFormat::jsonl) {
+    encoder_ = make_jsonl_encoder(layout_);
+  } else if (format_ == TextFormat::table) {
+    encoder_ = make_table_encoder(layout_);
+  } else {
+    encoder_ = make_csv_encoder(layout_, style_);
+  }
+  encoder_->begin(file.text());
+}
+
+Subscriber FileSink::subscriber() {
+  Subscriber subscriber{[this](const EventBatch& events) {
+    encoder_->write(events, file_->text());
+    file_->flush_if_full();
+  }};
+  if (!layout_.ctis) return subscriber;
+  subscriber.on_cti = [this](Time cti) {
+    if (cti != kForever) encoder_->write_cti(cti, file_->text());
+    file_->flush_if_full();
+  };
+  return subscriber;
+}
+
+}  // namespace whilst

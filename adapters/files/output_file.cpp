@@ -1,0 +1,98 @@
+#include "adapters/files/output_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <random>
+
+namespace whilst {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr mode_t kNewFileMode = 0666;
+
+/// These name a descriptor that the shell has opened, perhaps to append.
+bool names_descriptor(std::string_view place) {
+  return place == "/dev/stdout" || place == "/dev/stderr" || place.starts_with("/dev/fd/");
+}
+
+fs::path resolved(const std::string& place) {
+  std::error_code error;
+  const fs::path path = fs::weakly_canonical(fs::absolute(place, error), error);
+  return error ? fs::path(place) : path;
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const std::string& place) : name_(place == kStandardPlace ? "<stdout>" : place) {
+  struct stat status {};
+  const bool exists = ::stat(place.c_str(), &status) == 0;
+  if (place == kStandardPlace) {
+    descriptor_ = Descriptor(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+  } else if (exists && (!S_ISREG(status.st_mode) || names_descriptor(place))) {
+    descriptor_ = Descriptor(::open(place.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  } else if (!exists || ::access(place.c_str(), W_OK) == 0) {
+    target_ = resolved(place);
+    open_temporary();
+    if (exists && descriptor_.is_open()) ::fchmod(descriptor_.number(), status.st_mode & ACCESSPERMS);
+  }
+  if (!descriptor_.is_open()) fail_on_file(name_, "create");
+}
+
+void OutputFile::open_temporary() {
+  std::random_device random;
+  const fs::path path = target_.parent_path() / fmt::format(".whilst-{:08x}{:08x}", random(), random());
+  descriptor_ = Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kNewFileMode));
+  if (descriptor_.is_open()) temporary_ = path;
+}
+
+OutputFile::~OutputFile() {
+  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+}
+
+void OutputFile::flush() {
+  std::string_view rest(text_.data(), text_.size());
+  text_.clear();
+  while (!rest.empty()) {
+    const ssize_t count = ::write(descriptor_.number(), rest.data(), rest.size());
+    if (count >= 0) {
+      rest.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno == EAGAIN) {
+      pollfd request{descriptor_.number(), POLLOUT, 0};
+      ::poll(&request, 1, -1);
+    } else if (errno == EPIPE) {
+      throw ReaderGone(name_ + ": cannot write: its reader has gone");
+    } else if (errno != EINTR) {
+      fail_on_file(name_, "write");
+    }
+  }
+}
+
+void OutputFile::flush_if_full() {
+  constexpr std::size_t kFull = std::size_t{64} * 1024;
+  if (text_.size() >= kFull) flush();
+}
+
+void OutputFile::close() {
+  flush();
+  if (::close(descriptor_.release()) != 0) fail_on_file(name_, "write");
+}
+
+void OutputFile::commit() {
+  if (temporary_.empty()) return;
+  if (::rename(temporary_.c_str(), target_.c_str()) != 0) fail_on_file(name_, "create");
+  temporary_.clear();
+}
+
+bool same_place(const std::string& a, const std::string& b) {
+  if (a == kStandardPlace || b == kStandardPlace) return a == b;
+  std::error_code ignored;
+  return resolved(a) == resolved(b) && !fs::is_character_file(a, ignored);
+}
+
+}  // namespace whilst

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <whilst/array.hpp>
+#include <whilst/error.hpp>
+
+#include "adapters/files/descriptor.hpp"
+
+namespace whilst {
+
+/// Thrown when the reader of a pipe has gone, as `head` does once it has enough.
+class ReaderGone : public RunError {
+ public:
+  using RunError::RunError;
+};
+
+/// Where text goes. A regular file is written under a temporary name, and takes its own only at
+/// `commit`, so it never stands half written. Failures throw RunError.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::string& place);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  /// Removes the temporary file, if it is still there.
+  ~OutputFile();
+
+  /// Empty for a pipe or a device, which is written directly.
+  const std::filesystem::path& temporary() const { return temporary_; }
+
+  Buffer<char>& text() { return text_; }
+  void flush();
+  void flush_if_full();
+  /// Everything that can fail for lack of space happens here, so that of several files either all
+  /// are committed or none.
+  void close();
+  void commit();
+
+ private:
+  void open_temporary();
+
+  std::string name_;
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;
+  Descriptor descriptor_;
+  Buffer<char> text_;
+};
+
+/// Whether the two places are the same pipe, or the same regular file, whether or not it exists yet.
+bool same_place(const std::string& a, const std::string& b);
+
+}  // namespace whilst

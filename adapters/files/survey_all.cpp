@@ -1,0 +1,45 @@
+#include <poll.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "adapters/files/feeder.hpp"
+
+namespace whilst {
+
+void survey_all(std::span<FileSource* const> sources) {
+  using Clock = std::chrono::steady_clock;
+  constexpr auto kPatience = std::chrono::seconds(1);
+  constexpr int kPollMilliseconds = 50;
+  struct Unfinished {
+    FileSource* source;
+    Clock::duration waited{};
+  };
+
+  std::vector<Unfinished> unfinished;
+  for (FileSource* source : sources) unfinished.push_back({source});
+  for (Clock::duration stuck{};;) {
+    std::erase_if(unfinished, [&](const Unfinished& entry) {
+      return entry.source->survey() || entry.waited >= kPatience;
+    });
+    if (unfinished.empty()) return;
+
+    std::vector<pollfd> pipes;
+    for (FileSource* source : sources) {
+      const bool surveying = std::ranges::count(unfinished, source, &Unfinished::source) > 0;
+      // Their writer may be stuck on a pipe that is full, because its survey is over.
+      const bool drains = !surveying && stuck >= kPatience && source->is_pipe() && !source->pipe_ended();
+      if (drains) source->read_ahead();
+      if (surveying || drains) pipes.push_back({source->descriptor(), POLLIN, 0});
+    }
+    const auto began = Clock::now();
+    ::poll(pipes.data(), pipes.size(), kPollMilliseconds);
+    const Clock::duration waited = Clock::now() - began;
+    stuck += waited;
+    for (Unfinished& entry : unfinished) {
+      if (entry.source->survey_would_do()) entry.waited += waited;
+    }
+  }
+}
+
+}  // namespace whilst

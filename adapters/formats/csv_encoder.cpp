@@ -1,0 +1,87 @@
+#include <algorithm>
+
+#include "adapters/formats/encoder.hpp"
+#include "adapters/formats/wire.hpp"
+#include "engine/text/numbers.hpp"
+
+namespace whilst {
+namespace {
+
+bool starts_like_formula(std::string_view value) {
+  return !value.empty() && std::string_view("=+-@\t\r").find(value[0]) != std::string_view::npos;
+}
+
+/// CTIs have a last column of their own, which is empty in the rows of events.
+class CsvEncoder : public Encoder {
+ public:
+  CsvEncoder(RecordLayout layout, CsvStyle style) : layout_(std::move(layout)), style_(style) {}
+
+  void write(const EventBatch& events, Buffer<char>& text) override {
+    const std::vector<Column> fields = layout_.fields(events);
+    for (std::size_t row = 0; row < events.size(); ++row) {
+      for (std::size_t i = 0; i < fields.size(); ++i) {
+        if (i > 0) text.push_back(style_.delimiter);
+        append_value(text, fields[i], row);
+      }
+      if (layout_.ctis) text.push_back(style_.delimiter);
+      text.push_back('\n');
+    }
+  }
+
+  void write_cti(Time cti, Buffer<char>& text) override {
+    if (layout_.label) append_string(text, *layout_.label);
+    append(text, std::string(layout_.names().size(), style_.delimiter));
+    append_value(text, layout_.times(std::vector{cti}), 0);
+    text.push_back('\n');
+  }
+
+  void begin(Buffer<char>& text) override {
+    if (!style_.header) return;
+    std::vector<std::string> names = layout_.names();
+    if (layout_.ctis) names.emplace_back(kCtiField);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (i > 0) text.push_back(style_.delimiter);
+      append_string(text, names[i]);
+    }
+    text.push_back('\n');
+  }
+
+ private:
+  void append_value(Buffer<char>& text, const Column& column, std::size_t row) const {
+    if (column.is_null(row)) return;
+    if (column.type() == Type::string) {
+      append_string(text, column.string(row));
+      return;
+    }
+    char* const begin = text.prepare(kMaxScalarText);
+    text.commit(static_cast<std::size_t>(layout_.write_scalar(begin, column, row) - begin));
+  }
+
+  void append_string(Buffer<char>& text, std::string_view value) const {
+    const bool quoted = value.empty() || std::ranges::any_of(value, [&](char c) {
+                          return c == style_.delimiter || c == '"' || c == '\n' || c == '\r';
+                        });
+    if (quoted) text.push_back('"');
+    if (style_.escape_formulas && starts_like_formula(value)) text.push_back('\'');
+    if (!quoted) {
+      append(text, value);
+      return;
+    }
+    for (const char c : value) {
+      if (c == '"') text.push_back('"');
+      text.push_back(c);
+    }
+    text.push_back('"');
+  }
+
+  RecordLayout layout_;
+  CsvStyle style_;
+};
+
+}  // namespace
+
+std::unique_ptr<Encoder> make_csv_encoder(RecordLayout layout, CsvStyle style) {
+  return std::make_unique<CsvEncoder>(std::move(layout), style);
+}
+
+}  // namespace whilst

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+#include <whilst/producer.hpp>
+
+#include "adapters/formats/wire.hpp"
+#include "engine/text/numbers.hpp"
+
+namespace whilst {
+
+/// Turns records into typed events and CTIs, and sends them to an input in their order.
+class Decoder {
+ public:
+  struct Options {
+    TimeLayout times;
+    /// Whether each event is a point, whatever its end.
+    bool points = false;
+    Schema schema;
+    /// The other columns are neither converted nor checked.
+    std::vector<bool> reads;
+    /// Whether events carry their original text, for the report if they are rejected later.
+    bool keep_text = false;
+    /// Ends the reason when a value does not fit its column.
+    std::string type_advice;
+  };
+
+  Decoder(Options options, BatchProducer producer);
+
+  /// For the parser whose records are given to `add`.
+  FieldMap& fields() { return fields_; }
+
+  /// Collects an event. A CTI or a bad record is sent at once, after the events before it; the
+  /// result says whether that happened.
+  bool add(const TextRecord& record);
+  std::size_t unsent() const { return events_.size(); }
+  void send();
+
+  /// Events whose start was null, and so is "always".
+  std::size_t startless() const { return startless_; }
+
+ private:
+  struct TimeSlots {
+    std::size_t start;
+    std::size_t end;
+  };
+  struct ColumnSlot {
+    std::size_t column;
+    std::size_t slot;
+    Type type;
+  };
+  struct Lifetime {
+    EventKind kind;
+    Time start;
+    Time end;
+  };
+  enum class Role : std::uint8_t { start, end };
+
+  // These return nothing for a bad record, and leave the reason in `problem_`.
+  bool add_event(const TextRecord& record);
+  std::optional<EventKind> read_kind(const Cell& cell);
+  std::optional<Lifetime> read_lifetime(const std::vector<Cell>& cells);
+  std::optional<Time> read_time(const std::vector<Cell>& cells, std::size_t slot, Role role);
+  bool read_value(const Cell& cell, const ColumnSlot& column, std::int64_t& word);
+  std::nullopt_t refuse(std::string reason);
+  std::nullopt_t refuse_time(std::size_t slot, std::string_view text, Parsed::Status status);
+
+  Options options_;
+  BatchProducer producer_;
+  FieldMap fields_ = wire_field_map(false);
+  std::vector<TimeSlots> time_slots_;
+  std::vector<ColumnSlot> columns_;
+
+  EventBuilder events_;
+  ColumnBuilder edge_ids_{Type::string};  // Empty until the first id.
+  ColumnBuilder texts_{Type::string};
+  Buffer<std::int64_t> lines_;
+  std::vector<std::int64_t> words_;
+  std::string problem_;
+  std::size_t startless_ = 0;
+};
+
+}  // namespace whilst

@@ -1,0 +1,69 @@
+#include "adapters/formats/encoder.hpp"
+
+#include <algorithm>
+
+#include "adapters/formats/wire.hpp"
+#include "engine/text/times.hpp"
+
+namespace whilst {
+
+std::vector<std::string> RecordLayout::leading_names() const {
+  std::vector<std::string> all;
+  if (label) all.emplace_back(kOutputField);
+  if (time_kind == TimeKind::timeless) return all;
+  if (shape == Shape::edge) all.emplace_back(kEdgeField);
+  all.emplace_back(shape == Shape::point ? "time" : "start");
+  if (shape != Shape::point) all.emplace_back("end");
+  return all;
+}
+
+std::vector<std::string> RecordLayout::names() const {
+  std::vector<std::string> all = leading_names();
+  for (const Field& column : columns) all.push_back(column.name);
+  return all;
+}
+
+Column RecordLayout::times(const Array<Time>& values) const {
+  Buffer<std::uint8_t> infinite(values.size());
+  std::ranges::transform(values, infinite.data(),
+                         [](Time time) { return time == kAlways || time == kForever; });
+  return {time_kind == TimeKind::calendar ? Type::timestamp : Type::integer, values, infinite.share()};
+}
+
+std::vector<Column> RecordLayout::fields(const EventBatch& events) const {
+  std::vector<Column> all;
+  if (label) all.push_back(Column::repeat(*label, events.size()));
+  if (time_kind != TimeKind::timeless) {
+    Array<Time> ends = events.ends;
+    if (shape == Shape::edge) {
+      ColumnBuilder edges(Type::string);
+      Buffer<Time> known_ends;
+      for (std::size_t row = 0; row < events.size(); ++row) {
+        const bool is_end = events.kind(row) == EventKind::end_edge;
+        edges.add_string(is_end ? "end" : "start");
+        known_ends.push_back(is_end ? ends[row] : kForever);
+      }
+      all.push_back(edges.share());
+      ends = known_ends.share();
+    }
+    all.push_back(times(events.starts));
+    if (shape != Shape::point) all.push_back(times(ends));
+  }
+  all.insert(all.end(), events.columns.begin(), events.columns.end());
+  return all;
+}
+
+char* RecordLayout::write_scalar(char* out, const Column& column, std::size_t row) const {
+  const std::int64_t word = column.integer(row);
+  switch (column.type()) {
+    case Type::boolean:
+      return std::ranges::copy(std::string_view(word != 0 ? "true" : "false"), out).out;
+    case Type::real: return write_real(out, column.real(row));
+    case Type::timestamp:
+      return time_unit ? write_scaled(out, word, *time_unit) : write_timestamp(out, word);
+    case Type::duration: return write_scaled(out, word, kSecond);
+    default: return write_integer(out, word);
+  }
+}
+
+}  // namespace whilst

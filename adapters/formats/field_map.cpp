@@ -1,0 +1,32 @@
+#include "adapters/formats/field_map.hpp"
+
+#include <fmt/core.h>
+
+#include <whilst/error.hpp>
+
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+
+std::size_t FieldMap::add(std::string_view name) {
+  const auto [entry, is_new] = exact_.emplace(name, names_.size());
+  if (is_new) {
+    if (names_.size() == kMaxFields) {
+      throw RunError(fmt::format("there are more than {} different fields", kMaxFields));
+    }
+    any_case_.emplace(lower_case(name), names_.size());
+    names_.emplace_back(name);
+  }
+  return entry->second;
+}
+
+FieldMap::Match FieldMap::find(std::string_view name) {
+  if (learns_) return {add(name), true};
+  if (const auto found = exact_.find(std::string(name)); found != exact_.end()) {
+    return {found->second, true};
+  }
+  const auto found = any_case_.find(lower_case(name));
+  return found == any_case_.end() ? Match() : Match{found->second, false};
+}
+
+}  // namespace whilst

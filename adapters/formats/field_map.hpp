@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace whilst {
+
+/// Gives a slot to each field of a record that is wanted, by name.
+class FieldMap {
+ public:
+  static constexpr std::size_t kUnwanted = SIZE_MAX;
+  static constexpr std::size_t kMaxFields = 10'000;
+
+  struct Match {
+    std::size_t slot = kUnwanted;
+    /// False where the name differs in letter case. Such a field yields to an exact one.
+    bool exact = false;
+  };
+
+  /// A map that learns wants every field, and adds a slot for each new spelling.
+  explicit FieldMap(bool learns) : learns_(learns) {}
+
+  /// Throws RunError past kMaxFields.
+  std::size_t add(std::string_view name);
+  Match find(std::string_view name);
+
+  const std::vector<std::string>& names() const { return names_; }
+
+ private:
+  bool learns_;
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, std::size_t> exact_;
+  std::unordered_map<std::string, std::size_t> any_case_;
+};
+
+}  // namespace whilst

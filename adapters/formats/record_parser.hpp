@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "adapters/formats/field_map.hpp"
+#include "adapters/formats/text_buffer.hpp"
+
+namespace whilst {
+
+/// One field of a record, before it has a type.
+struct Cell {
+  enum class Kind : std::uint8_t {
+    missing,
+    no_value,  ///< JSON's null, or an empty field.
+    text,     ///< Of delimited text, where anything may be a number. Not checked to be UTF-8.
+    string,   ///< A JSON string, unescaped.
+    number,   ///< A JSON number, as written.
+    boolean,  ///< "true" or "false"
+    nested,   ///< A JSON object or array, as written.
+  };
+
+  Kind kind = Kind::missing;
+  std::string_view text{};
+  bool quoted = false;  ///< For `text` alone.
+
+  bool is_null() const { return kind == Kind::missing || kind == Kind::no_value; }
+  /// Also the `""` of a file that quotes every field, for a column that cannot hold a string.
+  bool is_blank() const { return is_null() || (kind == Kind::text && text.empty()); }
+};
+
+/// Valid until the parser or its buffer is used again.
+struct TextRecord {
+  std::int64_t line = 0;
+  std::string_view text;
+  /// By the FieldMap's slots.
+  std::vector<Cell> cells;
+  /// Why it is malformed, or nothing. The cells then mean nothing.
+  std::string problem;
+};
+
+/// Splits one format's text into records.
+class RecordParser {
+ public:
+  static constexpr std::size_t kMaxRecordBytes = std::size_t{16} << 20U;
+
+  RecordParser(TextBuffer& buffer, FieldMap& fields) : buffer_(buffer), fields_(fields) {}
+  RecordParser(const RecordParser&) = delete;
+  RecordParser& operator=(const RecordParser&) = delete;
+  virtual ~RecordParser() = default;
+
+  /// False if the buffer has no whole record. Throws RunError where it cannot go on.
+  bool next(TextRecord& record);
+
+  /// The line that is to be read next.
+  std::int64_t line() const { return line_; }
+  /// The names of the fields, where the format states them ahead of the records.
+  virtual std::optional<std::vector<std::string>> header() const { return std::nullopt; }
+  /// What the user should know of how the text was read, or nothing.
+  virtual std::string remark() const { return {}; }
+
+ protected:
+  virtual bool parse(TextRecord& record) = 0;
+
+  TextBuffer& buffer() const { return buffer_; }
+  FieldMap& fields() const { return fields_; }
+  void consume(std::size_t bytes, std::int64_t lines) {
+    buffer_.consume(bytes);
+    line_ += lines;
+  }
+
+ private:
+  bool skip_byte_order_mark();
+
+  TextBuffer& buffer_;
+  FieldMap& fields_;
+  std::int64_t line_ = 1;
+  bool started_ = false;
+};
+
+enum class TextFormat : std::uint8_t { jsonl, csv, tsv, table };
+
+struct CsvOptions {
+  /// Found from the first row if it is not given.
+  std::optional<char> delimiter;
+  bool header = true;
+  /// Lines to pass over first.
+  std::size_t skip = 0;
+  /// Another spelling of null, beside the empty field.
+  std::optional<std::string> null;
+  /// With no header, the names of the first fields.
+  std::vector<std::string> names;
+};
+
+std::unique_ptr<RecordParser> make_jsonl_parser(TextBuffer& buffer, FieldMap& fields);
+std::unique_ptr<RecordParser> make_csv_parser(TextBuffer& buffer, FieldMap& fields, CsvOptions options);
+
+}  // namespace whilst

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <whilst/error.hpp>
+
+namespace whilst {
+
+/// The reject as a line of JSON, with its line end.
+std::string reject_line(const Reject& reject);
+
+}  // namespace whilst

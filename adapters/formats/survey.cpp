@@ -1,0 +1,149 @@
+#include "adapters/formats/survey.hpp"
+
+#include <algorithm>
+
+#include "engine/text/times.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+namespace {
+
+constexpr std::size_t kNoSlot = SIZE_MAX;
+
+std::size_t first_present(std::span<const std::size_t> slots, const std::vector<Cell>& cells) {
+  for (const std::size_t slot : slots) {
+    if (cells[slot].kind != Cell::Kind::missing) return slot;
+  }
+  return kNoSlot;
+}
+
+}  // namespace
+
+void Survey::see(const TextRecord& record) {
+  if (!record.problem.empty()) {
+    saw_bad_record_ = true;
+    return;
+  }
+  if (!is_event(record)) {
+    see_time(record.cells[kCtiSlot]);
+    return;
+  }
+  if (!times_) {
+    std::vector<std::string> present;
+    for (std::size_t slot = 0; slot < record.cells.size(); ++slot) {
+      if (record.cells[slot].kind != Cell::Kind::missing) present.push_back(fields_.names()[slot]);
+    }
+    // An edge is timed, even one that gives nothing but its id and its end.
+    if (!record.cells[kEdgeSlot].is_blank() && !options_.shape) options_.shape = InputShape::edge;
+    times_ = TimeLayout::choose(options_, present);
+  }
+  if (slots_.size() < fields_.names().size()) add_slots();
+  ++events_;
+  see_event(record.cells);
+  if (times_->kind == TimeKind::any) times_->kind = first_kind_;
+}
+
+void Survey::add_slots() {
+  for (std::size_t slot = slots_.size(); slot < fields_.names().size(); ++slot) {
+    const auto first = first_spellings_.emplace(lower_case(fields_.names()[slot]), slot).first;
+    slots_.push_back({.guess = {}, .twin = first->second});
+  }
+  find_time_slots();
+}
+
+void Survey::find_time_slots() {
+  const auto spellings = [&](const std::string& name) {
+    std::vector<std::size_t> found;
+    for (std::size_t slot = 0; slot < slots_.size() && !name.empty(); ++slot) {
+      const std::string& spelling = fields_.names()[slot];
+      if (same_name(spelling, name)) found.insert(spelling == name ? found.begin() : found.end(), slot);
+    }
+    return found;
+  };
+  time_slots_.clear();
+  for (const auto& [start, end] : times().fields) time_slots_.push_back({spellings(start), spellings(end)});
+}
+
+void Survey::see_event(const std::vector<Cell>& cells) {
+  std::size_t start = kNoSlot;
+  std::size_t end = kNoSlot;
+  for (const TimeSlots& choice : time_slots_) {
+    start = first_present(choice.start, cells);
+    if (start != kNoSlot || end == kNoSlot) end = first_present(choice.end, cells);
+    if (start != kNoSlot) break;
+  }
+  for (const std::size_t slot : {start, end}) {
+    if (slot == kNoSlot) continue;
+    slots_[slot].is_time = true;
+    see_time(cells[slot]);
+  }
+  for (std::size_t slot = kWireFields.size(); slot < cells.size(); ++slot) {
+    if (cells[slot].kind == Cell::Kind::missing || slot == start || slot == end) continue;
+    slots_[slot].is_column = true;
+    slots_[slot].guess.see(cells[slot]);
+    Slot& first = slots_[slots_[slot].twin];
+    first.twins_meet |= std::exchange(first.last_record, events_) == events_;
+  }
+}
+
+void Survey::see_time(const Cell& cell) {
+  if (first_kind_ != TimeKind::any || cell.is_blank()) return;
+  if (parse_scaled(trim(cell.text), 1).status != Parsed::Status::invalid) {
+    first_kind_ = TimeKind::ticks;
+  } else if (parse_timestamp(trim(cell.text)).status != Parsed::Status::invalid) {
+    first_kind_ = TimeKind::calendar;
+  } else {
+    saw_bad_record_ = true;
+  }
+}
+
+void Survey::finish(const std::optional<std::vector<std::string>>& header) {
+  if (events_ > 0) return;
+  blank_ = !header;
+  if (blank_) {
+    times_ = TimeLayout::choose(options_, std::vector<std::string>{"start"});
+    if (times_->kind == TimeKind::any) times_->kind = first_kind_;
+    return;
+  }
+  // A header with no rows still names the fields, as one row of nulls would.
+  TextRecord nulls;
+  nulls.cells.resize(fields_.names().size(), {Cell::Kind::no_value});
+  see(nulls);
+}
+
+const Setting* Survey::unseen_time_option() const {
+  if (time_slots_.empty()) return nullptr;
+  if (time_slots_[0].start.empty() && (options_.time || options_.start)) {
+    return options_.time ? &*options_.time : &*options_.start;
+  }
+  return time_slots_[0].end.empty() && options_.end ? &*options_.end : nullptr;
+}
+
+Schema Survey::columns() const {
+  std::vector<Slot> merged = slots_;
+  for (std::size_t slot = 0; slot < merged.size(); ++slot) {
+    Slot& first = merged[merged[slot].twin];
+    if (merged[slot].twin == slot || first.twins_meet || !first.is_column) continue;
+    first.guess.merge(merged[slot].guess);
+    merged[slot].is_column = false;
+  }
+  Schema schema;
+  for (std::size_t slot = 0; slot < merged.size(); ++slot) {
+    if (merged[slot].is_column) schema.push_back({fields_.names()[slot], merged[slot].guess.type()});
+  }
+  return schema;
+}
+
+std::vector<std::string> Survey::time_fields() const {
+  std::vector<std::string> names;
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    if (slots_[slot].is_time) names.push_back(fields_.names()[slot]);
+  }
+  return names;
+}
+
+std::vector<std::string> Survey::all_fields() const {
+  return {fields_.names().begin() + kWireFields.size(), fields_.names().end()};
+}
+
+}  // namespace whilst

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "adapters/formats/type_guess.hpp"
+#include "adapters/formats/wire.hpp"
+
+namespace whilst {
+
+/// Looks at an input's records before the query is planned, to find its times and its columns.
+class Survey {
+ public:
+  explicit Survey(TimeOptions options) : options_(std::move(options)) {}
+
+  /// For the parser whose records are shown to `see`.
+  FieldMap& fields() { return fields_; }
+  void see(const TextRecord& record);
+  /// Call last.
+  void finish(const std::optional<std::vector<std::string>>& header);
+
+  std::size_t events() const { return events_; }
+  /// Whether a record so far is certain to be bad.
+  bool saw_bad_record() const { return saw_bad_record_; }
+  bool knows_kind_of_time() const { return times_ && times_->kind != TimeKind::any; }
+  /// The option, if any, that names a time field which no record has had.
+  const Setting* unseen_time_option() const;
+
+  /// Whether there was neither an event nor a header to name the fields.
+  bool is_blank() const { return blank_; }
+  const TimeLayout& times() const { return times_.value(); }
+  /// Every field but the times, in order of first appearance. Spellings that differ in letter case
+  /// are one column, unless a record has both.
+  Schema columns() const;
+  /// The fields that were taken for times, and all that there were.
+  std::vector<std::string> time_fields() const;
+  std::vector<std::string> all_fields() const;
+
+ private:
+  struct Slot {
+    TypeGuess guess;
+    /// The first slot whose name differs from this one's in letter case at most.
+    std::size_t twin = 0;
+    bool is_column = false;
+    bool is_time = false;
+    // Kept in the first of the twins.
+    std::size_t last_record = 0;
+    bool twins_meet = false;
+  };
+  struct TimeSlots {
+    std::vector<std::size_t> start;
+    std::vector<std::size_t> end;
+  };
+
+  void add_slots();
+  void find_time_slots();
+  void see_event(const std::vector<Cell>& cells);
+  void see_time(const Cell& cell);
+
+  TimeOptions options_;
+  FieldMap fields_ = wire_field_map(true);
+  std::vector<Slot> slots_;
+  std::unordered_map<std::string, std::size_t> first_spellings_;
+  std::optional<TimeLayout> times_;
+  std::vector<TimeSlots> time_slots_;
+  TimeKind first_kind_ = TimeKind::any;
+  std::size_t events_ = 0;
+  bool saw_bad_record_ = false;
+  bool blank_ = false;
+};
+
+}  // namespace whilst

@@ -1,0 +1,22 @@
+#include "adapters/formats/text_buffer.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace whilst {
+
+std::span<char> TextBuffer::prepare() {
+  constexpr std::size_t kLeastRoom = std::size_t{256} * 1024;
+  if (!keeping_ && begin_ > 0) {
+    std::memmove(bytes_.data(), bytes_.data() + begin_, end_ - begin_);
+    end_ -= begin_;
+    begin_ = 0;
+  }
+  // Doubling, so that a long record is not scanned again for every few bytes.
+  if (bytes_.size() < end_ + kLeastRoom / 2 + kPadding) {
+    bytes_.resize(end_ + std::max(end_, kLeastRoom) + kPadding);
+  }
+  return {bytes_.data() + end_, bytes_.size() - kPadding - end_};
+}
+
+}  // namespace whilst

@@ -1,0 +1,47 @@
+#include "adapters/formats/type_guess.hpp"
+
+#include <algorithm>
+
+#include "engine/text/times.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+
+TypeGuess::Sort TypeGuess::classify_number(std::string_view text) {
+  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
+  if (digits.empty() || !(is_digit(digits[0]) || digits[0] == '.')) return kText;
+  // A leading zero marks a code, such as 007.
+  if (digits.size() > 1 && digits[0] == '0' && is_digit(digits[1])) return kText;
+  if (std::ranges::all_of(digits, is_digit)) {
+    constexpr std::size_t kSafeDigits = 18;
+    return digits.size() <= kSafeDigits || parse_integer(text) ? kInteger : kLongInteger;
+  }
+  return parse_real(text) ? kFraction : kText;
+}
+
+TypeGuess::Sort TypeGuess::classify(const Cell& cell) {
+  if (cell.kind == Cell::Kind::number) return classify_number(cell.text);
+  if (cell.kind == Cell::Kind::boolean) return kBoolean;
+  if (cell.kind == Cell::Kind::nested) return kText;
+  const std::string_view text = trim(cell.text);
+  if (cell.kind == Cell::Kind::text) {
+    if (cell.text.empty()) return kEmpty;
+    if (const Sort number = classify_number(text); number != kText) return number;
+    if (same_name(text, "true") || same_name(text, "false")) return kBoolean;
+  }
+  if (text == "NaN" || text == "Infinity" || text == "-Infinity") return kNotFinite;
+  return parse_timestamp(text).has_value() ? kTimestamp : kText;
+}
+
+Type TypeGuess::type() const {
+  const unsigned seen = seen_ & ~unsigned{kEmpty};
+  if (seen_ == 0) return Type::null;
+  if (seen == kBoolean) return Type::boolean;
+  if (seen == kInteger) return Type::integer;
+  if (seen == kTimestamp) return Type::timestamp;
+  const bool only_numbers = (seen & ~unsigned{kInteger | kLongInteger | kFraction | kNotFinite}) == 0;
+  const bool real = (seen & kFraction) != 0 || seen == (kInteger | kNotFinite);
+  return only_numbers && real ? Type::real : Type::string;
+}
+
+}  // namespace whilst

@@ -1,0 +1,69 @@
+#include "adapters/formats/wire.hpp"
+
+#include <algorithm>
+
+#include "engine/text/times.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+namespace {
+
+std::optional<Setting> copy_of(const Setting* setting) {
+  return setting == nullptr ? std::nullopt : std::optional(*setting);
+}
+
+std::optional<std::string> default_start(std::span<const std::string> present) {
+  for (const char* usual : {"start", "time", "timestamp", "ts", "@timestamp"}) {
+    if (std::ranges::any_of(present, [&](const std::string& name) { return same_name(name, usual); })) {
+      return usual;
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<TimeLayout::Fields> choose_fields(const TimeOptions& options,
+                                              std::span<const std::string> present) {
+  if (options.shape == InputShape::table) return {};
+  const std::string end = options.end ? options.end->value : "end";
+  const bool needs_end = options.end || options.shape.value_or(InputShape::point) != InputShape::point;
+  if (options.time) return {{options.time->value, needs_end ? end : ""}};
+  if (options.start) return {{options.start->value, end}};
+
+  const std::optional<std::string> start = default_start(present);
+  if (!start && !options.end && !options.shape && !options.unit) return {};
+  // In the wire format, intervals and points may be mixed.
+  if (start.value_or("start") == "start") return {{"start", end}, {"time"}};
+  return {{*start, needs_end ? end : ""}, {"start", end}};
+}
+
+}  // namespace
+
+FieldMap wire_field_map(bool learns) {
+  FieldMap fields(learns);
+  for (const std::string_view name : kWireFields) fields.add(name);
+  return fields;
+}
+
+TimeOptions TimeOptions::read(Settings& settings) {
+  TimeOptions options{copy_of(settings.find("time")), copy_of(settings.find("start")),
+                      copy_of(settings.find("end")), read_input_shape(settings), std::nullopt};
+  if (options.time && options.start) {
+    options.start->name_at.fail("give either `time`, for points, or `start` and `end`");
+  }
+  if (const Setting* unit = settings.find("unit")) {
+    options.unit = same_name(unit->value, "ticks") ? 0 : parse_unit(unit->value);
+    if (!options.unit) {
+      unit->value_at.fail("`unit` must be d, h, m, s, ms, us, ns or ticks, not " + quote(unit->value));
+    }
+  }
+  return options;
+}
+
+TimeLayout TimeLayout::choose(const TimeOptions& options, std::span<const std::string> present) {
+  TimeLayout layout{choose_fields(options, present), TimeKind::any, options.unit};
+  if (options.unit) layout.kind = options.unit == 0 ? TimeKind::ticks : TimeKind::calendar;
+  if (layout.fields.empty()) layout.kind = TimeKind::timeless;
+  return layout;
+}
+
+}  // namespace whilst

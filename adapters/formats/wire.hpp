@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "adapters/formats/record_parser.hpp"
+#include "adapters/options/settings.hpp"
+
+// What the fields of a record mean, whatever its format.
+
+namespace whilst {
+
+inline constexpr std::string_view kEdgeField = "$edge";
+inline constexpr std::string_view kIdField = "$id";
+inline constexpr std::string_view kCtiField = "$cti";
+inline constexpr std::string_view kSyncField = "$sync";
+inline constexpr std::string_view kOutputField = "$output";
+inline constexpr std::array kWireFields = {kEdgeField, kIdField, kCtiField, kSyncField, kOutputField};
+
+/// The slots of the wire fields, in a map that `wire_field_map` made.
+enum WireSlot : std::uint8_t { kEdgeSlot, kIdSlot, kCtiSlot, kSyncSlot };
+
+FieldMap wire_field_map(bool learns);
+
+/// Whether the record is an event, as opposed to a CTI or a request for an acknowledgement.
+inline bool is_event(const TextRecord& record) {
+  return record.cells[kCtiSlot].is_blank() && record.cells[kSyncSlot].is_blank();
+}
+
+/// What the options say of an input's times.
+struct TimeOptions {
+  std::optional<Setting> time;
+  std::optional<Setting> start;
+  std::optional<Setting> end;
+  std::optional<InputShape> shape;
+  /// The nanoseconds in one of a numeric time, or 0 for ticks.
+  std::optional<std::int64_t> unit;
+
+  static TimeOptions read(Settings& settings);
+};
+
+/// Where a record's times are. With no fields, the input is a table.
+struct TimeLayout {
+  struct Fields {
+    std::string start;
+    /// Empty for a point.
+    std::string end{};
+  };
+
+  /// A record uses the first of these whose `start` it has.
+  std::vector<Fields> fields;
+  TimeKind kind = TimeKind::any;
+  std::optional<std::int64_t> unit;
+
+  /// From the options, and the fields that the first event has.
+  static TimeLayout choose(const TimeOptions& options, std::span<const std::string> present);
+};
+
+}  // namespace whilst

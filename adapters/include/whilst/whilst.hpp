@@ -1,0 +1,8 @@
+#pragma once
+
+// Everything that a host program needs.
+
+#include <whilst/macros.hpp>
+#include <whilst/query.hpp>
+#include <whilst/runtime.hpp>
+#include <whilst/sql.hpp>

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <whilst/error.hpp>
+
+namespace whilst {
+
+/// Text that a user wrote: a script, or an argument on the command line.
+struct SourceText {
+  std::string name;
+  std::string text;
+};
+
+/// A QueryError whose message shows its place.
+class LocatedError : public QueryError {
+ public:
+  using QueryError::QueryError;
+};
+
+/// A stretch of a SourceText.
+class Location {
+ public:
+  Location() = default;
+  Location(std::shared_ptr<const SourceText> source, std::size_t begin, std::size_t end)
+      : source_(std::move(source)), begin_(begin), end_(end) {}
+
+  /// `value`, in the command-line argument `flag value`.
+  static Location of_argument(std::string_view flag, std::string_view value);
+
+  std::string_view text() const;
+  /// From here to the end of `last`.
+  Location to(const Location& last) const { return {source_, begin_, last.end_}; }
+  /// "file:line:column", counting characters from 1.
+  std::string position() const;
+
+  /// Throws LocatedError with the position, the cause, and the line with a caret.
+  [[noreturn]] void fail(std::string_view cause) const;
+
+  /// Runs `action`, and gives this place to any QueryError that has none.
+  template <class Action>
+  auto blame(Action action) const {
+    try {
+      return action();
+    } catch (const LocatedError&) {
+      throw;
+    } catch (const QueryError& error) {
+      fail(error.what());
+    }
+  }
+
+ private:
+  std::size_t line_begin() const;
+  std::string excerpt() const;
+
+  std::shared_ptr<const SourceText> source_;
+  std::size_t begin_ = 0;
+  std::size_t end_ = 0;
+};
+
+}  // namespace whilst

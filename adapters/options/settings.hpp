@@ -1,0 +1,65 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+#include <whilst/options.hpp>
+
+#include "adapters/options/location.hpp"
+
+namespace whilst {
+
+/// One option of an input or output. Its value is text, whether a script or a flag gave it.
+struct Setting {
+  std::string name;
+  std::string value;
+  Location name_at;
+  Location value_at;
+};
+
+/// Reads the options of one input or output. Of two with the same name the later wins. A value that
+/// makes no sense throws an error that shows where it was given.
+class Settings {
+ public:
+  template <class T>
+  using Choices = std::initializer_list<std::pair<std::string_view, T>>;
+
+  void add(Setting setting) { settings_.push_back(std::move(setting)); }
+
+  const Setting* find(std::string_view name);
+  std::optional<std::string> text(std::string_view name);
+  std::optional<bool> boolean(std::string_view name);
+  std::optional<std::size_t> count(std::string_view name);
+  /// A whole number of ticks, or a duration such as 30s.
+  std::optional<Length> length(std::string_view name);
+
+  template <class T>
+  std::optional<T> choice(std::string_view name, Choices<T> choices) {
+    const Setting* setting = find(name);
+    if (setting == nullptr) return std::nullopt;
+    std::vector<std::string> words;
+    for (const auto& [word, value] : choices) words.emplace_back(word);
+    return choices.begin()[choose(*setting, words)].second;
+  }
+
+  /// Call last. Throws if an option was given that nobody has asked for.
+  void refuse_unknown(std::string_view owner) const;
+
+ private:
+  static std::size_t choose(const Setting& setting, std::span<const std::string> words);
+
+  std::vector<Setting> settings_;
+  std::vector<std::string> known_;
+};
+
+/// The options that the engine itself acts on.
+InputOptions read_input_options(Settings& settings);
+OutputOptions read_output_options(Settings& settings);
+
+enum class InputShape : std::uint8_t { interval, point, edge, table };
+std::optional<InputShape> read_input_shape(Settings& settings);
+
+}  // namespace whilst

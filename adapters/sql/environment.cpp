@@ -1,0 +1,34 @@
+#include "adapters/sql/environment.hpp"
+
+#include "engine/text/wording.hpp"
+
+namespace whilst::sql {
+
+void Environment::define(const Name& name, Definition definition) {
+  if (!definitions_.try_emplace(lower_case(name.text), name.text, std::move(definition)).second) {
+    name.at.fail(quote(name.text) + " is already defined; choose another name");
+  }
+}
+
+const Definition* Environment::find(std::string_view name) const {
+  const auto found = definitions_.find(lower_case(name));
+  if (found != definitions_.end()) return &found->second.second;
+  return outer_ == nullptr ? nullptr : outer_->find(name);
+}
+
+const Argument* Environment::find_argument(std::string_view name) const {
+  const auto* argument = find_as<Argument>(name);
+  if (argument == nullptr || !argument->expression->is_plain_name()) return argument;
+  const Argument* passed = argument->environment->find_argument(argument->expression->names[0].text);
+  return passed == nullptr || passed->relation ? argument : passed;
+}
+
+std::vector<std::string> Environment::names(bool macros) const {
+  std::vector<std::string> found = outer_ == nullptr ? decltype(found)() : outer_->names(macros);
+  for (const auto& [key, entry] : definitions_) {
+    if (std::holds_alternative<Macro>(entry.second) == macros) found.push_back(entry.first);
+  }
+  return found;
+}
+
+}  // namespace whilst::sql

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "adapters/sql/scope.hpp"
+
+namespace whilst::sql {
+
+class Environment;
+
+struct Macro {
+  const CreateMacro* definition;
+  const Environment* environment;
+};
+
+/// What was passed for a parameter of a macro or a lambda. It is kept as written, and its uses decide
+/// whether it is a stream, a value, a row or a lambda.
+struct Argument {
+  const Expression* expression;
+  const Environment* environment;
+  /// Where a lambda was called. A macro's argument has none, and reads the columns at each use.
+  const Scope* scope = nullptr;
+  /// Once it has been used as a stream, so that it is computed once.
+  mutable std::optional<Relation> relation{};
+};
+
+using Definition = std::variant<Relation, Macro, Argument>;
+
+/// The names of a script, a WITH, or one call of a macro or lambda. Inner names hide outer ones.
+class Environment {
+ public:
+  explicit Environment(const Environment* outer = nullptr) : outer_(outer) {}
+
+  /// Throws if this level already has the name.
+  void define(const Name& name, Definition definition);
+  const Definition* find(std::string_view name) const;
+
+  template <class T>
+  const T* find_as(std::string_view name) const {
+    return std::get_if<T>(find(name));
+  }
+
+  /// The argument that a parameter stands for, followed through any macros that passed it on.
+  const Argument* find_argument(std::string_view name) const;
+
+  /// Those of all the macros in sight, or of everything else.
+  std::vector<std::string> names(bool macros) const;
+
+ private:
+  const Environment* outer_;
+  std::map<std::string, std::pair<std::string, Definition>> definitions_;
+};
+
+}  // namespace whilst::sql

@@ -1,0 +1,82 @@
+#include "adapters/sql/parser.hpp"
+
+namespace whilst::sql {
+namespace {
+
+/// A list in parentheses, of at least one item.
+template <class ParseItem>
+auto parse_list(Tokens& tokens, ParseItem parse_item) {
+  tokens.expect("(");
+  std::vector items{parse_item()};
+  while (!tokens.accept(")")) {
+    if (!tokens.accept(",")) tokens.fail("`,` or `)`");
+    items.push_back(parse_item());
+  }
+  return items;
+}
+
+std::vector<Option> parse_options(Tokens& tokens) {
+  if (!tokens.accept("WITH")) return {};
+  return parse_list(tokens, [&] {
+    Name name = tokens.any_name("an option");
+    tokens.expect("=");
+    return Option{std::move(name), parse_expression(tokens)};
+  });
+}
+
+QueryPtr parse_body(Tokens& tokens) {
+  tokens.expect("AS");
+  return parse_query(tokens);
+}
+
+CreateInput parse_input(Tokens& tokens) {
+  CreateInput input{tokens.name("the input's name")};
+  if (tokens.is("(")) {
+    input.columns = parse_list(tokens, [&] {
+      return CreateInput::ColumnDefinition{tokens.any_name("a column"), parse_type(tokens)};
+    });
+  }
+  if (tokens.accept("FROM")) input.place = parse_expression(tokens);
+  input.options = parse_options(tokens);
+  return input;
+}
+
+CreateOutput parse_output(Tokens& tokens) {
+  CreateOutput output{tokens.name("the output's name")};
+  if (tokens.accept("TO")) output.place = parse_expression(tokens);
+  output.options = parse_options(tokens);
+  output.query = parse_body(tokens);
+  return output;
+}
+
+Statement parse_statement(Tokens& tokens) {
+  if (at_query(tokens) || tokens.is("(")) {
+    return CreateOutput{.name = {"result", tokens.peek().at}, .query = parse_query(tokens)};
+  }
+  tokens.refuse({"DECLARE", "IMPORT"});
+  if (!tokens.accept("CREATE")) {
+    tokens.accept("SELECT");
+    tokens.fail("SELECT, WITH or CREATE");
+  }
+  if (tokens.accept("INPUT")) return parse_input(tokens);
+  if (tokens.accept("OUTPUT")) return parse_output(tokens);
+  if (tokens.accept("VIEW")) return NamedQuery{tokens.name("the view's name"), parse_body(tokens)};
+  if (!tokens.accept("MACRO")) tokens.fail("INPUT, VIEW, OUTPUT or MACRO");
+  return CreateMacro{tokens.name("the macro's name"), tokens.names("a parameter"), parse_body(tokens)};
+}
+
+}  // namespace
+
+Script parse(SourceText source) {
+  Tokens tokens(tokenize(std::make_shared<const SourceText>(std::move(source))));
+  Script script;
+  while (!tokens.at_end()) {
+    if (tokens.accept(";")) continue;
+    script.statements.push_back(parse_statement(tokens));
+    if (!tokens.at_end() && !tokens.accept(";")) tokens.fail("`;` or the end of the script");
+  }
+  script.end = tokens.peek().at;
+  return script;
+}
+
+}  // namespace whilst::sql

@@ -1,0 +1,165 @@
+#include "adapters/sql/scope.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/text/wording.hpp"
+
+namespace whilst::sql {
+namespace {
+
+using Columns = std::vector<Layout::NamedColumn>;
+
+/// The positions that a name can mean. Between columns of one table that differ in letter case
+/// alone, as JSON keys may, the exact spelling decides.
+std::vector<std::size_t> matches(const Columns& columns, const std::string& name, bool one_table) {
+  std::vector<std::size_t> any_case;
+  std::vector<std::size_t> exact;
+  for (const auto& column : columns) {
+    if (same_name(column.name, name)) any_case.push_back(column.position);
+    if (column.name == name) exact.push_back(column.position);
+  }
+  return one_table && exact.size() == 1 ? exact : any_case;
+}
+
+std::vector<std::string> tables_with(const Layout& layout, const std::string& name) {
+  std::vector<std::string> qualified;
+  for (const Layout::Table& table : layout.tables) {
+    if (table.anti_joined || matches(table.columns, name, false).empty()) continue;
+    qualified.push_back(table.alias.empty() ? name : table.alias + '.' + name);
+  }
+  return qualified;
+}
+
+[[noreturn]] void fail_repeated(const Name& name) {
+  name.at.fail(fmt::format("there are several columns {}; give them different names with AS",
+                           quote(name.text)));
+}
+
+[[noreturn]] void fail_anti_joined(const Name& name, const Layout::Table& table) {
+  name.at.fail(fmt::format("an ANTI JOIN gives only the left side's columns, so those of {} are "
+                           "gone; a LEFT JOIN would keep them",
+                           quote(table.alias)));
+}
+
+bool lists(const std::vector<Name>& names, std::string_view name) {
+  return std::ranges::any_of(names, [&](const Name& n) { return same_name(n.text, name); });
+}
+
+}  // namespace
+
+Layout Layout::of(const Source& source, Relation relation) {
+  const Schema schema = relation.stream.schema();
+  if (source.column_names.size() > schema.size()) {
+    source.column_names[schema.size()].at.fail(
+        fmt::format("too many names: the stream has {}", count_of(schema.size(), "column")));
+  }
+  Table table{source.stream.names.empty() ? "" : source.stream.names[0].text, std::move(relation)};
+  if (source.alias) table.alias = source.alias->text;
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    table.columns.push_back(
+        {i < source.column_names.size() ? source.column_names[i].text : schema[i].name, i});
+  }
+  return {{table}, table.columns, schema.size()};
+}
+
+Layout Layout::joined(const Layout& right, const Join& join) const {
+  Table added = right.tables[0];
+  for (const Table& table : tables) {
+    if (added.alias.empty() || !same_name(table.alias, added.alias)) continue;
+    (join.right.alias ? join.right.alias->at : join.right.stream.at)
+        .fail(fmt::format("{0} stands twice in FROM; give each an alias, as in `{1} a JOIN {1} b`",
+                          quote(added.alias), printable(added.alias)));
+  }
+  for (NamedColumn& column : added.columns) column.position += width;
+
+  Layout both{tables, {}, width + right.width};
+  both.tables.push_back(added);
+  for (const Name& shared : join.using_columns) {
+    std::ranges::copy_if(visible, std::back_inserter(both.visible),
+                         [&](const NamedColumn& c) { return same_name(c.name, shared.text); });
+  }
+  for (const Columns* side : {&visible, &std::as_const(added).columns}) {
+    std::ranges::copy_if(*side, std::back_inserter(both.visible),
+                         [&](const NamedColumn& c) { return !lists(join.using_columns, c.name); });
+  }
+  return both;
+}
+
+Expr Scope::column(const Name& name) const {
+  bool has_any_column = false;
+  for (const Scope* scope = this; scope != nullptr && scope->layout_ != nullptr; scope = scope->outer_) {
+    const std::vector<std::string> owners = tables_with(*scope->layout_, name.text);
+    const auto found = matches(scope->layout_->visible, name.text, owners.size() == 1);
+    if (found.size() == 1) return scope->row_->at(found[0]);
+    if (found.size() > 1 && owners.size() == 1) fail_repeated(name);
+    if (found.size() > 1) {
+      name.at.fail(fmt::format("{} is ambiguous; write {}", quote(name.text), quote_list(owners, "or")));
+    }
+    for (const Layout::Table& table : scope->layout_->tables) {
+      has_any_column |= table.relation.has_any_column && !table.anti_joined;
+    }
+  }
+  if (has_any_column) return null;
+  fail_unknown(name, nullptr);
+}
+
+Expr Scope::column(const Name& qualifier, const Name& name) const {
+  const Scope* owner = nullptr;
+  const Layout::Table& source = table(qualifier, owner);
+  const std::vector<std::size_t> found = matches(source.columns, name.text, true);
+  if (found.size() == 1) return owner->row_->at(found[0]);
+  if (found.size() > 1) fail_repeated(name);
+  if (source.relation.has_any_column) return null;
+  owner->fail_unknown(name, &source);
+}
+
+Row Scope::star(const Expression& star) const {
+  const Scope* owner = this;
+  const Columns& columns = star.names.empty() ? layout_->visible : table(star.names[0], owner).columns;
+  Row row;
+  for (const auto& column : columns) row.add(column.name, owner->row_->at(column.position));
+  return row;
+}
+
+const Layout::Table& Scope::table(const Name& qualifier, const Scope*& owner) const {
+  std::vector<std::string> aliases;
+  for (owner = this; owner != nullptr && owner->layout_ != nullptr; owner = owner->outer_) {
+    for (const Layout::Table& table : owner->layout_->tables) {
+      if (!table.alias.empty()) aliases.push_back(table.alias);
+      if (!same_name(table.alias, qualifier.text)) continue;
+      if (table.anti_joined) fail_anti_joined(qualifier, table);
+      return table;
+    }
+  }
+  qualifier.at.fail(fmt::format("nothing here is called {}{}", quote(qualifier.text),
+                                suggest(qualifier.text, aliases, "FROM has")));
+}
+
+void Scope::fail_unknown(const Name& name, const Layout::Table* only) const {
+  if (layout_ == nullptr) name.at.fail(fmt::format("nothing here is called {}", quote(name.text)));
+  std::vector<std::string> candidates;
+  std::vector<std::string> aliases;
+  for (const Layout::Table& table : layout_->tables) {
+    if (only != nullptr && &table != only) continue;
+    if (table.anti_joined) {
+      if (!matches(table.columns, name.text, false).empty()) fail_anti_joined(name, table);
+      continue;
+    }
+    for (const std::string& time_column : table.relation.time_columns) {
+      if (!same_name(time_column, name.text)) continue;
+      name.at.fail(fmt::format("{} became the event's lifetime, and is not a column; read the "
+                               "lifetime with start_time(), end_time() or duration()",
+                               quote(name.text)));
+    }
+    if (!table.alias.empty()) aliases.push_back(table.alias);
+    for (const auto& column : table.columns) candidates.push_back(column.name);
+  }
+  const bool in_double_quotes = name.at.text().starts_with('"') && only == nullptr;
+  name.at.fail(fmt::format("no column {}{}{}{}{}", quote(name.text), aliases.empty() ? "" : " in ",
+                           quote_list(aliases, "or"), suggest(name.text, candidates, "there is"),
+                           in_double_quotes ? " (a string takes 'single quotes')" : ""));
+}
+
+}  // namespace whilst::sql

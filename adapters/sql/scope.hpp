@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+#include <whilst/stream.hpp>
+
+#include "adapters/sql/syntax.hpp"
+
+namespace whilst::sql {
+
+/// A stream, and what is known of the columns that it lacks.
+struct Relation {
+  Stream<> stream;
+  /// The fields of the input that became its lifetimes.
+  std::vector<std::string> time_columns{};
+  /// An input with no records and no column list has whatever column is asked for, all null.
+  bool has_any_column = false;
+  /// Where each column was selected, if it was.
+  std::vector<Location> column_sources{};
+};
+
+/// The names by which the columns of a FROM clause are known.
+struct Layout {
+  struct NamedColumn {
+    std::string name;
+    std::size_t position;
+  };
+  struct Table {
+    std::string alias;
+    Relation relation;
+    std::vector<NamedColumn> columns{};
+    bool anti_joined = false;
+  };
+
+  std::vector<Table> tables;
+  /// What `*` gives, and what a name with no qualifier can mean.
+  std::vector<NamedColumn> visible;
+  std::size_t width = 0;
+
+  static Layout of(const Source& source, Relation relation);
+  /// This layout with `right` beside it. A column named in USING is visible once, and first.
+  Layout joined(const Layout& right, const Join& join) const;
+};
+
+/// The columns that an expression can read: a layout's, and those of the queries around it.
+class Scope {
+ public:
+  Scope() = default;
+  Scope(const Layout& layout, const Row& row, const Scope* outer)
+      : layout_(&layout), row_(&row), outer_(outer) {}
+
+  /// These throw errors that point at the name.
+  Expr column(const Name& name) const;
+  Expr column(const Name& qualifier, const Name& name) const;
+  /// `*` or `qualifier.*`
+  Row star(const Expression& star) const;
+
+ private:
+  const Layout::Table& table(const Name& qualifier, const Scope*& owner) const;
+  [[noreturn]] void fail_unknown(const Name& name, const Layout::Table* only) const;
+
+  const Layout* layout_ = nullptr;
+  const Row* row_ = nullptr;
+  const Scope* outer_ = nullptr;
+};
+
+}  // namespace whilst::sql

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "adapters/sql/lexer.hpp"
+#include "adapters/sql/syntax.hpp"
+
+namespace whilst::sql {
+
+/// The parser's place in a script. It remembers what was tried there, for the error if nothing fits.
+class Tokens {
+ public:
+  /// Counts a level of the parser's recursion for as long as it lives.
+  class Nesting {
+   public:
+    explicit Nesting(Tokens& tokens);
+    Nesting(const Nesting&) = delete;
+    Nesting& operator=(const Nesting&) = delete;
+    ~Nesting() { --tokens_.nesting_; }
+
+   private:
+    Tokens& tokens_;
+  };
+
+  explicit Tokens(std::vector<Token> tokens) : tokens_(std::move(tokens)) {}
+
+  const Token& peek(std::size_t ahead = 0) const;
+  const Token& previous() const { return tokens_[next_ - 1]; }
+  const Token& take();
+  bool at_end() const { return peek().kind == Token::Kind::end; }
+
+  /// `word` is a keyword or a symbol.
+  bool is(std::string_view word, std::size_t ahead = 0) const;
+  bool accept(std::string_view word);
+  void expect(std::string_view word);
+
+  /// Whether the token is a name, as opposed to a reserved word.
+  bool is_name(std::size_t ahead = 0) const;
+  Name name(std::string_view what);
+  /// Where nothing else could stand, so that a reserved word will do.
+  Name any_name(std::string_view what);
+  /// A list in parentheses, which may be empty.
+  std::vector<Name> names(std::string_view what);
+
+  /// Throws "expected `what`, found …", with the keyword that may have been meant.
+  [[noreturn]] void fail(std::string_view what) const;
+  /// Throws if the next token is one of `words`, which begin SQL that Whilst does not have.
+  void refuse(std::initializer_list<std::string_view> words) const;
+
+ private:
+  std::vector<Token> tokens_;
+  std::size_t next_ = 0;
+  std::size_t nesting_ = 0;
+  std::vector<std::string> tried_;
+};
+
+}  // namespace whilst::sql

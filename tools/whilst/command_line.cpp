@@ -1,0 +1,125 @@
+// The one file of the program that includes CLI11, which is slow to compile.
+
+#include "tools/whilst/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+#include <whilst/error.hpp>
+
+#include "engine/text/wording.hpp"
+
+namespace whilst::cli {
+namespace {
+
+constexpr const char* kExample = R"(Example:
+  whilst run -q 'SELECT l.v AS lv, r.v AS rv FROM l LEFT JOIN r ON l.v = r.v' \
+    -i l=l.csv -i r=r.jsonl
+)";
+
+constexpr const char* kOptionsHelp = R"(A PLACE is a file, or - for standard input or output.
+
+Options of an input, for --with:
+  time, or start and end   its time columns (default: start and end, else time,
+                           timestamp, ts or @timestamp; with none it is a table)
+  unit                     d, h, m, s, ms, us or ns since 1970, or ticks
+  shape                    interval, point, edge or table
+  delay                    how late events may be, as in 0, 500 or 30s; results then
+                           come as the input is read, in constant memory
+  advance                  manual, increasing or strict
+  late                     fail, drop or adjust
+  on_error                 fail or skip
+  empty                    point or drop, where end = start
+  format                   jsonl, csv or tsv (default: by extension, else jsonl)
+  delimiter, header, skip, null
+
+Options of an output (a plain query is the output `result`):
+  format, shape, time_format, sorted, ctis, delimiter, header, escape_formulas
+
+Exit status: 0 done, 1 the data or the run failed, 2 the command or script is wrong.
+)";
+
+void add_repeated(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
+                  const std::string& form, const std::string& help) {
+  command.add_option(flag, values, help)->option_text(form)->allow_extra_args(false);
+}
+
+void add_query_options(CLI::App& command, CommandLine& line) {
+  command.add_option("script", line.script_file, "A file of SQL")->option_text(" ");
+  command.add_option("-q,--query", line.query, "SQL, in place of a script")->option_text("SQL");
+  add_repeated(command, "-i,--input", line.inputs, "NAME=PLACE", "Read an input from there");
+  add_repeated(command, "--with", line.options, "NAME.OPTION=VALUE", "An option of an input or output");
+  command.add_flag("--no-optimize", line.no_optimize, "Run the plan as it was written");
+  command.allow_extras();
+}
+
+void add_run_options(CLI::App& run, CommandLine& line) {
+  const auto for_every_output = [&](const std::string& flag, const char* form, const char* help) {
+    const auto take = [&line, flag](const std::string& value) {
+      line.for_every_output.emplace_back(flag, value);
+    };
+    run.add_option_function<std::string>(flag, take, help)->option_text(form);
+  };
+  add_repeated(run, "-o,--output", line.outputs, "[NAME=]PLACE", "Write an output there");
+  for_every_output("--format", "FORMAT", "jsonl, csv, tsv or table");
+  for_every_output("--shape", "SHAPE", "interval, edge or point");
+  for_every_output("--time-format", "UNIT", "iso, s, ms, us or ns");
+  run.add_flag_callback(
+      "--sorted", [&line] { line.for_every_output.emplace_back("--sorted", "true"); },
+      "Order by start, end, then the columns");
+  run.add_option("--rejects", line.rejects, "Write late and bad records there")->option_text("FILE");
+  run.add_flag("--stats", line.stats, "Print a summary on standard error");
+  run.add_option("--batch-size", line.batch_size, "Events that an operator handles at once")
+      ->option_text("N");
+  run.footer(std::string(kOptionsHelp) + '\n' + kExample);
+}
+
+void refuse_extras(const CLI::App& command) {
+  const std::vector<std::string> extras = command.remaining();
+  if (extras.empty()) return;
+  const std::string extra = extras[0].substr(0, extras[0].starts_with("--") ? extras[0].find('=') : std::string::npos);
+  const bool is_flag = extra.starts_with('-');
+  std::vector<std::string> known;
+  for (const CLI::Option* option : command.get_options({})) {
+    for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+  }
+  if (command.get_parent() == nullptr && !is_flag) {
+    known = {"run", "explain"};
+    throw QueryError("no command " + quote(extra) + suggest(extra, known, "there is"));
+  }
+  const std::string guess = did_you_mean(extra, known);
+  throw QueryError((is_flag ? "no flag " : "one argument too many: ") + quote(extra) +
+                   (guess.empty() ? "; see --help" : guess));
+}
+
+}  // namespace
+
+std::optional<CommandLine> parse_command_line(int argc, const char* const* argv) {
+  CommandLine line;
+  CLI::App app("Whilst runs SQL over events that have lifetimes.", "whilst");
+  app.set_version_flag("--version", "whilst " WHILST_VERSION);
+  app.get_formatter()->column_width(32);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.require_subcommand(0, 1)->allow_extras()->footer(kExample);
+
+  CLI::App& run = *app.add_subcommand("run", "Replay files and pipes through a query, to their end");
+  add_query_options(run, line);
+  add_run_options(run, line);
+  CLI::App& explain = *app.add_subcommand("explain", "Show a query's plan");
+  add_query_options(explain, line);
+  explain.add_option("--format", line.explain_format, "text, json or dot")->option_text("FORMAT");
+  explain.footer("");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw QueryError(printable(error.what()) + "; see --help");
+  }
+  for (const CLI::App* command : {&app, &run, &explain}) refuse_extras(*command);
+  if (app.get_subcommands().empty()) throw QueryError("a command is needed\n\n" + app.help());
+  if (explain.parsed()) line.command = CommandLine::Command::explain;
+  return line;
+}
+
+}  // namespace whilst::cli

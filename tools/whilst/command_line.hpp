@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace whilst::cli {
+
+/// The arguments, as they were given.
+struct CommandLine {
+  enum class Command : std::uint8_t { run, explain };
+
+  Command command = Command::run;
+  std::optional<std::string> script_file;
+  std::optional<std::string> query;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::vector<std::string> options;
+  /// Flags such as --format, each with its value.
+  std::vector<std::pair<std::string, std::string>> for_every_output;
+  std::optional<std::string> rejects;
+  std::optional<std::size_t> batch_size;
+  std::string explain_format = "text";
+  bool no_optimize = false;
+  bool stats = false;
+};
+
+/// Nothing if it has printed the help or the version. Throws QueryError if the arguments are wrong.
+std::optional<CommandLine> parse_command_line(int argc, const char* const* argv);
+
+}  // namespace whilst::cli

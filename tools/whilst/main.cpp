@@ -1,0 +1,72 @@
+#include <chrono>
+#include <new>
+
+#include "adapters/files/replay.hpp"
+#include "tools/whilst/arguments.hpp"
+#include "tools/whilst/report.hpp"
+#include "tools/whilst/signals.hpp"
+
+namespace whilst::cli {
+namespace {
+
+enum ExitStatus : std::uint8_t { kDone = 0, kRunFailed = 1, kWrongUse = 2 };
+
+Replay prepare(const CommandLine& line) {
+  return {read_script(line), read_bindings(line), {.optimize = !line.no_optimize}, say};
+}
+
+void explain(const CommandLine& line) {
+  const Location at = Location::of_argument("--format", line.explain_format);
+  Settings settings;
+  settings.add({"format", line.explain_format, at, at});
+  const auto format = settings.choice<ExplainFormat>(
+      "format",
+      {{"text", ExplainFormat::text}, {"json", ExplainFormat::json}, {"dot", ExplainFormat::dot}});
+  OutputFile out{std::string(kStandardPlace)};
+  append(out.text(), prepare(line).plan().explain(format.value_or(ExplainFormat::text)));
+  out.close();
+}
+
+void run(const CommandLine& line) {
+  const auto began = std::chrono::steady_clock::now();
+  RejectReport rejects;
+  ReplayOptions options;
+  options.batch_size = line.batch_size.value_or(options.batch_size);
+  if (line.rejects) options.rejects = {*line.rejects, Location::of_argument("--rejects", *line.rejects)};
+  options.on_reject = [&](const Reject& reject) { rejects.add(reject); };
+  options.on_temporary = remove_on_signal;
+
+  const Stats stats = prepare(line).run(options);
+  rejects.summarize(stats, line.rejects.has_value());
+  if (line.stats) {
+    print_stats(stats, std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+  }
+}
+
+ExitStatus execute(int argc, const char* const* argv) {
+  try {
+    const std::optional<CommandLine> line = parse_command_line(argc, argv);
+    if (line) (line->command == CommandLine::Command::run ? run : explain)(*line);
+    return kDone;
+  } catch (const ReaderGone&) {
+    return kDone;
+  } catch (const QueryError& error) {
+    say(error.what());
+    return kWrongUse;
+  } catch (const RejectError& error) {
+    say(with_advice(error));
+  } catch (const std::bad_alloc&) {
+    say("out of memory; an input with no `delay` is held whole, to be sorted");
+  } catch (const std::exception& error) {
+    say(error.what());
+  }
+  return kRunFailed;
+}
+
+}  // namespace
+}  // namespace whilst::cli
+
+int main(int argc, char** argv) {
+  whilst::cli::handle_signals();
+  return whilst::cli::execute(argc, argv);
+}

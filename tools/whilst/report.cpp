@@ -1,0 +1,78 @@
+#include "tools/whilst/report.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <iostream>
+#include <vector>
+
+#include "engine/text/wording.hpp"
+
+namespace whilst::cli {
+namespace {
+
+/// Only the counts that are not zero.
+std::vector<std::string> losses(const InputStats& input) {
+  std::vector<std::string> parts;
+  const auto add = [&](std::uint64_t count, std::string_view noun, std::string_view fate) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", count_of(count, noun), fate));
+  };
+  add(input.late, "late event", "dropped");
+  add(input.adjusted, "late event", "adjusted");
+  add(input.bad, "bad record", "skipped");
+  add(input.empty, "empty interval", "dropped");
+  return parts;
+}
+
+std::string size_text(std::size_t bytes) {
+  constexpr double kKibi = 1024;
+  const double kibibytes = static_cast<double>(bytes) / kKibi;
+  return kibibytes < kKibi ? fmt::format("{:.1f} KiB", kibibytes)
+                           : fmt::format("{:.1f} MiB", kibibytes / kKibi);
+}
+
+}  // namespace
+
+void say(std::string_view message) { std::cerr << fmt::format("whilst: {}\n", message); }
+
+std::string with_advice(const RejectError& error) {
+  const Reject& reject = error.reject();
+  const std::string input = reject.input.empty() ? "INPUT" : printable(reject.input);
+  if (reject.kind == Reject::Kind::bad) {
+    return fmt::format("{}\n  To skip and count bad records, add --with {}.on_error=skip", error.what(), input);
+  }
+  return fmt::format("{0}\n  Set that with --with {1}.delay=…, or go on with --with {1}.late=drop or "
+                     "{1}.late=adjust",
+                     error.what(), input);
+}
+
+void RejectReport::add(const Reject& reject) {
+  if (++count_ > kMostShown) return;
+  constexpr std::array kFates = {"skipped", "dropped", "adjusted"};
+  say(fmt::format("{}: {}", kFates.at(static_cast<std::size_t>(reject.kind)), reject.message()));
+}
+
+void RejectReport::summarize(const Stats& stats, bool has_rejects_file) const {
+  for (const InputStats& input : stats.inputs) {
+    const std::vector<std::string> parts = losses(input);
+    if (!parts.empty()) say(fmt::format("input {}: {}", quote(input.name), fmt::join(parts, ", ")));
+  }
+  if (stats.bad_rows > 0) say(count_of(stats.bad_rows, "bad row") + " skipped in or after a join");
+  if (count_ > kMostShown && !has_rejects_file) say("--rejects FILE lists them all");
+}
+
+void print_stats(const Stats& stats, double seconds) {
+  std::uint64_t events = 0;
+  for (const InputStats& input : stats.inputs) {
+    events += input.events;
+    say(fmt::format("input {}: {}; rejects: {} late, {} adjusted, {} bad", quote(input.name),
+                    count_of(input.events, "event"), input.late, input.adjusted, input.bad));
+  }
+  for (const OutputStats& output : stats.outputs) {
+    say(fmt::format("output {}: {}", quote(output.name), count_of(output.events, "event")));
+  }
+  say(fmt::format("time {:.3f} s, {:.0f} events a second; peak state {}", seconds,
+                  static_cast<double>(events) / seconds, size_text(stats.peak_state_bytes)));
+}
+
+}  // namespace whilst::cli
