@@ -26,3 +26,9 @@ add_library(whilst::whilst ALIAS whilst_all)
 target_link_libraries(whilst_all INTERFACE whilst::adapters)
 
 add_subdirectory(tools)
+
+if(WHILST_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(samples)
+  add_subdirectory(tests)
+endif()

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "adapters/files/file_options.hpp"
 #include "adapters/files/descriptor.hpp"
+#include "adapters/files/file_options.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
@@ -17,7 +17,8 @@ auto named(const std::string& name) {
 }
 
 void check_bound_once(std::set<std::string>& bound, const std::string& name, const Location& at) {
-  if (!bound.insert(lower_case(name)).second) at.fail(quote(name) + " has been given a place already");
+  if (!bound.insert(lower_case(name)).second)
+    at.fail(quote(name) + " has been given a place already");
 }
 
 }  // namespace
@@ -68,7 +69,8 @@ void Bindings::apply_to_outputs(std::vector<sql::BoundOutput>& bound,
                                 printable(names[0]), quote_list(names, "and")));
     }
     if (found == names.end()) {
-      place.at.fail(fmt::format("no output {}{}", quote(name), suggest(name, names, "the script has")));
+      place.at.fail(
+          fmt::format("no output {}{}", quote(name), suggest(name, names, "the script has")));
     }
     check_bound_once(placed, name, place.at);
     bound[static_cast<std::size_t>(found - names.begin())].declaration.place = place;
@@ -77,9 +79,11 @@ void Bindings::apply_to_outputs(std::vector<sql::BoundOutput>& bound,
   names.insert(names.begin(), input_names.begin(), input_names.end());
   for (const auto& [owner, setting] : options) {
     const auto owners = std::ranges::count_if(names, named(owner));
-    if (owners > 1) setting.name_at.fail(quote(owner) + " is both an input and an output; rename one");
+    if (owners > 1)
+      setting.name_at.fail(quote(owner) + " is both an input and an output; rename one");
     if (owners == 0) {
-      setting.name_at.fail(fmt::format("no input or output {}{}", quote(owner), suggest(owner, names, "there is")));
+      setting.name_at.fail(
+          fmt::format("no input or output {}{}", quote(owner), suggest(owner, names, "there is")));
     }
   }
 }

@@ -28,7 +28,8 @@ class Descriptor {
   int number_;
 };
 
-/// Throws RunError, as in "out.csv: cannot write: No space left on device", with the cause in errno.
+/// Throws RunError, as in "out.csv: cannot write: No space left on device", with the cause in
+/// errno.
 [[noreturn]] void fail_on_file(std::string_view name, std::string_view action);
 
 }  // namespace whilst

@@ -28,7 +28,8 @@ class Feeder {
     for (std::size_t i = 0; i < sources.size(); ++i) {
       const InputUse& use = plan.inputs()[i];
       if (!use.used) continue;
-      sources[i]->start(use, runtime_.producer(use.name), options_.runtime.batch_size, options_.keep_text);
+      sources[i]->start(use, runtime_.producer(use.name), options_.runtime.batch_size,
+                        options_.keep_text);
       const bool may_hold_up = use.needs_ctis && sources[i]->is_pipe() && sources[i]->is_manual();
       open_.push_back({sources[i], may_hold_up});
     }
@@ -85,11 +86,12 @@ class Feeder {
     set_timer();
   }
 
-  /// An input that is ahead stops when too much waits for the one behind. A pipe goes on if that one
-  /// stays quiet, since its writer may be the same program.
+  /// An input that is ahead stops when too much waits for the one behind. A pipe goes on if that
+  /// one stays quiet, since its writer may be the same program.
   bool may_read(const Input& input) const {
     const Input& furthest_behind = open_.front();
-    return input.source->cti() == furthest_behind.source->cti() || runtime_.backlog() < kMostBacklog ||
+    return input.source->cti() == furthest_behind.source->cti() ||
+           runtime_.backlog() < kMostBacklog ||
            (input.source->is_pipe() && Clock::now() - furthest_behind.last_sent >= kPatience);
   }
 
@@ -98,10 +100,11 @@ class Feeder {
     const int descriptor = input.source->descriptor();
     const int flags = ::fcntl(descriptor, F_GETFL);
     if (!input.readable) input.readable.emplace(loop_, ::fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
-    input.readable->async_wait(asio::posix::descriptor_base::wait_read, [this, &input](auto /*error*/) {
-      input.awaited = false;
-      feed();
-    });
+    input.readable->async_wait(asio::posix::descriptor_base::wait_read,
+                               [this, &input](auto /*error*/) {
+                                 input.awaited = false;
+                                 feed();
+                               });
     // Asio has made it non-blocking, which the shell that shares standard input would not expect.
     ::fcntl(descriptor, F_SETFL, flags);
   }

@@ -21,8 +21,8 @@ struct FeedOptions {
   std::function<void()> before_waiting;
 };
 
-/// Runs the plan on an Asio loop until every source has ended. The sources are the plan's inputs, in
-/// its order.
+/// Runs the plan on an Asio loop until every source has ended. The sources are the plan's inputs,
+/// in its order.
 Stats feed_to_the_end(const Plan& plan, std::span<FileSource* const> sources, FeedOptions options);
 
 }  // namespace whilst

@@ -14,9 +14,12 @@ std::string extension_of(const std::string& place) {
 }  // namespace
 
 std::string file_place(const sql::Name& place) {
-  if (place.text.empty()) place.at.fail("a place is a file's name, or - for standard input or output");
-  if (place.text.find("://") != std::string::npos) place.at.fail("a place must be a file or a pipe");
-  if (const std::string extension = extension_of(place.text); extension == ".gz" || extension == ".zst") {
+  if (place.text.empty())
+    place.at.fail("a place is a file's name, or - for standard input or output");
+  if (place.text.find("://") != std::string::npos)
+    place.at.fail("a place must be a file or a pipe");
+  if (const std::string extension = extension_of(place.text);
+      extension == ".gz" || extension == ".zst") {
     place.at.fail("compressed files are not supported; use a pipe, such as one from `zcat`");
   }
   return place.text;
@@ -38,8 +41,9 @@ std::optional<char> read_delimiter(Settings& settings) {
   // Those that no number or time holds, so that only strings ever need quotes.
   constexpr std::string_view kUsable = ",;|\t ^~#!$%&*/\\_@=?\x01\x1f";
   if (text.size() != 1 || kUsable.find(text[0]) == std::string_view::npos) {
-    setting->value_at.fail("`delimiter` must be one character that no number or time holds, such as "
-                           "',' or ';' or '|' or '\\t'");
+    setting->value_at.fail(
+        "`delimiter` must be one character that no number or time holds, such as "
+        "',' or ';' or '|' or '\\t'");
   }
   return text[0];
 }

@@ -40,10 +40,12 @@ void FileSink::read_format_options(Settings& settings) {
   using Unit = std::optional<std::int64_t>;
   layout_.time_unit =
       settings
-          .choice<Unit>("time_format",
-                        {{"iso", Unit()}, {"s", kSecond}, {"ms", 1'000'000}, {"us", 1000}, {"ns", 1}})
+          .choice<Unit>(
+              "time_format",
+              {{"iso", Unit()}, {"s", kSecond}, {"ms", 1'000'000}, {"us", 1000}, {"ns", 1}})
           .value_or(Unit());
-  layout_.ctis = settings.boolean("ctis").value_or(false) && layout_.time_kind != TimeKind::timeless;
+  layout_.ctis =
+      settings.boolean("ctis").value_or(false) && layout_.time_kind != TimeKind::timeless;
   if (format_ != TextFormat::csv && format_ != TextFormat::tsv) {
     refuse_csv_options(settings, {"delimiter", "header", "escape_formulas"});
   }
@@ -60,14 +62,16 @@ void FileSink::check_names() const {
     const std::string& column = layout_.columns[i].name;
     const Location& at = output_.relation.column_sources[i];
     if (std::ranges::count(reserved, lower_case(column)) > 0) {
-      at.fail(fmt::format("the output writes its own {}, so a column cannot have that name; give it "
-                          "another with AS",
-                          quote(column)));
+      at.fail(
+          fmt::format("the output writes its own {}, so a column cannot have that name; give it "
+                      "another with AS",
+                      quote(column)));
     }
     if (!taken.insert(column).second) {
-      at.fail(fmt::format("the output has two columns {}; list the columns and give one another name "
-                          "with AS, or join with USING, which keeps one",
-                          quote(column)));
+      at.fail(
+          fmt::format("the output has two columns {}; list the columns and give one another name "
+                      "with AS, or join with USING, which keeps one",
+                      quote(column)));
     }
   }
 }
@@ -75,13 +79,14 @@ void FileSink::check_names() const {
 void FileSink::share_place_with(const FileSink& first) {
   const bool delimited = format_ == TextFormat::csv || format_ == TextFormat::tsv;
   const bool same_columns = layout_.names() == first.layout_.names() &&
-                            layout_.ctis == first.layout_.ctis && style_.delimiter == first.style_.delimiter;
+                            layout_.ctis == first.layout_.ctis &&
+                            style_.delimiter == first.style_.delimiter;
   if (format_ != first.format_ || (delimited && !same_columns)) {
-    name().at.fail(fmt::format("outputs {} and {} go to one place, but differ in their {}; give one "
-                               "a file of its own with -o {}=FILE",
-                               quote(first.name().text), quote(name().text),
-                               format_ != first.format_ ? "formats" : "CSV headers",
-                               printable(name().text)));
+    name().at.fail(
+        fmt::format("outputs {} and {} go to one place, but differ in their {}; give one "
+                    "a file of its own with -o {}=FILE",
+                    quote(first.name().text), quote(name().text),
+                    format_ != first.format_ ? "formats" : "CSV headers", printable(name().text)));
   }
   style_.header = false;
 }

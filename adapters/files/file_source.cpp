@@ -31,15 +31,20 @@ FileSource::FileSource(sql::Declaration declared, Notify notify)
 
 void FileSource::read_format_options() {
   Settings& settings = declared_.settings;
-  const auto by_name = has_place() ? format_by_extension(file_place(*declared_.place)) : std::nullopt;
+  const auto by_name =
+      has_place() ? format_by_extension(file_place(*declared_.place)) : std::nullopt;
   format_ = settings
                 .choice<TextFormat>("format", {{"jsonl", TextFormat::jsonl},
                                                {"csv", TextFormat::csv},
                                                {"tsv", TextFormat::tsv}})
                 .value_or(by_name.value_or(TextFormat::jsonl));
-  if (format_ == TextFormat::jsonl) refuse_csv_options(settings, {"delimiter", "header", "skip", "null"});
-  csv_ = {read_delimiter(settings), settings.boolean("header").value_or(true),
-          settings.count("skip").value_or(0), settings.text("null"), {}};
+  if (format_ == TextFormat::jsonl)
+    refuse_csv_options(settings, {"delimiter", "header", "skip", "null"});
+  csv_ = {read_delimiter(settings),
+          settings.boolean("header").value_or(true),
+          settings.count("skip").value_or(0),
+          settings.text("null"),
+          {}};
   if (format_ == TextFormat::tsv && !csv_.delimiter) csv_.delimiter = '\t';
   for (const Field& field : declared_.columns.value_or(Schema())) csv_.names.push_back(field.name);
 }
@@ -88,7 +93,8 @@ bool FileSource::survey_is_complete() const {
 }
 
 bool FileSource::survey_would_do() const {
-  return survey_.knows_kind_of_time() || (survey_.saw_bad_record() && options_.on_error == OnError::fail);
+  return survey_.knows_kind_of_time() ||
+         (survey_.saw_bad_record() && options_.on_error == OnError::fail);
 }
 
 sql::BoundInput FileSource::add_to(Query& query) {
@@ -97,16 +103,18 @@ sql::BoundInput FileSource::add_to(Query& query) {
   if (parser_ && !parser_->remark().empty()) remark(parser_->remark());
   options_.time = survey_.times().kind;
   if (options_.time == TimeKind::timeless && time_options_.shape != InputShape::table) {
-    remark(fmt::format("it has no time column (start, time, timestamp, ts or @timestamp), so it is a "
-                       "table, live at all times; name one with --with {0}.time=COLUMN, or silence "
-                       "this with --with {0}.shape=table",
-                       printable(name())));
+    remark(
+        fmt::format("it has no time column (start, time, timestamp, ts or @timestamp), so it is a "
+                    "table, live at all times; name one with --with {0}.time=COLUMN, or silence "
+                    "this with --with {0}.shape=table",
+                    printable(name())));
   }
   const Setting* delay = declared_.settings.find("delay");
   const Stream<> stream = (delay != nullptr ? delay->value_at : declared_.name.at).blame([&] {
     return query.input(name(), schema(), options_);
   });
-  return {declared_.name, {stream, survey_.time_fields(), survey_.is_blank() && !declared_.columns}};
+  return {declared_.name,
+          {stream, survey_.time_fields(), survey_.is_blank() && !declared_.columns}};
 }
 
 void FileSource::check_time_fields() const {
@@ -114,7 +122,8 @@ void FileSource::check_time_fields() const {
   // A pipe's first records may all be open, and so have no end.
   const bool knows_all_fields = surveyed_all_ || (parser_ && parser_->header());
   if (unseen == nullptr || (same_name(unseen->name, "end") && !knows_all_fields)) return;
-  unseen->value_at.fail(fmt::format("{} has no field {}{}", printable(file_->name()), quote(unseen->value),
+  unseen->value_at.fail(fmt::format("{} has no field {}{}", printable(file_->name()),
+                                    quote(unseen->value),
                                     suggest(unseen->value, survey_.all_fields(), "it has")));
 }
 
@@ -143,8 +152,9 @@ void FileSource::start(const InputUse& use, BatchProducer producer, std::size_t 
   warn_of_absent_columns(use);
   std::string advice;
   if (!declared_.columns) {
-    advice = fmt::format("; the types were inferred from the first {}, so list them in CREATE INPUT",
-                         count_of(survey_.events(), "record"));
+    advice =
+        fmt::format("; the types were inferred from the first {}, so list them in CREATE INPUT",
+                    count_of(survey_.events(), "record"));
   }
   producer_ = producer;
   batch_size_ = batch_size;

@@ -23,9 +23,10 @@ bool is_readable(int descriptor, int wait_milliseconds) {
 InputFile::InputFile(const std::string& place)
     : name_(place == kStandardPlace ? "<stdin>" : place),
       // Without O_NONBLOCK, opening a named pipe would wait for its writer.
-      descriptor_(place == kStandardPlace ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                          : ::open(place.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
-  struct stat status {};
+      descriptor_(place == kStandardPlace
+                      ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                      : ::open(place.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
+  struct stat status{};
   if (!descriptor_.is_open() || ::fstat(descriptor(), &status) != 0) fail_on_file(name_, "open");
   is_pipe_ = !S_ISREG(status.st_mode);
   if (is_pipe_) {

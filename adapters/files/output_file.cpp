@@ -29,8 +29,9 @@ fs::path resolved(const std::string& place) {
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& place) : name_(place == kStandardPlace ? "<stdout>" : place) {
-  struct stat status {};
+OutputFile::OutputFile(const std::string& place)
+    : name_(place == kStandardPlace ? "<stdout>" : place) {
+  struct stat status{};
   const bool exists = ::stat(place.c_str(), &status) == 0;
   if (place == kStandardPlace) {
     descriptor_ = Descriptor(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
@@ -39,15 +40,18 @@ OutputFile::OutputFile(const std::string& place) : name_(place == kStandardPlace
   } else if (!exists || ::access(place.c_str(), W_OK) == 0) {
     target_ = resolved(place);
     open_temporary();
-    if (exists && descriptor_.is_open()) ::fchmod(descriptor_.number(), status.st_mode & ACCESSPERMS);
+    if (exists && descriptor_.is_open())
+      ::fchmod(descriptor_.number(), status.st_mode & ACCESSPERMS);
   }
   if (!descriptor_.is_open()) fail_on_file(name_, "create");
 }
 
 void OutputFile::open_temporary() {
   std::random_device random;
-  const fs::path path = target_.parent_path() / fmt::format(".whilst-{:08x}{:08x}", random(), random());
-  descriptor_ = Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kNewFileMode));
+  const fs::path path =
+      target_.parent_path() / fmt::format(".whilst-{:08x}{:08x}", random(), random());
+  descriptor_ =
+      Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kNewFileMode));
   if (descriptor_.is_open()) temporary_ = path;
 }
 

@@ -46,7 +46,8 @@ class OutputFile {
   Buffer<char> text_;
 };
 
-/// Whether the two places are the same pipe, or the same regular file, whether or not it exists yet.
+/// Whether the two places are the same pipe, or the same regular file, whether or not it exists
+/// yet.
 bool same_place(const std::string& a, const std::string& b);
 
 }  // namespace whilst

@@ -19,9 +19,10 @@ void check_standard_input(std::span<const sql::Declaration> inputs) {
   const auto first = std::ranges::find_if(inputs, is_standard_input);
   for (const sql::Declaration& input : inputs) {
     if (!is_standard_input(input) || &input == &*first) continue;
-    input.place->at.fail(fmt::format("input {} already reads standard input; a query can use one "
-                                     "input twice, under two aliases",
-                                     quote(first->name.text)));
+    input.place->at.fail(
+        fmt::format("input {} already reads standard input; a query can use one "
+                    "input twice, under two aliases",
+                    quote(first->name.text)));
   }
 }
 
@@ -60,8 +61,11 @@ std::vector<sql::BoundInput> Replay::add_inputs(Query& query) {
 
 void Replay::add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& query) {
   for (const sql::BoundOutput& output : outputs) {
-    const auto shares = [&](const std::string& other) { return same_place(place_of(output), other); };
-    FileSink& sink = sinks_.emplace_back(output, std::ranges::count_if(outputs, shares, place_of) > 1);
+    const auto shares = [&](const std::string& other) {
+      return same_place(place_of(output), other);
+    };
+    FileSink& sink =
+        sinks_.emplace_back(output, std::ranges::count_if(outputs, shares, place_of) > 1);
     const auto first = std::ranges::find_if(sinks_, shares, &FileSink::place);
     if (first != sinks_.end() && &*first != &sink) sink.share_place_with(*first);
     if (output.declaration.place) check_is_no_input(*output.declaration.place);
@@ -72,7 +76,8 @@ void Replay::add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& qu
 
 void Replay::check_is_no_input(const sql::Name& place) const {
   for (const sql::Declaration& input : inputs_) {
-    if (!input.place || is_standard_input(input) || !same_place(place.text, input.place->text)) continue;
+    if (!input.place || is_standard_input(input) || !same_place(place.text, input.place->text))
+      continue;
     place.at.fail(fmt::format("this would write over input {}", quote(input.name.text)));
   }
 }
@@ -106,7 +111,8 @@ OutputFile& Replay::open_file(const std::string& place, const ReplayOptions& opt
 void Replay::open_outputs(const ReplayOptions& options) {
   std::vector<std::string> places;
   for (FileSink& sink : sinks_) {
-    const auto shared = std::ranges::find_if(places, [&](auto& p) { return same_place(p, sink.place()); });
+    const auto shared =
+        std::ranges::find_if(places, [&](auto& p) { return same_place(p, sink.place()); });
     if (shared != places.end()) {
       sink.open(files_[static_cast<std::size_t>(shared - places.begin())]);
     } else {

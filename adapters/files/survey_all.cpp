@@ -28,7 +28,8 @@ void survey_all(std::span<FileSource* const> sources) {
     for (FileSource* source : sources) {
       const bool surveying = std::ranges::count(unfinished, source, &Unfinished::source) > 0;
       // Their writer may be stuck on a pipe that is full, because its survey is over.
-      const bool drains = !surveying && stuck >= kPatience && source->is_pipe() && !source->pipe_ended();
+      const bool drains =
+          !surveying && stuck >= kPatience && source->is_pipe() && !source->pipe_ended();
       if (drains) source->read_ahead();
       if (surveying || drains) pipes.push_back({source->descriptor(), POLLIN, 0});
     }

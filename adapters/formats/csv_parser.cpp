@@ -15,7 +15,9 @@ constexpr std::size_t kMaxTitleRows = 4;
 
 /// The row at the start of `text`, split by the usual delimiter that gives it the most fields.
 std::optional<CsvRow> read_any_row(std::string_view text, bool ended, std::optional<char> given) {
-  const auto rank = [](const CsvRow& row) { return row.problem().empty() ? row.fields().size() : 0; };
+  const auto rank = [](const CsvRow& row) {
+    return row.problem().empty() ? row.fields().size() : 0;
+  };
   std::optional<CsvRow> best;
   for (const char delimiter : given ? std::string(1, *given) : ",\t;|") {
     CsvRow row(delimiter);
@@ -81,14 +83,15 @@ class CsvParser : public RecordParser {
     return true;
   }
 
-  /// How many rows come before the header, counting empty ones, or nothing if it is too soon to say.
-  /// A title has only its first field filled, and stands above a fuller row.
+  /// How many rows come before the header, counting empty ones, or nothing if it is too soon to
+  /// say. A title has only its first field filled, and stands above a fuller row.
   std::optional<std::size_t> rows_before_header() const {
     std::string_view text = buffer().unread();
     std::optional<std::size_t> first_filled;
     for (std::size_t rows = 0, titles = 0; titles <= kMaxTitleRows; ++rows) {
       const auto row = read_any_row(text, buffer().ended(), options_.delimiter);
-      if (!row) return buffer().ended() ? first_filled.value_or(rows) : std::optional<std::size_t>();
+      if (!row)
+        return buffer().ended() ? first_filled.value_or(rows) : std::optional<std::size_t>();
       if (row->width() > 1 || (row->width() == 1 && !options_.header)) return rows;
       if (row->width() == 1 || !row->problem().empty()) {
         first_filled = first_filled.value_or(rows);
@@ -122,7 +125,8 @@ class CsvParser : public RecordParser {
       throw RunError(fmt::format("in the header, {}", row.problem()));
     }
     if (options_.header && !is_utf8(row.text())) throw RunError("the header is not UTF-8 text");
-    const std::size_t width = options_.header ? row.width() : std::max(row.fields().size(), options_.names.size());
+    const std::size_t width =
+        options_.header ? row.width() : std::max(row.fields().size(), options_.names.size());
     std::set<std::string> taken;
     for (std::size_t i = 0; i < width; ++i) {
       std::string name = i < options_.names.size() ? options_.names[i] : "";
@@ -149,15 +153,18 @@ class CsvParser : public RecordParser {
     }
     for (std::size_t i = 0; i < matches.size(); ++i) {
       const auto [slot, is_exact] = matches[i];
-      if (slot != FieldMap::kUnwanted && (is_exact || !exact.contains(slot))) slots_.emplace_back(i, slot);
+      if (slot != FieldMap::kUnwanted && (is_exact || !exact.contains(slot)))
+        slots_.emplace_back(i, slot);
     }
   }
 
   void fill(TextRecord& record) const {
     const std::vector<Cell>& cells = row_->fields();
-    if (cells.size() < names_.size() || (cells.size() > names_.size() && row_->width() > names_.size())) {
-      record.problem = fmt::format("the row has {}, but {} {}", count_of(cells.size(), "field"),
-                                   options_.header ? "the header has" : "there should be", names_.size());
+    if (cells.size() < names_.size() ||
+        (cells.size() > names_.size() && row_->width() > names_.size())) {
+      record.problem =
+          fmt::format("the row has {}, but {} {}", count_of(cells.size(), "field"),
+                      options_.header ? "the header has" : "there should be", names_.size());
       return;
     }
     // The slots that no field fills stay missing from one record to the next.
@@ -183,7 +190,8 @@ class CsvParser : public RecordParser {
 
 }  // namespace
 
-std::unique_ptr<RecordParser> make_csv_parser(TextBuffer& buffer, FieldMap& fields, CsvOptions options) {
+std::unique_ptr<RecordParser> make_csv_parser(TextBuffer& buffer, FieldMap& fields,
+                                              CsvOptions options) {
   return std::make_unique<CsvParser>(buffer, fields, std::move(options));
 }
 

@@ -41,7 +41,8 @@ bool CsvRow::read(std::string_view text, bool ended) {
       }
     } else {
       while (at < text.size() && !ends_field_[static_cast<unsigned char>(text[at])]) ++at;
-      fields_.push_back({at == begin ? Cell::Kind::no_value : Cell::Kind::text, {text.data() + begin, at - begin}});
+      fields_.push_back({at == begin ? Cell::Kind::no_value : Cell::Kind::text,
+                         {text.data() + begin, at - begin}});
     }
     if (at == text.size() || text[at] != delimiter_) return finish(text, ended, at);
   }
@@ -51,16 +52,19 @@ bool CsvRow::read(std::string_view text, bool ended) {
 CsvRow::Outcome CsvRow::read_quoted(std::string_view text, bool ended, std::size_t& at) {
   const std::size_t begin = at + 1;
   std::size_t closing = text.find('"', begin);
-  for (; closing != kNone && text.substr(closing).starts_with("\"\""); closing = text.find('"', closing + 2)) {
+  for (; closing != kNone && text.substr(closing).starts_with("\"\"");
+       closing = text.find('"', closing + 2)) {
     if (escaped_.empty() || escaped_.back() != fields_.size()) escaped_.push_back(fields_.size());
   }
   if (closing == kNone) {
     problem_ = "a quoted field is never closed";
-    return ended || text.size() > RecordParser::kMaxRecordBytes ? Outcome::malformed : Outcome::need_more;
+    return ended || text.size() > RecordParser::kMaxRecordBytes ? Outcome::malformed
+                                                                : Outcome::need_more;
   }
   fields_.push_back({Cell::Kind::text, text.substr(begin, closing - begin), true});
   lines_ += count_line_ends(fields_.back().text);
-  for (at = closing + 1; at < text.size() && !ends_field_[static_cast<unsigned char>(text[at])]; ++at) {
+  for (at = closing + 1; at < text.size() && !ends_field_[static_cast<unsigned char>(text[at])];
+       ++at) {
     if (text[at] == ' ') continue;
     problem_ = "a quoted field is not closed, or has a quote in it that is not doubled";
     return Outcome::malformed;
@@ -82,7 +86,8 @@ void CsvRow::unescape() {
   for (const std::size_t field : escaped_) {
     const std::string_view quoted = fields_[field].text;
     const std::size_t begin = unescaped_.size();
-    for (std::size_t i = 0; i < quoted.size(); i += quoted[i] == '"' ? 2 : 1) unescaped_.push_back(quoted[i]);
+    for (std::size_t i = 0; i < quoted.size(); i += quoted[i] == '"' ? 2 : 1)
+      unescaped_.push_back(quoted[i]);
     fields_[field].text = {unescaped_.data() + begin, unescaped_.size() - begin};
   }
 }

@@ -9,13 +9,15 @@
 
 namespace whilst {
 
-/// One row of delimited text, as RFC 4180 has it, with any delimiter and any of the three line ends.
+/// One row of delimited text, as RFC 4180 has it, with any delimiter and any of the three line
+/// ends.
 class CsvRow {
  public:
   explicit CsvRow(char delimiter);
 
-  /// Reads the row at the start of `text`. False if it may go on past the end, which `ended` denies.
-  /// A malformed row is its first line alone, so that one stray quote cannot swallow the rest.
+  /// Reads the row at the start of `text`. False if it may go on past the end, which `ended`
+  /// denies. A malformed row is its first line alone, so that one stray quote cannot swallow the
+  /// rest.
   bool read(std::string_view text, bool ended);
 
   char delimiter() const { return delimiter_; }
@@ -41,7 +43,7 @@ class CsvRow {
   std::array<bool, 256> ends_field_{};
   std::vector<Cell> fields_;
   std::vector<std::size_t> escaped_;  // The fields that hold doubled quotes.
-  std::vector<char> unescaped_;  // Not a string, whose characters may move with the row.
+  std::vector<char> unescaped_;       // Not a string, whose characters may move with the row.
   std::string_view text_;
   std::size_t bytes_ = 0;
   std::int64_t lines_ = 0;

@@ -113,13 +113,16 @@ std::optional<Decoder::Lifetime> Decoder::read_lifetime(const std::vector<Cell>&
   if (!kind) return std::nullopt;
   if (time_slots_.empty()) return Lifetime{*kind, kAlways, kForever};
 
-  const auto has = [&](std::size_t slot) { return slot != kNoSlot && cells[slot].kind != Cell::Kind::missing; };
+  const auto has = [&](std::size_t slot) {
+    return slot != kNoSlot && cells[slot].kind != Cell::Kind::missing;
+  };
   auto slots = std::ranges::find_if(time_slots_, has, &TimeSlots::start);
   if (slots == time_slots_.end() && kind == EventKind::end_edge && !cells[kIdSlot].is_blank()) {
     slots = std::ranges::find_if(time_slots_, has, &TimeSlots::end);
   }
   if (slots == time_slots_.end()) {
-    return refuse(fmt::format("the record has no {}", quote(fields_.names()[time_slots_[0].start])));
+    return refuse(
+        fmt::format("the record has no {}", quote(fields_.names()[time_slots_[0].start])));
   }
   const bool is_point = kind == EventKind::interval && (options_.points || slots->end == kNoSlot);
   const bool has_end = slots->end != kNoSlot && !cells[slots->end].is_blank();
@@ -137,7 +140,8 @@ std::optional<Decoder::Lifetime> Decoder::read_lifetime(const std::vector<Cell>&
   return Lifetime{*kind, *start, *end};
 }
 
-std::optional<Time> Decoder::read_time(const std::vector<Cell>& cells, std::size_t slot, Role role) {
+std::optional<Time> Decoder::read_time(const std::vector<Cell>& cells, std::size_t slot,
+                                       Role role) {
   const std::string_view text = trim(cells[slot].text);
   const Parsed time = parse_time(text, options_.times);
   if (time.has_value() && (role == Role::end || time.value != kForever)) return time.value;
@@ -151,7 +155,8 @@ bool Decoder::read_value(const Cell& cell, const ColumnSlot& column, std::int64_
   const std::string& name = options_.schema[column.column].name;
   if (column.type == Type::string) {
     if (cell.kind != Cell::Kind::text || is_utf8(cell.text)) return true;
-    refuse(fmt::format("{} is not UTF-8 text; convert the file's encoding with `iconv`", quote(name)));
+    refuse(
+        fmt::format("{} is not UTF-8 text; convert the file's encoding with `iconv`", quote(name)));
     return false;
   }
   if (cell.is_blank()) return true;
@@ -175,7 +180,8 @@ std::nullopt_t Decoder::refuse(std::string reason) {
   return std::nullopt;
 }
 
-std::nullopt_t Decoder::refuse_time(std::size_t slot, std::string_view text, Parsed::Status status) {
+std::nullopt_t Decoder::refuse_time(std::size_t slot, std::string_view text,
+                                    Parsed::Status status) {
   const bool ticks = options_.times.kind == TimeKind::ticks;
   const bool number = parse_scaled(text, 1).status != Status::invalid;
   std::string_view why = "is neither a number nor an ISO 8601 time, such as 2026-01-31T08:00:00Z";

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "adapters/formats/wire.hpp"
+#include "engine/data/batch.hpp"
 #include "engine/text/times.hpp"
 
 namespace whilst {
@@ -24,10 +25,7 @@ std::vector<std::string> RecordLayout::names() const {
 }
 
 Column RecordLayout::times(const Array<Time>& values) const {
-  Buffer<std::uint8_t> infinite(values.size());
-  std::ranges::transform(values, infinite.data(),
-                         [](Time time) { return time == kAlways || time == kForever; });
-  return {time_kind == TimeKind::calendar ? Type::timestamp : Type::integer, values, infinite.share()};
+  return time_column(time_kind == TimeKind::calendar ? Type::timestamp : Type::integer, values);
 }
 
 std::vector<Column> RecordLayout::fields(const EventBatch& events) const {

@@ -92,7 +92,7 @@ class JsonlEncoder : public Encoder {
   }
 
   RecordLayout layout_;
-  std::vector<std::string> keys_;   // With their commas and colons.
+  std::vector<std::string> keys_;    // With their commas and colons.
   std::size_t edge_end_ = SIZE_MAX;  // The field that a start edge leaves out.
 };
 

@@ -69,9 +69,11 @@ simdjson::error_code read_cell(json::value value, Cell& cell) {
 
 std::string describe(simdjson::error_code error, std::string_view line) {
   if (error == simdjson::UTF8_ERROR) return "the line is not UTF-8 text";
-  if (line.starts_with('[')) return "a JSON array, where one object a line is expected (JSON Lines)";
+  if (line.starts_with('['))
+    return "a JSON array, where one object a line is expected (JSON Lines)";
   if (!line.starts_with('{')) {
-    return fmt::format("{} is not a JSON object; for delimited text, set `format` to 'csv'", quote(line));
+    return fmt::format("{} is not a JSON object; for delimited text, set `format` to 'csv'",
+                       quote(line));
   }
   if (!line.ends_with('}') || error == simdjson::UNCLOSED_STRING) {
     return "not valid JSON: the line ends before its object does";
@@ -79,7 +81,8 @@ std::string describe(simdjson::error_code error, std::string_view line) {
   if (error == simdjson::NUMBER_ERROR) {
     return "not valid JSON: a value is not a string, a number, true, false or null";
   }
-  if (error == simdjson::TRAILING_CONTENT) return "not valid JSON: more follows the object on its line";
+  if (error == simdjson::TRAILING_CONTENT)
+    return "not valid JSON: more follows the object on its line";
   if (error == simdjson::STRING_ERROR || error == simdjson::UNESCAPED_CHARS) {
     return "not valid JSON: a string has a control character or a wrong escape";
   }
@@ -107,7 +110,8 @@ class JsonlParser : public RecordParser {
       if (record.text.ends_with('\r')) record.text.remove_suffix(1);
       const std::string_view object = strip(record.text);
       if (object.empty()) continue;
-      if (const auto error = read_object(object, record.cells)) record.problem = describe(error, object);
+      if (const auto error = read_object(object, record.cells))
+        record.problem = describe(error, object);
       return true;
     }
   }
@@ -117,7 +121,8 @@ class JsonlParser : public RecordParser {
     set_exactly_.assign(cells.size(), 0);
     json::document document;
     json::object object;
-    auto error = parser_.iterate(text.data(), text.size(), text.size() + TextBuffer::kPadding).get(document);
+    auto error =
+        parser_.iterate(text.data(), text.size(), text.size() + TextBuffer::kPadding).get(document);
     if (error == simdjson::SUCCESS) error = document.get_object().get(object);
     if (error != simdjson::SUCCESS) return error;
     std::size_t position = 0;
@@ -131,7 +136,8 @@ class JsonlParser : public RecordParser {
     return at_end ? simdjson::SUCCESS : simdjson::TRAILING_CONTENT;
   }
 
-  simdjson::error_code read_field(json::field& field, std::size_t position, std::vector<Cell>& cells) {
+  simdjson::error_code read_field(json::field& field, std::size_t position,
+                                  std::vector<Cell>& cells) {
     std::string_view name;
     if (const auto error = field.unescaped_key().get(name)) return error;
     const auto [slot, exact] = match(name, position);
@@ -147,7 +153,8 @@ class JsonlParser : public RecordParser {
 
   /// Most records have the keys of the one before, in the same order.
   FieldMap::Match match(std::string_view name, std::size_t position) {
-    if (position == last_keys_.size()) last_keys_.push_back({std::string(name), fields().find(name)});
+    if (position == last_keys_.size())
+      last_keys_.push_back({std::string(name), fields().find(name)});
     Key& key = last_keys_[position];
     if (key.name != name) key = {std::string(name), fields().find(name)};
     return key.match;
@@ -161,7 +168,8 @@ class JsonlParser : public RecordParser {
 }  // namespace
 
 bool is_utf8(std::string_view text) {
-  const bool ascii = std::ranges::all_of(text, [](char c) { return static_cast<signed char>(c) >= 0; });
+  const bool ascii =
+      std::ranges::all_of(text, [](char c) { return static_cast<signed char>(c) >= 0; });
   return ascii || simdjson::validate_utf8(text.data(), text.size());
 }
 

@@ -17,11 +17,11 @@ struct Cell {
   enum class Kind : std::uint8_t {
     missing,
     no_value,  ///< JSON's null, or an empty field.
-    text,     ///< Of delimited text, where anything may be a number. Not checked to be UTF-8.
-    string,   ///< A JSON string, unescaped.
-    number,   ///< A JSON number, as written.
-    boolean,  ///< "true" or "false"
-    nested,   ///< A JSON object or array, as written.
+    text,      ///< Of delimited text, where anything may be a number. Not checked to be UTF-8.
+    string,    ///< A JSON string, unescaped.
+    number,    ///< A JSON number, as written.
+    boolean,   ///< "true" or "false"
+    nested,    ///< A JSON object or array, as written.
   };
 
   Kind kind = Kind::missing;
@@ -97,6 +97,7 @@ struct CsvOptions {
 };
 
 std::unique_ptr<RecordParser> make_jsonl_parser(TextBuffer& buffer, FieldMap& fields);
-std::unique_ptr<RecordParser> make_csv_parser(TextBuffer& buffer, FieldMap& fields, CsvOptions options);
+std::unique_ptr<RecordParser> make_csv_parser(TextBuffer& buffer, FieldMap& fields,
+                                              CsvOptions options);
 
 }  // namespace whilst

@@ -9,12 +9,10 @@ std::string reject_line(const Reject& reject) {
   using Json = nlohmann::ordered_json;
   constexpr std::array kKinds = {"bad", "late", "adjusted"};
   const auto if_known = [&](const Json& value) { return reject.input.empty() ? Json() : value; };
-  const Json line = {{"input", if_known(reject.input)},
-                     {"file", if_known(reject.source)},
-                     {"line", if_known(reject.line)},
-                     {"kind", kKinds.at(static_cast<std::size_t>(reject.kind))},
-                     {"reason", reject.reason},
-                     {"text", if_known(reject.text)}};
+  const Json line = {
+      {"input", if_known(reject.input)}, {"file", if_known(reject.source)},
+      {"line", if_known(reject.line)},   {"kind", kKinds.at(static_cast<std::size_t>(reject.kind))},
+      {"reason", reject.reason},         {"text", if_known(reject.text)}};
   return line.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

@@ -56,12 +56,14 @@ void Survey::find_time_slots() {
     std::vector<std::size_t> found;
     for (std::size_t slot = 0; slot < slots_.size() && !name.empty(); ++slot) {
       const std::string& spelling = fields_.names()[slot];
-      if (same_name(spelling, name)) found.insert(spelling == name ? found.begin() : found.end(), slot);
+      if (same_name(spelling, name))
+        found.insert(spelling == name ? found.begin() : found.end(), slot);
     }
     return found;
   };
   time_slots_.clear();
-  for (const auto& [start, end] : times().fields) time_slots_.push_back({spellings(start), spellings(end)});
+  for (const auto& [start, end] : times().fields)
+    time_slots_.push_back({spellings(start), spellings(end)});
 }
 
 void Survey::see_event(const std::vector<Cell>& cells) {
@@ -129,7 +131,8 @@ Schema Survey::columns() const {
   }
   Schema schema;
   for (std::size_t slot = 0; slot < merged.size(); ++slot) {
-    if (merged[slot].is_column) schema.push_back({fields_.names()[slot], merged[slot].guess.type()});
+    if (merged[slot].is_column)
+      schema.push_back({fields_.names()[slot], merged[slot].guess.type()});
   }
   return schema;
 }

@@ -29,7 +29,8 @@ class TableEncoder : public Encoder {
     for (std::size_t row = 0; row < events.size(); ++row) {
       Line& line = page_.emplace_back();
       for (std::size_t i = 0; i < fields.size(); ++i) {
-        line.push_back(fields[i].is_null(row) ? null_text(i, events.kind(row)) : value_text(fields[i], row));
+        line.push_back(fields[i].is_null(row) ? null_text(i, events.kind(row))
+                                              : value_text(fields[i], row));
       }
       widen(line);
       if (page_.size() == kPageRows) flush(text);

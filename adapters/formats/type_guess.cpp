@@ -39,7 +39,8 @@ Type TypeGuess::type() const {
   if (seen == kBoolean) return Type::boolean;
   if (seen == kInteger) return Type::integer;
   if (seen == kTimestamp) return Type::timestamp;
-  const bool only_numbers = (seen & ~unsigned{kInteger | kLongInteger | kFraction | kNotFinite}) == 0;
+  const bool only_numbers =
+      (seen & ~unsigned{kInteger | kLongInteger | kFraction | kNotFinite}) == 0;
   const bool real = (seen & kFraction) != 0 || seen == (kInteger | kNotFinite);
   return only_numbers && real ? Type::real : Type::string;
 }

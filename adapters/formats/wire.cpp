@@ -14,7 +14,8 @@ std::optional<Setting> copy_of(const Setting* setting) {
 
 std::optional<std::string> default_start(std::span<const std::string> present) {
   for (const char* usual : {"start", "time", "timestamp", "ts", "@timestamp"}) {
-    if (std::ranges::any_of(present, [&](const std::string& name) { return same_name(name, usual); })) {
+    if (std::ranges::any_of(present,
+                            [&](const std::string& name) { return same_name(name, usual); })) {
       return usual;
     }
   }
@@ -25,7 +26,8 @@ std::vector<TimeLayout::Fields> choose_fields(const TimeOptions& options,
                                               std::span<const std::string> present) {
   if (options.shape == InputShape::table) return {};
   const std::string end = options.end ? options.end->value : "end";
-  const bool needs_end = options.end || options.shape.value_or(InputShape::point) != InputShape::point;
+  const bool needs_end =
+      options.end || options.shape.value_or(InputShape::point) != InputShape::point;
   if (options.time) return {{options.time->value, needs_end ? end : ""}};
   if (options.start) return {{options.start->value, end}};
 
@@ -53,7 +55,8 @@ TimeOptions TimeOptions::read(Settings& settings) {
   if (const Setting* unit = settings.find("unit")) {
     options.unit = same_name(unit->value, "ticks") ? 0 : parse_unit(unit->value);
     if (!options.unit) {
-      unit->value_at.fail("`unit` must be d, h, m, s, ms, us, ns or ticks, not " + quote(unit->value));
+      unit->value_at.fail("`unit` must be d, h, m, s, ms, us, ns or ticks, not " +
+                          quote(unit->value));
     }
   }
   return options;

@@ -17,7 +17,8 @@ inline constexpr std::string_view kIdField = "$id";
 inline constexpr std::string_view kCtiField = "$cti";
 inline constexpr std::string_view kSyncField = "$sync";
 inline constexpr std::string_view kOutputField = "$output";
-inline constexpr std::array kWireFields = {kEdgeField, kIdField, kCtiField, kSyncField, kOutputField};
+inline constexpr std::array kWireFields = {kEdgeField, kIdField, kCtiField, kSyncField,
+                                           kOutputField};
 
 /// The slots of the wire fields, in a map that `wire_field_map` made.
 enum WireSlot : std::uint8_t { kEdgeSlot, kIdSlot, kCtiSlot, kSyncSlot };

@@ -47,7 +47,8 @@ std::string Location::excerpt() const {
   while (from < begin_ && is_continuation(all[from])) ++from;
   while (to < line_end && is_continuation(all[to])) ++to;
 
-  const std::string before = (from > line_begin() ? "…" : "") + shown(all.substr(from, begin_ - from));
+  const std::string before =
+      (from > line_begin() ? "…" : "") + shown(all.substr(from, begin_ - from));
   const std::size_t marked = display_width(shown(all.substr(begin_, std::min(end_, to) - begin_)));
   return fmt::format("  {}{}{}\n  {}{}", before, shown(all.substr(begin_, to - begin_)),
                      to < line_end ? "…" : "", std::string(display_width(before), ' '),

@@ -33,7 +33,8 @@ Row nulls_of(const Schema& schema) {
   return nulls;
 }
 
-Binder::From Binder::from(const Select& syntax, const Environment& environment, const Scope* outer) {
+Binder::From Binder::from(const Select& syntax, const Environment& environment,
+                          const Scope* outer) {
   From result = source(syntax.from, environment);
   for (const Join& next : syntax.joins) {
     result = next.at.blame([&] { return join(result, next, environment, outer); });
@@ -64,7 +65,9 @@ Binder::From Binder::join(const From& left, const Join& syntax, const Environmen
     return {left.stream.join(right.stream, predicate, side_by_side), layout};
   }
   if (syntax.kind == Join::Kind::left_outer) {
-    const auto alone = [&](const Row& l) { return side_by_side(l, nulls_of(right.stream.schema())); };
+    const auto alone = [&](const Row& l) {
+      return side_by_side(l, nulls_of(right.stream.schema()));
+    };
     return {left_outer_join(left.stream, right.stream, predicate, alone, side_by_side), layout};
   }
   From result{left.stream.anti_join(right.stream, predicate), left.layout};
@@ -78,7 +81,8 @@ Relation Binder::stream(const Expression& syntax, const Environment& environment
   if (syntax.is_plain_name()) return named_stream(syntax.names[0], environment);
   if (syntax.kind == Expression::Kind::call) return expand_macro(syntax, environment);
   if (syntax.kind == Expression::Kind::subquery) return query(*syntax.query, environment);
-  syntax.at.fail("the macro uses this as a stream, so it must be a name, a (query) or a macro call");
+  syntax.at.fail(
+      "the macro uses this as a stream, so it must be a name, a (query) or a macro call");
 }
 
 Relation Binder::named_stream(const Name& name, const Environment& environment) {
@@ -96,10 +100,10 @@ Relation Binder::named_stream(const Name& name, const Environment& environment) 
     name.at.fail(fmt::format("{} is a macro; call it, as in {}(…)", quote(name.text), name.text));
   }
   const std::string guess = did_you_mean(name.text, environment.names(false));
-  name.at.fail(fmt::format(
-      "no input or view {}{}", quote(name.text),
-      guess.empty() ? fmt::format("; bind it with -i {}=FILE, or CREATE INPUT", printable(name.text))
-                    : guess));
+  name.at.fail(fmt::format("no input or view {}{}", quote(name.text),
+                           guess.empty() ? fmt::format("; bind it with -i {}=FILE, or CREATE INPUT",
+                                                       printable(name.text))
+                                         : guess));
 }
 
 Relation Binder::expand_macro(const Expression& call, const Environment& environment) {

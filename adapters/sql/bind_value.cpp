@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <whilst/lifetime.hpp>
+
 #include "adapters/sql/binder.hpp"
 #include "engine/expr/functions.hpp"
 #include "engine/text/wording.hpp"
@@ -12,11 +14,20 @@ using Kind = Expression::Kind;
 constexpr std::size_t kMaxDepth = 1000;
 constexpr std::size_t kMaxSteps = 500'000;
 
+template <class T>
+std::optional<Expr> lifetime_function(std::string_view name) {
+  if (same_name(name, "start_time")) return start_time<T>().expr();
+  if (same_name(name, "end_time")) return end_time<T>().expr();
+  if (same_name(name, "duration")) return duration<T>().expr();
+  return std::nullopt;
+}
+
 }  // namespace
 
 Binder::Step::Step(Binder& binder, const Location& at) : binder_(binder) {
   if (++binder.depth_ > kMaxDepth) {
-    at.fail(fmt::format("with its macros expanded, the script is nested more than {} deep", kMaxDepth));
+    at.fail(
+        fmt::format("with its macros expanded, the script is nested more than {} deep", kMaxDepth));
   }
   if (++binder.steps_ > kMaxSteps) {
     at.fail(fmt::format("with its macros expanded, the script has more than {} parts", kMaxSteps));
@@ -52,8 +63,9 @@ Expr Binder::value(const Expression& syntax, const Environment& environment, con
     }
     case Kind::star: syntax.at.fail("`*` can only be an item of a SELECT by itself");
     case Kind::exists:
-      syntax.at.fail("EXISTS asks when a stream is empty, so it can only be a conjunct of WHERE, "
-                     "as in `WHERE … AND NOT EXISTS (…)`");
+      syntax.at.fail(
+          "EXISTS asks when a stream is empty, so it can only be a conjunct of WHERE, "
+          "as in `WHERE … AND NOT EXISTS (…)`");
     case Kind::subquery: syntax.at.fail("a query is not a value; join with it instead");
     case Kind::lambda: break;
   }
@@ -72,7 +84,8 @@ Expr Binder::name(const Expression& syntax, const Environment& environment, cons
   const Argument* row = environment.find_argument(first.text);
   if (row == nullptr || row->scope == nullptr) return scope.column(first, syntax.names[1]);
   if (!row->expression->is_plain_name()) {
-    first.at.fail(fmt::format("{} was given a value, not a row, so it has no columns", quote(first.text)));
+    first.at.fail(
+        fmt::format("{} was given a value, not a row, so it has no columns", quote(first.text)));
   }
   return row->scope->column(row->expression->names[0], syntax.names[1]);
 }
@@ -85,7 +98,14 @@ Expr Binder::call(const Expression& syntax, const Environment& environment, cons
     const Expression& lambda = *argument->expression;
     Environment parameters(argument->environment);
     pass_arguments(syntax, lambda.names, environment, &scope, parameters);
-    return value(lambda.args[0], parameters, Scope());
+    return value(lambda.args[0], parameters, scope.without_columns());
+  }
+  const auto lifetime = scope.time_kind() == TimeKind::ticks
+                            ? lifetime_function<Time>(callee.text)
+                            : lifetime_function<Timestamp>(callee.text);
+  if (lifetime) {
+    if (!syntax.args.empty()) syntax.at.fail(quote(callee.text) + " takes no arguments");
+    return *lifetime;
   }
   if (!FunctionTable::builtin().contains(callee.text)) {
     if (argument != nullptr) {

@@ -44,7 +44,8 @@ class Binder {
   // bind_from.cpp
   From from(const Select& syntax, const Environment& environment, const Scope* outer);
   From source(const Source& syntax, const Environment& environment);
-  From join(const From& left, const Join& syntax, const Environment& environment, const Scope* outer);
+  From join(const From& left, const Join& syntax, const Environment& environment,
+            const Scope* outer);
   Relation stream(const Expression& syntax, const Environment& environment);
   Relation named_stream(const Name& name, const Environment& environment);
   Relation expand_macro(const Expression& call, const Environment& environment);

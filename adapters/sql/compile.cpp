@@ -30,13 +30,15 @@ Query compile(std::string_view script, std::string_view name) {
   const sql::Script syntax = sql::parse({std::string(name), std::string(script)});
   Query query;
   std::vector<sql::BoundInput> inputs;
-  for (const auto& declared : sql::declared_inputs(syntax)) inputs.push_back(add_input(query, declared));
+  for (const auto& declared : sql::declared_inputs(syntax))
+    inputs.push_back(add_input(query, declared));
   for (sql::BoundOutput& output : sql::bind_outputs(syntax, inputs)) {
     sql::Declaration& declared = output.declaration;
     refuse_place(declared);
     const OutputOptions options = read_output_options(declared.settings);
     declared.settings.refuse_unknown("an output of a host program");
-    declared.name.at.blame([&] { query.output(declared.name.text, output.relation.stream, options); });
+    declared.name.at.blame(
+        [&] { query.output(declared.name.text, output.relation.stream, options); });
   }
   return query;
 }

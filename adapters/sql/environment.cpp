@@ -19,7 +19,8 @@ const Definition* Environment::find(std::string_view name) const {
 const Argument* Environment::find_argument(std::string_view name) const {
   const auto* argument = find_as<Argument>(name);
   if (argument == nullptr || !argument->expression->is_plain_name()) return argument;
-  const Argument* passed = argument->environment->find_argument(argument->expression->names[0].text);
+  const Argument* passed =
+      argument->environment->find_argument(argument->expression->names[0].text);
   return passed == nullptr || passed->relation ? argument : passed;
 }
 

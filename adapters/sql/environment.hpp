@@ -16,8 +16,8 @@ struct Macro {
   const Environment* environment;
 };
 
-/// What was passed for a parameter of a macro or a lambda. It is kept as written, and its uses decide
-/// whether it is a stream, a value, a row or a lambda.
+/// What was passed for a parameter of a macro or a lambda. It is kept as written, and its uses
+/// decide whether it is a stream, a value, a row or a lambda.
 struct Argument {
   const Expression* expression;
   const Environment* environment;

@@ -89,14 +89,16 @@ class Lexer {
       if (take(pair)) return token(Kind::symbol);
     }
     if (std::string_view("+-*/%=<>(),.;").find(text_[at_++]) == std::string_view::npos) {
-      so_far().fail(fmt::format("{} means nothing here; put a name that holds it in \"double quotes\"",
-                                quote(so_far().text())));
+      so_far().fail(
+          fmt::format("{} means nothing here; put a name that holds it in \"double quotes\"",
+                      quote(so_far().text())));
     }
     return token(Kind::symbol);
   }
 
   void skip_word() {
-    while ((is_letter(peek()) || is_digit(peek())) && !text_.substr(at_).starts_with("\u00A0")) ++at_;
+    while ((is_letter(peek()) || is_digit(peek())) && !text_.substr(at_).starts_with("\u00A0"))
+      ++at_;
   }
 
   void skip_digits() {

@@ -64,8 +64,13 @@ Expression duration_literal(const Token& token) {
 
 std::optional<std::string_view> short_unit(std::string_view word) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kUnits = {
-      {{"day", "d"}, {"hour", "h"}, {"minute", "m"}, {"second", "s"}, {"millisecond", "ms"},
-       {"microsecond", "us"}, {"nanosecond", "ns"}}};
+      {{"day", "d"},
+       {"hour", "h"},
+       {"minute", "m"},
+       {"second", "s"},
+       {"millisecond", "ms"},
+       {"microsecond", "us"},
+       {"nanosecond", "ns"}}};
   if (word.ends_with('s') || word.ends_with('S')) word.remove_suffix(1);
   for (const auto& [name, unit] : kUnits) {
     if (same_name(word, name)) return unit;
@@ -88,7 +93,8 @@ Expression parse_interval(Tokens& tokens) {
   }
   const Location at = from.to(tokens.previous().at);
   const std::optional<std::int64_t> nanoseconds = parse_duration(text);
-  if (!nanoseconds) at.fail("an interval is a number and a unit from DAY down, as in INTERVAL '5' MINUTE");
+  if (!nanoseconds)
+    at.fail("an interval is a number and a unit from DAY down, as in INTERVAL '5' MINUTE");
   return literal(at, Duration(*nanoseconds));
 }
 
@@ -210,7 +216,8 @@ Expression parse_chain(Tokens& tokens, std::initializer_list<std::string_view> s
   while (std::ranges::any_of(symbols, [&](std::string_view symbol) { return tokens.is(symbol); })) {
     const Token& symbol = tokens.take();
     Expression right = parse_operand(tokens);
-    left = operation(tokens, from, {symbol.text, symbol.at}, list_of(std::move(left), std::move(right)));
+    left = operation(tokens, from, {symbol.text, symbol.at},
+                     list_of(std::move(left), std::move(right)));
   }
   return left;
 }
@@ -245,9 +252,10 @@ Expression parse_between(Tokens& tokens, const Location& at, const Expression& v
   Expression low = parse_concatenation(tokens);
   tokens.expect("AND");
   Expression high = parse_concatenation(tokens);
-  return operation(tokens, value.at, {"AND", at},
-                   list_of(operation(tokens, value.at, {">=", at}, list_of(value, std::move(low))),
-                           operation(tokens, value.at, {"<=", at}, list_of(value, std::move(high)))));
+  return operation(
+      tokens, value.at, {"AND", at},
+      list_of(operation(tokens, value.at, {">=", at}, list_of(value, std::move(low))),
+              operation(tokens, value.at, {"<=", at}, list_of(value, std::move(high)))));
 }
 
 Expression parse_membership(Tokens& tokens) {
@@ -314,7 +322,8 @@ Expression parse_connective(Tokens& tokens, const char* word, Expression (*parse
   const Location from = terms[0].at;
   const Location at = tokens.peek().at;
   while (tokens.accept(word)) terms.push_back(parse_term(tokens));
-  return terms.size() == 1 ? std::move(terms[0]) : operation(tokens, from, {word, at}, std::move(terms));
+  return terms.size() == 1 ? std::move(terms[0])
+                           : operation(tokens, from, {word, at}, std::move(terms));
 }
 
 Expression parse_and(Tokens& tokens) { return parse_connective(tokens, "AND", parse_not); }

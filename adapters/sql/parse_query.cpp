@@ -11,7 +11,8 @@ std::optional<Name> parse_alias(Tokens& tokens) {
 Expression parse_stream(Tokens& tokens) {
   if (tokens.is("(")) return parse_subquery(tokens);
   if (tokens.peek().kind == Token::Kind::string) {
-    tokens.peek().at.fail("a file needs a name first: CREATE INPUT name FROM 'file', or -i name=file");
+    tokens.peek().at.fail(
+        "a file needs a name first: CREATE INPUT name FROM 'file', or -i name=file");
   }
   const Name name = tokens.name("a stream");
   if (tokens.accept("(")) return parse_call(tokens, name);

@@ -62,7 +62,8 @@ Statement parse_statement(Tokens& tokens) {
   if (tokens.accept("OUTPUT")) return parse_output(tokens);
   if (tokens.accept("VIEW")) return NamedQuery{tokens.name("the view's name"), parse_body(tokens)};
   if (!tokens.accept("MACRO")) tokens.fail("INPUT, VIEW, OUTPUT or MACRO");
-  return CreateMacro{tokens.name("the macro's name"), tokens.names("a parameter"), parse_body(tokens)};
+  return CreateMacro{tokens.name("the macro's name"), tokens.names("a parameter"),
+                     parse_body(tokens)};
 }
 
 }  // namespace

@@ -11,15 +11,15 @@ namespace {
 using enum Type;
 
 constexpr auto kSpellings = std::to_array<std::pair<std::string_view, Type>>({
-    {"BOOL", boolean},        {"BOOLEAN", boolean},       {"INT", integer},
-    {"INTEGER", integer},     {"BIGINT", integer},        {"SMALLINT", integer},
-    {"TINYINT", integer},     {"LONG", integer},          {"INT2", integer},
-    {"INT4", integer},        {"INT8", integer},          {"INT64", integer},
-    {"DOUBLE", real},         {"FLOAT", real},            {"REAL", real},
-    {"FLOAT4", real},         {"FLOAT8", real},           {"STRING", string},
-    {"TEXT", string},         {"VARCHAR", string},        {"CHAR", string},
-    {"CHARACTER", string},    {"TIMESTAMP", timestamp},   {"TIMESTAMPTZ", timestamp},
-    {"DATETIME", timestamp},  {"DURATION", duration},     {"INTERVAL", duration},
+    {"BOOL", boolean},       {"BOOLEAN", boolean},     {"INT", integer},
+    {"INTEGER", integer},    {"BIGINT", integer},      {"SMALLINT", integer},
+    {"TINYINT", integer},    {"LONG", integer},        {"INT2", integer},
+    {"INT4", integer},       {"INT8", integer},        {"INT64", integer},
+    {"DOUBLE", real},        {"FLOAT", real},          {"REAL", real},
+    {"FLOAT4", real},        {"FLOAT8", real},         {"STRING", string},
+    {"TEXT", string},        {"VARCHAR", string},      {"CHAR", string},
+    {"CHARACTER", string},   {"TIMESTAMP", timestamp}, {"TIMESTAMPTZ", timestamp},
+    {"DATETIME", timestamp}, {"DURATION", duration},   {"INTERVAL", duration},
 });
 
 /// The words and lengths that other dialects put after a type, none of which matters here.
@@ -31,7 +31,8 @@ void skip_modifiers(Tokens& tokens, Type type) {
     tokens.take();
     tokens.expect(")");
   }
-  if (type == timestamp && tokens.is("TIME", 1) && (tokens.accept("WITH") || tokens.accept("WITHOUT"))) {
+  if (type == timestamp && tokens.is("TIME", 1) &&
+      (tokens.accept("WITH") || tokens.accept("WITHOUT"))) {
     tokens.expect("TIME");
     tokens.expect("ZONE");
   }
@@ -50,7 +51,8 @@ Type parse_type(Tokens& tokens) {
   for (const Type type : {boolean, integer, real, string, timestamp, duration}) {
     types.emplace_back(type_name(type));
   }
-  name.at.fail(fmt::format("no type {}{}", quote(name.text), suggest(name.text, types, "the types are")));
+  name.at.fail(
+      fmt::format("no type {}{}", quote(name.text), suggest(name.text, types, "the types are")));
 }
 
 }  // namespace whilst::sql

@@ -38,9 +38,10 @@ std::vector<std::string> tables_with(const Layout& layout, const std::string& na
 }
 
 [[noreturn]] void fail_anti_joined(const Name& name, const Layout::Table& table) {
-  name.at.fail(fmt::format("an ANTI JOIN gives only the left side's columns, so those of {} are "
-                           "gone; a LEFT JOIN would keep them",
-                           quote(table.alias)));
+  name.at.fail(
+      fmt::format("an ANTI JOIN gives only the left side's columns, so those of {} are "
+                  "gone; a LEFT JOIN would keep them",
+                  quote(table.alias)));
 }
 
 bool lists(const std::vector<Name>& names, std::string_view name) {
@@ -87,15 +88,23 @@ Layout Layout::joined(const Layout& right, const Join& join) const {
   return both;
 }
 
+TimeKind Layout::time_kind() const {
+  TimeKind kind = TimeKind::timeless;
+  for (const Table& table : tables) kind = std::max(kind, table.relation.stream.time_kind());
+  return kind;
+}
+
 Expr Scope::column(const Name& name) const {
   bool has_any_column = false;
-  for (const Scope* scope = this; scope != nullptr && scope->layout_ != nullptr; scope = scope->outer_) {
+  for (const Scope* scope = this; scope != nullptr && scope->layout_ != nullptr;
+       scope = scope->outer_) {
     const std::vector<std::string> owners = tables_with(*scope->layout_, name.text);
     const auto found = matches(scope->layout_->visible, name.text, owners.size() == 1);
     if (found.size() == 1) return scope->row_->at(found[0]);
     if (found.size() > 1 && owners.size() == 1) fail_repeated(name);
     if (found.size() > 1) {
-      name.at.fail(fmt::format("{} is ambiguous; write {}", quote(name.text), quote_list(owners, "or")));
+      name.at.fail(
+          fmt::format("{} is ambiguous; write {}", quote(name.text), quote_list(owners, "or")));
     }
     for (const Layout::Table& table : scope->layout_->tables) {
       has_any_column |= table.relation.has_any_column && !table.anti_joined;
@@ -117,7 +126,8 @@ Expr Scope::column(const Name& qualifier, const Name& name) const {
 
 Row Scope::star(const Expression& star) const {
   const Scope* owner = this;
-  const Columns& columns = star.names.empty() ? layout_->visible : table(star.names[0], owner).columns;
+  const Columns& columns =
+      star.names.empty() ? layout_->visible : table(star.names[0], owner).columns;
   Row row;
   for (const auto& column : columns) row.add(column.name, owner->row_->at(column.position));
   return row;
@@ -149,9 +159,10 @@ void Scope::fail_unknown(const Name& name, const Layout::Table* only) const {
     }
     for (const std::string& time_column : table.relation.time_columns) {
       if (!same_name(time_column, name.text)) continue;
-      name.at.fail(fmt::format("{} became the event's lifetime, and is not a column; read the "
-                               "lifetime with start_time(), end_time() or duration()",
-                               quote(name.text)));
+      name.at.fail(
+          fmt::format("{} became the event's lifetime, and is not a column; read the "
+                      "lifetime with start_time(), end_time() or duration()",
+                      quote(name.text)));
     }
     if (!table.alias.empty()) aliases.push_back(table.alias);
     for (const auto& column : table.columns) candidates.push_back(column.name);

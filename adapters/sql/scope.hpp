@@ -41,6 +41,7 @@ struct Layout {
   static Layout of(const Source& source, Relation relation);
   /// This layout with `right` beside it. A column named in USING is visible once, and first.
   Layout joined(const Layout& right, const Join& join) const;
+  TimeKind time_kind() const;
 };
 
 /// The columns that an expression can read: a layout's, and those of the queries around it.
@@ -48,13 +49,22 @@ class Scope {
  public:
   Scope() = default;
   Scope(const Layout& layout, const Row& row, const Scope* outer)
-      : layout_(&layout), row_(&row), outer_(outer) {}
+      : layout_(&layout), row_(&row), outer_(outer), time_kind_(layout.time_kind()) {}
+
+  /// For the body of a lambda, which sees only its parameters.
+  Scope without_columns() const {
+    Scope bare;
+    bare.time_kind_ = time_kind_;
+    return bare;
+  }
 
   /// These throw errors that point at the name.
   Expr column(const Name& name) const;
   Expr column(const Name& qualifier, const Name& name) const;
   /// `*` or `qualifier.*`
   Row star(const Expression& star) const;
+  /// Of the innermost FROM.
+  TimeKind time_kind() const { return time_kind_; }
 
  private:
   const Layout::Table& table(const Name& qualifier, const Scope*& owner) const;
@@ -63,6 +73,7 @@ class Scope {
   const Layout* layout_ = nullptr;
   const Row* row_ = nullptr;
   const Scope* outer_ = nullptr;
+  TimeKind time_kind_ = TimeKind::timeless;
 };
 
 }  // namespace whilst::sql

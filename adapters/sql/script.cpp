@@ -36,7 +36,8 @@ Declaration declaration(const Name& name, const std::optional<Expression>& place
     declared.place = {path.string(), place->at};
   }
   for (const Option& option : options) {
-    declared.settings.add({option.name.text, option_text(option.value), option.name.at, option.value.at});
+    declared.settings.add(
+        {option.name.text, option_text(option.value), option.name.at, option.value.at});
   }
   return declared;
 }
@@ -54,9 +55,10 @@ Schema schema_of(std::span<const CreateInput::ColumnDefinition> columns) {
 void check_unique(const Name& name, std::span<const BoundOutput> earlier) {
   for (const BoundOutput& output : earlier) {
     if (!same_name(output.declaration.name.text, name.text)) continue;
-    name.at.fail(fmt::format("there is already an output {}; give each its own name with "
-                             "CREATE OUTPUT name AS …",
-                             quote(name.text)));
+    name.at.fail(
+        fmt::format("there is already an output {}; give each its own name with "
+                    "CREATE OUTPUT name AS …",
+                    quote(name.text)));
   }
 }
 

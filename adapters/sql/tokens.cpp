@@ -15,16 +15,17 @@ constexpr std::size_t kMaxNesting = 200;
 // Every word that can follow a source or an expression is here, those that the language has yet to
 // use included, so that no later release can take a name away from a script.
 constexpr std::array kReserved = {
-    "ALL",    "AND",       "ANTI",  "AS",     "BETWEEN", "CASE",  "CLIP",     "CREATE", "CROSS",
-    "DISTINCT", "ELSE",    "EXCEPT", "EXISTS", "FALSE",  "FROM",  "FULL",     "GROUP",  "HAVING",
-    "IN",     "INNER",     "INTERSECT", "IS", "JOIN",    "LEFT",  "LIKE",     "LIMIT",  "NATURAL",
-    "NOT",    "NULL",      "ON",    "OR",     "ORDER",   "OUTER", "PRODUCE",  "RIGHT",  "SELECT",
-    "SEMI",   "THEN",      "TRUE",  "UNION",  "UNTIL",   "USING", "WHEN",     "WHERE",  "WITH",
-    "WITHIN"};
+    "ALL",   "AND",      "ANTI",    "AS",     "BETWEEN",   "CASE",  "CLIP", "CREATE",
+    "CROSS", "DISTINCT", "ELSE",    "EXCEPT", "EXISTS",    "FALSE", "FROM", "FULL",
+    "GROUP", "HAVING",   "IN",      "INNER",  "INTERSECT", "IS",    "JOIN", "LEFT",
+    "LIKE",  "LIMIT",    "NATURAL", "NOT",    "NULL",      "ON",    "OR",   "ORDER",
+    "OUTER", "PRODUCE",  "RIGHT",   "SELECT", "SEMI",      "THEN",  "TRUE", "UNION",
+    "UNTIL", "USING",    "WHEN",    "WHERE",  "WITH",      "WITHIN"};
 
 bool is_reserved(const Token& token) {
-  return token.kind == Token::Kind::word &&
-         std::ranges::any_of(kReserved, [&](const char* word) { return same_name(token.text, word); });
+  return token.kind == Token::Kind::word && std::ranges::any_of(kReserved, [&](const char* word) {
+           return same_name(token.text, word);
+         });
 }
 
 /// A misspelt keyword is often taken for an alias, so the error comes a token later.
@@ -81,8 +82,9 @@ bool Tokens::is_name(std::size_t ahead) const {
 
 Name Tokens::name(std::string_view what) {
   if (is_reserved(peek())) {
-    peek().at.fail(fmt::format("expected {}, found the keyword {}; as a name it needs \"double quotes\"",
-                               what, quote(peek().text)));
+    peek().at.fail(
+        fmt::format("expected {}, found the keyword {}; as a name it needs \"double quotes\"", what,
+                    quote(peek().text)));
   }
   return any_name(what);
 }
@@ -113,7 +115,8 @@ void Tokens::fail(std::string_view what) const {
   const std::string guess = may_be_misspelt ? did_you_mean(token.text, tried_) : "";
   if (guess.empty() && next_ > 0) {
     if (const std::string earlier = misspelt_keyword(previous()); !earlier.empty()) {
-      previous().at.fail(fmt::format("expected {} after {}{}", what, quote(previous().text), earlier));
+      previous().at.fail(
+          fmt::format("expected {} after {}{}", what, quote(previous().text), earlier));
     }
   }
   token.at.fail(fmt::format("expected {}, found {}{}", what,
@@ -122,7 +125,8 @@ void Tokens::fail(std::string_view what) const {
 
 void Tokens::refuse(std::initializer_list<std::string_view> words) const {
   for (const std::string_view word : words) {
-    if (is(word.substr(0, word.find(' ')))) peek().at.fail(fmt::format("{} is not supported", word));
+    if (is(word.substr(0, word.find(' '))))
+      peek().at.fail(fmt::format("{} is not supported", word));
   }
 }
 

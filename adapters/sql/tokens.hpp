@@ -9,7 +9,8 @@
 
 namespace whilst::sql {
 
-/// The parser's place in a script. It remembers what was tried there, for the error if nothing fits.
+/// The parser's place in a script. It remembers what was tried there, for the error if nothing
+/// fits.
 class Tokens {
  public:
   /// Counts a level of the parser's recursion for as long as it lives.

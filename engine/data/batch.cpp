@@ -58,6 +58,13 @@ Batch BatchBuilder::share() const {
   return {starts_.share(), ends_.share(), ids_.share(), {}, columns_.share()};
 }
 
+Column time_column(Type type, const Array<Time>& times) {
+  Buffer<std::uint8_t> infinite(times.size());
+  std::ranges::transform(times, infinite.data(),
+                         [](Time time) { return time == kAlways || time == kForever; });
+  return {type, times, infinite.share()};
+}
+
 std::vector<Column> gather(std::span<const Column> columns, Rows rows) {
   std::vector<Column> gathered;
   gathered.reserve(columns.size());

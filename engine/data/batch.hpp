@@ -58,9 +58,7 @@ class ClosesBuilder {
   }
   std::size_t size() const { return ids_.size(); }
   /// Leaves the builder empty.
-  Closes take() {
-    return {std::exchange(ids_, {}).share(), std::exchange(ends_, {}).share()};
-  }
+  Closes take() { return {std::exchange(ids_, {}).share(), std::exchange(ends_, {}).share()}; }
 
  private:
   Buffer<EventId> ids_;
@@ -96,6 +94,9 @@ class BatchBuilder {
   Buffer<EventId> ids_;  // Empty until the first open event.
   ColumnStore columns_;
 };
+
+/// Times as a column of INT or TIMESTAMP, in which the infinite ones are null.
+Column time_column(Type type, const Array<Time>& times);
 
 std::vector<Column> gather(std::span<const Column> columns, Rows rows);
 std::vector<Column> pick(std::span<const Column> columns, std::span<const std::size_t> positions);

@@ -16,7 +16,9 @@ enum Outcome : std::uint8_t { kFine = 0, kNull = 1, kOverflow = 2 };
 
 Outcome overflow_if(bool overflowed) { return overflowed ? kOverflow : kFine; }
 
-Outcome add(Int a, Int b, Int& result) { return overflow_if(__builtin_add_overflow(a, b, &result)); }
+Outcome add(Int a, Int b, Int& result) {
+  return overflow_if(__builtin_add_overflow(a, b, &result));
+}
 
 Outcome subtract(Int a, Int b, Int& result) {
   return overflow_if(__builtin_sub_overflow(a, b, &result));

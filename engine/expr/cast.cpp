@@ -25,8 +25,8 @@ std::optional<Word> real_word(double value) { return std::bit_cast<Word>(value);
 
 std::optional<Word> round_to_word(long double value) {
   const long double whole = std::nearbyint(value);
-  const bool fits = whole >= static_cast<long double>(INT64_MIN) &&
-                    whole <= static_cast<long double>(INT64_MAX);
+  const bool fits =
+      whole >= static_cast<long double>(INT64_MIN) && whole <= static_cast<long double>(INT64_MAX);
   return fits ? std::optional(static_cast<Word>(whole)) : std::nullopt;
 }
 

@@ -81,7 +81,8 @@ Expr call_opaque(RowFunction function, Type result, std::vector<Expr> args) {
     return results.share();
   };
   return make_call(
-      Function{.name = "opaque", .result = result, .kernel = kernel, .can_fail = true, .pure = false},
+      Function{
+          .name = "opaque", .result = result, .kernel = kernel, .can_fail = true, .pure = false},
       std::move(args));
 }
 

@@ -17,8 +17,8 @@ bool is_string_literal(const Expr& expr) {
 std::optional<int> conversion_cost(const Expr& value, Type type) {
   if (value.type() == type || value.type() == Type::null) return 0;
   if (common_type(value.type(), type) == type) return 1;
-  const bool reads = is_string_literal(value) &&
-                     !parse_value(value.node().value.string(), type).is_null();
+  const bool reads =
+      is_string_literal(value) && !parse_value(value.node().value.string(), type).is_null();
   return reads ? std::optional(2) : std::nullopt;
 }
 
@@ -37,9 +37,9 @@ std::optional<int> conversion_cost(std::span<const Expr> args, std::span<const T
   std::vector<std::string_view> types;
   for (const Expr& arg : args) types.push_back(type_name(arg.type()));
   const bool strings = std::ranges::count(args, Type::string, &Expr::type) == 2;
-  throw QueryError(fmt::format("{} does not take {}; {}", quote(name), fmt::join(types, " and "),
-                               name == "+" && strings ? "`||` joins strings"
-                                                      : "convert with CAST(… AS type)"));
+  throw QueryError(
+      fmt::format("{} does not take {}; {}", quote(name), fmt::join(types, " and "),
+                  name == "+" && strings ? "`||` joins strings" : "convert with CAST(… AS type)"));
 }
 
 }  // namespace
@@ -147,9 +147,10 @@ Type unify(std::span<Expr> values, std::string_view what) {
 
 Expr as_condition(const Expr& value, std::string_view what) {
   if (common_type(value.type(), Type::boolean)) return cast(value, Type::boolean);
-  throw QueryError(fmt::format("{} needs a condition (a BOOL), but this is {}; compare it with "
-                               "something",
-                               what, type_name(value.type())));
+  throw QueryError(
+      fmt::format("{} needs a condition (a BOOL), but this is {}; compare it with "
+                  "something",
+                  what, type_name(value.type())));
 }
 
 }  // namespace whilst

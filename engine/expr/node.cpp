@@ -56,18 +56,18 @@ const Expr& Row::operator[](std::string_view name) const {
     if (same_name(item.name, name)) return item.value;
     names.push_back(item.name);
   }
-  throw QueryError(
-      fmt::format("no column {}{}", quote(name), suggest(name, names, "the row has")));
+  throw QueryError(fmt::format("no column {}{}", quote(name), suggest(name, names, "the row has")));
 }
 
 const Expr& Row::at(std::size_t position) const {
   if (position < size()) return items_[position].value;
-  throw QueryError(
-      fmt::format("no column at position {}; the row has {}", position, count_of(size(), "column")));
+  throw QueryError(fmt::format("no column at position {}; the row has {}", position,
+                               count_of(size(), "column")));
 }
 
 Expr column_ref(std::size_t position, Type type, RowId row) {
-  return make_node({.kind = ExprNode::Kind::column, .type = type, .row = row, .position = position});
+  return make_node(
+      {.kind = ExprNode::Kind::column, .type = type, .row = row, .position = position});
 }
 
 Expr make_call(std::shared_ptr<const Function> function, std::vector<Expr> args) {

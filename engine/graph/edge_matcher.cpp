@@ -22,8 +22,8 @@ void append_value(std::string& key, const Column& column, std::size_t row) {
     append_word(key, std::ssize(column.string(row)));
     key += column.string(row);
   } else {
-    append_word(key, column.type() == Type::real ? comparable(column.real(row))
-                                                 : column.integer(row));
+    append_word(key,
+                column.type() == Type::real ? comparable(column.real(row)) : column.integer(row));
   }
 }
 

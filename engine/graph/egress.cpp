@@ -10,7 +10,8 @@ Egress::Egress(OutputOptions options, Subscriber subscriber, std::size_t batch_s
     : options_(options),
       subscriber_(std::move(subscriber)),
       batch_size_(batch_size),
-      open_(options.sorted || (options.shape == Shape::interval && subscriber_.on_cti)) {}
+      open_(options.sorted || (options.shape == Shape::interval && subscriber_.on_cti),
+            batch_size) {}
 
 void Egress::on_batch(Port /*port*/, const Batch& batch, Output& /*out*/) {
   if (!waits_for_ends()) {
@@ -58,8 +59,8 @@ void Egress::take_whole(const Batch& batch) {
 void Egress::queue_end_edges(const Batch& batch) {
   const Time* ends = batch.ends.data();
   const Batch swapped{.starts = batch.ends, .ends = batch.starts, .columns = batch.columns};
-  end_edges_.add(
-      swapped.gather(rows_where(batch.size(), [=](RowIndex row) { return ends[row] != kForever; })));
+  end_edges_.add(swapped.gather(
+      rows_where(batch.size(), [=](RowIndex row) { return ends[row] != kForever; })));
 }
 
 Batch Egress::take_end_edges(Time limit) {

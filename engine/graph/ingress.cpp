@@ -52,8 +52,8 @@ void Ingress::push_cti(Time cti, Output& out) {
 Batch Ingress::as_batch(const EventBatch& events) {
   const std::size_t size = events.size();
   if (counting_.size() < size) counting_ = all_rows(size).share();
-  Batch batch{events.starts, events.ends, {}, counting_.slice(0, size),
-              pick(events.columns, columns_)};
+  Batch batch{
+      events.starts, events.ends, {}, counting_.slice(0, size), pick(events.columns, columns_)};
   if (spec_->is_table()) {
     batch.starts = Buffer(size, kAlways).share();
     batch.ends = Buffer(size, kForever).share();

@@ -25,7 +25,9 @@ class Ingress : public Operator {
 
   void reject_bad(Origin origin, std::string reason);
   /// For a record of the batch that `push` is sending.
-  void reject_bad(RowIndex record, std::string reason) { reject_bad(origin(record), std::move(reason)); }
+  void reject_bad(RowIndex record, std::string reason) {
+    reject_bad(origin(record), std::move(reason));
+  }
 
   const InputStats& stats() const { return stats_; }
   std::size_t state_bytes() const override { return edges_.bytes(); }

@@ -38,7 +38,8 @@ Batch OpenEvents::close(const Closes& closes) {
 
 Batch OpenEvents::close_all() {
   Batch whole = rows_.gather(open_rows());
-  *this = OpenEvents(track_oldest_);
+  rows_ = {};
+  starts_ = {};
   return whole;
 }
 

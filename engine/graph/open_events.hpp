@@ -10,7 +10,8 @@ namespace whilst {
 class OpenEvents {
  public:
   /// `oldest_start` works only if `track_oldest` is set.
-  explicit OpenEvents(bool track_oldest) : track_oldest_(track_oldest) {}
+  OpenEvents(bool track_oldest, std::size_t batch_size)
+      : track_oldest_(track_oldest), sweeps_(batch_size) {}
 
   /// Keeps the open rows, and returns the others.
   Batch hold(const Batch& batch);

@@ -53,9 +53,9 @@ std::string InputNode::detail() const {
 std::string InputNode::signature() const { return fmt::to_string(fmt::ptr(spec_.get())); }
 
 Properties InputNode::gives(std::span<const Properties> /*inputs*/) const {
-  const bool ordered =
-      spec_->is_table() || (spec_->advance() == Advance::increasing && spec_->delay() == 0) ||
-      (spec_->advance() == Advance::strict);
+  const bool ordered = spec_->is_table() ||
+                       (spec_->advance() == Advance::increasing && spec_->delay() == 0) ||
+                       (spec_->advance() == Advance::strict);
   return {.order = ordered ? Order::by_start : Order::none};
 }
 

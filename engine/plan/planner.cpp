@@ -38,7 +38,8 @@ class Layout {
 
   std::size_t ordered(std::size_t input) {
     if (nodes_[input].gives.order == Order::by_start) return input;
-    if (!reorders_.contains(input)) reorders_[input] = add(make_reorder(nodes_[input].node), {input});
+    if (!reorders_.contains(input))
+      reorders_[input] = add(make_reorder(nodes_[input].node), {input});
     return reorders_[input];
   }
 

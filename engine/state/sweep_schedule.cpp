@@ -6,7 +6,9 @@ namespace whilst {
 
 void SweepSchedule::swept(std::size_t bytes, std::initializer_list<std::span<const Time>> ends) {
   constexpr std::size_t kSampleSize = 64;
-  *this = {};
+  closed_ = 0;
+  surviving_rows_ = 0;
+  most_ended_ = kForever;
   surviving_bytes_ = bytes;
   for (const auto& some : ends) surviving_rows_ += some.size();
   if (surviving_rows_ == 0) return;

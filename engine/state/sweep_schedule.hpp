@@ -11,14 +11,14 @@ namespace whilst {
 ///
 /// A sweep costs in proportion to the state. It is due once the state has doubled, or most of what
 /// survived the last one has ended, so each is paid for by the rows added or released since. The
-/// state therefore stays within a small multiple of what is live, plus kSlack.
+/// state therefore stays within a small multiple of what is live, plus room for a few batches.
 class SweepSchedule {
  public:
-  static constexpr std::size_t kSlack = std::size_t{1} << 20U;
+  explicit SweepSchedule(std::size_t batch_size) : slack_(batch_size * kSlackBytesPerRow) {}
 
   bool due(std::size_t bytes, Time cti) const {
     if (cti == kForever) return true;
-    if (bytes <= kSlack) return false;
+    if (bytes <= slack_) return false;
     return bytes >= 2 * surviving_bytes_ || cti >= most_ended_ || 2 * closed_ > surviving_rows_;
   }
 
@@ -29,6 +29,9 @@ class SweepSchedule {
   void swept(std::size_t bytes, std::initializer_list<std::span<const Time>> ends);
 
  private:
+  static constexpr std::size_t kSlackBytesPerRow = 512;
+
+  std::size_t slack_;
   std::size_t surviving_bytes_ = 0;
   std::size_t surviving_rows_ = 0;
   std::size_t closed_ = 0;

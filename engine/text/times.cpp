@@ -15,7 +15,7 @@ struct Unit {
 };
 
 constexpr std::int64_t kSecondsInDay = 86'400;
-constexpr std::array<Unit, 7> kUnits = {{{"d", kSecondsInDay * kSecond},
+constexpr std::array<Unit, 7> kUnits = {{{"d", kSecondsInDay* kSecond},
                                          {"h", 3600 * kSecond},
                                          {"m", 60 * kSecond},
                                          {"s", kSecond},

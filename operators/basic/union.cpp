@@ -58,17 +58,18 @@ class Union : public Operator {
 
 void widen(Schema& common, const Schema& other) {
   if (other.size() != common.size()) {
-    throw QueryError(fmt::format("the parts of a union must have as many columns as each other, "
-                                 "but one has {} and another {}",
-                                 common.size(), other.size()));
+    throw QueryError(
+        fmt::format("the parts of a union must have as many columns as each other, "
+                    "but one has {} and another {}",
+                    common.size(), other.size()));
   }
   for (std::size_t i = 0; i < common.size(); ++i) {
     const std::optional<Type> type = common_type(common[i].type, other[i].type);
     if (!type) {
-      throw QueryError(fmt::format("column {} of a union, {}, is {} in one part and {} in another; "
-                                   "convert one with CAST(… AS type)",
-                                   i + 1, quote(common[i].name), type_name(common[i].type),
-                                   type_name(other[i].type)));
+      throw QueryError(fmt::format(
+          "column {} of a union, {}, is {} in one part and {} in another; "
+          "convert one with CAST(… AS type)",
+          i + 1, quote(common[i].name), type_name(common[i].type), type_name(other[i].type)));
     }
     common[i].type = *type;
   }

@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <atomic>
 #include <whilst/stream.hpp>
 
 #include "engine/expr/functions.hpp"
 #include "operators/basic/filter.hpp"
 #include "operators/basic/project.hpp"
 #include "operators/basic/union.hpp"
+#include "operators/builder/variable.hpp"
 #include "operators/join/join_node.hpp"
 
 namespace whilst::detail {
@@ -18,60 +18,6 @@ struct Correlation {
 };
 
 namespace {
-
-constexpr const char* kIsEmpty = "is_empty";
-
-RowId new_row_id() {
-  static std::atomic<RowId> last{kInputRow};
-  return ++last;
-}
-
-/// The row that a lambda sees of one stream.
-struct Variable {
-  NodePtr node;
-  RowId id = new_row_id();
-
-  Row row() const { return columns_of(node->schema(), id); }
-};
-
-template <class Test>
-bool any_part(const Expr& expr, Test test) {
-  bool found = false;
-  whilst::visit(expr, [&](const Expr& part) { found = found || test(part); });
-  return found;
-}
-
-bool asks_if_empty(const Expr& expr) {
-  return any_part(expr, [](const Expr& part) { return is_call_of(part, kIsEmpty); });
-}
-
-bool reads_other_rows(const Expr& expr, RowId own) {
-  return any_part(expr, [=](const Expr& part) { return is_column(part) && part.node().row != own; });
-}
-
-/// The expression as a plan node holds it, with the variables' columns side by side.
-Expr resolve(const Expr& expr, std::initializer_list<Variable> variables) {
-  if (asks_if_empty(expr)) {
-    throw QueryError(
-        "is_empty() asks when a stream is empty, so it can only be a conjunct of where()");
-  }
-  return replace_columns(expr, [&](const ExprNode& column) {
-    std::size_t offset = 0;
-    for (const Variable& variable : variables) {
-      if (variable.id == column.row) return column_ref(offset + column.position, column.type);
-      offset += variable.node->schema().size();
-    }
-    throw QueryError(
-        "this reads a row of an outer query, which is possible only in the WHERE of a NOT EXISTS "
-        "(is_empty() in C++) that stands directly in that query");
-  });
-}
-
-Row resolve(const Row& row, std::initializer_list<Variable> variables) {
-  Row resolved;
-  for (const Row::Item& item : row) resolved.add(item.name, resolve(item.value, variables));
-  return resolved;
-}
 
 NodePtr join_of(const JoinKind& kind, const Variable& left, const Variable& right,
                 const Expr& predicate) {
@@ -88,8 +34,17 @@ NodePtr filter_of(const Variable& variable, std::vector<Expr> terms) {
   const auto failing =
       std::ranges::stable_partition(terms, [](const Expr& term) { return !term.node().can_fail; });
   const std::span safe(terms.begin(), failing.begin());
-  return make_filter(make_filter(variable.node, resolve(conjunction(safe), {variable})),
-                     resolve(conjunction(failing), {variable}));
+  const Row parts{{"safe", conjunction(safe)}, {"failing", conjunction(failing)}};
+  const auto [source, predicates] = resolve_over(variable.node, parts, {variable});
+  const NodePtr filtered = make_filter(make_filter(source, predicates.at(0)), predicates.at(1));
+  return source == variable.node ? filtered
+                                 : make_project(filtered, columns_of(variable.node->schema()));
+}
+
+NodePtr project_of(const NodePtr& input, const Row& items,
+                   std::initializer_list<Variable> variables) {
+  auto [source, resolved] = resolve_over(input, items, variables);
+  return make_project(source, std::move(resolved));
 }
 
 }  // namespace
@@ -140,7 +95,7 @@ Expr UntypedStream::is_empty() const {
 
 UntypedStream UntypedStream::select(const Unary<Row>& selector) const {
   const Variable own{node()};
-  return UntypedStream(make_project(own.node, resolve(selector(own.row()), {own})));
+  return UntypedStream(project_of(own.node, selector(own.row()), {own}));
 }
 
 UntypedStream UntypedStream::join(const UntypedStream& right, const Binary<Expr>& predicate,
@@ -148,7 +103,7 @@ UntypedStream UntypedStream::join(const UntypedStream& right, const Binary<Expr>
   const Variable l{node()};
   const Variable r{right.node()};
   const NodePtr pairs = join_of(kInnerJoin, l, r, predicate(l.row(), r.row()));
-  return UntypedStream(make_project(pairs, resolve(selector(l.row(), r.row()), {l, r})));
+  return UntypedStream(project_of(pairs, selector(l.row(), r.row()), {l, r}));
 }
 
 UntypedStream UntypedStream::anti_join(const UntypedStream& right,

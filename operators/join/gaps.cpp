@@ -5,7 +5,7 @@
 namespace whilst {
 
 Batch Gaps::take_results(const ColumnStore& left_columns) {
-  const auto field = [&]<class T>(T Result::*member) {
+  const auto field = [&]<class T>(T Result::* member) {
     Buffer<T> values(results_.size());
     std::ranges::transform(results_, values.data(), member);
     return values.share();

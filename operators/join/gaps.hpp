@@ -6,9 +6,9 @@
 
 namespace whilst {
 
-/// The results of an anti join. A gap is a part of a left event that no right event covers, and each
-/// left row has at most one under way. A gap that begins and ends within a step leaves as a whole
-/// event; one that outlasts its step is announced as an open event, and closed later.
+/// The results of an anti join. A gap is a part of a left event that no right event covers, and
+/// each left row has at most one under way. A gap that begins and ends within a step leaves as a
+/// whole event; one that outlasts its step is announced as an open event, and closed later.
 class Gaps {
  public:
   explicit Gaps(std::vector<std::size_t> outputs) : outputs_(std::move(outputs)) {}
@@ -16,7 +16,8 @@ class Gaps {
   void grow(std::size_t rows) { states_.pad(rows, kWhole); }
   void retain(Rows rows) { states_.retain(rows); }
 
-  /// The row's gap goes on past this step. Nothing happens if that is known, or the row is finished.
+  /// The row's gap goes on past this step. Nothing happens if that is known, or the row is
+  /// finished.
   void announce(RowIndex row, Time from) {
     if (states_[row] != kWhole) return;
     states_[row] = ++last_id_;

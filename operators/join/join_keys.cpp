@@ -12,7 +12,8 @@ namespace {
 /// One side of a join, with any columns that its key adds.
 class KeyedSide {
  public:
-  explicit KeyedSide(NodePtr input) : input_(std::move(input)), items_(columns_of(input_->schema())) {}
+  explicit KeyedSide(NodePtr input)
+      : input_(std::move(input)), items_(columns_of(input_->schema())) {}
 
   void add_key(const Expr& value) {
     key_.push_back(is_column(value) ? value.node().position : items_.size());

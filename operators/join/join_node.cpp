@@ -44,7 +44,9 @@ JoinNode::JoinNode(const JoinKind& kind, const NodePtr& left, const NodePtr& rig
 
 Expr JoinNode::predicate() const {
   const Schema both = joined_schema(*inputs()[kLeft], *inputs()[kRight], true);
-  const auto column = [&](std::size_t position) { return column_ref(position, both[position].type); };
+  const auto column = [&](std::size_t position) {
+    return column_ref(position, both[position].type);
+  };
   std::vector<Expr> terms;
   for (std::size_t i = 0; i < spec_.keys[kLeft].size(); ++i) {
     terms.push_back(column(spec_.keys[kLeft][i]) == column(spec_.keys[kRight][i]));
@@ -60,7 +62,8 @@ std::string JoinNode::detail() const {
     keys.push_back(
         fmt::format("{} = {}", both[spec_.keys[kLeft][i]].name, both[spec_.keys[kRight][i]].name));
   }
-  const std::string text = keys.empty() ? "with no key" : fmt::format("on {}", fmt::join(keys, ", "));
+  const std::string text =
+      keys.empty() ? "with no key" : fmt::format("on {}", fmt::join(keys, ", "));
   if (is_true(spec_.residual)) return text;
   return fmt::format("{}, checking {}", text, to_sql(spec_.residual, both));
 }

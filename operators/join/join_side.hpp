@@ -7,7 +7,8 @@
 
 namespace whilst {
 
-/// The events that a join holds for one of its inputs, in order of start, each with its key's group.
+/// The events that a join holds for one of its inputs, in order of start, each with its key's
+/// group.
 class JoinSide {
  public:
   explicit JoinSide(JoinLayout::Side layout) : layout_(std::move(layout)) {}

@@ -14,7 +14,8 @@ class KeyAntiJoin : public SteppedOperator {
   KeyAntiJoin(JoinLayout layout, const OperatorContext& context)
       : SteppedOperator(2, context.batch_size),
         sides_{JoinSide(std::move(layout.sides[kLeft])), JoinSide(std::move(layout.sides[kRight]))},
-        gaps_(std::move(layout.outputs)) {}
+        gaps_(std::move(layout.outputs)),
+        sweeps_(context.batch_size) {}
 
  private:
   /// How far a key is covered, and a list of its left rows in order of start.
@@ -66,7 +67,8 @@ class KeyAntiJoin : public SteppedOperator {
     }
   }
 
-  /// Visits the key's left rows that start before `limit`, and unlists those that are then finished.
+  /// Visits the key's left rows that start before `limit`, and unlists those that are then
+  /// finished.
   template <class Visit>
   void for_left_rows(Cover& cover, Time limit, Visit visit) {
     RowIndex* link = &cover.first;
@@ -131,7 +133,8 @@ class KeyAntiJoin : public SteppedOperator {
       gaps_.finish(row, uncovered_from(row), left().rows().ends()[row]);
     }
     for (const Group group : cover_ends_.take_before(until)) {
-      for_left_rows(covers_[group], until, [&](RowIndex row, Time from) { gaps_.announce(row, from); });
+      for_left_rows(covers_[group], until,
+                    [&](RowIndex row, Time from) { gaps_.announce(row, from); });
     }
     for (RowIndex row = left().first_new(); row < left().size(); ++row) {
       if (const Time from = uncovered_from(row); from < until) gaps_.announce(row, from);
@@ -149,7 +152,8 @@ class KeyAntiJoin : public SteppedOperator {
     }));
 
     Buffer<std::uint8_t> covering(keys_.size());
-    std::ranges::transform(covers_, covering.data(), [=](const Cover& c) { return c.until > until; });
+    std::ranges::transform(covers_, covering.data(),
+                           [=](const Cover& c) { return c.until > until; });
     const Buffer<Group> groups = drop_unused_groups(keys_, sides_, std::move(covering));
     covers_.retain(groups);
     cover_ends_.retain(groups);

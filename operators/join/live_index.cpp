@@ -35,7 +35,8 @@ void LiveIndex::update_end(const JoinSides& sides, Port side, RowIndex row) {
 
 /// Merges the two sides by start. The side is data here and in `find_pairs`, never a branch.
 void LiveIndex::queue_in_order(const JoinSides& sides) {
-  const std::array starts{sides[kLeft].rows().starts().data(), sides[kRight].rows().starts().data()};
+  const std::array starts{sides[kLeft].rows().starts().data(),
+                          sides[kRight].rows().starts().data()};
   const std::array ends{sides[kLeft].rows().ends().data(), sides[kRight].rows().ends().data()};
   const std::array groups{sides[kLeft].groups().data(), sides[kRight].groups().data()};
   const RowIndex left_size = sides[kLeft].size();
@@ -92,7 +93,8 @@ Buffer<RowPair> LiveIndex::find_pairs(const JoinSides& sides, std::size_t enough
   std::size_t next = next_;
   pairs.prepare(std::min(enough, arrivals.size() - next) + kSlots);
   for (; next < arrivals.size() && pairs.size() < enough; ++next) {
-    const std::size_t ahead = arrivals[std::min(next + kPrefetchDistance, arrivals.size() - 1)].bucket;
+    const std::size_t ahead =
+        arrivals[std::min(next + kPrefetchDistance, arrivals.size() - 1)].bucket;
     __builtin_prefetch(&buckets_[ahead]);
     __builtin_prefetch(&buckets_[ahead ^ 1U]);
 
@@ -107,7 +109,8 @@ Buffer<RowPair> LiveIndex::find_pairs(const JoinSides& sides, std::size_t enough
       found += static_cast<std::size_t>(others.ends[slot] > arrival.start);
     }
     pairs.commit(found);
-    if (others.overflow != kNoRow) [[unlikely]] probe_overflow(sides, arrival, pairs);
+    if (others.overflow != kNoRow) [[unlikely]]
+      probe_overflow(sides, arrival, pairs);
     insert(arrival);
   }
   next_ = next;

@@ -17,9 +17,9 @@ inline constexpr unsigned kRowBits = 32;
 /// Finds the pairs of rows that share a key and overlap, in order of the overlap's start.
 ///
 /// Most keys have few live events, and the cost of visiting them is mispredicted branches. So each
-/// key has a fixed number of slots a side, which are all compared, with no branch. An event that has
-/// ended is not removed: it fails the comparison, and its slot is free. Only a key with more live
-/// events than slots uses a list, from which ended events drop as it is read.
+/// key has a fixed number of slots a side, which are all compared, with no branch. An event that
+/// has ended is not removed: it fails the comparison, and its slot is free. Only a key with more
+/// live events than slots uses a list, from which ended events drop as it is read.
 class LiveIndex {
  public:
   /// Queues the rows that the sides have just admitted.

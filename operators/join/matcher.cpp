@@ -7,7 +7,8 @@ namespace whilst {
 Matcher::Matcher(JoinLayout layout, OperatorContext context)
     : layout_(std::move(layout)),
       context_(std::move(context)),
-      sides_{JoinSide(layout_.sides[kLeft]), JoinSide(layout_.sides[kRight])} {
+      sides_{JoinSide(layout_.sides[kLeft]), JoinSide(layout_.sides[kRight])},
+      sweeps_(context_.batch_size) {
   ColumnSet read(sides_[kLeft].width() + sides_[kRight].width());
   mark_columns(layout_.residual, read);
   residual_columns_ = members(read);

@@ -14,8 +14,8 @@ struct Pairs {
   Batch lifetimes;
 };
 
-/// The core of the joins that look at pairs: it holds both sides' live events, and reports when each
-/// matching pair begins and ends.
+/// The core of the joins that look at pairs: it holds both sides' live events, and reports when
+/// each matching pair begins and ends.
 class Matcher {
  public:
   Matcher(JoinLayout layout, OperatorContext context);

@@ -23,7 +23,8 @@ class OpenPairs {
   /// Those that end by `until`, given the rows that the sides have just closed.
   EndedPairs take_ended(const JoinSides& sides, Time until);
 
-  /// Drops the ended pairs, after the sides have been swept. `numbers` has each old row's new number.
+  /// Drops the ended pairs, after the sides have been swept. `numbers` has each old row's new
+  /// number.
   void sweep(const JoinSides& sides, const std::array<Buffer<RowIndex>, 2>& numbers);
 
   std::size_t bytes() const;

@@ -26,7 +26,8 @@ struct Stack {
   const Lower* lower;
 };
 
-/// `expr` with the projection's items in the place of its columns, unless that makes it much larger.
+/// `expr` with the projection's items in the place of its columns, unless that makes it much
+/// larger.
 std::optional<Expr> inlined(const Expr& expr, const ProjectNode& project) {
   constexpr std::size_t kMostGrowth = 100;
   std::size_t growth = 0;

@@ -33,7 +33,8 @@ Measurement measure(const std::function<Tally()>& run, std::size_t events, std::
   while (seconds.size() < runs) {
     const auto began = std::chrono::steady_clock::now();
     result.tally = run();
-    seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+    seconds.push_back(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
   }
   std::ranges::sort(seconds);
   result.events_per_second = static_cast<double>(events) / seconds[runs / 2];
@@ -59,7 +60,8 @@ void report(const Options& options, const Workload& workload) {
                                baseline.tally.rows, baseline.tally.checksum));
   }
   if (options.json) {
-    fmt::print(R"({{"workload":"{}","events_per_second":{:.0f},"rows":{},"checksum":"{}"}})" "\n",
+    fmt::print(R"({{"workload":"{}","events_per_second":{:.0f},"rows":{},"checksum":"{}"}})"
+               "\n",
                workload.name, engine.events_per_second, engine.tally.rows, engine.tally.checksum);
   } else {
     fmt::print("{:<12}{:>12.1f}{:>14.1f}{:>8.2f}{:>11}{:>22}\n", workload.name,
@@ -74,14 +76,16 @@ void add_options(CLI::App& app, Options& options) {
   for (const Workload& workload : workloads()) names.push_back(workload.name);
   app.add_option("--workload", options.workloads, "What to run; by default, all")
       ->check(CLI::IsMember(names));
-  auto* data = app.add_option("--data", options.data, "Read the streams from .bin files in this folder")
-                   ->check(CLI::ExistingDirectory);
+  auto* data =
+      app.add_option("--data", options.data, "Read the streams from .bin files in this folder")
+          ->check(CLI::ExistingDirectory);
   app.add_option("--events", options.events, "Events in each generated stream")
       ->check(CLI::Range(1, 1'000'000'000))
       ->excludes(data);
   app.add_option("--threads", options.threads, "The engine runs on one")->check(CLI::IsMember({1}));
   app.add_option("--batch-size", options.batch_size, "Events that an operator handles at once");
-  app.add_option("--runs", options.runs, "Report the median of this many")->check(CLI::Range(1, 1000));
+  app.add_option("--runs", options.runs, "Report the median of this many")
+      ->check(CLI::Range(1, 1000));
   app.add_flag("--json", options.json, "One line of JSON for each workload");
 }
 

@@ -40,7 +40,8 @@ Events generate(const Family& family, std::size_t count, std::uint64_t seed) {
   }
   std::ranges::sort(arrivals);
   std::vector<Fields> rows(count);
-  std::ranges::transform(arrivals, rows.begin(), [](const auto& arrival) { return arrival.second; });
+  std::ranges::transform(arrivals, rows.begin(),
+                         [](const auto& arrival) { return arrival.second; });
   return as_columns(rows);
 }
 
@@ -51,7 +52,8 @@ Events load(const std::filesystem::path& file) {
   std::ifstream in(file, std::ios::binary);
   if (bytes % sizeof(Fields) != 0 ||
       !in.read(reinterpret_cast<char*>(rows.data()), static_cast<std::streamsize>(bytes))) {
-    throw RunError(fmt::format("{}: cannot read it as rows of four 64-bit integers", file.string()));
+    throw RunError(
+        fmt::format("{}: cannot read it as rows of four 64-bit integers", file.string()));
   }
   return as_columns(rows);
 }

@@ -24,8 +24,9 @@ Bindings::Place read_input(const std::string& argument) {
   Bindings::Place input = read_place("-i", argument);
   if (input.name.empty()) {
     const std::string stem = std::filesystem::path(input.place.text).stem().string();
-    input.place.at.fail(fmt::format("an input needs the name that the query knows it by, as in -i {}={}",
-                                    printable(stem == "-" ? "events" : stem), printable(input.place.text)));
+    input.place.at.fail(
+        fmt::format("an input needs the name that the query knows it by, as in -i {}={}",
+                    printable(stem == "-" ? "events" : stem), printable(input.place.text)));
   }
   return input;
 }
@@ -34,7 +35,8 @@ Bindings::Option read_option(const std::string& argument) {
   const Location at = Location::of_argument("--with", argument);
   const std::size_t equals = argument.find('=');
   const std::size_t dot = argument.rfind('.', equals);
-  if (equals == kNone || dot == kNone) at.fail("expected NAME.OPTION=VALUE, as in --with events.delay=30s");
+  if (equals == kNone || dot == kNone)
+    at.fail("expected NAME.OPTION=VALUE, as in --with events.delay=30s");
   std::string value = argument.substr(equals + 1);
   // As it would be written in a script.
   if (value.size() >= 2 && value.starts_with('\'') && value.ends_with('\'')) {
@@ -54,8 +56,9 @@ Setting read_output_flag(const std::string& flag, const std::string& value) {
 
 SourceText read_script(const CommandLine& line) {
   if (line.query && line.script_file) {
-    throw QueryError(fmt::format("there is both -q and a script, {}; give one, and put -i before each input",
-                                 quote(*line.script_file)));
+    throw QueryError(
+        fmt::format("there is both -q and a script, {}; give one, and put -i before each input",
+                    quote(*line.script_file)));
   }
   if (line.query) return {"query", *line.query};
   if (!line.script_file) throw QueryError("give a script's file, or SQL with -q; see --help");
@@ -70,11 +73,13 @@ SourceText read_script(const CommandLine& line) {
 Bindings read_bindings(const CommandLine& line) {
   Bindings bindings;
   // A script from a pipe has no folder of its own.
-  if (std::error_code ignored; std::filesystem::is_regular_file(line.script_file.value_or(""), ignored)) {
+  if (std::error_code ignored;
+      std::filesystem::is_regular_file(line.script_file.value_or(""), ignored)) {
     bindings.script_folder = std::filesystem::path(line.script_file.value_or("")).parent_path();
   }
   for (const std::string& input : line.inputs) bindings.inputs.push_back(read_input(input));
-  for (const std::string& output : line.outputs) bindings.outputs.push_back(read_place("-o", output));
+  for (const std::string& output : line.outputs)
+    bindings.outputs.push_back(read_place("-o", output));
   for (const std::string& option : line.options) bindings.options.push_back(read_option(option));
   for (const auto& [flag, value] : line.for_every_output) {
     bindings.for_every_output.push_back(read_output_flag(flag, value));

@@ -46,7 +46,8 @@ void add_query_options(CLI::App& command, CommandLine& line) {
   command.add_option("script", line.script_file, "A file of SQL")->option_text(" ");
   command.add_option("-q,--query", line.query, "SQL, in place of a script")->option_text("SQL");
   add_repeated(command, "-i,--input", line.inputs, "NAME=PLACE", "Read an input from there");
-  add_repeated(command, "--with", line.options, "NAME.OPTION=VALUE", "An option of an input or output");
+  add_repeated(command, "--with", line.options, "NAME.OPTION=VALUE",
+               "An option of an input or output");
   command.add_flag("--no-optimize", line.no_optimize, "Run the plan as it was written");
   command.allow_extras();
 }
@@ -65,7 +66,8 @@ void add_run_options(CLI::App& run, CommandLine& line) {
   run.add_flag_callback(
       "--sorted", [&line] { line.for_every_output.emplace_back("--sorted", "true"); },
       "Order by start, end, then the columns");
-  run.add_option("--rejects", line.rejects, "Write late and bad records there")->option_text("FILE");
+  run.add_option("--rejects", line.rejects, "Write late and bad records there")
+      ->option_text("FILE");
   run.add_flag("--stats", line.stats, "Print a summary on standard error");
   run.add_option("--batch-size", line.batch_size, "Events that an operator handles at once")
       ->option_text("N");
@@ -75,7 +77,8 @@ void add_run_options(CLI::App& run, CommandLine& line) {
 void refuse_extras(const CLI::App& command) {
   const std::vector<std::string> extras = command.remaining();
   if (extras.empty()) return;
-  const std::string extra = extras[0].substr(0, extras[0].starts_with("--") ? extras[0].find('=') : std::string::npos);
+  const std::string extra =
+      extras[0].substr(0, extras[0].starts_with("--") ? extras[0].find('=') : std::string::npos);
   const bool is_flag = extra.starts_with('-');
   std::vector<std::string> known;
   for (const CLI::Option* option : command.get_options({})) {
@@ -100,7 +103,8 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.require_subcommand(0, 1)->allow_extras()->footer(kExample);
 
-  CLI::App& run = *app.add_subcommand("run", "Replay files and pipes through a query, to their end");
+  CLI::App& run =
+      *app.add_subcommand("run", "Replay files and pipes through a query, to their end");
   add_query_options(run, line);
   add_run_options(run, line);
   CLI::App& explain = *app.add_subcommand("explain", "Show a query's plan");

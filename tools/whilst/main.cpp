@@ -32,14 +32,16 @@ void run(const CommandLine& line) {
   RejectReport rejects;
   ReplayOptions options;
   options.batch_size = line.batch_size.value_or(options.batch_size);
-  if (line.rejects) options.rejects = {*line.rejects, Location::of_argument("--rejects", *line.rejects)};
+  if (line.rejects)
+    options.rejects = {*line.rejects, Location::of_argument("--rejects", *line.rejects)};
   options.on_reject = [&](const Reject& reject) { rejects.add(reject); };
   options.on_temporary = remove_on_signal;
 
   const Stats stats = prepare(line).run(options);
   rejects.summarize(stats, line.rejects.has_value());
   if (line.stats) {
-    print_stats(stats, std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+    print_stats(stats,
+                std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
   }
 }
 

@@ -39,11 +39,13 @@ std::string with_advice(const RejectError& error) {
   const Reject& reject = error.reject();
   const std::string input = reject.input.empty() ? "INPUT" : printable(reject.input);
   if (reject.kind == Reject::Kind::bad) {
-    return fmt::format("{}\n  To skip and count bad records, add --with {}.on_error=skip", error.what(), input);
+    return fmt::format("{}\n  To skip and count bad records, add --with {}.on_error=skip",
+                       error.what(), input);
   }
-  return fmt::format("{0}\n  Set that with --with {1}.delay=…, or go on with --with {1}.late=drop or "
-                     "{1}.late=adjust",
-                     error.what(), input);
+  return fmt::format(
+      "{0}\n  Set that with --with {1}.delay=…, or go on with --with {1}.late=drop or "
+      "{1}.late=adjust",
+      error.what(), input);
 }
 
 void RejectReport::add(const Reject& reject) {

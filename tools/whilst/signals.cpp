@@ -4,8 +4,8 @@
 
 #include <atomic>
 #include <csignal>
-#include <tuple>
 #include <string>
+#include <tuple>
 
 namespace whilst::cli {
 namespace {

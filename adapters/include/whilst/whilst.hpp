@@ -2,6 +2,7 @@
 
 // Everything that a host program needs.
 
+#include <whilst/lifetime.hpp>
 #include <whilst/macros.hpp>
 #include <whilst/query.hpp>
 #include <whilst/runtime.hpp>

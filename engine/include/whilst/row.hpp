@@ -11,19 +11,19 @@
 /// Lets a struct be the row of a stream. Put it after the struct, in the same namespace, and list
 /// up to 64 fields. Each is a bool, an integer, a floating-point number, a std::string, a
 /// std::chrono time point or duration, or a std::optional of one of those.
-#define WHILST_ROW(Struct, ...)                                                     \
-  [[maybe_unused]] inline auto whilst_symbolic(const Struct*) {                     \
-    struct Symbolic {                                                               \
-      using Concrete [[maybe_unused]] = Struct;                                     \
-      WHILST_DETAIL_EACH(WHILST_DETAIL_TERM, Struct, __VA_ARGS__)                   \
-    };                                                                              \
-    return Symbolic{};                                                              \
-  }                                                                                 \
-  template <class Visit>                                                            \
-  void whilst_fields(const Struct* tag, Visit visit) {                              \
-    using Symbolic = decltype(whilst_symbolic(tag));                                \
-    WHILST_DETAIL_EACH(WHILST_DETAIL_VISIT, Struct, __VA_ARGS__)                    \
-  }                                                                                 \
+#define WHILST_ROW(Struct, ...)                                   \
+  [[maybe_unused]] inline auto whilst_symbolic(const Struct*) {   \
+    struct Symbolic {                                             \
+      using Concrete [[maybe_unused]] = Struct;                   \
+      WHILST_DETAIL_EACH(WHILST_DETAIL_TERM, Struct, __VA_ARGS__) \
+    };                                                            \
+    return Symbolic{};                                            \
+  }                                                               \
+  template <class Visit>                                          \
+  void whilst_fields(const Struct* tag, Visit visit) {            \
+    using Symbolic = decltype(whilst_symbolic(tag));              \
+    WHILST_DETAIL_EACH(WHILST_DETAIL_VISIT, Struct, __VA_ARGS__)  \
+  }                                                               \
   static_assert(true)
 
 #define WHILST_DETAIL_TERM(Struct, field) ::whilst::Term<decltype(Struct::field)> field;
@@ -33,11 +33,13 @@
 #define WHILST_DETAIL_EACH(action, Struct, ...) \
   WHILST_DETAIL_SCAN64(WHILST_DETAIL_NEXT(action, Struct, __VA_ARGS__))
 #define WHILST_DETAIL_NEXT(action, Struct, field, ...) \
-  action(Struct, field) __VA_OPT__(WHILST_DETAIL_AGAIN WHILST_DETAIL_CALL(action, Struct, __VA_ARGS__))
+  action(Struct, field)                                \
+      __VA_OPT__(WHILST_DETAIL_AGAIN WHILST_DETAIL_CALL(action, Struct, __VA_ARGS__))
 #define WHILST_DETAIL_AGAIN() WHILST_DETAIL_NEXT
 #define WHILST_DETAIL_CALL ()
 #define WHILST_DETAIL_SCAN64(...) \
-  WHILST_DETAIL_SCAN16(WHILST_DETAIL_SCAN16(WHILST_DETAIL_SCAN16(WHILST_DETAIL_SCAN16(__VA_ARGS__))))
+  WHILST_DETAIL_SCAN16(           \
+      WHILST_DETAIL_SCAN16(WHILST_DETAIL_SCAN16(WHILST_DETAIL_SCAN16(__VA_ARGS__))))
 #define WHILST_DETAIL_SCAN16(...) \
   WHILST_DETAIL_SCAN4(WHILST_DETAIL_SCAN4(WHILST_DETAIL_SCAN4(WHILST_DETAIL_SCAN4(__VA_ARGS__))))
 #define WHILST_DETAIL_SCAN4(...) \
@@ -164,16 +166,16 @@ struct Codec<T> {
     return row;
   }
   static void add(const T& value, std::span<ColumnBuilder> columns) {
-    whilst_fields(kTag, [&](auto /*name*/, auto field, auto /*term*/) { check_scalar(value.*field); });
+    whilst_fields(kTag,
+                  [&](auto /*name*/, auto field, auto /*term*/) { check_scalar(value.*field); });
     ColumnBuilder* next = columns.data();
-    whilst_fields(kTag, [&](auto /*name*/, auto field, auto /*term*/) {
-      add_scalar(value.*field, *next++);
-    });
+    whilst_fields(
+        kTag, [&](auto /*name*/, auto field, auto /*term*/) { add_scalar(value.*field, *next++); });
   }
   static T get(std::span<const Column> columns, std::size_t row) {
     T value{};
     const Column* next = columns.data();
-    whilst_fields(kTag, [&]<class F>(const char* name, F T::*field, auto /*term*/) {
+    whilst_fields(kTag, [&]<class F>(const char* name, F T::* field, auto /*term*/) {
       value.*field = get_scalar<F>(*next++, row, name);
     });
     return value;

@@ -82,8 +82,8 @@ Expr to_expr(const T& value) {
 
 /// A term of `R`, made optional if any of the operands is.
 template <class R, class... Operands>
-using Result =
-    Term<std::conditional_t<(Unwrap<std::decay_t<Operands>>::nullable || ...), std::optional<R>, R>>;
+using Result = Term<
+    std::conditional_t<(Unwrap<std::decay_t<Operands>>::nullable || ...), std::optional<R>, R>>;
 
 template <class R, class... Operands>
 Result<R, Operands...> operate(std::string_view name, const Operands&... operands) {

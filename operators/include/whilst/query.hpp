@@ -42,7 +42,8 @@ auto event_at(const EventBatch& events, std::size_t i) {
     return Interval<T>{events.starts[i], events.ends[i], std::move(row)};
   } else if constexpr (shape == Shape::edge) {
     const bool is_start = events.kind(i) == EventKind::start_edge;
-    return Edge<T>{is_start, events.starts[i], is_start ? kForever : events.ends[i], std::move(row)};
+    return Edge<T>{is_start, events.starts[i], is_start ? kForever : events.ends[i],
+                   std::move(row)};
   } else {
     return Point<T>{events.starts[i], std::move(row)};
   }
@@ -65,7 +66,8 @@ class Query {
 
   template <class T>
   Stream<T> input(std::string name, InputOptions options = {}) {
-    return Stream<T>(input(std::move(name), detail::Codec<T>::schema(), std::move(options)).untyped());
+    return Stream<T>(
+        input(std::move(name), detail::Codec<T>::schema(), std::move(options)).untyped());
   }
 
   /// An input whose rows are live at all times. A join with it waits until it is closed.
@@ -105,7 +107,8 @@ class Query {
   void subscribe(std::string_view name, Callback callback) {
     constexpr Shape kShape = detail::shape_taken_by<T, Callback>();
     Output& found = unsubscribed_output(name);
-    subscribe<T>(name, Subscriber{[callback = std::move(callback)](const EventBatch& events) mutable {
+    subscribe<T>(name,
+                 Subscriber{[callback = std::move(callback)](const EventBatch& events) mutable {
                    for (std::size_t i = 0; i < events.size(); ++i) {
                      callback(detail::event_at<T, kShape>(events, i));
                    }

@@ -118,7 +118,8 @@ auto untyped_selector(const Selector& selector) {
 /// Streams are immutable and cheap to copy, and one that is used twice is computed once.
 ///
 /// A lambda that takes `auto` runs once, at once, on a Symbolic row, and returns an expression. One
-/// that takes a plain `const T&` is opaque, and runs for every event. In a predicate, null is false.
+/// that takes a plain `const T&` is opaque, and runs for every event. In a predicate, null is
+/// false.
 template <class T = Record>
 class Stream {
  public:

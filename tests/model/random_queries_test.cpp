@@ -1,0 +1,240 @@
+// Random queries against the model. Each is run several times, with another arrival order, other
+// CTIs, batch size, input and output shapes, front end and optimizer setting. After every pause in
+// the input, the results that are due must have appeared, and nothing but true results may have.
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "tests/model/random_query.hpp"
+
+namespace whilst::model {
+namespace {
+
+using test::Random;
+
+constexpr int kQueriesPerTest = 60;
+constexpr int kRunsPerQuery = 4;
+
+/// Whether the bag `all` has every event of the bag `some`.
+testing::AssertionResult has_all(const Events& all, const Events& some) {
+  Events rest = sorted(all);
+  auto next = rest.begin();
+  for (const Event& event : sorted(some)) {
+    next = std::find(next, rest.end(), event);
+    if (next == rest.end()) return testing::AssertionFailure() << "it lacks " << event;
+    ++next;
+  }
+  return testing::AssertionSuccess();
+}
+
+Events starts_of(Events events) {
+  for (Event& event : events) event.end = kForever;
+  return events;
+}
+
+template <class Test>
+Events those(Events events, Test test) {
+  std::erase_if(events, [&](const Event& event) { return !test(event); });
+  return events;
+}
+
+/// What a subscriber has been told.
+struct Received {
+  Events starts;
+  Events wholes;
+  Time cti = kAlways;
+
+  void add(const EventBatch& batch) {
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const Values values = detail::Codec<Values>::get(batch.columns, i);
+      const bool is_end = batch.kind(i) == EventKind::end_edge;
+      EXPECT_GE(is_end ? batch.ends[i] : batch.starts[i], cti) << "a CTI's promise was broken";
+      if (!is_end) starts.push_back({batch.starts[i], kForever, values});
+      if (batch.kind(i) != EventKind::start_edge && !batch.ends.empty()) {
+        wholes.push_back({batch.starts[i], batch.ends[i], values});
+      }
+    }
+  }
+};
+
+std::string input_sql(std::size_t index, const InputOptions& options) {
+  std::string with = "advance = 'manual'";
+  if (options.time == TimeKind::timeless) with = "shape = 'table'";
+  if (options.advance) with = "advance = 'strict'";
+  if (options.delay) with = fmt::format("delay = {}", options.delay->ticks());
+  return fmt::format("CREATE INPUT i{} (k INT, s STRING, x DOUBLE, n INT) WITH ({});\n", index,
+                     with);
+}
+
+/// One run of a query, under one draw of everything that must not change its answer.
+class Trial {
+ public:
+  Trial(Random& random, const RandomQuery& query, const Bags& bags)
+      : random_(random),
+        query_(query),
+        output_{random.among({Shape::interval, Shape::edge, Shape::point}), random.one_in(5)} {
+    Bags marked;
+    for (std::size_t i = 0; i < kInputs; ++i) {
+      deliveries_.push_back(random_delivery(random, bags.at(i)));
+      marked.at(i) = deliveries_[i].events;
+    }
+    expected_ = query.evaluate(marked);
+  }
+
+  void run() {
+    Query query = random_.one_in(2) ? from_builder() : from_sql();
+    query.subscribe<Values>("result",
+                            Subscriber{[&](const EventBatch& batch) { received_.add(batch); },
+                                       [&](Time cti) { received_.cti = cti; }});
+    const Plan plan = query.plan({.optimize = random_.one_in(2)});
+    SCOPED_TRACE(plan.explain());
+    Runtime runtime(plan, {.batch_size = random_.among<std::size_t>({1, 1, 2, 7, 2048})});
+    const auto pause_one_in = random_.among<std::int64_t>({2, 10, 1000});
+    while (send_one(runtime) && !testing::Test::HasFailure()) {
+      if (!random_.one_in(pause_one_in)) continue;
+      runtime.drain();
+      check_progress();
+    }
+    runtime.drain();
+    check_end();
+    EXPECT_TRUE(runtime.finished());
+  }
+
+ private:
+  Query from_builder() const {
+    Query query;
+    Streams inputs;
+    for (std::size_t i = 0; i < kInputs; ++i) {
+      inputs.push_back(query.input<Values>(fmt::format("i{}", i), deliveries_[i].options));
+    }
+    query.output("result", query_.build(inputs), output_);
+    return query;
+  }
+
+  Query from_sql() const {
+    constexpr std::array kShapes = {"interval", "edge", "point"};
+    std::string script;
+    for (std::size_t i = 0; i < kInputs; ++i) script += input_sql(i, deliveries_[i].options);
+    return compile(script + fmt::format("CREATE OUTPUT result WITH (shape = {}, sorted = {}) AS {}",
+                                        kShapes.at(static_cast<std::size_t>(output_.shape)),
+                                        output_.sorted, query_.sql));
+  }
+
+  bool send_one(Runtime& runtime) {
+    std::vector<std::size_t> open;
+    for (std::size_t i = 0; i < kInputs; ++i) {
+      if (sent_.at(i) < deliveries_[i].messages.size()) open.push_back(i);
+    }
+    if (open.empty()) return false;
+    const std::size_t input = open[random_.index(open.size())];
+    const Message& message = deliveries_[input].messages[sent_.at(input)++];
+    auto producer = runtime.producer<Values>(fmt::format("i{}", input));
+    send(message, producer);
+    if (message.kind == Message::Kind::interval) {
+      arrived_.at(input).push_back({message.start, message.end, message.values});
+    }
+    return true;
+  }
+
+  Time least_cti() const {
+    Time least = kForever;
+    for (std::size_t i = 0; i < kInputs; ++i) {
+      if (!query_.inputs[i]) continue;
+      least = std::min(
+          least, sent_.at(i) == 0 ? kAlways : deliveries_[i].messages[sent_.at(i) - 1].cti_after);
+    }
+    return least;
+  }
+
+  void check_progress() const {
+    const Time cti = least_cti();
+    EXPECT_TRUE(has_all(starts_of(expected_), received_.starts)) << "a start is wrong";
+    EXPECT_TRUE(has_all(expected_, received_.wholes)) << "an end is wrong";
+
+    // Only a result that cannot be written yet may hold the CTI back.
+    const auto unfinished = [=](const Event& e) { return !e.end_comes_with_start && e.end >= cti; };
+    Time held = cti;
+    if (output_.sorted || output_.shape == Shape::interval) {
+      for (const Event& event : those(expected_, unfinished)) held = std::min(held, event.start);
+    }
+    EXPECT_GE(received_.cti, held);
+    EXPECT_LE(received_.cti, cti);
+    check_what_is_due(output_.sorted ? held : cti);
+  }
+
+  void check_what_is_due(Time cti) const {
+    const Events started = those(expected_, [=](const Event& e) { return e.start < cti; });
+    const Events ended = those(expected_, [=](const Event& e) { return e.end < cti; });
+    if (output_.shape == Shape::interval) {
+      const auto known = [=](const Event& e) { return e.end_comes_with_start || e.end < cti; };
+      EXPECT_TRUE(has_all(received_.wholes, those(started, known))) << "an event is overdue";
+    } else {
+      EXPECT_TRUE(has_all(received_.starts, starts_of(started))) << "a start is overdue";
+    }
+    if (output_.shape == Shape::edge) {
+      EXPECT_TRUE(has_all(received_.wholes, ended)) << "an end edge is overdue";
+      for (const Event& event : received_.wholes) EXPECT_LT(event.end, received_.cti) << "too soon";
+    }
+    if (!query_.has_join && !output_.sorted) {
+      EXPECT_TRUE(has_all(received_.starts, starts_of(query_.evaluate(arrived_)))) << "not at once";
+    }
+  }
+
+  void check_end() const {
+    EXPECT_EQ(received_.cti, kForever);
+    EXPECT_EQ(sorted(received_.starts), sorted(starts_of(expected_)));
+    if (output_.sorted) {
+      EXPECT_TRUE(std::ranges::is_sorted(received_.starts, {}, &Event::start));
+    }
+    if (output_.shape == Shape::point) return;
+    const auto is_written = [&](const Event& e) {
+      return output_.shape == Shape::interval || e.end != kForever;
+    };
+    EXPECT_EQ(sorted(received_.wholes), sorted(those(expected_, is_written)));
+  }
+
+  Random& random_;
+  const RandomQuery& query_;
+  OutputOptions output_;
+  std::vector<Delivery> deliveries_;
+  Events expected_;
+  std::array<std::size_t, kInputs> sent_{};
+  Bags arrived_;
+  Received received_;
+};
+
+/// Halves the inputs until the model can answer. Returns the number of results.
+std::size_t shrink_to_fit(const RandomQuery& query, Bags& bags) {
+  for (;;) {
+    try {
+      return query.evaluate(bags).size();
+    } catch (const TooManyResults&) {
+      for (Events& bag : bags) bag.resize(bag.size() / 2, {0, 0, {}});
+    }
+  }
+}
+
+class RandomQueries : public testing::TestWithParam<int> {};
+
+TEST_P(RandomQueries, EqualTheModelAndComeOnTime) {
+  std::size_t results = 0;
+  for (int i = 0; i < kQueriesPerTest && !HasFailure(); ++i) {
+    const int seed = GetParam() * kQueriesPerTest + i;
+    Random random(static_cast<std::uint64_t>(seed));
+    const RandomQuery query = random_query(random, 1 + seed % 3);
+    SCOPED_TRACE(fmt::format("seed {}: {}", seed, query.sql));
+    const Time origin = random.among<Time>({0, 0, -50, kAlways + 2, kForever - 102});
+    Bags bags;
+    for (Events& bag : bags) bag = random_events(random, origin);
+    results += shrink_to_fit(query, bags);
+    for (int run = 0; run < kRunsPerQuery; ++run) Trial(random, query, bags).run();
+  }
+  EXPECT_GT(results, 10 * kQueriesPerTest) << "the queries give too little to show anything";
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomQueries, testing::Range(0, 20));
+
+}  // namespace
+}  // namespace whilst::model
