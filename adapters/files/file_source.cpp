@@ -13,10 +13,6 @@ constexpr std::size_t kPipeSampleEvents = 1000;
 // Long records make a batch end sooner.
 constexpr std::size_t kBatchBytes = std::size_t{4} << 20U;
 
-bool lists(std::span<const std::string> names, std::string_view name) {
-  return std::ranges::any_of(names, [&](const std::string& n) { return same_name(n, name); });
-}
-
 }  // namespace
 
 FileSource::FileSource(sql::Declaration declared, Notify notify)
@@ -57,6 +53,7 @@ void FileSource::open() {
   if (!has_place()) return;
   file_.emplace(declared_.place->text);
   options_.source = file_->name();
+  notices_.emplace(notify_, name(), file_->name());
   parser_ = make_parser(survey_.fields());
 }
 
@@ -100,15 +97,8 @@ bool FileSource::survey_would_do() const {
 sql::BoundInput FileSource::add_to(Query& query) {
   survey_.finish(parser_ ? parser_->header() : std::nullopt);
   check_time_fields();
-  if (parser_ && !parser_->remark().empty()) remark(parser_->remark());
   options_.time = survey_.times().kind;
-  if (options_.time == TimeKind::timeless && time_options_.shape != InputShape::table) {
-    remark(
-        fmt::format("it has no time column (start, time, timestamp, ts or @timestamp), so it is a "
-                    "table, live at all times; name one with --with {0}.time=COLUMN, or silence "
-                    "this with --with {0}.shape=table",
-                    printable(name())));
-  }
+  if (file_) remark_on_layout();
   const Setting* delay = declared_.settings.find("delay");
   const Stream<> stream = (delay != nullptr ? delay->value_at : declared_.name.at).blame([&] {
     return query.input(name(), schema(), options_);
@@ -117,11 +107,21 @@ sql::BoundInput FileSource::add_to(Query& query) {
           {stream, survey_.time_fields(), survey_.is_blank() && !declared_.columns}};
 }
 
+void FileSource::remark_on_layout() const {
+  if (!parser_->remark().empty()) notices_->say(parser_->remark());
+  if (time_options_.shape) return;
+  if (options_.time == TimeKind::timeless) notices_->no_time_column();
+  if (knows_all_fields() && survey_.lacks_ends()) notices_->no_end_column();
+}
+
+void FileSource::warn_of_strays(const SourceNotices::ColumnTest& matters) const {
+  if (file_ && !declared_.columns) notices_->strays(survey_, format_ != TextFormat::jsonl, matters);
+}
+
 void FileSource::check_time_fields() const {
   const Setting* unseen = survey_.unseen_time_option();
   // A pipe's first records may all be open, and so have no end.
-  const bool knows_all_fields = surveyed_all_ || (parser_ && parser_->header());
-  if (unseen == nullptr || (same_name(unseen->name, "end") && !knows_all_fields)) return;
+  if (unseen == nullptr || (same_name(unseen->name, "end") && !knows_all_fields())) return;
   unseen->value_at.fail(fmt::format("{} has no field {}{}", printable(file_->name()),
                                     quote(unseen->value),
                                     suggest(unseen->value, survey_.all_fields(), "it has")));
@@ -137,19 +137,14 @@ Schema FileSource::schema() const {
   return inferred;
 }
 
-void FileSource::warn_of_absent_columns(const InputUse& use) const {
-  const std::optional<std::vector<std::string>> header = parser_->header();
-  for (std::size_t i = 0; header && i < use.schema.size(); ++i) {
-    const std::string& column = use.schema[i].name;
-    if (!use.reads[i] || lists(*header, column)) continue;
-    remark(fmt::format("the header has no {}, so that column is null{}", quote(column),
-                       did_you_mean(column, *header)));
-  }
-}
-
 void FileSource::start(const InputUse& use, BatchProducer producer, std::size_t batch_size,
                        bool keep_text) {
-  warn_of_absent_columns(use);
+  use_ = use;
+  if (const auto header = parser_->header()) notices_->absent_columns(use, *header);
+  warn_of_strays([&](const std::string& column) {
+    const auto field = std::ranges::find(use.schema, column, &Field::name);
+    return use.reads[static_cast<std::size_t>(field - use.schema.begin())];
+  });
   std::string advice;
   if (!declared_.columns) {
     advice =
@@ -175,20 +170,18 @@ FileSource::Progress FileSource::send_more() {
   }
   if (sent || decoder_->unsent() > 0) {
     decoder_->send();
-    has_sent_ = true;
+    // Only a query that reads every column can be said to miss another.
+    if (!declared_.columns && !surveyed_all_ && std::ranges::count(use_.reads, false) == 0) {
+      notices_->new_fields(survey_, decoder_->fields().met());
+    }
     return Progress::sent;
   }
   if (!file_->buffer().ended()) return Progress::blocked;
-  if (decoder_->startless() > 0) {
-    remark(fmt::format("{} had a null start, which means live since always",
-                       count_of(decoder_->startless(), "event")));
-  }
+  if (!parser_->header() && survey_.events() > 0)
+    notices_->absent_columns(use_, decoder_->fields().met());
+  notices_->infinite_times(decoder_->infinite_times());
   producer_->close();
   return Progress::ended;
-}
-
-void FileSource::remark(std::string_view text) const {
-  notify_(fmt::format("{}: input {}: {}", printable(file_->name()), quote(name()), text));
 }
 
 }  // namespace whilst

@@ -6,6 +6,7 @@
 
 #include "adapters/files/file_options.hpp"
 #include "adapters/files/input_file.hpp"
+#include "adapters/files/source_notices.hpp"
 #include "adapters/formats/decoder.hpp"
 #include "adapters/formats/survey.hpp"
 
@@ -37,12 +38,14 @@ class FileSource {
   void read_ahead() { file_->read(); }
   bool pipe_ended() { return file_->buffer().ended(); }
   sql::BoundInput add_to(Query& query);
+  /// Tells of each column that is a STRING though it mostly holds numbers, if `matters` to the
+  /// user.
+  void warn_of_strays(const SourceNotices::ColumnTest& matters) const;
 
   void start(const InputUse& use, BatchProducer producer, std::size_t batch_size, bool keep_text);
   /// Sends a batch, or the events up to a CTI or a bad record.
   Progress send_more();
   Time cti() const { return producer_->current_cti(); }
-  bool has_sent() const { return has_sent_; }
 
  private:
   void read_format_options();
@@ -51,8 +54,8 @@ class FileSource {
   bool survey_is_complete() const;
   void check_time_fields() const;
   Schema schema() const;
-  void warn_of_absent_columns(const InputUse& use) const;
-  void remark(std::string_view text) const;
+  bool knows_all_fields() const { return surveyed_all_ || (parser_ && parser_->header()); }
+  void remark_on_layout() const;
 
   sql::Declaration declared_;
   Notify notify_;
@@ -62,6 +65,7 @@ class FileSource {
   CsvOptions csv_;
 
   std::optional<InputFile> file_;
+  std::optional<SourceNotices> notices_;
   Survey survey_;
   bool surveyed_all_ = false;
   std::unique_ptr<RecordParser> parser_;
@@ -69,7 +73,7 @@ class FileSource {
   std::optional<BatchProducer> producer_;
   std::optional<Decoder> decoder_;
   std::size_t batch_size_ = 0;
-  bool has_sent_ = false;
+  InputUse use_;
 };
 
 }  // namespace whilst

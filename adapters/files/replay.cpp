@@ -36,7 +36,7 @@ Replay::Replay(SourceText script, const Bindings& bindings, PlanOptions options,
   check_standard_input(inputs_);
 
   Query query;
-  std::vector<sql::BoundOutput> outputs = sql::bind_outputs(syntax, add_inputs(query));
+  std::vector<sql::BoundOutput> outputs = bind(syntax, add_inputs(query));
   std::vector<std::string> input_names;
   for (const FileSource& source : sources_) input_names.push_back(source.name());
   bindings.apply_to_outputs(outputs, input_names);
@@ -57,6 +57,21 @@ std::vector<sql::BoundInput> Replay::add_inputs(Query& query) {
   std::vector<sql::BoundInput> bound;
   for (FileSource& source : sources_) bound.push_back(source.add_to(query));
   return bound;
+}
+
+std::vector<sql::BoundOutput> Replay::bind(const sql::Script& syntax,
+                                           std::span<const sql::BoundInput> inputs) const {
+  try {
+    return sql::bind_outputs(syntax, inputs);
+  } catch (const QueryError& error) {
+    // The cause may be a column on that line which was not inferred to be a number.
+    const std::string message = lower_case(error.what());
+    const auto is_named = [&](const std::string& column) {
+      return message.find(lower_case(column)) != std::string::npos;
+    };
+    for (const FileSource& source : sources_) source.warn_of_strays(is_named);
+    throw;
+  }
 }
 
 void Replay::add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& query) {

@@ -36,6 +36,8 @@ class Replay {
 
  private:
   std::vector<sql::BoundInput> add_inputs(Query& query);
+  std::vector<sql::BoundOutput> bind(const sql::Script& syntax,
+                                     std::span<const sql::BoundInput> inputs) const;
   void add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& query);
   void check_inputs() const;
   void check_is_no_input(const sql::Name& place) const;

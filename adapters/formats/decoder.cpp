@@ -23,6 +23,14 @@ Parsed parse_time(std::string_view text, const TimeLayout& times) {
   return number.status == Status::invalid ? parse_timestamp(text) : number;
 }
 
+/// The usual way to write "no end".
+bool in_year_9999(std::string_view text, const TimeLayout& times) {
+  constexpr double kBegins = 253'370'764'800e9;
+  constexpr double kEnds = 253'402'300'800e9;
+  const double time = parse_real(text).value_or(0) * static_cast<double>(times.unit.value_or(0));
+  return text.starts_with("9999-") || (time >= kBegins && time <= kEnds);
+}
+
 /// JSON says what sort of value it holds, and a number is no BOOL there.
 bool may_hold(Type type, Cell::Kind kind) {
   if (kind == Cell::Kind::boolean) return type == Type::boolean;
@@ -52,6 +60,10 @@ bool Decoder::add(const TextRecord& record) {
     if (add_event(record)) return false;
   } else if (record.cells[kCtiSlot].is_blank() || time_slots_.empty()) {
     return false;
+  } else if (std::ranges::any_of(time_slots_, [&](TimeSlots time) {
+               return !record.cells[time.start].is_blank();
+             })) {
+    problem_ = "the record is both a CTI and an event; give each a line of its own";
   } else {
     cti = read_time(record.cells, kCtiSlot, Role::end);
   }
@@ -136,7 +148,7 @@ std::optional<Decoder::Lifetime> Decoder::read_lifetime(const std::vector<Cell>&
   const auto end =
       has_end && kind != EventKind::start_edge ? read_time(cells, slots->end, Role::end) : kForever;
   if (!end) return std::nullopt;
-  if (!has_start && kind != EventKind::end_edge) ++startless_;
+  if (!has_start && kind != EventKind::end_edge) ++infinite_times_.null_starts;
   return Lifetime{*kind, *start, *end};
 }
 
@@ -146,6 +158,8 @@ std::optional<Time> Decoder::read_time(const std::vector<Cell>& cells, std::size
   const Parsed time = parse_time(text, options_.times);
   if (time.has_value() && (role == Role::end || time.value != kForever)) return time.value;
   if (role == Role::end && (time.status == Status::too_large || same_name(text, "infinity"))) {
+    if (time.status == Status::too_large && !in_year_9999(text, options_.times))
+      ++infinite_times_.far_ends;
     return kForever;
   }
   return refuse_time(slot, text, time.status);
@@ -191,6 +205,10 @@ std::nullopt_t Decoder::refuse_time(std::size_t slot, std::string_view text,
     why = "is not a whole number of ticks; if it counts from 1970, set `unit`, such as 's'";
   } else if (number) {
     why = "is a number among calendar times; if it counts from 1970, set `unit`, such as 's'";
+  } else if (text.size() >= 10 && text[4] == '-' && text[7] == '-' && !ticks) {
+    why = "is not a date and time that exists, written like 2026-01-31T08:00:00Z";
+  } else if (std::ranges::none_of(text, is_digit)) {
+    why = "is not a time; if it means no value in delimited text, set `null` to it";
   } else if (ticks && parse_timestamp(text).status != Status::invalid) {
     why = "is a calendar time among plain numbers; if those count from 1970, set `unit`";
   }

@@ -26,6 +26,13 @@ class Decoder {
     std::string type_advice;
   };
 
+  /// Times that were read as infinite, and may not have been meant so.
+  struct InfiniteTimes {
+    std::size_t null_starts = 0;
+    /// Past the range, and not in the year 9999.
+    std::size_t far_ends = 0;
+  };
+
   Decoder(Options options, BatchProducer producer);
 
   /// For the parser whose records are given to `add`.
@@ -37,8 +44,7 @@ class Decoder {
   std::size_t unsent() const { return events_.size(); }
   void send();
 
-  /// Events whose start was null, and so is "always".
-  std::size_t startless() const { return startless_; }
+  const InfiniteTimes& infinite_times() const { return infinite_times_; }
 
  private:
   struct TimeSlots {
@@ -78,7 +84,7 @@ class Decoder {
   Buffer<std::int64_t> lines_;
   std::vector<std::int64_t> words_;
   std::string problem_;
-  std::size_t startless_ = 0;
+  InfiniteTimes infinite_times_;
 };
 
 }  // namespace whilst

@@ -22,6 +22,7 @@ std::size_t FieldMap::add(std::string_view name) {
 
 FieldMap::Match FieldMap::find(std::string_view name) {
   if (learns_) return {add(name), true};
+  if (met_.size() < kMaxFields && is_met_.emplace(name).second) met_.emplace_back(name);
   if (const auto found = exact_.find(std::string(name)); found != exact_.end()) {
     return {found->second, true};
   }

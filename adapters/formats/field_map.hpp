@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 namespace whilst {
@@ -28,10 +29,14 @@ class FieldMap {
   Match find(std::string_view name);
 
   const std::vector<std::string>& names() const { return names_; }
+  /// Every name that `find` has been asked for, wanted or not, up to kMaxFields of them.
+  const std::vector<std::string>& met() const { return met_; }
 
  private:
   bool learns_;
   std::vector<std::string> names_;
+  std::vector<std::string> met_;
+  std::unordered_set<std::string> is_met_;
   std::unordered_map<std::string, std::size_t> exact_;
   std::unordered_map<std::string, std::size_t> any_case_;
 };

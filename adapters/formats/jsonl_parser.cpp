@@ -27,7 +27,11 @@ std::string_view strip(std::string_view text) {
 bool is_json_number(std::string_view text) {
   const char* at = text.data();
   const char* const end = at + text.size();
-  const auto take = [&](char c) { return at != end && *at == c && ++at != nullptr; };
+  const auto take = [&](char c) {
+    const bool found = at != end && *at == c;
+    if (found) ++at;
+    return found;
+  };
   const auto digits = [&] {
     const char* const first = at;
     while (at != end && is_digit(*at)) ++at;

@@ -26,6 +26,7 @@ void Survey::see(const TextRecord& record) {
   }
   if (!is_event(record)) {
     see_time(record.cells[kCtiSlot]);
+    if (times_ && times_->kind == TimeKind::any) times_->kind = first_kind_;
     return;
   }
   if (!times_) {
@@ -39,7 +40,7 @@ void Survey::see(const TextRecord& record) {
   }
   if (slots_.size() < fields_.names().size()) add_slots();
   ++events_;
-  see_event(record.cells);
+  see_event(record.cells, record.line);
   if (times_->kind == TimeKind::any) times_->kind = first_kind_;
 }
 
@@ -66,7 +67,7 @@ void Survey::find_time_slots() {
     time_slots_.push_back({spellings(start), spellings(end)});
 }
 
-void Survey::see_event(const std::vector<Cell>& cells) {
+void Survey::see_event(const std::vector<Cell>& cells, std::int64_t line) {
   std::size_t start = kNoSlot;
   std::size_t end = kNoSlot;
   for (const TimeSlots& choice : time_slots_) {
@@ -82,7 +83,7 @@ void Survey::see_event(const std::vector<Cell>& cells) {
   for (std::size_t slot = kWireFields.size(); slot < cells.size(); ++slot) {
     if (cells[slot].kind == Cell::Kind::missing || slot == start || slot == end) continue;
     slots_[slot].is_column = true;
-    slots_[slot].guess.see(cells[slot]);
+    slots_[slot].guess.see(cells[slot], line);
     Slot& first = slots_[slots_[slot].twin];
     first.twins_meet |= std::exchange(first.last_record, events_) == events_;
   }
@@ -121,6 +122,11 @@ const Setting* Survey::unseen_time_option() const {
   return time_slots_[0].end.empty() && options_.end ? &*options_.end : nullptr;
 }
 
+bool Survey::lacks_ends() const {
+  if (time_slots_.empty() || options_.shape || times().fields[0].end.empty()) return false;
+  return !time_slots_[0].start.empty() && time_slots_[0].end.empty();
+}
+
 Schema Survey::columns() const {
   std::vector<Slot> merged = slots_;
   for (std::size_t slot = 0; slot < merged.size(); ++slot) {
@@ -135,6 +141,12 @@ Schema Survey::columns() const {
       schema.push_back({fields_.names()[slot], merged[slot].guess.type()});
   }
   return schema;
+}
+
+std::optional<TypeGuess::Stray> Survey::stray_in(std::string_view column) const {
+  const auto slot = static_cast<std::size_t>(std::ranges::find(fields_.names(), column) -
+                                             fields_.names().begin());
+  return slot < slots_.size() ? slots_[slot].guess.stray() : std::nullopt;
 }
 
 std::vector<std::string> Survey::time_fields() const {

@@ -27,12 +27,15 @@ class Survey {
   /// The option, if any, that names a time field which no record has had.
   const Setting* unseen_time_option() const;
 
+  /// Whether there were intervals, and no record had a field for their end.
+  bool lacks_ends() const;
   /// Whether there was neither an event nor a header to name the fields.
   bool is_blank() const { return blank_; }
   const TimeLayout& times() const { return times_.value(); }
   /// Every field but the times, in order of first appearance. Spellings that differ in letter case
   /// are one column, unless a record has both.
   Schema columns() const;
+  std::optional<TypeGuess::Stray> stray_in(std::string_view column) const;
   /// The fields that were taken for times, and all that there were.
   std::vector<std::string> time_fields() const;
   std::vector<std::string> all_fields() const;
@@ -55,7 +58,7 @@ class Survey {
 
   void add_slots();
   void find_time_slots();
-  void see_event(const std::vector<Cell>& cells);
+  void see_event(const std::vector<Cell>& cells, std::int64_t line);
   void see_time(const Cell& cell);
 
   TimeOptions options_;

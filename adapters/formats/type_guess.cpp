@@ -9,7 +9,7 @@ namespace whilst {
 
 TypeGuess::Sort TypeGuess::classify_number(std::string_view text) {
   const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
-  if (digits.empty() || !(is_digit(digits[0]) || digits[0] == '.')) return kText;
+  if (digits.empty() || (!is_digit(digits[0]) && digits[0] != '.')) return kText;
   // A leading zero marks a code, such as 007.
   if (digits.size() > 1 && digits[0] == '0' && is_digit(digits[1])) return kText;
   if (std::ranges::all_of(digits, is_digit)) {
@@ -31,6 +31,18 @@ TypeGuess::Sort TypeGuess::classify(const Cell& cell) {
   }
   if (text == "NaN" || text == "Infinity" || text == "-Infinity") return kNotFinite;
   return parse_timestamp(text).has_value() ? kTimestamp : kText;
+}
+
+void TypeGuess::add(const Cell& cell, std::int64_t line) {
+  const Sort sort = classify(cell);
+  seen_ |= sort;
+  if (sort == kInteger || sort == kFraction) ++numbers_;
+  if (sort != kText) return;
+  ++texts_;
+  // Digits alone are a code, such as 007, which belongs among numbers and stays text.
+  if (!first_text_ && !std::ranges::all_of(cell.text, is_digit)) {
+    first_text_ = {line, std::string(cell.text)};
+  }
 }
 
 Type TypeGuess::type() const {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <whilst/types.hpp>
 
 #include "adapters/formats/record_parser.hpp"
@@ -10,10 +12,19 @@ namespace whilst {
 /// The narrowest type that holds every value of a field seen so far, without changing any.
 class TypeGuess {
  public:
-  void see(const Cell& cell) {
-    if (!cell.is_null() && (seen_ & kText) == 0) seen_ |= classify(cell);
+  /// A value that is no number, in a field whose other values mostly are.
+  struct Stray {
+    std::int64_t line;
+    std::string text;
+  };
+
+  void see(const Cell& cell, std::int64_t line) {
+    if (!cell.is_null() && !is_plainly_text()) add(cell, line);
   }
   void merge(const TypeGuess& other) { seen_ |= other.seen_; }
+
+  /// The first value that keeps a field of numbers from being one, if that is how it looks.
+  std::optional<Stray> stray() const { return numbers_ > texts_ ? first_text_ : std::nullopt; }
 
   /// Type::null if there were only nulls.
   Type type() const;
@@ -30,10 +41,17 @@ class TypeGuess {
     kText = 128,
   };
 
+  static constexpr std::size_t kTextsToBeSure = 100;
+
+  bool is_plainly_text() const { return texts_ > numbers_ + kTextsToBeSure; }
+  void add(const Cell& cell, std::int64_t line);
   static Sort classify(const Cell& cell);
   static Sort classify_number(std::string_view text);
 
   unsigned seen_ = 0;
+  std::size_t numbers_ = 0;
+  std::size_t texts_ = 0;
+  std::optional<Stray> first_text_;
 };
 
 }  // namespace whilst

@@ -5,7 +5,8 @@
 namespace whilst::sql {
 
 void Environment::define(const Name& name, Definition definition) {
-  if (!definitions_.try_emplace(lower_case(name.text), name.text, std::move(definition)).second) {
+  if (!definitions_.emplace(lower_case(name.text), std::pair(name.text, std::move(definition)))
+           .second) {
     name.at.fail(quote(name.text) + " is already defined; choose another name");
   }
 }

@@ -70,8 +70,9 @@ Layout Layout::joined(const Layout& right, const Join& join) const {
   for (const Table& table : tables) {
     if (added.alias.empty() || !same_name(table.alias, added.alias)) continue;
     (join.right.alias ? join.right.alias->at : join.right.stream.at)
-        .fail(fmt::format("{0} stands twice in FROM; give each an alias, as in `{1} a JOIN {1} b`",
-                          quote(added.alias), printable(added.alias)));
+        .fail(
+            fmt::format("{0} stands twice in FROM; give each an alias, as in `{1} t1 JOIN {1} t2`",
+                        quote(added.alias), printable(added.alias)));
   }
   for (NamedColumn& column : added.columns) column.position += width;
 

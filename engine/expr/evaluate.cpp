@@ -60,7 +60,7 @@ Mask either_null(const Column& a, const Column& b) {
   if (b.nulls().empty()) return a.nulls();
   Buffer<std::uint8_t> nulls(a.size());
   std::transform(a.nulls().begin(), a.nulls().end(), b.nulls().begin(), nulls.data(),
-                 std::bit_or<std::uint8_t>());
+                 std::bit_or<>());
   return nulls.share();
 }
 

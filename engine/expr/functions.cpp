@@ -129,8 +129,10 @@ Type unify(std::span<Expr> values, std::string_view what) {
     if (is_string_literal(value)) continue;
     const std::optional<Type> common = common_type(type, value.type());
     if (!common) {
-      throw QueryError(fmt::format("{} cannot mix {} and {}; convert one with CAST(… AS type)",
-                                   what, type_name(type), type_name(value.type())));
+      const bool lacks_unit = std::ranges::count(values, Type::duration, &Expr::type) > 0;
+      throw QueryError(fmt::format(
+          "{} cannot mix {} and {}; {}", what, type_name(type), type_name(value.type()),
+          lacks_unit ? "a duration has a unit, as in 5s" : "convert one with CAST(… AS type)"));
     }
     type = *common;
   }

@@ -98,7 +98,9 @@ Time Graph::input_cti(std::size_t input) const {
 
 std::size_t Graph::state_bytes() const {
   std::size_t total = 0;
-  for (const Vertex& vertex : vertices_) total += vertex.op->state_bytes();
+  for (const Vertex& vertex : vertices_) {
+    total += vertex.op->state_bytes() + vertex.out.queued_bytes();
+  }
   return total;
 }
 

@@ -40,6 +40,13 @@ void Output::send(const Closes& closes) {
   for (const Consumer& next : consumers_) next.target->on_closes(next.port, closes, *next.output);
 }
 
+std::size_t Output::queued_bytes() const {
+  std::size_t most = 0;
+  for (const Consumer& next : consumers_)
+    most = std::max(most, next.target->queued_bytes(next.port));
+  return most;
+}
+
 void Output::advance(Time cti) {
   if (cti <= cti_) return;
   cti_ = cti;

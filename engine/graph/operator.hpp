@@ -32,6 +32,9 @@ class Operator {
   virtual void work(Output& /*out*/) {}
 
   virtual std::size_t state_bytes() const { return 0; }
+  /// Batches that wait at a port. They are not in `state_bytes`, since the stream's other readers
+  /// hold the same ones.
+  virtual std::size_t queued_bytes(Port /*port*/) const { return 0; }
   /// Rows that wait only because another port's CTI is behind.
   virtual std::size_t backlog() const { return 0; }
 };
@@ -52,6 +55,8 @@ class Output {
   void advance(Time cti);
 
   Time cti() const { return cti_; }
+  /// What the slowest consumer has yet to take in.
+  std::size_t queued_bytes() const;
   std::uint64_t events_sent() const { return events_sent_; }
 
  private:

@@ -70,7 +70,7 @@ void SteppedOperator::work(Output& out) {
 
 std::size_t SteppedOperator::state_bytes() const {
   std::size_t total = held_bytes();
-  for (const Queue& queue : queues_) total += queue.bytes + queue.closes.bytes();
+  for (const Queue& queue : queues_) total += queue.closes.bytes();
   return total;
 }
 

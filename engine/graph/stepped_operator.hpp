@@ -35,6 +35,7 @@ class SteppedOperator : public Operator {
   bool has_work() const final { return in_step_ || reached_ < least_cti_; }
   void work(Output& out) final;
   std::size_t state_bytes() const final;
+  std::size_t queued_bytes(Port port) const final { return queues_[port].bytes; }
   std::size_t backlog() const final;
 
  protected:

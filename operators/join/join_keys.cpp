@@ -48,6 +48,17 @@ std::optional<std::array<Expr, 2>> as_key(const Expr& term, std::size_t left_wid
   return between_sides ? std::optional(halves) : std::nullopt;
 }
 
+/// A key that can fail is computed only for the rows that pass the safe terms on their own side.
+/// The others cannot match anyway.
+Expr guarded(const Expr& key, std::span<const Expr> terms, std::size_t left_width) {
+  if (!key.node().can_fail) return key;
+  std::vector<Expr> guards;
+  std::ranges::copy_if(terms, std::back_inserter(guards), [&](const Expr& term) {
+    return !term.node().can_fail && sides_read(term, left_width) == sides_read(key, left_width);
+  });
+  return guards.empty() ? key : call("CASE", {conjunction(guards), key});
+}
+
 }  // namespace
 
 Reads sides_read(const Expr& expr, std::size_t left_width) {
@@ -72,10 +83,11 @@ NodePtr make_join(const JoinKind& kind, const NodePtr& left, const NodePtr& righ
   KeyedSide keyed_left(left);
   KeyedSide keyed_right(right);
   std::vector<Expr> residual;
-  for (const Expr& term : conjuncts(predicate)) {
+  const std::vector<Expr> terms = conjuncts(predicate);
+  for (const Expr& term : terms) {
     if (const auto halves = as_key(term, left_width)) {
-      keyed_left.add_key((*halves)[kLeft]);
-      keyed_right.add_key(on_right_side((*halves)[kRight], left_width));
+      keyed_left.add_key(guarded((*halves)[kLeft], terms, left_width));
+      keyed_right.add_key(on_right_side(guarded((*halves)[kRight], terms, left_width), left_width));
     } else {
       residual.push_back(term);
     }

@@ -62,8 +62,7 @@ std::string JoinNode::detail() const {
     keys.push_back(
         fmt::format("{} = {}", both[spec_.keys[kLeft][i]].name, both[spec_.keys[kRight][i]].name));
   }
-  const std::string text =
-      keys.empty() ? "with no key" : fmt::format("on {}", fmt::join(keys, ", "));
+  std::string text = keys.empty() ? "with no key" : fmt::format("on {}", fmt::join(keys, ", "));
   if (is_true(spec_.residual)) return text;
   return fmt::format("{}, checking {}", text, to_sql(spec_.residual, both));
 }

@@ -163,8 +163,9 @@ TEST_P(Cases, Run) {
     const std::string stem = fs::path(name).stem().string();
     if (has_word(text_case.sql, stem)) command += fmt::format(" -i {}={}", stem, name);
   }
-  for (const char* variation : {"", " --no-optimize", " --batch-size 1"})
-    check(command + variation);
+  for (const char* variation : {"", " --no-optimize", " --batch-size 1"}) {
+    if (!HasFailure()) check(command + variation);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Text, Cases, testing::ValuesIn(all_cases()),

@@ -38,14 +38,17 @@ void say(std::string_view message) { std::cerr << fmt::format("whilst: {}\n", me
 std::string with_advice(const RejectError& error) {
   const Reject& reject = error.reject();
   const std::string input = reject.input.empty() ? "INPUT" : printable(reject.input);
-  if (reject.kind == Reject::Kind::bad) {
-    return fmt::format("{}\n  To skip and count bad records, add --with {}.on_error=skip",
-                       error.what(), input);
+  std::string advice =
+      fmt::format("To skip and count bad records, add --with {}.on_error=skip", input);
+  if (reject.kind != Reject::Kind::bad) {
+    advice = fmt::format("To go on, add --with {0}.late=drop or {0}.late=adjust", input);
   }
-  return fmt::format(
-      "{0}\n  Set that with --with {1}.delay=…, or go on with --with {1}.late=drop or "
-      "{1}.late=adjust",
-      error.what(), input);
+  for (const char* option : {"format", "unit", "null", "delay"}) {
+    const bool named = reject.reason.find(fmt::format("set `{}`", option)) != std::string::npos ||
+                       reject.reason.find(fmt::format("`{} = ", option)) != std::string::npos;
+    if (named) advice.insert(0, fmt::format("To set that, add --with {}.{}=…\n  ", input, option));
+  }
+  return fmt::format("{}\n  {}", error.what(), advice);
 }
 
 void RejectReport::add(const Reject& reject) {

@@ -124,6 +124,7 @@ class Buffer {
  private:
   [[gnu::noinline]] void grow(std::size_t needed) {
     const std::size_t capacity = std::max(needed, 2 * capacity_);
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): the size is not a constant.
     auto larger = std::make_shared_for_overwrite<T[]>(capacity);
     std::copy_n(data(), size_, larger.get());
     data_ = std::shared_ptr<T>(larger, larger.get());

@@ -26,6 +26,7 @@
   }                                                               \
   static_assert(true)
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name.
 #define WHILST_DETAIL_TERM(Struct, field) ::whilst::Term<decltype(Struct::field)> field;
 #define WHILST_DETAIL_VISIT(Struct, field) visit(#field, &Struct::field, &Symbolic::field);
 
