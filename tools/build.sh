@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Installs what is missing, then builds the given CMake targets, optimized, into build/bin.
+# With no arguments it builds whilst and whilst-bench; `all` adds the samples and the tests.
+# WHILST_WERROR=ON in the environment of the first build makes warnings errors.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/packages.sh
+
+install_packages g++ cmake ninja-build ccache libboost1.81-dev libcli11-dev libfast-float-dev \
+  libfmt-dev libgmock-dev libgtest-dev libsimdjson-dev libxxhash-dev nlohmann-json3-dev
+
+(($#)) || set -- whilst whilst-bench
+if [[ ! -e build/build.ninja && ! -e build/Makefile ]]; then
+  cmake -S . -B build -G Ninja --log-level=WARNING -DWHILST_WERROR="${WHILST_WERROR:-OFF}" \
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache || true)" >&2
+fi
+cmake --build build --parallel "$(nproc)" --target "$@" >&2

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Checks formatting, the layers, the scripts and clang-tidy's rules. Given source files, it runs
+# clang-tidy on those alone.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/packages.sh
+install_packages clang-format-19 clang-tidy-19 git shellcheck
+
+files() { git ls-files --cached --others --exclude-standard -- "$@"; }
+
+# A layer may not include the private headers of those that are built on it.
+check_layer() {
+  local layer=$1 later=$2
+  if grep -rnE "#include \"($later)/" "$layer"; then
+    echo "$layer/ may not include these" >&2
+    return 1
+  fi
+}
+
+files '*.cpp' '*.hpp' | xargs clang-format-19 --dry-run --Werror
+files '*.sh' .ci/run | xargs shellcheck --external-sources
+check_layer engine 'operators|adapters|tools'
+check_layer operators 'adapters|tools'
+check_layer adapters 'operators|tools'
+
+[[ -e build/compile_commands.json ]] || tools/build.sh
+(($#)) || set -- '*.cpp'
+files "$@" | xargs -n 1 -P "$(nproc)" clang-tidy-19 -p build --quiet 2>&1 |
+  sed -E '/^[0-9]+ warnings? generated/d'
