@@ -26,6 +26,7 @@ struct Bindings {
   std::vector<Place> outputs;
   std::vector<Setting> for_every_output;
   std::vector<Option> options;
+  std::vector<sql::Override> constants;
 
   /// Adds the inputs that only the command line names.
   void apply_to_inputs(std::vector<sql::Declaration>& declared) const;

@@ -98,6 +98,7 @@ sql::BoundInput FileSource::add_to(Query& query) {
   survey_.finish(parser_ ? parser_->header() : std::nullopt);
   check_time_fields();
   options_.time = survey_.times().kind;
+  options_.points = survey_.saw_only_points();
   if (file_) remark_on_layout();
   const Setting* delay = declared_.settings.find("delay");
   const Stream<> stream = (delay != nullptr ? delay->value_at : declared_.name.at).blame([&] {

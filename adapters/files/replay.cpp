@@ -31,12 +31,13 @@ void check_standard_input(std::span<const sql::Declaration> inputs) {
 Replay::Replay(SourceText script, const Bindings& bindings, PlanOptions options, Notify notify)
     : notify_(std::move(notify)) {
   const sql::Script syntax = sql::parse(std::move(script));
-  inputs_ = sql::declared_inputs(syntax);
+  const sql::Environment constants = sql::declared_constants(syntax, bindings.constants);
+  inputs_ = sql::declared_inputs(syntax, constants);
   bindings.apply_to_inputs(inputs_);
   check_standard_input(inputs_);
 
   Query query;
-  std::vector<sql::BoundOutput> outputs = bind(syntax, add_inputs(query));
+  std::vector<sql::BoundOutput> outputs = bind(syntax, constants, query);
   std::vector<std::string> input_names;
   for (const FileSource& source : sources_) input_names.push_back(source.name());
   bindings.apply_to_outputs(outputs, input_names);
@@ -60,9 +61,10 @@ std::vector<sql::BoundInput> Replay::add_inputs(Query& query) {
 }
 
 std::vector<sql::BoundOutput> Replay::bind(const sql::Script& syntax,
-                                           std::span<const sql::BoundInput> inputs) const {
+                                           const sql::Environment& constants, Query& query) {
+  const std::vector<sql::BoundInput> inputs = add_inputs(query);
   try {
-    return sql::bind_outputs(syntax, inputs);
+    return sql::bind_outputs(syntax, constants, inputs, query);
   } catch (const QueryError& error) {
     // The cause may be a column on that line which was not inferred to be a number.
     const std::string message = lower_case(error.what());
@@ -109,6 +111,16 @@ void Replay::check_inputs() const {
   }
 }
 
+void Replay::warn() const {
+  // A file with no delay is held whole in any case.
+  const bool streams = std::ranges::any_of(
+      sources_, [](const FileSource& source) { return source.is_pipe() || !source.is_manual(); });
+  for (const Warning& warning : plan().warnings()) {
+    if (streams || warning.kind != Warning::Kind::growing_state)
+      notify_("warning: " + warning.message);
+  }
+}
+
 void Replay::check_rejects(const sql::Name& place) const {
   check_is_no_input(place);
   for (const FileSink& sink : sinks_) {
@@ -139,6 +151,7 @@ void Replay::open_outputs(const ReplayOptions& options) {
 
 Stats Replay::run(const ReplayOptions& options) {
   check_inputs();
+  warn();
   if (options.rejects) check_rejects(*options.rejects);
   open_outputs(options);
   OutputFile* rejects = options.rejects ? &open_file(options.rejects->text, options) : nullptr;

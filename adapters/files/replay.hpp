@@ -36,10 +36,11 @@ class Replay {
 
  private:
   std::vector<sql::BoundInput> add_inputs(Query& query);
-  std::vector<sql::BoundOutput> bind(const sql::Script& syntax,
-                                     std::span<const sql::BoundInput> inputs) const;
+  std::vector<sql::BoundOutput> bind(const sql::Script& syntax, const sql::Environment& constants,
+                                     Query& query);
   void add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& query);
   void check_inputs() const;
+  void warn() const;
   void check_is_no_input(const sql::Name& place) const;
   void check_rejects(const sql::Name& place) const;
   OutputFile& open_file(const std::string& place, const ReplayOptions& options);

@@ -49,7 +49,7 @@ class CsvEncoder : public Encoder {
  private:
   void append_value(Buffer<char>& text, const Column& column, std::size_t row) const {
     if (column.is_null(row)) return;
-    if (column.type() == Type::string) {
+    if (holds_text(column.type())) {
       append_string(text, column.string(row));
       return;
     }

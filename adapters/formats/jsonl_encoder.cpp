@@ -78,6 +78,8 @@ class JsonlEncoder : public Encoder {
       append(text, "null");
     } else if (column.type() == Type::string) {
       append_string(text, column.string(row));
+    } else if (column.type() == Type::json) {
+      append(text, column.string(row));
     } else {
       // JSON has no numbers for NaN and the infinities.
       const bool quoted = (column.type() == Type::timestamp && !layout_.time_unit) ||

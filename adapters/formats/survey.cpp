@@ -70,10 +70,13 @@ void Survey::find_time_slots() {
 void Survey::see_event(const std::vector<Cell>& cells, std::int64_t line) {
   std::size_t start = kNoSlot;
   std::size_t end = kNoSlot;
-  for (const TimeSlots& choice : time_slots_) {
+  for (std::size_t i = 0; i < time_slots_.size(); ++i) {
+    const TimeSlots& choice = time_slots_[i];
     start = first_present(choice.start, cells);
     if (start != kNoSlot || end == kNoSlot) end = first_present(choice.end, cells);
-    if (start != kNoSlot) break;
+    if (start == kNoSlot) continue;
+    saw_interval_ |= !times().fields[i].end.empty();
+    break;
   }
   for (const std::size_t slot : {start, end}) {
     if (slot == kNoSlot) continue;

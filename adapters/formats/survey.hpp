@@ -27,6 +27,9 @@ class Survey {
   /// The option, if any, that names a time field which no record has had.
   const Setting* unseen_time_option() const;
 
+  bool saw_only_points() const {
+    return events_ > 0 && (!saw_interval_ || options_.shape == InputShape::point);
+  }
   /// Whether there were intervals, and no record had a field for their end.
   bool lacks_ends() const;
   /// Whether there was neither an event nor a header to name the fields.
@@ -70,6 +73,7 @@ class Survey {
   TimeKind first_kind_ = TimeKind::any;
   std::size_t events_ = 0;
   bool saw_bad_record_ = false;
+  bool saw_interval_ = false;
   bool blank_ = false;
 };
 

@@ -68,7 +68,7 @@ class TableEncoder : public Encoder {
   }
 
   std::string value_text(const Column& column, std::size_t row) const {
-    if (column.type() == Type::string) return printable(column.string(row));
+    if (holds_text(column.type())) return printable(column.string(row));
     return written([&](char* out) { return layout_.write_scalar(out, column, row); });
   }
 

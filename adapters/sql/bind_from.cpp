@@ -1,41 +1,49 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <whilst/macros.hpp>
+#include <utility>
 
 #include "adapters/sql/binder.hpp"
-#include "engine/expr/functions.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::sql {
+
 namespace {
 
-Row side_by_side(const Row& left, const Row& right) {
-  Row both = left;
-  for (const Row::Item& item : right) both.add(item.name, item.value);
-  return both;
+/// A script's macro hides a built-in of the same name.
+bool calls_stream_function(const Expression& syntax, const Environment& environment) {
+  return syntax.kind == Expression::Kind::call &&
+         environment.find_as<Macro>(syntax.names[0].text) == nullptr &&
+         is_among(syntax.names[0].text, detail::builtin_names().stream_functions);
 }
 
-Expr equal_columns(std::span<const Name> names, const Scope& left, const Scope& right) {
-  std::vector<Expr> terms;
-  for (const Name& name : names) {
-    const Expr of_left = left.column(name);
-    terms.push_back(name.at.blame([&] { return of_left == right.column(name); }));
+/// `lasting(beats, 30s)` is still known as `beats`.
+std::string default_alias(const Expression& stream, const Environment& environment) {
+  if (calls_stream_function(stream, environment)) return default_alias(stream.args[0], environment);
+  return stream.names.empty() ? "" : stream.names[0].text;
+}
+
+[[noreturn]] void fail_unknown_source(const Name& name, const Environment& environment) {
+  if (is_among(name.text, detail::builtin_names().windows)) {
+    name.at.fail(quote(name.text) + " is a window, which stands last in GROUP BY");
   }
-  return conjunction(terms);
+  std::vector<std::string> known = environment.names<Macro>();
+  std::ranges::copy(detail::builtin_names().stream_functions, std::back_inserter(known));
+  known.emplace_back("observed");
+  name.at.fail(fmt::format("no macro or table function {}{}", quote(name.text),
+                           did_you_mean(name.text, known)));
 }
 
 }  // namespace
 
-Row nulls_of(const Schema& schema) {
-  Row nulls;
-  for (const Field& field : schema) nulls.add(field.name, Value::null_of(field.type));
-  return nulls;
+bool is_among(std::string_view name, std::span<const std::string> names) {
+  return std::ranges::any_of(names, [&](const std::string& each) { return same_name(each, name); });
 }
 
 Binder::From Binder::from(const Select& syntax, const Environment& environment,
                           const Scope* outer) {
-  From result = source(syntax.from, environment);
+  if (!syntax.from) return {whilst::values(Schema(), {Record()}), {}};
+  From result = source(*syntax.from, environment);
   for (const Join& next : syntax.joins) {
     result = next.at.blame([&] { return join(result, next, environment, outer); });
   }
@@ -44,45 +52,20 @@ Binder::From Binder::from(const Select& syntax, const Environment& environment,
 
 Binder::From Binder::source(const Source& syntax, const Environment& environment) {
   const Relation relation = stream(syntax.stream, environment);
-  return {relation.stream, Layout::of(syntax, relation)};
-}
-
-Binder::From Binder::join(const From& left, const Join& syntax, const Environment& environment,
-                          const Scope* outer) {
-  const From right = source(syntax.right, environment);
-  Layout layout = left.layout.joined(right.layout, syntax);
-  const auto predicate = [&](const Row& l, const Row& r) {
-    if (!syntax.on) {
-      return equal_columns(syntax.using_columns, Scope(left.layout, l, nullptr),
-                           Scope(right.layout, r, nullptr));
-    }
-    const Row both = side_by_side(l, r);
-    const Expr condition = value(*syntax.on, environment, Scope(layout, both, outer));
-    return syntax.on->at.blame([&] { return as_condition(condition, "ON"); });
-  };
-
-  if (syntax.kind == Join::Kind::inner) {
-    return {left.stream.join(right.stream, predicate, side_by_side), layout};
-  }
-  if (syntax.kind == Join::Kind::left_outer) {
-    const auto alone = [&](const Row& l) {
-      return side_by_side(l, nulls_of(right.stream.schema()));
-    };
-    return {left_outer_join(left.stream, right.stream, predicate, alone, side_by_side), layout};
-  }
-  From result{left.stream.anti_join(right.stream, predicate), left.layout};
-  result.layout.tables.push_back(layout.tables.back());
-  result.layout.tables.back().anti_joined = true;
-  return result;
+  std::string alias = syntax.alias ? syntax.alias->text : default_alias(syntax.stream, environment);
+  return {relation.stream, Layout::of(std::move(alias), relation, syntax.column_names)};
 }
 
 Relation Binder::stream(const Expression& syntax, const Environment& environment) {
   const Step step(*this, syntax.at);
   if (syntax.is_plain_name()) return named_stream(syntax.names[0], environment);
-  if (syntax.kind == Expression::Kind::call) return expand_macro(syntax, environment);
   if (syntax.kind == Expression::Kind::subquery) return query(*syntax.query, environment);
-  syntax.at.fail(
-      "the macro uses this as a stream, so it must be a name, a (query) or a macro call");
+  if (syntax.kind != Expression::Kind::call) {
+    syntax.at.fail("this is used as a stream, so it must be a name, a (query) or a call");
+  }
+  const auto* macro = environment.find_as<Macro>(syntax.names[0].text);
+  if (macro != nullptr) return expand_macro(syntax, *macro, environment);
+  return syntax.at.blame([&] { return table_function(syntax, environment); });
 }
 
 Relation Binder::named_stream(const Name& name, const Environment& environment) {
@@ -99,28 +82,40 @@ Relation Binder::named_stream(const Name& name, const Environment& environment) 
   if (environment.find(name.text) != nullptr) {
     name.at.fail(fmt::format("{} is a macro; call it, as in {}(…)", quote(name.text), name.text));
   }
-  const std::string guess = did_you_mean(name.text, environment.names(false));
+  const std::string guess = did_you_mean(name.text, environment.names<Relation, Argument>());
   name.at.fail(fmt::format("no input or view {}{}", quote(name.text),
                            guess.empty() ? fmt::format("; bind it with -i {}=FILE, or CREATE INPUT",
                                                        printable(name.text))
                                          : guess));
 }
 
-Relation Binder::expand_macro(const Expression& call, const Environment& environment) {
+Relation Binder::table_function(const Expression& call, const Environment& environment) {
   const Name& name = call.names[0];
-  const auto* macro = environment.find_as<Macro>(name.text);
-  if (macro == nullptr) {
-    name.at.fail(fmt::format("no macro {}{}", quote(name.text),
-                             did_you_mean(name.text, environment.names(true))));
+  if (same_name(name.text, "observed")) {
+    if (!call.args.empty()) call.at.fail("`observed` takes no arguments");
+    return {query_->observed()};
   }
-  if (std::ranges::count(expanding_, macro->definition) > 0) {
+  if (!calls_stream_function(call, environment)) fail_unknown_source(name, environment);
+  if (call.args.empty()) call.at.fail(quote(name.text) + " takes a stream as its first argument");
+  Relation result = stream(call.args[0], environment);
+  const Layout layout = Layout::of(default_alias(call, environment), result);
+  result.stream = Stream<>(result.stream.untyped().apply(name.text, [&](const Row& row) {
+    return arguments(std::span(call.args).subspan(1), environment, Scope(layout, row, nullptr));
+  }));
+  return result;
+}
+
+Relation Binder::expand_macro(const Expression& call, const Macro& macro,
+                              const Environment& environment) {
+  const Name& name = call.names[0];
+  if (std::ranges::count(expanding_, macro.definition) > 0) {
     name.at.fail(quote(name.text) + " calls itself, so its expansion would never end");
   }
-  Environment parameters(macro->environment);
-  pass_arguments(call, macro->definition->parameters, environment, nullptr, parameters);
-  expanding_.push_back(macro->definition);
+  Environment parameters(macro.environment);
+  pass_arguments(call, macro.definition->parameters, environment, nullptr, parameters);
+  expanding_.push_back(macro.definition);
   try {
-    Relation result = query(*macro->definition->body, parameters);
+    Relation result = query(*macro.definition->body, parameters);
     expanding_.pop_back();
     return result;
   } catch (const LocatedError& error) {

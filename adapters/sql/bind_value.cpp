@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <whilst/lifetime.hpp>
-
 #include "adapters/sql/binder.hpp"
 #include "engine/expr/functions.hpp"
 #include "engine/text/wording.hpp"
@@ -14,12 +12,15 @@ using Kind = Expression::Kind;
 constexpr std::size_t kMaxDepth = 1000;
 constexpr std::size_t kMaxSteps = 500'000;
 
-template <class T>
-std::optional<Expr> lifetime_function(std::string_view name) {
-  if (same_name(name, "start_time")) return start_time<T>().expr();
-  if (same_name(name, "end_time")) return end_time<T>().expr();
-  if (same_name(name, "duration")) return duration<T>().expr();
-  return std::nullopt;
+Value declared_value(const Name& name, const Environment& environment) {
+  if (const auto* value = environment.find_as<Value>(name.text)) return *value;
+  const std::string guess = did_you_mean(name.text, environment.names<Value>());
+  name.at.fail(fmt::format(
+      "no constant {}{}", quote(name.text),
+      guess.empty()
+          ? fmt::format("; add DECLARE {0} = …, or write a column of that name as \"@{0}\"",
+                        printable(name.text.substr(1)))
+          : guess));
 }
 
 }  // namespace
@@ -53,6 +54,14 @@ Expr Binder::value(const Expression& syntax, const Environment& environment, con
   switch (syntax.kind) {
     case Kind::literal: return syntax.value;
     case Kind::name: return name(syntax, environment, scope);
+    case Kind::constant: return declared_value(syntax.names[0], environment);
+    case Kind::over: return lag(syntax, environment, scope);
+    case Kind::filter: {
+      const Expr aggregate = value(syntax.args[0], environment, scope);
+      const Expr test = condition(syntax.args[1], "FILTER", environment, scope);
+      return syntax.at.blame([&] { return filter(aggregate, test); });
+    }
+    case Kind::option: syntax.names[0].at.fail("this call takes no arguments by name");
     case Kind::operation:
     case Kind::call: return call(syntax, environment, scope);
     case Kind::cast:
@@ -65,7 +74,7 @@ Expr Binder::value(const Expression& syntax, const Environment& environment, con
     case Kind::exists:
       syntax.at.fail(
           "EXISTS asks when a stream is empty, so it can only be a conjunct of WHERE, "
-          "as in `WHERE … AND NOT EXISTS (…)`");
+          "as in `WHERE … AND [NOT] EXISTS (…)`");
     case Kind::subquery: syntax.at.fail("a query is not a value; join with it instead");
     case Kind::lambda: break;
   }
@@ -90,37 +99,16 @@ Expr Binder::name(const Expression& syntax, const Environment& environment, cons
   return row->scope->column(row->expression->names[0], syntax.names[1]);
 }
 
-Expr Binder::call(const Expression& syntax, const Environment& environment, const Scope& scope) {
-  const Name& callee = syntax.names[0];
-  const bool by_name = syntax.kind == Kind::call;
-  const Argument* argument = by_name ? environment.find_argument(callee.text) : nullptr;
-  if (argument != nullptr && argument->expression->kind == Kind::lambda) {
-    const Expression& lambda = *argument->expression;
-    Environment parameters(argument->environment);
-    pass_arguments(syntax, lambda.names, environment, &scope, parameters);
-    return value(lambda.args[0], parameters, scope.without_columns());
-  }
-  const auto lifetime = scope.time_kind() == TimeKind::ticks
-                            ? lifetime_function<Time>(callee.text)
-                            : lifetime_function<Timestamp>(callee.text);
-  if (lifetime) {
-    if (!syntax.args.empty()) syntax.at.fail(quote(callee.text) + " takes no arguments");
-    return *lifetime;
-  }
-  if (!FunctionTable::builtin().contains(callee.text)) {
-    if (argument != nullptr) {
-      argument->expression->at.fail(
-          fmt::format("the macro calls {}, so this must be a lambda, such as (x, y) -> x.k = y.k",
-                      quote(callee.text)));
-    }
-    if (environment.find_as<Macro>(callee.text) != nullptr) {
-      callee.at.fail(quote(callee.text) + " is a macro, which gives a stream; call it in FROM");
-    }
-    return callee.at.blame([&] { return whilst::call(callee.text, {}); });
-  }
-  std::vector<Expr> args;
-  for (const Expression& arg : syntax.args) args.push_back(value(arg, environment, scope));
-  return callee.at.blame([&] { return whilst::call(callee.text, std::move(args)); });
+Expr Binder::condition(const Expression& syntax, std::string_view clause,
+                       const Environment& environment, const Scope& scope) {
+  const Expr test = value(syntax, environment, scope);
+  return syntax.at.blame([&] { return as_condition(test, clause); });
+}
+
+Value Binder::constant(const Expression& syntax, const Environment& environment) {
+  const Expr result = value(syntax, environment, Scope());
+  if (!is_literal(result)) syntax.at.fail("this must be a constant that can be computed");
+  return result.node().value;
 }
 
 }  // namespace whilst::sql

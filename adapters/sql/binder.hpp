@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <span>
+#include <whilst/query.hpp>
 
 #include "adapters/sql/environment.hpp"
 
@@ -9,8 +11,13 @@ namespace whilst::sql {
 /// Turns syntax into streams and expressions, by calling the same builder that C++ users do.
 class Binder {
  public:
+  /// With no query it can bind only constants.
+  explicit Binder(Query* query = nullptr) : query_(query) {}
+
   Relation query(const QuerySyntax& syntax, const Environment& environment);
-  Expr value(const Expression& syntax, const Environment& environment, const Scope& scope);
+  /// A query that may have ORDER BY and LIMIT.
+  Relation output(const QuerySyntax& syntax, const Environment& environment);
+  Value constant(const Expression& syntax, const Environment& environment);
 
  private:
   /// A FROM clause, as far as it has been bound.
@@ -18,6 +25,8 @@ class Binder {
     Stream<> stream;
     Layout layout;
   };
+
+  using Predicate = std::function<Expr(const Row& left, const Row& right)>;
 
   /// Counts a level of the binder's recursion, and a step of its work. Macros can make either far
   /// greater than the script suggests.
@@ -34,32 +43,66 @@ class Binder {
 
   // bind_query.cpp
   void define_with(const QuerySyntax& syntax, Environment& environment);
-  Relation select(const Select& syntax, const Environment& environment);
+  Relation united(const QuerySyntax& syntax, const Environment& environment);
+  Relation part(const QuerySyntax::Part& syntax, const Environment& environment);
+  Relation values(const Values& syntax, const Environment& environment);
+  Relation ordered(const QuerySyntax& syntax, const Environment& environment);
+  std::optional<std::size_t> limit(const QuerySyntax& syntax, const Environment& environment);
+
+  // bind_select.cpp
+  /// `sort_keys` become further columns.
+  Relation select(const Select& syntax, const Environment& environment,
+                  const Scope* outer = nullptr, std::span<const SortItem> sort_keys = {});
   From filtered_from(const Select& syntax, const Environment& environment, const Scope* outer);
   Row items(const Select& syntax, const Environment& environment, const Scope& scope,
             std::vector<Location>& sources);
+  void group_by(const Select& syntax, const Environment& environment, const Scope& scope,
+                detail::Selection& selection);
+  std::optional<Window> window(const Expression& syntax, const Environment& environment,
+                               const Scope& scope);
+  Expr sort_key(const Expression& syntax, const Row& items, const Environment& environment,
+                const Scope& scope);
   Expr where(const Expression& syntax, const Environment& environment, const Scope& scope);
-  Expr not_exists(const QuerySyntax& syntax, const Environment& environment, const Scope& outer);
+  Expr is_empty(const QuerySyntax& syntax, const Environment& environment, const Scope& outer);
+  Expr is_empty(const Select& syntax, const Environment& environment, const Scope& outer);
+
+  // bind_join.cpp
+  From join(const From& left, const Join& syntax, const Environment& environment,
+            const Scope* outer);
+  Stream<> until_join(const From& left, const From& right, const Join& syntax,
+                      const Environment& environment, const Predicate& predicate);
 
   // bind_from.cpp
   From from(const Select& syntax, const Environment& environment, const Scope* outer);
   From source(const Source& syntax, const Environment& environment);
-  From join(const From& left, const Join& syntax, const Environment& environment,
-            const Scope* outer);
   Relation stream(const Expression& syntax, const Environment& environment);
   Relation named_stream(const Name& name, const Environment& environment);
-  Relation expand_macro(const Expression& call, const Environment& environment);
+  Relation table_function(const Expression& call, const Environment& environment);
+  Relation expand_macro(const Expression& call, const Macro& macro, const Environment& environment);
 
   // bind_value.cpp
+  Expr value(const Expression& syntax, const Environment& environment, const Scope& scope);
+  Expr condition(const Expression& syntax, std::string_view clause, const Environment& environment,
+                 const Scope& scope);
   Expr name(const Expression& syntax, const Environment& environment, const Scope& scope);
-  Expr call(const Expression& syntax, const Environment& environment, const Scope& scope);
 
+  // bind_call.cpp
+  Expr call(const Expression& syntax, const Environment& environment, const Scope& scope);
+  Expr lag(const Expression& over, const Environment& environment, const Scope& scope);
+  /// Those that go by position have no name.
+  Row arguments(std::span<const Expression> args, const Environment& environment,
+                const Scope& scope);
+
+  Query* query_;
   std::size_t depth_ = 0;
   std::size_t steps_ = 0;
   std::vector<const CreateMacro*> expanding_;
 };
 
+/// Throws if the query has ORDER BY or LIMIT.
+void refuse_order(const QuerySyntax& syntax);
 Row nulls_of(const Schema& schema);
+bool is_among(std::string_view name, std::span<const std::string> names);
 
 /// Defines each parameter as its argument of `call`. Throws if their numbers differ.
 void pass_arguments(const Expression& call, std::span<const Name> parameters,

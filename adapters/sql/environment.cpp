@@ -25,12 +25,4 @@ const Argument* Environment::find_argument(std::string_view name) const {
   return passed == nullptr || passed->relation ? argument : passed;
 }
 
-std::vector<std::string> Environment::names(bool macros) const {
-  std::vector<std::string> found = outer_ == nullptr ? decltype(found)() : outer_->names(macros);
-  for (const auto& [key, entry] : definitions_) {
-    if (std::holds_alternative<Macro>(entry.second) == macros) found.push_back(entry.first);
-  }
-  return found;
-}
-
 }  // namespace whilst::sql

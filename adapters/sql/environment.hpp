@@ -27,7 +27,8 @@ struct Argument {
   mutable std::optional<Relation> relation{};
 };
 
-using Definition = std::variant<Relation, Macro, Argument>;
+/// A value is a constant, whose name begins with `@`.
+using Definition = std::variant<Relation, Macro, Argument, Value>;
 
 /// The names of a script, a WITH, or one call of a macro or lambda. Inner names hide outer ones.
 class Environment {
@@ -46,8 +47,17 @@ class Environment {
   /// The argument that a parameter stands for, followed through any macros that passed it on.
   const Argument* find_argument(std::string_view name) const;
 
-  /// Those of all the macros in sight, or of everything else.
-  std::vector<std::string> names(bool macros) const;
+  /// Those in sight that stand for one of `T`.
+  template <class... T>
+  std::vector<std::string> names() const {
+    std::vector<std::string> found;
+    for (const Environment* level = this; level != nullptr; level = level->outer_) {
+      for (const auto& [key, entry] : level->definitions_) {
+        if ((std::holds_alternative<T>(entry.second) || ...)) found.push_back(entry.first);
+      }
+    }
+    return found;
+  }
 
  private:
   const Environment* outer_;

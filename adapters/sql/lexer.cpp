@@ -85,6 +85,11 @@ class Lexer {
       skip_word();
       return token(Kind::word);
     }
+    if (peek() == '@' && is_letter(peek(1))) {
+      ++at_;
+      skip_word();
+      return token(Kind::constant);
+    }
     for (const char* pair : {"<=", ">=", "<>", "!=", "==", "||", "//", "->", "=>", "::"}) {
       if (take(pair)) return token(Kind::symbol);
     }

@@ -9,7 +9,16 @@
 namespace whilst::sql {
 
 struct Token {
-  enum class Kind : std::uint8_t { word, quoted_name, number, duration, string, symbol, end };
+  enum class Kind : std::uint8_t {
+    word,
+    quoted_name,
+    constant,
+    number,
+    duration,
+    string,
+    symbol,
+    end
+  };
 
   Kind kind;
   /// Without quotes or their escapes.

@@ -1,4 +1,5 @@
 #include "adapters/sql/parser.hpp"
+#include "engine/text/wording.hpp"
 
 namespace whilst::sql {
 namespace {
@@ -26,23 +27,44 @@ Source parse_source(Tokens& tokens) {
   return source;
 }
 
+/// Takes the words before JOIN, if there are any.
+std::optional<Join::Kind> parse_join_words(Tokens& tokens) {
+  using enum Join::Kind;
+  tokens.refuse({"NATURAL JOIN"});
+  const bool left = tokens.accept("LEFT");
+  if (tokens.accept("ANTI")) return anti;
+  if (tokens.accept("SEMI")) return semi;
+  if (left || tokens.accept("RIGHT") || tokens.accept("FULL")) {
+    const bool full = same_name(tokens.previous().text, "FULL");
+    tokens.accept("OUTER");
+    if (left) return left_outer;
+    return full ? full_outer : right_outer;
+  }
+  if (tokens.accept("CLIP")) return clip;
+  if (tokens.accept("UNTIL")) return until;
+  return tokens.accept("INNER") ? std::optional(inner) : std::nullopt;
+}
+
 /// Takes the words up to and including JOIN, if a join with a condition comes next.
 std::optional<Join::Kind> parse_join_kind(Tokens& tokens) {
-  tokens.refuse({"RIGHT JOIN", "FULL JOIN", "NATURAL JOIN", "CLIP JOIN", "UNTIL JOIN"});
   if (tokens.accept("JOIN")) return Join::Kind::inner;
-  const bool left = tokens.accept("LEFT");
-  tokens.refuse({"SEMI JOIN"});
-  std::optional<Join::Kind> kind;
-  if (tokens.accept("ANTI")) {
-    kind = Join::Kind::anti;
-  } else if (left) {
-    tokens.accept("OUTER");
-    kind = Join::Kind::left_outer;
-  } else if (tokens.accept("INNER")) {
-    kind = Join::Kind::inner;
-  }
+  const std::optional<Join::Kind> kind = parse_join_words(tokens);
   if (kind) tokens.expect("JOIN");
   return kind;
+}
+
+void parse_until_options(Tokens& tokens, Join& join) {
+  if (join.kind != Join::Kind::until) {
+    if (!tokens.is("WITHIN")) return;
+    tokens.peek().at.fail(
+        "WITHIN goes only with UNTIL JOIN; to join events that are near in time, lengthen one side "
+        "with lasting(x, d)");
+  }
+  if (tokens.accept("WITHIN")) join.within = parse_expression(tokens);
+  while (tokens.accept("order_by")) {
+    tokens.expect("=>");
+    join.order_by.push_back(parse_expression(tokens));
+  }
 }
 
 void parse_condition(Tokens& tokens, Join& join) {
@@ -65,32 +87,67 @@ std::optional<Join> parse_join(Tokens& tokens) {
   const Location at = from.to(tokens.previous().at);
   Join join{*kind, at, parse_source(tokens)};
   if (has_condition) parse_condition(tokens, join);
+  parse_until_options(tokens, join);
   return join;
 }
 
+SelectItem parse_select_item(Tokens& tokens) {
+  if (tokens.is("FROM")) tokens.fail("a column");
+  Expression value = parse_expression(tokens);
+  const bool star = value.kind == Expression::Kind::star;
+  return {std::move(value), star ? std::nullopt : parse_alias(tokens)};
+}
+
 Select parse_select(Tokens& tokens) {
-  tokens.refuse({"VALUES"});
   tokens.expect("SELECT");
-  tokens.accept("ALL");
-  std::vector<SelectItem> items;
-  for (bool more = true; more; more = tokens.accept(",")) {
-    if (tokens.is("FROM")) tokens.fail("a column");
-    Expression value = parse_expression(tokens);
-    const bool star = value.kind == Expression::Kind::star;
-    items.push_back({std::move(value), star ? std::nullopt : parse_alias(tokens)});
+  Select select{.distinct = !tokens.accept("ALL") && tokens.accept("DISTINCT")};
+  if (select.distinct && tokens.is("ON")) {
+    tokens.peek().at.fail(
+        "DISTINCT ON is not supported; latest(x, key) keeps one event for each key");
   }
-  tokens.expect("FROM");
-  Select select{std::move(items), parse_source(tokens)};
-  while (std::optional<Join> join = parse_join(tokens)) select.joins.push_back(std::move(*join));
+  select.items = parse_items(tokens, parse_select_item);
+  if (tokens.accept("FROM")) {
+    select.from = parse_source(tokens);
+    while (std::optional<Join> join = parse_join(tokens)) select.joins.push_back(std::move(*join));
+  } else if (tokens.is_name()) {
+    tokens.fail("FROM");
+  }
   if (tokens.accept("WHERE")) select.where = parse_expression(tokens);
+  if (tokens.accept("GROUP")) {
+    tokens.expect("BY");
+    select.group_by = parse_items(tokens, parse_expression);
+  }
+  if (tokens.accept("HAVING")) select.having = parse_expression(tokens);
   return select;
 }
 
-bool parse_union_all(Tokens& tokens) {
-  tokens.refuse({"GROUP BY", "HAVING", "ORDER BY", "LIMIT", "EXCEPT", "INTERSECT"});
-  if (!tokens.accept("UNION")) return false;
-  if (!tokens.accept("ALL")) tokens.previous().at.fail("UNION is supported only as UNION ALL");
-  return true;
+Expressions parse_row(Tokens& tokens) { return parse_list(tokens, parse_expression); }
+
+QuerySyntax::Part parse_part(Tokens& tokens) {
+  const Location at = tokens.peek().at;
+  if (tokens.is("(")) return {at, parse_subquery(tokens).query};
+  if (tokens.accept("VALUES")) return {at, Values{parse_items(tokens, parse_row)}};
+  return {at, parse_select(tokens)};
+}
+
+SortItem parse_sort_item(Tokens& tokens) {
+  SortItem item{parse_expression(tokens)};
+  item.descending = !tokens.accept("ASC") && tokens.accept("DESC");
+  if (tokens.accept("NULLS")) {
+    item.nulls_first = tokens.is("FIRST");
+    if (!tokens.accept("FIRST") && !tokens.accept("LAST")) tokens.fail("FIRST or LAST");
+  }
+  return item;
+}
+
+void parse_order(Tokens& tokens, QuerySyntax& query) {
+  if (tokens.is("ORDER") || tokens.is("LIMIT")) query.ordered_at = tokens.peek().at;
+  if (tokens.accept("ORDER")) {
+    tokens.expect("BY");
+    query.order_by = parse_items(tokens, parse_sort_item);
+  }
+  if (tokens.accept("LIMIT")) query.limit = parse_expression(tokens);
+  tokens.refuse({"OFFSET"});
 }
 
 std::vector<NamedQuery> parse_with(Tokens& tokens) {
@@ -106,21 +163,21 @@ std::vector<NamedQuery> parse_with(Tokens& tokens) {
 }  // namespace
 
 bool at_query(const Tokens& tokens, std::size_t ahead) {
-  return tokens.is("SELECT", ahead) || tokens.is("WITH", ahead);
+  return tokens.is("SELECT", ahead) || tokens.is("WITH", ahead) ||
+         (tokens.is("VALUES", ahead) && tokens.is("(", ahead + 1));
 }
 
 QueryPtr parse_query(Tokens& tokens) {
   const Tokens::Nesting nesting(tokens);
   auto query = std::make_shared<QuerySyntax>();
   query->with = parse_with(tokens);
-  for (bool more = true; more; more = parse_union_all(tokens)) {
-    const Location at = tokens.peek().at;
-    if (tokens.is("(")) {
-      query->parts.push_back({at, nullptr, parse_subquery(tokens).query});
-    } else {
-      query->parts.push_back({at, std::make_shared<Select>(parse_select(tokens)), nullptr});
-    }
+  query->parts.push_back(parse_part(tokens));
+  while (tokens.accept("UNION")) {
+    const bool distinct = tokens.accept("DISTINCT") || !tokens.accept("ALL");
+    query->parts.emplace_back(parse_part(tokens)).distinct = distinct;
   }
+  tokens.refuse({"EXCEPT", "INTERSECT"});
+  parse_order(tokens, *query);
   return query;
 }
 

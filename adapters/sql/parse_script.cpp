@@ -3,25 +3,26 @@
 namespace whilst::sql {
 namespace {
 
-/// A list in parentheses, of at least one item.
-template <class ParseItem>
-auto parse_list(Tokens& tokens, ParseItem parse_item) {
-  tokens.expect("(");
-  std::vector items{parse_item()};
-  while (!tokens.accept(")")) {
-    if (!tokens.accept(",")) tokens.fail("`,` or `)`");
-    items.push_back(parse_item());
-  }
-  return items;
+Option parse_option(Tokens& tokens) {
+  Name name = tokens.any_name("an option");
+  tokens.expect("=");
+  return {std::move(name), parse_expression(tokens)};
 }
 
 std::vector<Option> parse_options(Tokens& tokens) {
-  if (!tokens.accept("WITH")) return {};
-  return parse_list(tokens, [&] {
-    Name name = tokens.any_name("an option");
-    tokens.expect("=");
-    return Option{std::move(name), parse_expression(tokens)};
-  });
+  return tokens.accept("WITH") ? parse_list(tokens, parse_option) : std::vector<Option>();
+}
+
+CreateInput::ColumnDefinition parse_column(Tokens& tokens) {
+  return {tokens.any_name("a column"), parse_type(tokens)};
+}
+
+Declare parse_declare(Tokens& tokens) {
+  const Token& first = tokens.peek();
+  Name name = first.kind == Token::Kind::constant ? Name{tokens.take().text.substr(1), first.at}
+                                                  : tokens.any_name("a name");
+  tokens.expect("=");
+  return {std::move(name), parse_expression(tokens)};
 }
 
 QueryPtr parse_body(Tokens& tokens) {
@@ -31,11 +32,7 @@ QueryPtr parse_body(Tokens& tokens) {
 
 CreateInput parse_input(Tokens& tokens) {
   CreateInput input{tokens.name("the input's name")};
-  if (tokens.is("(")) {
-    input.columns = parse_list(tokens, [&] {
-      return CreateInput::ColumnDefinition{tokens.any_name("a column"), parse_type(tokens)};
-    });
-  }
+  if (tokens.is("(")) input.columns = parse_list(tokens, parse_column);
   if (tokens.accept("FROM")) input.place = parse_expression(tokens);
   input.options = parse_options(tokens);
   return input;
@@ -53,10 +50,11 @@ Statement parse_statement(Tokens& tokens) {
   if (at_query(tokens) || tokens.is("(")) {
     return CreateOutput{.name = {"result", tokens.peek().at}, .query = parse_query(tokens)};
   }
-  tokens.refuse({"DECLARE", "IMPORT"});
+  if (tokens.accept("DECLARE")) return parse_declare(tokens);
+  tokens.refuse({"IMPORT"});
   if (!tokens.accept("CREATE")) {
     tokens.accept("SELECT");
-    tokens.fail("SELECT, WITH or CREATE");
+    tokens.fail("SELECT, WITH, DECLARE or CREATE");
   }
   if (tokens.accept("INPUT")) return parse_input(tokens);
   if (tokens.accept("OUTPUT")) return parse_output(tokens);

@@ -26,7 +26,7 @@ std::vector<std::size_t> matches(const Columns& columns, const std::string& name
 std::vector<std::string> tables_with(const Layout& layout, const std::string& name) {
   std::vector<std::string> qualified;
   for (const Layout::Table& table : layout.tables) {
-    if (table.anti_joined || matches(table.columns, name, false).empty()) continue;
+    if (table.is_dropped() || matches(table.columns, name, false).empty()) continue;
     qualified.push_back(table.alias.empty() ? name : table.alias + '.' + name);
   }
   return qualified;
@@ -37,11 +37,18 @@ std::vector<std::string> tables_with(const Layout& layout, const std::string& na
                            quote(name.text)));
 }
 
-[[noreturn]] void fail_anti_joined(const Name& name, const Layout::Table& table) {
-  name.at.fail(
-      fmt::format("an ANTI JOIN gives only the left side's columns, so those of {} are "
-                  "gone; a LEFT JOIN would keep them",
-                  quote(table.alias)));
+[[noreturn]] void fail_dropped(const Name& name, const Layout::Table& table) {
+  name.at.fail(fmt::format(
+      "{} gives only the left side's columns, so those of {} are gone; {} would keep them",
+      table.dropped_by, quote(table.alias),
+      table.dropped_by == "CLIP JOIN" ? "an UNTIL JOIN" : "a LEFT JOIN"));
+}
+
+bool became_lifetime(const Layout::Table& table, std::string_view name) {
+  if (table.relation.stream.time_kind() == TimeKind::timeless) return false;
+  return same_name(name, "start") || same_name(name, "end") ||
+         std::ranges::any_of(table.relation.time_columns,
+                             [&](const std::string& column) { return same_name(column, name); });
 }
 
 bool lists(const std::vector<Name>& names, std::string_view name) {
@@ -50,17 +57,15 @@ bool lists(const std::vector<Name>& names, std::string_view name) {
 
 }  // namespace
 
-Layout Layout::of(const Source& source, Relation relation) {
+Layout Layout::of(std::string alias, Relation relation, std::span<const Name> column_names) {
   const Schema schema = relation.stream.schema();
-  if (source.column_names.size() > schema.size()) {
-    source.column_names[schema.size()].at.fail(
+  if (column_names.size() > schema.size()) {
+    column_names[schema.size()].at.fail(
         fmt::format("too many names: the stream has {}", count_of(schema.size(), "column")));
   }
-  Table table{source.stream.names.empty() ? "" : source.stream.names[0].text, std::move(relation)};
-  if (source.alias) table.alias = source.alias->text;
+  Table table{std::move(alias), std::move(relation)};
   for (std::size_t i = 0; i < schema.size(); ++i) {
-    table.columns.push_back(
-        {i < source.column_names.size() ? source.column_names[i].text : schema[i].name, i});
+    table.columns.push_back({i < column_names.size() ? column_names[i].text : schema[i].name, i});
   }
   return {{table}, table.columns, schema.size()};
 }
@@ -74,11 +79,18 @@ Layout Layout::joined(const Layout& right, const Join& join) const {
             fmt::format("{0} stands twice in FROM; give each an alias, as in `{1} t1 JOIN {1} t2`",
                         quote(added.alias), printable(added.alias)));
   }
-  for (NamedColumn& column : added.columns) column.position += width;
+  for (NamedColumn& column : added.columns) {
+    column.position += width;
+    column.in_star = join.kind != Join::Kind::until;
+  }
 
   Layout both{tables, {}, width + right.width};
   both.tables.push_back(added);
   for (const Name& shared : join.using_columns) {
+    if (join.keeps_right()) {
+      both.visible.push_back({shared.text, both.width++});
+      continue;
+    }
     std::ranges::copy_if(visible, std::back_inserter(both.visible),
                          [&](const NamedColumn& c) { return same_name(c.name, shared.text); });
   }
@@ -108,8 +120,11 @@ Expr Scope::column(const Name& name) const {
           fmt::format("{} is ambiguous; write {}", quote(name.text), quote_list(owners, "or")));
     }
     for (const Layout::Table& table : scope->layout_->tables) {
-      has_any_column |= table.relation.has_any_column && !table.anti_joined;
+      has_any_column |= table.relation.has_any_column && !table.is_dropped();
     }
+  }
+  for (const Row::Item& item : aliases_ == nullptr ? Row() : *aliases_) {
+    if (same_name(item.name, name.text)) return item.value;
   }
   if (has_any_column) return null;
   fail_unknown(name, nullptr);
@@ -126,12 +141,23 @@ Expr Scope::column(const Name& qualifier, const Name& name) const {
 }
 
 Row Scope::star(const Expression& star) const {
+  if (layout_->tables.empty()) star.at.fail("`*` needs a FROM");
   const Scope* owner = this;
   const Columns& columns =
       star.names.empty() ? layout_->visible : table(star.names[0], owner).columns;
   Row row;
-  for (const auto& column : columns) row.add(column.name, owner->row_->at(column.position));
+  for (const auto& column : columns) {
+    if (column.in_star || !star.names.empty())
+      row.add(column.name, owner->row_->at(column.position));
+  }
   return row;
+}
+
+bool Scope::is_time_column(std::string_view name) const {
+  return layout_ != nullptr &&
+         std::ranges::any_of(layout_->tables, [&](const Layout::Table& table) {
+           return became_lifetime(table, name);
+         });
 }
 
 const Layout::Table& Scope::table(const Name& qualifier, const Scope*& owner) const {
@@ -140,7 +166,7 @@ const Layout::Table& Scope::table(const Name& qualifier, const Scope*& owner) co
     for (const Layout::Table& table : owner->layout_->tables) {
       if (!table.alias.empty()) aliases.push_back(table.alias);
       if (!same_name(table.alias, qualifier.text)) continue;
-      if (table.anti_joined) fail_anti_joined(qualifier, table);
+      if (table.is_dropped()) fail_dropped(qualifier, table);
       return table;
     }
   }
@@ -149,20 +175,20 @@ const Layout::Table& Scope::table(const Name& qualifier, const Scope*& owner) co
 }
 
 void Scope::fail_unknown(const Name& name, const Layout::Table* only) const {
-  if (layout_ == nullptr) name.at.fail(fmt::format("nothing here is called {}", quote(name.text)));
+  if (layout_ == nullptr || layout_->tables.empty())
+    name.at.fail(fmt::format("nothing here is called {}", quote(name.text)));
   std::vector<std::string> candidates;
   std::vector<std::string> aliases;
   for (const Layout::Table& table : layout_->tables) {
     if (only != nullptr && &table != only) continue;
-    if (table.anti_joined) {
-      if (!matches(table.columns, name.text, false).empty()) fail_anti_joined(name, table);
+    if (table.is_dropped()) {
+      if (!matches(table.columns, name.text, false).empty()) fail_dropped(name, table);
       continue;
     }
-    for (const std::string& time_column : table.relation.time_columns) {
-      if (!same_name(time_column, name.text)) continue;
+    if (became_lifetime(table, name.text)) {
       name.at.fail(
-          fmt::format("{} became the event's lifetime, and is not a column; read the "
-                      "lifetime with start_time(), end_time() or duration()",
+          fmt::format("{} became the event's lifetime, and is not a column; read the lifetime with "
+                      "start_time(), end_time() or duration()",
                       quote(name.text)));
     }
     if (!table.alias.empty()) aliases.push_back(table.alias);

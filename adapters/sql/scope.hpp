@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 #include <whilst/stream.hpp>
@@ -25,12 +26,17 @@ struct Layout {
   struct NamedColumn {
     std::string name;
     std::size_t position;
+    /// False for those on the right of an until join, which are read only by name.
+    bool in_star = true;
   };
   struct Table {
     std::string alias;
     Relation relation;
     std::vector<NamedColumn> columns{};
-    bool anti_joined = false;
+    /// The join, such as "ANTI JOIN", that left its columns out. Empty if none did.
+    std::string_view dropped_by{};
+
+    bool is_dropped() const { return !dropped_by.empty(); }
   };
 
   std::vector<Table> tables;
@@ -38,8 +44,9 @@ struct Layout {
   std::vector<NamedColumn> visible;
   std::size_t width = 0;
 
-  static Layout of(const Source& source, Relation relation);
-  /// This layout with `right` beside it. A column named in USING is visible once, and first.
+  static Layout of(std::string alias, Relation relation, std::span<const Name> column_names = {});
+  /// This layout with `right` beside it. A column named in USING is visible once, and first. Where
+  /// the join `keeps_right`, that is a further column, after those of both sides.
   Layout joined(const Layout& right, const Join& join) const;
   TimeKind time_kind() const;
 };
@@ -58,11 +65,20 @@ class Scope {
     return bare;
   }
 
+  /// The same scope, in which a name that is no column may be one of the selected `items`.
+  Scope with_aliases(const Row& items) const {
+    Scope wider = *this;
+    wider.aliases_ = &items;
+    return wider;
+  }
+
   /// These throw errors that point at the name.
   Expr column(const Name& name) const;
   Expr column(const Name& qualifier, const Name& name) const;
   /// `*` or `qualifier.*`
   Row star(const Expression& star) const;
+  /// Whether the name is that of a field which became the lifetime.
+  bool is_time_column(std::string_view name) const;
   /// Of the innermost FROM.
   TimeKind time_kind() const { return time_kind_; }
 
@@ -73,6 +89,7 @@ class Scope {
   const Layout* layout_ = nullptr;
   const Row* row_ = nullptr;
   const Scope* outer_ = nullptr;
+  const Row* aliases_ = nullptr;
   TimeKind time_kind_ = TimeKind::timeless;
 };
 

@@ -3,9 +3,10 @@
 #include <optional>
 #include <span>
 #include <vector>
+#include <whilst/query.hpp>
 
 #include "adapters/options/settings.hpp"
-#include "adapters/sql/scope.hpp"
+#include "adapters/sql/environment.hpp"
 
 // A script is compiled in two halves. Between them the caller makes a stream of each input, which
 // for a file means looking at its data.
@@ -31,9 +32,17 @@ struct BoundOutput {
   Relation relation;
 };
 
-std::vector<Declaration> declared_inputs(const Script& script);
+/// A value in the place of a DECLARE's. A string is read as the declared type.
+struct Override {
+  Name name;
+  Value value;
+};
 
-/// Checks the whole script, and builds its outputs. There is at least one.
-std::vector<BoundOutput> bind_outputs(const Script& script, std::span<const BoundInput> inputs);
+Environment declared_constants(const Script& script, std::span<const Override> overrides);
+std::vector<Declaration> declared_inputs(const Script& script, const Environment& constants);
+/// Checks the whole script, and builds its outputs. There is at least one. The inputs are all those
+/// of `query`.
+std::vector<BoundOutput> bind_outputs(const Script& script, const Environment& constants,
+                                      std::span<const BoundInput> inputs, Query& query);
 
 }  // namespace whilst::sql

@@ -27,9 +27,13 @@ struct Expression {
   enum class Kind : std::uint8_t {
     literal,    ///< `value`
     name,       ///< `names`: one, or a qualifier and one
+    constant,   ///< `names[0]`, with its `@`
     star,       ///< `names`: none, or a qualifier
     operation,  ///< `names[0]` is a built-in operator, applied to `args`
     call,       ///< `names[0](args)`: a function, a lambda or a macro
+    option,     ///< `names[0] => args[0]`
+    filter,     ///< `args[0] FILTER (WHERE args[1])`
+    over,       ///< `args[0] OVER (…)`; the other `args` are options, named for their clauses
     cast,       ///< `args[0]` to `type`
     try_cast,
     exists,    ///< `query`
@@ -47,20 +51,31 @@ struct Expression {
   std::size_t depth = 1;
 
   bool is_plain_name() const { return kind == Kind::name && names.size() == 1; }
+  /// Whether it is written as a whole number, which in GROUP BY and ORDER BY stands for a column.
+  bool is_ordinal() const { return kind == Kind::literal && value.type() == Type::integer; }
   bool is_operation(std::string_view name) const {
     return kind == Kind::operation && names[0].text == name;
   }
 };
 
 struct Source {
-  /// A name, a macro call or a subquery.
+  /// A name, a call or a subquery.
   Expression stream;
   std::optional<Name> alias{};
   std::vector<Name> column_names{};
 };
 
 struct Join {
-  enum class Kind : std::uint8_t { inner, left_outer, anti };
+  enum class Kind : std::uint8_t {
+    inner,
+    left_outer,
+    right_outer,
+    full_outer,
+    anti,
+    semi,
+    clip,
+    until
+  };
 
   Kind kind;
   Location at;
@@ -68,6 +83,12 @@ struct Join {
   /// A cross join has neither.
   std::optional<Expression> on{};
   std::vector<Name> using_columns{};
+  /// For an until join.
+  std::optional<Expression> within{};
+  std::vector<Expression> order_by{};
+
+  /// Whether a left row may be missing, so that a column of USING is not simply the left's.
+  bool keeps_right() const { return kind == Kind::right_outer || kind == Kind::full_outer; }
 };
 
 struct SelectItem {
@@ -76,10 +97,24 @@ struct SelectItem {
 };
 
 struct Select {
-  std::vector<SelectItem> items;
-  Source from;
+  bool distinct = false;
+  std::vector<SelectItem> items{};
+  std::optional<Source> from{};
   std::vector<Join> joins{};
   std::optional<Expression> where{};
+  /// The last may be a window.
+  std::vector<Expression> group_by{};
+  std::optional<Expression> having{};
+};
+
+struct Values {
+  std::vector<std::vector<Expression>> rows;
+};
+
+struct SortItem {
+  Expression value;
+  bool descending = false;
+  std::optional<bool> nulls_first{};
 };
 
 /// A view, or one part of a WITH.
@@ -91,14 +126,18 @@ struct NamedQuery {
 struct QuerySyntax {
   struct Part {
     Location at;
-    /// One or the other.
-    std::shared_ptr<const Select> select;
-    QueryPtr in_parentheses;
+    /// A query is one in parentheses.
+    std::variant<Select, Values, QueryPtr> body;
+    /// Whether it is joined to the parts before it by UNION, and not by UNION ALL.
+    bool distinct = false;
   };
 
   std::vector<NamedQuery> with;
-  /// Joined by UNION ALL.
   std::vector<Part> parts;
+  /// Of the first of the next two, if there is either.
+  std::optional<Location> ordered_at;
+  std::vector<SortItem> order_by;
+  std::optional<Expression> limit;
 };
 
 struct Option {
@@ -131,7 +170,13 @@ struct CreateMacro {
   QueryPtr body;
 };
 
-using Statement = std::variant<CreateInput, NamedQuery, CreateOutput, CreateMacro>;
+struct Declare {
+  /// Without an `@`.
+  Name name;
+  Expression value;
+};
+
+using Statement = std::variant<Declare, CreateInput, NamedQuery, CreateOutput, CreateMacro>;
 
 struct Script {
   std::vector<Statement> statements;

@@ -15,12 +15,12 @@ constexpr std::size_t kMaxNesting = 200;
 // Every word that can follow a source or an expression is here, those that the language has yet to
 // use included, so that no later release can take a name away from a script.
 constexpr std::array kReserved = {
-    "ALL",   "AND",      "ANTI",    "AS",     "BETWEEN",   "CASE",  "CLIP", "CREATE",
-    "CROSS", "DISTINCT", "ELSE",    "EXCEPT", "EXISTS",    "FALSE", "FROM", "FULL",
-    "GROUP", "HAVING",   "IN",      "INNER",  "INTERSECT", "IS",    "JOIN", "LEFT",
-    "LIKE",  "LIMIT",    "NATURAL", "NOT",    "NULL",      "ON",    "OR",   "ORDER",
-    "OUTER", "PRODUCE",  "RIGHT",   "SELECT", "SEMI",      "THEN",  "TRUE", "UNION",
-    "UNTIL", "USING",    "WHEN",    "WHERE",  "WITH",      "WITHIN"};
+    "ALL",   "AND",      "ANTI",    "AS",      "BETWEEN", "CASE",      "CLIP",  "CREATE",
+    "CROSS", "DISTINCT", "ELSE",    "EXCEPT",  "EXISTS",  "FALSE",     "FROM",  "FULL",
+    "GROUP", "HAVING",   "ILIKE",   "IN",      "INNER",   "INTERSECT", "IS",    "JOIN",
+    "LEFT",  "LIKE",     "LIMIT",   "NATURAL", "NOT",     "NULL",      "ON",    "OR",
+    "ORDER", "OUTER",    "PRODUCE", "RIGHT",   "SELECT",  "SEMI",      "THEN",  "TRUE",
+    "UNION", "UNTIL",    "USING",   "WHEN",    "WHERE",   "WITH",      "WITHIN"};
 
 bool is_reserved(const Token& token) {
   return token.kind == Token::Kind::word && std::ranges::any_of(kReserved, [&](const char* word) {
@@ -30,8 +30,9 @@ bool is_reserved(const Token& token) {
 
 /// A misspelt keyword is often taken for an alias, so the error comes a token later.
 std::string misspelt_keyword(const Token& token) {
-  static const std::vector<std::string> after_alias = {"FROM", "WHERE", "JOIN",  "LEFT",
-                                                       "ANTI", "CROSS", "INNER", "UNION"};
+  static const std::vector<std::string> after_alias = {"FROM",  "WHERE", "JOIN",  "LEFT",
+                                                       "ANTI",  "CROSS", "INNER", "UNION",
+                                                       "GROUP", "ORDER", "LIMIT", "HAVING"};
   if (token.kind != Token::Kind::word || is_reserved(token) || token.text.size() < 3) return {};
   return did_you_mean(token.text, after_alias);
 }

@@ -71,7 +71,10 @@ class ColumnStore {
   void append(std::span<const Column> columns);
   void retain(Rows rows);
 
-  Column share(std::size_t column) const { return columns_[column].share(); }
+  /// Empty if nothing has been appended.
+  Column share(std::size_t column) const {
+    return columns_.empty() ? Column() : columns_[column].share();
+  }
   std::vector<Column> share() const;
   std::size_t bytes() const;
 
@@ -97,6 +100,24 @@ class BatchBuilder {
 
 /// Times as a column of INT or TIMESTAMP, in which the infinite ones are null.
 Column time_column(Type type, const Array<Time>& times);
+
+/// Keeps only the items at `rows`, which ascend.
+template <class T>
+void retain(std::vector<T>& items, Rows rows) {
+  if (rows.size() == items.size()) return;
+  std::vector<T> kept;
+  kept.reserve(rows.size());
+  for (const RowIndex row : rows) kept.push_back(std::move(items[row]));
+  items = std::move(kept);
+}
+
+/// The `member` of each of the structs.
+template <class Struct, class T>
+Array<T> array_of(const Buffer<Struct>& structs, T Struct::* member) {
+  Buffer<T> values(structs.size());
+  std::ranges::transform(structs, values.data(), member);
+  return values.share();
+}
 
 std::vector<Column> gather(std::span<const Column> columns, Rows rows);
 std::vector<Column> pick(std::span<const Column> columns, std::span<const std::size_t> positions);

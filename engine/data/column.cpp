@@ -15,7 +15,7 @@ Column Column::repeat(const Value& value, std::size_t count) {
 
 Value Column::value(std::size_t row) const {
   if (is_null(row)) return Value::null_of(type_);
-  return type_ == Type::string ? Value(string(row)) : Value(type_, words_[row]);
+  return holds_text(type_) ? Value(type_, string(row)) : Value(type_, words_[row]);
 }
 
 Column Column::slice(std::size_t first, std::size_t count) const {
@@ -46,7 +46,7 @@ void ColumnBuilder::add_string(std::string_view value) { add_integer(store(value
 void ColumnBuilder::add(const Value& value) {
   if (value.is_null()) {
     add_null();
-  } else if (type_ == Type::string) {
+  } else if (holds_text(type_)) {
     add_string(value.string());
   } else {
     add_integer(value.integer());
@@ -58,7 +58,7 @@ void ColumnBuilder::append(const Column& column) {
     nulls_.pad(size(), 0);
     nulls_.append(column.nulls());
   }
-  if (type_ == Type::string) {
+  if (holds_text(type_)) {
     std::int64_t* words = words_.extend(column.size());
     for (std::size_t row = 0; row < column.size(); ++row) words[row] = store(column.string(row));
   } else {
@@ -70,7 +70,7 @@ void ColumnBuilder::append(const Column& column) {
 void ColumnBuilder::retain(std::span<const RowIndex> rows) {
   words_.retain(rows);
   if (!nulls_.empty()) nulls_.retain(rows);
-  if (type_ != Type::string) return;
+  if (!holds_text(type_)) return;
   const Buffer<char> old_text = std::exchange(text_, {});
   for (std::size_t row = 0; row < size(); ++row) {
     words_[row] = store(Column::unpack(words_[row], old_text.data()));

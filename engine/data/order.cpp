@@ -17,16 +17,19 @@ struct TimedRow {
 };
 
 std::strong_ordering compare_rows(const Column& column, RowIndex a, RowIndex b) {
-  if (column.is_null(a) || column.is_null(b)) {
-    return static_cast<int>(column.is_null(a)) <=> static_cast<int>(column.is_null(b));
+  return compare_values(column, a, column, b);
+}
+
+/// -0 and 0 are equal, but are written differently, so they decide between rows that otherwise tie.
+bool comes_first(std::span<const Column> columns, RowIndex a, RowIndex b) {
+  for (const Column& column : columns) {
+    if (const auto order = compare_rows(column, a, b); order != 0) return order < 0;
   }
-  if (column.type() == Type::string) return column.string(a) <=> column.string(b);
-  if (column.type() == Type::real) {
-    const auto order = comparable(column.real(a)) <=> comparable(column.real(b));
-    // -0 and 0 are equal, but are written differently.
-    if (order != 0 || std::isnan(column.real(a))) return order;
+  for (const Column& column : columns) {
+    if (column.type() != Type::real || column.is_null(a) || column.real(a) != 0) continue;
+    if (column.integer(a) != column.integer(b)) return column.integer(a) < column.integer(b);
   }
-  return column.integer(a) <=> column.integer(b);
+  return false;
 }
 
 }  // namespace
@@ -60,15 +63,31 @@ Batch sort_by_start(const Batch& batch) {
   return batch.gather(order);
 }
 
-Batch sort_fully(const Batch& batch) {
+Batch sort_ties(const Batch& batch, std::span<const std::size_t> ties) {
+  if (ties.empty() || std::ranges::adjacent_find(batch.starts) == batch.starts.end()) return batch;
+  const std::vector<Column> columns = pick(batch.columns, ties);
+  Buffer<RowIndex> order = all_rows(batch.size());
+  for (std::size_t first = 0, last = 0; first < batch.size(); first = last) {
+    while (last < batch.size() && batch.starts[last] == batch.starts[first]) ++last;
+    std::sort(order.begin() + first, order.begin() + last,
+              [&](RowIndex a, RowIndex b) { return comes_first(columns, a, b); });
+  }
+  return batch.gather(order);
+}
+
+Batch sort_fully(const Batch& batch, std::span<const SortColumn> first) {
   Buffer<RowIndex> order = all_rows(batch.size());
   boost::sort::pdqsort(order.begin(), order.end(), [&](RowIndex a, RowIndex b) {
+    for (const SortColumn& key : first) {
+      const Column& column = batch.columns[key.position];
+      if (column.is_null(a) != column.is_null(b)) return column.is_null(a) == key.nulls_first;
+      if (const auto result = compare_rows(column, a, b); result != 0) {
+        return (result > 0) == key.descending;
+      }
+    }
     if (batch.starts[a] != batch.starts[b]) return batch.starts[a] < batch.starts[b];
     if (batch.ends[a] != batch.ends[b]) return batch.ends[a] < batch.ends[b];
-    for (const Column& column : batch.columns) {
-      if (const auto result = compare_rows(column, a, b); result != 0) return result < 0;
-    }
-    return false;
+    return comes_first(batch.columns, a, b);
   });
   return batch.gather(order);
 }

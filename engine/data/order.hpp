@@ -2,7 +2,9 @@
 
 #include <bit>
 #include <cmath>
+#include <compare>
 #include <cstdint>
+#include <limits>
 
 #include "engine/data/batch.hpp"
 
@@ -16,11 +18,37 @@ inline std::int64_t comparable(double value) {
   return value < 0 ? -magnitude : magnitude;
 }
 
+inline double from_comparable(std::int64_t word) {
+  if (word == INT64_MAX) return std::numeric_limits<double>::quiet_NaN();
+  return word < 0 ? -std::bit_cast<double>(-word) : std::bit_cast<double>(word);
+}
+
+/// Row `i` of `a` against row `j` of `b`, which has the same type. Nulls come last.
+inline std::strong_ordering compare_values(const Column& a, std::size_t i, const Column& b,
+                                           std::size_t j) {
+  if (a.is_null(i) || b.is_null(j)) {
+    return static_cast<int>(a.is_null(i)) <=> static_cast<int>(b.is_null(j));
+  }
+  if (holds_text(a.type())) return a.string(i) <=> b.string(j);
+  if (a.type() == Type::real) return comparable(a.real(i)) <=> comparable(b.real(j));
+  return a.integer(i) <=> b.integer(j);
+}
+
+struct SortColumn {
+  std::size_t position;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
 /// Keeps arrival order among equal starts. Costs little where few rows are out of place.
 Batch sort_by_start(const Batch& batch);
 
-/// By start, end, then the columns, with nulls last. Rows that tie are the same when written out.
-Batch sort_fully(const Batch& batch);
+/// Orders the rows of each run of equal starts by the columns at `ties`, with nulls last.
+Batch sort_ties(const Batch& batch, std::span<const std::size_t> ties);
+
+/// By the `first` columns, and then by start, end and all the columns, with nulls last. Rows that
+/// tie are the same when written out.
+Batch sort_fully(const Batch& batch, std::span<const SortColumn> first = {});
 
 /// How many of the ascending `times` are before `limit`.
 std::size_t count_before(const Array<Time>& times, Time limit);

@@ -25,6 +25,7 @@ std::string_view type_name(Type type) {
     case Type::string: return "STRING";
     case Type::timestamp: return "TIMESTAMP";
     case Type::duration: return "DURATION";
+    case Type::json: return "JSON";
   }
   return "NULL";
 }
@@ -35,7 +36,8 @@ std::string Value::to_sql() const {
     case Type::boolean: return boolean() ? "true" : "false";
     case Type::integer: return std::to_string(word_);
     case Type::real: return written(write_real, real());
-    case Type::string: return string_literal(text_);
+    case Type::string:
+    case Type::json: return string_literal(text_);
     case Type::timestamp: return fmt::format("TIMESTAMP '{}'", written(write_timestamp, word_));
     case Type::duration: return format_duration(word_);
   }

@@ -55,6 +55,7 @@ std::optional<Word> from_duration(const Column& column, std::size_t row, Type to
 /// Numbers and durations convert as seconds.
 std::optional<Conversion> find_conversion(Type from, Type to) {
   using enum Type;
+  if (to == json) return std::nullopt;
   if (from == string) return Conversion{from_string, true};
   if (from == boolean && to == integer) return Conversion{from_integer, false};
   if (from == integer && to != timestamp) return Conversion{from_integer, to == duration};
@@ -83,6 +84,7 @@ Column convert(const Call& call, Conversion conversion) {
 }
 
 std::string as_text(const Value& value) {
+  if (value.type() == Type::json) return value.string();
   if (value.type() == Type::timestamp) return written(write_timestamp, value.integer());
   std::string text = value.to_sql();
   if (text.ends_with(".0")) text.resize(text.size() - 2);
@@ -119,10 +121,9 @@ Expr make_cast(const Expr& value, Type to, bool strict) {
     function.kernel = [how = *conversion](Call& call) { return convert(call, how); };
     function.can_fail = strict && conversion->can_fail;
   } else {
-    throw QueryError(fmt::format(
-        "cannot cast {} to {}{}", type_name(from), type_name(to),
-        to == Type::timestamp ? "; add a duration to one, as in TIMESTAMP '1970-01-01' + n * 1s"
-                              : ""));
+    throw QueryError(
+        fmt::format("cannot cast {} to {}{}", type_name(from), type_name(to),
+                    to == Type::timestamp ? "; to_timestamp(n) counts seconds from 1970" : ""));
   }
   return make_call(std::move(function), {value});
 }

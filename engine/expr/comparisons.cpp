@@ -32,7 +32,7 @@ Column compare(const Column& a, const Column& b) {
   const auto words = [](const Column& c) {
     return [data = c.words().data()](auto row) { return data[row]; };
   };
-  if (a.type() == Type::string) return by(strings(a), strings(b));
+  if (holds_text(a.type())) return by(strings(a), strings(b));
   if (a.type() == Type::real) return by(reals(a), reals(b));
   return by(words(a), words(b));
 }

@@ -3,11 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "engine/text/wording.hpp"
 
 namespace whilst {
 namespace {
+
+bool is_word(std::string_view name) {
+  return std::isalpha(static_cast<unsigned char>(name[0])) != 0;
+}
+
+std::string form_of(std::span<const Type> parameters) {
+  std::vector<std::string_view> types;
+  for (const Type type : parameters) types.push_back(type_name(type));
+  return fmt::format("({})", fmt::join(types, ", "));
+}
 
 bool is_string_literal(const Expr& expr) {
   return is_literal(expr) && expr.type() == Type::string && !expr.node().value.is_null();
@@ -33,9 +44,14 @@ std::optional<int> conversion_cost(std::span<const Expr> args, std::span<const T
   return total;
 }
 
-[[noreturn]] void refuse_types(std::string_view name, std::span<const Expr> args) {
+[[noreturn]] void refuse_types(std::string_view name, std::span<const Expr> args,
+                               std::span<const std::string> forms) {
   std::vector<std::string_view> types;
   for (const Expr& arg : args) types.push_back(type_name(arg.type()));
+  if (is_word(name)) {
+    throw QueryError(fmt::format("{} takes {}, not ({})", quote(name), fmt::join(forms, " or "),
+                                 fmt::join(types, ", ")));
+  }
   const bool strings = std::ranges::count(args, Type::string, &Expr::type) == 2;
   throw QueryError(
       fmt::format("{} does not take {}; {}", quote(name), fmt::join(types, " and "),
@@ -50,16 +66,21 @@ const FunctionTable& FunctionTable::builtin() {
     add_arithmetic(all);
     add_comparisons(all);
     add_logic(all);
+    add_number_functions(all);
+    add_pattern_functions(all);
     add_string_functions(all);
+    add_time_functions(all);
     return all;
   }();
   return table;
 }
 
-void FunctionTable::add(std::vector<Type> parameters, Function function) {
+void FunctionTable::add(std::vector<Type> parameters, Function function,
+                        std::vector<Check> checks) {
   Entry& entry = entries_[lower_case(function.name)];
-  entry.overloads.push_back(
-      {std::move(parameters), std::make_shared<const Function>(std::move(function))});
+  entry.overloads.push_back({std::move(parameters),
+                             std::make_shared<const Function>(std::move(function)),
+                             std::move(checks)});
 }
 
 void FunctionTable::add_generic(std::string_view name, std::size_t least_args,
@@ -74,9 +95,9 @@ bool FunctionTable::contains(std::string_view name) const {
 std::vector<std::string> FunctionTable::names() const {
   std::vector<std::string> found;
   for (const auto& [name, entry] : entries_) {
-    const bool word = std::ranges::all_of(name, [](char c) { return c >= '_' && c <= 'z'; });
+    const bool word = is_word(name) && name.find(' ') == std::string::npos;
     const bool keyword = name == "and" || name == "or" || name == "not" || name == "in" ||
-                         name == "case" || name == "like";
+                         name == "case" || name.ends_with("like");
     if (word && !keyword) found.push_back(name);
   }
   return found;
@@ -90,9 +111,11 @@ Expr FunctionTable::call(std::string_view name, std::vector<Expr> args) const {
   const Entry& entry = found->second;
   if (!entry.binder) return call_overload(name, entry, std::move(args));
   if (args.size() < entry.least_args || args.size() > entry.most_args) {
-    throw QueryError(fmt::format("{} takes {}{}, not {}", quote(name),
-                                 entry.most_args == kAnyNumber ? "at least " : "",
-                                 count_of(entry.least_args, "argument"), args.size()));
+    const bool too_few = args.size() < entry.least_args;
+    const char* bound = too_few ? "at least " : "at most ";
+    throw QueryError(fmt::format(
+        "{} takes {}{}, not {}", quote(name), entry.least_args == entry.most_args ? "" : bound,
+        count_of(too_few ? entry.least_args : entry.most_args, "argument"), args.size()));
   }
   return entry.binder(std::move(args));
 }
@@ -107,9 +130,19 @@ Expr FunctionTable::call_overload(std::string_view name, const Entry& entry,
     best = &overload;
     least_cost = *cost;
   }
-  if (best == nullptr) refuse_types(name, args);
+  if (best == nullptr) {
+    std::vector<std::string> forms;
+    for (const Overload& overload : entry.overloads) forms.push_back(form_of(overload.parameters));
+    refuse_types(name, args, forms);
+  }
   for (std::size_t i = 0; i < args.size(); ++i) args[i] = cast(args[i], best->parameters[i]);
-  return make_call(best->function, std::move(args));
+  Function function = *best->function;
+  for (std::size_t i = 0; i < best->checks.size(); ++i) {
+    if (best->checks[i] == nullptr) continue;
+    if (is_string_literal(args[i])) best->checks[i](args[i].node().value.string());
+    function.can_fail |= !is_literal(args[i]);
+  }
+  return make_call(std::move(function), std::move(args));
 }
 
 Expr call(std::string_view name, std::vector<Expr> args) {

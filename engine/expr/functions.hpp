@@ -20,8 +20,12 @@ class FunctionTable {
 
   static const FunctionTable& builtin();
 
+  /// Throws QueryError if a STRING is not the pattern, time zone or such that a parameter takes.
+  using Check = void (*)(std::string_view text);
+
   /// One overload. The one that needs the fewest conversions wins, and of those the first added.
-  void add(std::vector<Type> parameters, Function function);
+  /// A parameter with a check has a constant checked at once; any other argument can fail a row.
+  void add(std::vector<Type> parameters, Function function, std::vector<Check> checks = {});
   void add_generic(std::string_view name, std::size_t least_args, std::size_t most_args,
                    Binder binder);
 
@@ -34,6 +38,7 @@ class FunctionTable {
   struct Overload {
     std::vector<Type> parameters;
     std::shared_ptr<const Function> function;
+    std::vector<Check> checks;
   };
   struct Entry {
     std::vector<Overload> overloads;
@@ -52,7 +57,10 @@ inline constexpr std::size_t kAnyNumber = SIZE_MAX;
 void add_arithmetic(FunctionTable& table);
 void add_comparisons(FunctionTable& table);
 void add_logic(FunctionTable& table);
+void add_number_functions(FunctionTable& table);
+void add_pattern_functions(FunctionTable& table);
 void add_string_functions(FunctionTable& table);
+void add_time_functions(FunctionTable& table);
 
 /// The type that holds both without a CAST: a null takes any type, and an INT becomes a DOUBLE.
 std::optional<Type> common_type(Type a, Type b);

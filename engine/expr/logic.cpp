@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/data/order.hpp"
 #include "engine/expr/evaluate.hpp"
 #include "engine/expr/functions.hpp"
 
@@ -70,7 +71,7 @@ class Chooser {
       const Column& source = sources_[choices_[row]];
       if (source.is_null(row)) {
         result.add_null();
-      } else if (type_ == Type::string) {
+      } else if (holds_text(type_)) {
         result.add_string(source.string(row));
       } else {
         result.add_integer(source.integer(row));
@@ -110,6 +111,23 @@ Column coalesce(Call& call) {
   return chooser.finish(call.arg(call.arity() - 1, undecided));
 }
 
+/// The greatest of the arguments that are not null, or the least.
+template <bool kGreatest>
+Column extreme(Call& call) {
+  std::vector<Column> args;
+  for (std::size_t i = 0; i < call.arity(); ++i) args.push_back(call.arg(i));
+  Chooser chooser(call);
+  for (const Column& candidate : args) {
+    chooser.offer(candidate, [&](std::size_t row) {
+      return !candidate.is_null(row) && std::ranges::none_of(args, [&](const Column& other) {
+        const auto order = compare_values(other, row, candidate, row);
+        return !other.is_null(row) && (kGreatest ? order > 0 : order < 0);
+      });
+    });
+  }
+  return chooser.finish(args[0]);
+}
+
 Expr bind_case(std::vector<Expr> args) {
   if (args.size() % 2 == 0) args.emplace_back(null);
   const auto is_result = [&](std::size_t i) { return i % 2 == 1 || i + 1 == args.size(); };
@@ -124,9 +142,16 @@ Expr bind_case(std::vector<Expr> args) {
   return make_call(Function{"CASE", Notation::case_when, type, case_when}, std::move(args));
 }
 
-Expr bind_coalesce(std::vector<Expr> args) {
-  const Type type = unify(args, "coalesce");
-  return make_call(Function{"coalesce", Notation::call, type, coalesce}, std::move(args));
+/// For a function that gives one of its arguments.
+FunctionTable::Binder choice_binder(const char* name, Column (*kernel)(Call&)) {
+  return [=](std::vector<Expr> args) {
+    const Type type = unify(args, name);
+    return make_call(Function{name, Notation::call, type, kernel}, std::move(args));
+  };
+}
+
+Expr bind_nullif(const std::vector<Expr>& args) {
+  return bind_case({args[0] == args[1], null, args[0]});
 }
 
 /// A chain that grows on the left stays one call, so that a long one is not a deep one.
@@ -157,7 +182,10 @@ void add_logic(FunctionTable& table) {
   table.add_generic("OR", 2, kAnyNumber, connective_binder("OR", connective<1>));
   table.add_generic("NOT", 1, 1, bind_not);
   table.add_generic("CASE", 2, kAnyNumber, bind_case);
-  table.add_generic("coalesce", 1, kAnyNumber, bind_coalesce);
+  table.add_generic("coalesce", 1, kAnyNumber, choice_binder("coalesce", coalesce));
+  table.add_generic("greatest", 1, kAnyNumber, choice_binder("greatest", extreme<true>));
+  table.add_generic("least", 1, kAnyNumber, choice_binder("least", extreme<false>));
+  table.add_generic("nullif", 2, 2, bind_nullif);
 }
 
 }  // namespace whilst

@@ -22,7 +22,8 @@ void check_limits(const ExprNode& node) {
 }
 
 Expr fold(const Expr& expr) {
-  if (!expr.node().function->pure || !std::ranges::all_of(expr.node().args, is_literal)) {
+  const Function& function = *expr.node().function;
+  if (!function.pure || !function.kernel || !std::ranges::all_of(expr.node().args, is_literal)) {
     return expr;
   }
   Faults faults;
@@ -105,13 +106,25 @@ void mark_columns(const Expr& expr, std::vector<bool>& used) {
   });
 }
 
-Expr replace_columns(const Expr& expr, const std::function<Expr(const ExprNode&)>& replace) {
-  if (is_literal(expr)) return expr;
-  if (is_column(expr)) return replace(expr.node());
+bool any_part(const Expr& expr, const std::function<bool(const Expr&)>& test) {
+  return test(expr) || std::ranges::any_of(expr.node().args,
+                                           [&](const Expr& arg) { return any_part(arg, test); });
+}
+
+Expr replace_parts(const Expr& expr,
+                   const std::function<std::optional<Expr>(const Expr&)>& replace) {
+  if (std::optional<Expr> replacement = replace(expr)) return std::move(*replacement);
+  if (expr.node().args.empty()) return expr;
   std::vector<Expr> args;
   args.reserve(expr.node().args.size());
-  for (const Expr& arg : expr.node().args) args.push_back(replace_columns(arg, replace));
+  for (const Expr& arg : expr.node().args) args.push_back(replace_parts(arg, replace));
   return make_call(expr.node().function, std::move(args));
+}
+
+Expr replace_columns(const Expr& expr, const std::function<Expr(const ExprNode&)>& replace) {
+  return replace_parts(expr, [&](const Expr& part) {
+    return is_column(part) ? std::optional(replace(part.node())) : std::nullopt;
+  });
 }
 
 Expr move_columns(const Expr& expr, std::span<const std::size_t> positions) {

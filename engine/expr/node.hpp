@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ struct Function {
   std::string name;
   Notation notation = Notation::call;
   Type result = Type::null;
+  /// Empty for a call that only stands in for an operator while a query is being built.
   std::function<Column(Call&)> kernel{};
   /// Whether it can make a row a bad record, or has effects. Such a call is never moved or dropped.
   bool can_fail = false;
@@ -66,6 +68,14 @@ bool is_true(const Expr& expr);
 
 /// Calls `visitor` on every node, parents first.
 void visit(const Expr& expr, const std::function<void(const Expr&)>& visitor);
+/// Whether `test` holds of any node.
+bool any_part(const Expr& expr, const std::function<bool(const Expr&)>& test);
+
+/// Puts what `replace` returns, which must be of the same type, in the place of each outermost part
+/// for which it returns anything.
+Expr replace_parts(const Expr& expr,
+                   const std::function<std::optional<Expr>(const Expr&)>& replace);
+
 /// Sets `used[position]` for every column that is read.
 void mark_columns(const Expr& expr, std::vector<bool>& used);
 /// Puts what `replace` returns, which must be of the same type, in the place of each column.

@@ -55,7 +55,7 @@ std::string to_sql(const Expr& expr, const Schema& schema) {
 std::string signature(const Expr& expr) {
   const ExprNode& node = expr.node();
   if (is_literal(expr)) return fmt::format("{} {}", type_name(node.type), node.value.to_sql());
-  if (is_column(expr)) return fmt::format("#{}", node.position);
+  if (is_column(expr)) return fmt::format("#{}.{}", node.row, node.position);
   std::string text = fmt::format("{} {}", type_name(node.type), node.function->name);
   if (!node.function->pure) text += fmt::format("@{}", fmt::ptr(node.function.get()));
   text += '(';

@@ -18,7 +18,7 @@ void append_word(std::string& key, std::int64_t word) {
 void append_value(std::string& key, const Column& column, std::size_t row) {
   key += column.is_null(row) ? '0' : '1';
   if (column.is_null(row)) return;
-  if (column.type() == Type::string) {
+  if (holds_text(column.type())) {
     append_word(key, std::ssize(column.string(row)));
     key += column.string(row);
   } else {

@@ -18,7 +18,7 @@ Graph::Graph(const PlannedQuery& plan, std::size_t batch_size,
 void Graph::add_vertex(const PlannedNode& planned, std::size_t batch_size) {
   Vertex& vertex = vertices_.emplace_back(Vertex{nullptr, Output(batch_size)});
   OperatorContext context{.batch_size = batch_size, .time_kind = plan_.time_kind};
-  for (const std::size_t input : planned.inputs) context.inputs.push_back(plan_.nodes[input].gives);
+  context.inputs = properties_of(plan_.nodes, planned.inputs);
   context.on_reject = on_reject_;
   context.report_faults = [this, &vertex](const Batch& batch, const Faults& faults) {
     report_faults(vertex, batch, faults);
@@ -82,9 +82,10 @@ void Graph::report_faults(const Vertex& vertex, const Batch& batch, const Faults
       continue;
     }
     const Time start = batch.starts[fault.row];
-    Reject reject{.reason = fault.reason + ", in a joined row"};
+    Reject reject{.reason = fault.reason};
     if (start != kAlways) {
-      reject.reason += fmt::format(" that starts at {}", describe_time(start, plan_.time_kind));
+      reject.reason +=
+          fmt::format(", in a row that starts at {}", describe_time(start, plan_.time_kind));
     }
     ++bad_rows_;
     if (!vertex.skips_bad_rows) throw RejectError(reject);

@@ -26,7 +26,9 @@ Ingress::Ingress(std::shared_ptr<const InputSpec> spec, std::vector<std::size_t>
       time_kind_(context.time_kind),
       on_reject_(context.on_reject),
       progress_(spec_->advance(), spec_->delay(), context.time_kind),
-      stats_{.name = spec_->name} {}
+      stats_{.name = spec_->name} {
+  numbers_records_ = std::erase(columns_, spec_->number_column()) > 0;
+}
 
 void Ingress::push(const EventBatch& events, Output& out) {
   events_ = &events;
@@ -54,6 +56,11 @@ Batch Ingress::as_batch(const EventBatch& events) {
   if (counting_.size() < size) counting_ = all_rows(size).share();
   Batch batch{
       events.starts, events.ends, {}, counting_.slice(0, size), pick(events.columns, columns_)};
+  if (numbers_records_) {
+    Buffer<std::int64_t> numbers(size);
+    for (std::int64_t& number : numbers) number = ++last_number_;
+    batch.columns.emplace_back(Type::integer, numbers.share());
+  }
   if (spec_->is_table()) {
     batch.starts = Buffer(size, kAlways).share();
     batch.ends = Buffer(size, kForever).share();
@@ -69,6 +76,7 @@ bool Ingress::admit_all(const Batch& batch) {
 }
 
 void Ingress::admit_each(const Batch& batch, Output& out) {
+  const auto values = std::span(batch.columns).first(columns_.size());
   for (RowIndex record = 0; record < batch.size(); ++record) {
     const Time start = batch.starts[record];
     const Time end = batch.ends[record];
@@ -78,9 +86,9 @@ void Ingress::admit_each(const Batch& batch, Output& out) {
     } else if (kind == EventKind::interval) {
       admit_interval(record, start, end);
     } else if (kind == EventKind::start_edge) {
-      admit_start_edge(record, start, EdgeMatcher::key(*events_, batch.columns, record));
+      admit_start_edge(record, start, EdgeMatcher::key(*events_, values, record));
     } else {
-      admit_end_edge(record, start, end, EdgeMatcher::key(*events_, batch.columns, record));
+      admit_end_edge(record, start, end, EdgeMatcher::key(*events_, values, record));
     }
     reject_overdue_ends();
   }

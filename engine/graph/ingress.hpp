@@ -58,6 +58,8 @@ class Ingress : public Operator {
 
   std::shared_ptr<const InputSpec> spec_;
   std::vector<std::size_t> columns_;
+  bool numbers_records_ = false;
+  std::int64_t last_number_ = 0;
   TimeKind time_kind_;
   std::function<void(const Reject&)> on_reject_;
   Progress progress_;

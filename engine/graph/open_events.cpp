@@ -21,19 +21,34 @@ Batch OpenEvents::hold(const Batch& batch) {
 }
 
 Batch OpenEvents::close(const Closes& closes) {
-  const Buffer<RowIndex> closed = rows_.close(closes);
-  Batch whole = rows_.gather(closed);
+  Buffer<RowIndex> closed = rows_.close(closes);
   if (track_oldest_) {
+    closed.retain(rows_where(closed.size(), [&](RowIndex i) { return is_held(closed[i]); }));
     for (const RowIndex row : closed) starts_.set(row, kForever);
   }
-  sweeps_.note_closed(closed.size());
-  if (sweeps_.due(bytes(), kAlways)) {
-    const Buffer<RowIndex> open = open_rows();
-    rows_.retain(open);
-    if (track_oldest_) starts_.retain(open);
-    sweeps_.swept(bytes(), {rows_.ends()});
-  }
+  Batch whole = rows_.gather(closed);
+  note_gone(closed.size());
   return whole;
+}
+
+Batch OpenEvents::release_before(Time limit) {
+  const Buffer<RowIndex> due = starts_.take_before(limit);
+  if (due.empty()) return {};
+  Batch released = rows_.gather(due);
+  Buffer<EventId> ids;
+  for (const RowIndex row : due) ids.push_back(rows_.id(row));
+  released.ids = ids.share();
+  note_gone(due.size());
+  return released;
+}
+
+void OpenEvents::note_gone(std::size_t rows) {
+  sweeps_.note_closed(rows);
+  if (!sweeps_.due(bytes(), kAlways)) return;
+  const Buffer<RowIndex> open = open_rows();
+  rows_.retain(open);
+  if (track_oldest_) starts_.retain(open);
+  sweeps_.swept(bytes(), {rows_.ends()});
 }
 
 Batch OpenEvents::close_all() {
@@ -44,7 +59,7 @@ Batch OpenEvents::close_all() {
 }
 
 Buffer<RowIndex> OpenEvents::open_rows() const {
-  return rows_where(rows_.size(), [&](RowIndex row) { return rows_.is_open(row); });
+  return rows_where(rows_.size(), [&](RowIndex row) { return rows_.is_open(row) && is_held(row); });
 }
 
 }  // namespace whilst

@@ -9,13 +9,15 @@ namespace whilst {
 /// Holds a stream's open events until they close, and so turns it into whole events.
 class OpenEvents {
  public:
-  /// `oldest_start` works only if `track_oldest` is set.
+  /// `oldest_start` and `release_before` work only if `track_oldest` is set.
   OpenEvents(bool track_oldest, std::size_t batch_size)
       : track_oldest_(track_oldest), sweeps_(batch_size) {}
 
   /// Keeps the open rows, and returns the others.
   Batch hold(const Batch& batch);
   Batch close(const Closes& closes);
+  /// Returns those that start before `limit`, still open. Their closes are then unknown here.
+  Batch release_before(Time limit);
   /// Returns all that are held, as lasting forever.
   Batch close_all();
 
@@ -24,7 +26,9 @@ class OpenEvents {
   std::size_t bytes() const { return rows_.bytes() + starts_.bytes(); }
 
  private:
+  bool is_held(RowIndex row) const { return !track_oldest_ || starts_.is_set(row); }
   Buffer<RowIndex> open_rows() const;
+  void note_gone(std::size_t rows);
 
   bool track_oldest_;
   RowLog rows_;

@@ -65,7 +65,7 @@ void SteppedOperator::work(Output& out) {
     begin_step(step, out);
   }
   in_step_ = !continue_step(reached_, out);
-  if (!in_step_) out.advance(reached_);
+  if (!in_step_) out.advance(reached_ == kForever ? kForever : cti_after(reached_));
 }
 
 std::size_t SteppedOperator::state_bytes() const {

@@ -44,6 +44,9 @@ class SteppedOperator : public Operator {
   virtual void begin_step(const Step& step, Output& out) = 0;
   /// Sends about one batch of results. Returns whether the step is done.
   virtual bool continue_step(Time until, Output& out) = 0;
+  /// The output's CTI once the step up to `until` is done. An operator whose later results can
+  /// start before `until` holds it back.
+  virtual Time cti_after(Time until) { return until; }
   virtual std::size_t held_bytes() const = 0;
 
  private:

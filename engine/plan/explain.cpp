@@ -59,9 +59,8 @@ class TreeWriter {
   std::string text_;
 };
 
-Json to_json(const Properties& properties, const Schema& schema) {
-  const Distribution& distribution = properties.distribution;
-  Json json = {{"order", properties.order == Order::by_start ? "start" : "none"},
+Json to_json(Order order, const Distribution& distribution, const Schema& schema) {
+  Json json = {{"order", order == Order::by_start ? "start" : "none"},
                {"distribution", distribution.kind == Distribution::Kind::any ? "any" : "single"}};
   if (distribution.kind == Distribution::Kind::by_key) {
     json["distribution"] = "key";
@@ -80,15 +79,17 @@ std::string as_json(Nodes nodes) {
     }
     Json needs = Json::array();
     for (Port port = 0; port < node.inputs().size(); ++port) {
-      needs.push_back(to_json(node.needs(port), node.inputs()[port]->schema()));
+      const Needs needed = node.needs(port);
+      needs.push_back(to_json(needed.order, needed.distribution, node.inputs()[port]->schema()));
     }
-    list.push_back({{"id", list.size()},
-                    {"kind", node.kind()},
-                    {"detail", node.detail()},
-                    {"inputs", planned.inputs},
-                    {"columns", columns},
-                    {"needs", needs},
-                    {"gives", to_json(planned.gives, node.schema())}});
+    list.push_back(
+        {{"id", list.size()},
+         {"kind", node.kind()},
+         {"detail", node.detail()},
+         {"inputs", planned.inputs},
+         {"columns", columns},
+         {"needs", needs},
+         {"gives", to_json(planned.gives.order, planned.gives.distribution, node.schema())}});
   }
   return Json{{"nodes", list}}.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

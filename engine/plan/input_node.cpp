@@ -28,6 +28,12 @@ std::string_view delay_problem(const InputSpec& spec, Length delay) {
 
 }  // namespace
 
+Schema InputSpec::numbered_schema() const {
+  Schema numbered = schema;
+  numbered.push_back({"order of arrival", Type::integer});
+  return numbered;
+}
+
 std::shared_ptr<const InputSpec> InputSpec::checked(InputSpec spec) {
   if (const std::optional<Length> delay = spec.options.delay) {
     if (const std::string_view problem = delay_problem(spec, *delay); !problem.empty()) {
@@ -56,7 +62,8 @@ Properties InputNode::gives(std::span<const Properties> /*inputs*/) const {
   const bool ordered = spec_->is_table() ||
                        (spec_->advance() == Advance::increasing && spec_->delay() == 0) ||
                        (spec_->advance() == Advance::strict);
-  return {.order = ordered ? Order::by_start : Order::none};
+  return {.order = ordered ? Order::by_start : Order::none,
+          .lifetimes = spec_->options.points ? Lifetimes::points : Lifetimes::unknown};
 }
 
 Rebuilt InputNode::rebuild(const ColumnSet& wanted, std::span<const Rebuilt> /*inputs*/) const {

@@ -18,15 +18,19 @@ struct InputSpec {
   }
   Time delay() const { return options.delay.value_or(0).ticks(); }
 
+  /// The schema, and then one more column: a number that grows in order of arrival.
+  Schema numbered_schema() const;
+  std::size_t number_column() const { return schema.size(); }
+
   /// Throws QueryError if the options contradict each other. A delay settles the kind of time.
   static std::shared_ptr<const InputSpec> checked(InputSpec spec);
 };
 
-/// Gives those of an input's columns that the query reads.
+/// Gives those columns of an input's numbered schema that the query reads.
 class InputNode : public PlanNode {
  public:
   InputNode(const std::shared_ptr<const InputSpec>& spec, std::vector<std::size_t> columns)
-      : PlanNode(pick(spec->schema, columns), spec->options.time),
+      : PlanNode(pick(spec->numbered_schema(), columns), {}, spec->options.time),
         spec_(spec),
         columns_(std::move(columns)) {}
 

@@ -1,6 +1,6 @@
 #include "engine/plan/plan_node.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -12,10 +12,10 @@ namespace {
 
 constexpr std::size_t kMaxPlanDepth = 2000;
 
-/// The name of an input that gives the node its kind of time.
-std::string timed_input(const PlanNode& node) {
-  if (const auto* input = node.as<InputNode>()) return input->spec().name;
-  return timed_input(**std::ranges::find(node.inputs(), node.time_kind(), &PlanNode::time_kind));
+/// The input that gives the node its kind of time, if one does.
+const InputNode* timed_input(const PlanNode& node) {
+  const auto source = std::ranges::find(node.inputs(), node.time_kind(), &PlanNode::time_kind);
+  return source == node.inputs().end() ? node.as<InputNode>() : timed_input(**source);
 }
 
 }  // namespace
@@ -29,10 +29,15 @@ Distribution Distribution::moved(std::span<const std::size_t> positions) const {
   return result;
 }
 
-PlanNode::PlanNode(Schema schema, std::vector<NodePtr> inputs)
+Needs Needs::by_start(std::vector<std::size_t> key, std::vector<std::size_t> ties) {
+  const auto kind = key.empty() ? Distribution::Kind::single : Distribution::Kind::by_key;
+  return {Order::by_start, {kind, std::move(key)}, std::move(ties)};
+}
+
+PlanNode::PlanNode(Schema schema, std::vector<NodePtr> inputs, TimeKind own_kind)
     : schema_(std::move(schema)),
       inputs_(std::move(inputs)),
-      time_kind_(common_time_kind(inputs_)) {
+      time_kind_(std::max(own_kind, common_time_kind(inputs_))) {
   for (const NodePtr& input : inputs_) depth_ = std::max(depth_, input->depth_ + 1);
   if (depth_ > kMaxPlanDepth) {
     throw QueryError(fmt::format("the query is more than {} operators deep", kMaxPlanDepth));
@@ -52,11 +57,17 @@ TimeKind common_time_kind(std::span<const NodePtr> nodes) {
     return std::ranges::find(nodes, kind, &PlanNode::time_kind);
   };
   if (first(TimeKind::ticks) != nodes.end() && first(TimeKind::calendar) != nodes.end()) {
-    const std::string ticks = quote(timed_input(**first(TimeKind::ticks)));
+    const InputNode* ticks = timed_input(**first(TimeKind::ticks));
+    const InputNode* calendar = timed_input(**first(TimeKind::calendar));
+    if (ticks == nullptr || calendar == nullptr) {
+      throw QueryError(
+          "one part of the query counts plain ticks, and another calendar time; give every length "
+          "of time a unit, as in 30s, or none");
+    }
     throw QueryError(fmt::format(
-        "the times of {} are plain ticks, but those of {} are calendar times; give {} a `unit`, "
+        "the times of {0} are plain ticks, but those of {1} are calendar times; give {0} a `unit`, "
         "such as 's' or 'ms', if its numbers count from 1970",
-        ticks, quote(timed_input(**first(TimeKind::calendar))), ticks));
+        quote(ticks->spec().name), quote(calendar->spec().name)));
   }
   TimeKind common = TimeKind::timeless;
   for (const NodePtr& node : nodes) common = std::max(common, node->time_kind());
@@ -82,6 +93,24 @@ Schema pick(const Schema& schema, std::span<const std::size_t> positions) {
   Schema picked;
   for (const std::size_t position : positions) picked.push_back(schema[position]);
   return picked;
+}
+
+std::vector<std::size_t> moved(std::span<const std::size_t> columns,
+                               std::span<const std::size_t> positions) {
+  std::vector<std::size_t> result;
+  for (const std::size_t column : columns) result.push_back(positions[column]);
+  return result;
+}
+
+void mark(std::span<const std::size_t> columns, ColumnSet& set) {
+  for (const std::size_t column : columns) set[column] = true;
+}
+
+std::string column_list(std::string_view intro, const Schema& schema,
+                        std::span<const std::size_t> columns) {
+  std::vector<std::string_view> names;
+  for (const std::size_t column : columns) names.push_back(schema[column].name);
+  return names.empty() ? "" : fmt::format("{}{}", intro, fmt::join(names, ", "));
 }
 
 }  // namespace whilst

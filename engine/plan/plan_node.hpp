@@ -2,9 +2,11 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
+#include <whilst/plan.hpp>
 
 #include "engine/expr/evaluate.hpp"
 #include "engine/graph/operator.hpp"
@@ -30,11 +32,34 @@ struct Distribution {
   bool operator==(const Distribution&) const = default;
 };
 
+/// What is known of a stream's lifetimes before it runs.
+enum class Lifetimes : std::uint8_t {
+  unknown,
+  points,
+  summaries,  ///< The spans or windows of an aggregate.
+  endless,
+  some_endless,
+};
+
 struct Properties {
   Order order = Order::none;
   Distribution distribution{};
   /// The lanes that the stream's event ids may be in.
   std::size_t lanes = 1;
+  Lifetimes lifetimes = Lifetimes::unknown;
+
+  bool has_endless_events() const { return lifetimes >= Lifetimes::endless; }
+};
+
+/// What a node asks of an input.
+struct Needs {
+  Order order = Order::none;
+  Distribution distribution{};
+  /// The columns that are to order events with equal starts.
+  std::vector<std::size_t> ties{};
+
+  /// In order of start, with equal keys together. With no key, all the rows are.
+  static Needs by_start(std::vector<std::size_t> key, std::vector<std::size_t> ties = {});
 };
 
 struct OperatorContext {
@@ -65,8 +90,9 @@ struct Rebuilt {
 /// One step of a query, as immutable data. A node may feed any number of others.
 class PlanNode {
  public:
-  /// Throws QueryError if the inputs mix kinds of time, or the plan grows too deep.
-  PlanNode(Schema schema, std::vector<NodePtr> inputs);
+  /// `own_kind` is the kind of time of a source, or of the lengths that the node was given. Throws
+  /// QueryError if the inputs mix kinds of time, or the plan grows too deep.
+  PlanNode(Schema schema, std::vector<NodePtr> inputs, TimeKind own_kind = TimeKind::timeless);
   PlanNode(const PlanNode&) = delete;
   PlanNode& operator=(const PlanNode&) = delete;
   virtual ~PlanNode() = default;
@@ -86,12 +112,20 @@ class PlanNode {
   /// Two nodes of one kind with the same inputs, schema and signature give the same stream.
   virtual std::string signature() const { return detail(); }
 
-  virtual Properties needs(Port /*port*/) const { return {}; }
+  virtual Needs needs(Port /*port*/) const { return {}; }
   virtual Properties gives(std::span<const Properties> inputs) const = 0;
   /// Whether it holds results back until its inputs' CTIs pass them.
   virtual bool waits_for_ctis() const { return false; }
   /// Whether one of its own expressions can fail.
   virtual bool can_fail() const { return false; }
+
+  /// The column of the first input that a filter on `column` could read instead, ahead of the node,
+  /// with the same result. kDropped if there is none.
+  virtual std::size_t filterable_as(std::size_t /*column*/) const { return kDropped; }
+  /// What is likely to be a mistake, given such inputs.
+  virtual std::optional<Warning> warning(std::span<const Properties> /*inputs*/) const {
+    return std::nullopt;
+  }
 
   /// The columns of each input that it needs in order to give `wanted`.
   virtual std::vector<ColumnSet> reads(const ColumnSet& wanted) const = 0;
@@ -101,9 +135,6 @@ class PlanNode {
   NodePtr with_inputs(std::span<const NodePtr> inputs) const;
 
   virtual std::unique_ptr<Operator> make_operator(const OperatorContext& context) const = 0;
-
- protected:
-  PlanNode(Schema schema, TimeKind time_kind) : schema_(std::move(schema)), time_kind_(time_kind) {}
 
  private:
   Schema schema_;
@@ -120,5 +151,12 @@ std::vector<std::size_t> members(const ColumnSet& set);
 /// Where each column goes if only those in the set are kept.
 std::vector<std::size_t> packed_positions(const ColumnSet& set);
 Schema pick(const Schema& schema, std::span<const std::size_t> positions);
+/// `positions[c]` for each `c` of the columns.
+std::vector<std::size_t> moved(std::span<const std::size_t> columns,
+                               std::span<const std::size_t> positions);
+void mark(std::span<const std::size_t> columns, ColumnSet& set);
+/// For `explain`: `intro` and the columns' names, or nothing if there are none.
+std::string column_list(std::string_view intro, const Schema& schema,
+                        std::span<const std::size_t> columns);
 
 }  // namespace whilst

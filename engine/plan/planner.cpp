@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "engine/plan/reorder.hpp"
@@ -19,7 +20,8 @@ class Layout {
       std::vector<std::size_t> inputs;
       for (Port port = 0; port < node->inputs().size(); ++port) {
         const std::size_t input = positions_.at(node->inputs()[port].get());
-        inputs.push_back(node->needs(port).order == Order::by_start ? ordered(input) : input);
+        const Needs needs = node->needs(port);
+        inputs.push_back(needs.order == Order::by_start ? ordered(input, needs.ties) : input);
       }
       positions_[node.get()] = add(node, std::move(inputs));
     }
@@ -28,24 +30,21 @@ class Layout {
 
  private:
   std::size_t add(NodePtr node, std::vector<std::size_t> inputs) {
-    std::vector<Properties> given;
-    given.reserve(inputs.size());
-    for (const std::size_t input : inputs) given.push_back(nodes_[input].gives);
-    Properties gives = node->gives(given);
+    Properties gives = node->gives(properties_of(nodes_, inputs));
     nodes_.push_back({std::move(node), std::move(inputs), std::move(gives)});
     return nodes_.size() - 1;
   }
 
-  std::size_t ordered(std::size_t input) {
-    if (nodes_[input].gives.order == Order::by_start) return input;
-    if (!reorders_.contains(input))
-      reorders_[input] = add(make_reorder(nodes_[input].node), {input});
-    return reorders_[input];
+  std::size_t ordered(std::size_t input, const std::vector<std::size_t>& ties) {
+    if (nodes_[input].gives.order == Order::by_start && ties.empty()) return input;
+    const auto [reorder, is_new] = reorders_.try_emplace({input, ties});
+    if (is_new) reorder->second = add(make_reorder(nodes_[input].node, ties), {input});
+    return reorder->second;
   }
 
   std::vector<PlannedNode> nodes_;
   std::unordered_map<const PlanNode*, std::size_t> positions_;
-  std::unordered_map<std::size_t, std::size_t> reorders_;
+  std::map<std::pair<std::size_t, std::vector<std::size_t>>, std::size_t> reorders_;
 };
 
 /// For each node, whether it or one that it feeds waits for CTIs.
@@ -75,12 +74,31 @@ std::vector<InputUse> input_uses(std::span<const std::shared_ptr<const InputSpec
     InputUse& use = uses[static_cast<std::size_t>(spec - specs.begin())];
     use.used = true;
     use.needs_ctis = waited[i];
-    for (const std::size_t column : input->columns()) use.reads[column] = true;
+    for (const std::size_t column : input->columns()) {
+      if (column != input->spec().number_column()) use.reads[column] = true;
+    }
   }
   return uses;
 }
 
+std::vector<Warning> warnings_of(std::span<const PlannedNode> nodes) {
+  std::vector<Warning> warnings;
+  for (const PlannedNode& planned : nodes) {
+    const std::optional<Warning> warning =
+        planned.node->warning(properties_of(nodes, planned.inputs));
+    if (warning && std::ranges::count(warnings, *warning) == 0) warnings.push_back(*warning);
+  }
+  return warnings;
+}
+
 }  // namespace
+
+std::vector<Properties> properties_of(std::span<const PlannedNode> nodes,
+                                      std::span<const std::size_t> positions) {
+  std::vector<Properties> given;
+  for (const std::size_t position : positions) given.push_back(nodes[position].gives);
+  return given;
+}
 
 std::size_t PlannedQuery::input_index(std::string_view name) const {
   std::vector<std::string> names;
@@ -102,10 +120,13 @@ Plan make_plan(std::span<const std::shared_ptr<const InputSpec>> inputs, Roots o
   }
   query->nodes = Layout().lay_out(outputs);
   query->inputs = input_uses(inputs, query->nodes);
+  query->warnings = warnings_of(query->nodes);
   return Plan(std::move(query));
 }
 
 const std::vector<InputUse>& Plan::inputs() const { return query_->inputs; }
+
+const std::vector<Warning>& Plan::warnings() const { return query_->warnings; }
 
 TimeKind Plan::time_kind() const { return query_->time_kind; }
 

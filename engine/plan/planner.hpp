@@ -14,10 +14,15 @@ struct PlannedNode {
   Properties gives;
 };
 
+/// What the nodes at `positions` give.
+std::vector<Properties> properties_of(std::span<const PlannedNode> nodes,
+                                      std::span<const std::size_t> positions);
+
 struct PlannedQuery {
   /// Each after its inputs.
   std::vector<PlannedNode> nodes;
   std::vector<InputUse> inputs;
+  std::vector<Warning> warnings;
   TimeKind time_kind = TimeKind::timeless;
 
   /// Throws QueryError if there is no such input.

@@ -1,5 +1,6 @@
 #include "engine/plan/reorder.hpp"
 
+#include "engine/data/order.hpp"
 #include "engine/state/sort_buffer.hpp"
 
 namespace whilst {
@@ -7,7 +8,8 @@ namespace {
 
 class Reorder : public Operator {
  public:
-  explicit Reorder(std::size_t batch_size) : batch_size_(batch_size) {}
+  Reorder(std::vector<std::size_t> ties, std::size_t batch_size)
+      : ties_(std::move(ties)), batch_size_(batch_size) {}
 
   void on_batch(Port /*port*/, const Batch& batch, Output& /*out*/) override { held_.add(batch); }
   void on_cti(Port /*port*/, Time cti, Output& /*out*/) override { cti_ = cti; }
@@ -16,13 +18,14 @@ class Reorder : public Operator {
   void work(Output& out) override {
     // Room for a little more than one batch, or each CTI would leave a sliver for a second step.
     reached_ = held_.limit_for(batch_size_ + batch_size_ / 2, cti_);
-    out.send(held_.take_before(reached_));
+    out.send(sort_ties(held_.take_before(reached_), ties_));
     out.advance(reached_);
   }
 
   std::size_t state_bytes() const override { return held_.bytes(); }
 
  private:
+  std::vector<std::size_t> ties_;
   std::size_t batch_size_;
   SortBuffer held_;
   Time cti_ = kAlways;
@@ -31,28 +34,37 @@ class Reorder : public Operator {
 
 class ReorderNode : public PlanNode {
  public:
-  explicit ReorderNode(const NodePtr& input) : PlanNode(input->schema(), {input}) {}
+  ReorderNode(const NodePtr& input, std::vector<std::size_t> ties)
+      : PlanNode(input->schema(), {input}), ties_(std::move(ties)) {}
 
   std::string_view kind() const override { return "reorder"; }
+  std::string detail() const override { return column_list("with ties by ", schema(), ties_); }
   bool waits_for_ctis() const override { return true; }
-
   Properties gives(std::span<const Properties> inputs) const override {
-    return {Order::by_start, inputs[0].distribution, inputs[0].lanes};
+    Properties given = inputs[0];
+    given.order = Order::by_start;
+    return given;
   }
-
-  std::vector<ColumnSet> reads(const ColumnSet& wanted) const override { return {wanted}; }
-
+  std::vector<ColumnSet> reads(const ColumnSet& wanted) const override {
+    ColumnSet read = wanted;
+    mark(ties_, read);
+    return {read};
+  }
   Rebuilt rebuild(const ColumnSet& /*wanted*/, std::span<const Rebuilt> inputs) const override {
-    return {make_reorder(inputs[0].node), inputs[0].positions};
+    return {make_reorder(inputs[0].node, moved(ties_, inputs[0].positions)), inputs[0].positions};
+  }
+  std::unique_ptr<Operator> make_operator(const OperatorContext& context) const override {
+    return std::make_unique<Reorder>(ties_, context.batch_size);
   }
 
-  std::unique_ptr<Operator> make_operator(const OperatorContext& context) const override {
-    return std::make_unique<Reorder>(context.batch_size);
-  }
+ private:
+  std::vector<std::size_t> ties_;
 };
 
 }  // namespace
 
-NodePtr make_reorder(const NodePtr& input) { return std::make_shared<ReorderNode>(input); }
+NodePtr make_reorder(const NodePtr& input, std::vector<std::size_t> ties) {
+  return std::make_shared<ReorderNode>(input, std::move(ties));
+}
 
 }  // namespace whilst

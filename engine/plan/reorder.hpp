@@ -5,7 +5,7 @@
 namespace whilst {
 
 /// Holds events until the CTI passes their starts, and gives them in order of start. Equal starts
-/// keep their arrival order.
-NodePtr make_reorder(const NodePtr& input);
+/// are in order of the columns at `ties`, if there are any.
+NodePtr make_reorder(const NodePtr& input, std::vector<std::size_t> ties);
 
 }  // namespace whilst

@@ -27,6 +27,8 @@ class DueTimes {
     }
   }
 
+  bool is_set(RowIndex row) const { return levels_[0][row] != kForever; }
+
   /// Unsets the timers that are before `limit`, and returns their rows in ascending order.
   Buffer<RowIndex> take_before(Time limit);
 

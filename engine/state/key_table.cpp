@@ -20,9 +20,18 @@ std::uint64_t scramble(std::uint64_t word) {
   return word ^ (word >> 32U);
 }
 
-/// Equal for equal values of any type but STRING.
+/// Equal for equal values of any type that does not hold text.
 std::int64_t key_word(const Column& column, std::size_t row) {
-  return column.type() == Type::real ? comparable(column.real(row)) : column.integer(row);
+  if (column.type() != Type::real) return column.integer(row);
+  return std::bit_cast<std::int64_t>(from_comparable(comparable(column.real(row))));
+}
+
+std::uint64_t value_hash(const Column& column, std::size_t row) {
+  constexpr std::uint64_t kNullHash = 0x9E3779B97F4A7C15;
+  if (column.is_null(row)) return kNullHash;
+  if (!holds_text(column.type())) return static_cast<std::uint64_t>(key_word(column, row));
+  const std::string_view text = column.string(row);
+  return XXH3_64bits(text.data(), text.size());
 }
 
 Buffer<std::uint64_t> hash_rows(std::span<const Column> key, std::size_t rows) {
@@ -33,13 +42,8 @@ Buffer<std::uint64_t> hash_rows(std::span<const Column> key, std::size_t rows) {
     }
   };
   for (const Column& column : key) {
-    if (column.type() == Type::string) {
-      mix_in([&](std::size_t row) {
-        const std::string_view text = column.string(row);
-        return XXH3_64bits(text.data(), text.size());
-      });
-    } else if (column.type() == Type::real) {
-      mix_in([&](std::size_t row) { return key_word(column, row); });
+    if (holds_text(column.type()) || column.type() == Type::real || !column.nulls().empty()) {
+      mix_in([&](std::size_t row) { return value_hash(column, row); });
     } else {
       mix_in([words = column.words().data()](std::size_t row) { return words[row]; });
     }
@@ -56,26 +60,35 @@ std::size_t slots_for(std::size_t groups) {
 }  // namespace
 
 void KeyTable::assign(std::span<const Column> key, std::size_t rows, Buffer<Group>& groups) {
-  const bool compare_keys = key.size() > 1 || (key.size() == 1 && key[0].type() == Type::string);
+  const bool compare_keys = key.size() > 1 || (key.size() == 1 && holds_text(key[0].type()));
   if (slots_.empty()) rebuild_slots();
-  while (compare_keys && keys_.size() < key.size()) keys_.emplace_back(key[keys_.size()].type());
-
-  Group* out = groups.extend(rows);
-  std::fill_n(out, rows, 0);
-  for (const Column& column : key) {
-    for (std::size_t row = 0; row < column.nulls().size(); ++row) {
-      if (column.nulls()[row] != 0) out[row] = kNoGroup;
-    }
+  while ((compare_keys || keep_keys_) && keys_.size() < key.size()) {
+    keys_.emplace_back(key[keys_.size()].type());
   }
 
+  Group* out = groups.extend(rows);
   const Buffer<std::uint64_t> hashes = hash_rows(key, rows);
+  const std::uint8_t* nulls =
+      key.empty() || key[0].nulls().empty() ? nullptr : key[0].nulls().data();
   for (std::size_t row = 0; row < rows; ++row) {
     const std::uint64_t ahead = hashes[std::min(row + kPrefetchDistance, rows - 1)];
     __builtin_prefetch(&slots_[ahead & (slots_.size() - 1)]);
-    if (out[row] == kNoGroup) continue;
-    out[row] = compare_keys ? find_or_add<true>(hashes[row], key, row)
-                            : find_or_add<false>(hashes[row], key, row);
+    if (compare_keys) {
+      out[row] = find_or_add<true>(hashes[row], key, row);
+    } else if (nulls != nullptr && nulls[row] != 0) {
+      out[row] = null_group(key, row);
+    } else {
+      out[row] = find_or_add<false>(hashes[row], key, row);
+    }
   }
+}
+
+Group KeyTable::null_group(std::span<const Column> key, std::size_t row) {
+  if (null_group_ == kNoGroup) {
+    null_group_ = static_cast<Group>(size());
+    add(0, key, row);
+  }
+  return null_group_;
 }
 
 template <bool kCompareKeys>
@@ -90,9 +103,10 @@ Group KeyTable::find_or_add(std::uint64_t hash, std::span<const Column> key, std
 
 bool KeyTable::has_key(Group group, std::span<const Column> key, std::size_t row) const {
   for (std::size_t i = 0; i < keys_.size(); ++i) {
-    const bool equal = key[i].type() == Type::string
-                           ? keys_[i].string(group) == key[i].string(row)
-                           : keys_[i].integer(group) == key_word(key[i], row);
+    if (key[i].is_null(row) != keys_[i].is_null(group)) return false;
+    if (key[i].is_null(row)) continue;
+    const bool equal = holds_text(key[i].type()) ? keys_[i].string(group) == key[i].string(row)
+                                                 : keys_[i].integer(group) == key_word(key[i], row);
     if (!equal) return false;
   }
   return true;
@@ -102,7 +116,9 @@ Group KeyTable::add(std::uint64_t hash, std::span<const Column> key, std::size_t
   const auto group = static_cast<Group>(size());
   hashes_.push_back(hash);
   for (std::size_t i = 0; i < keys_.size(); ++i) {
-    if (key[i].type() == Type::string) {
+    if (key[i].is_null(row)) {
+      keys_[i].add_null();
+    } else if (holds_text(key[i].type())) {
       keys_[i].add_string(key[i].string(row));
     } else {
       keys_[i].add_integer(key_word(key[i], row));
@@ -117,6 +133,7 @@ Group KeyTable::add(std::uint64_t hash, std::span<const Column> key, std::size_t
 }
 
 void KeyTable::place(Group group) {
+  if (group == null_group_) return;
   const std::size_t mask = slots_.size() - 1;
   std::size_t at = hashes_[group] & mask;
   while (slots_[at].group != kNoGroup) at = (at + 1) & mask;
@@ -134,9 +151,18 @@ void KeyTable::rebuild_slots() {
 
 void KeyTable::retain(Rows groups) {
   if (groups.size() == size()) return;
+  const auto null_at = std::ranges::lower_bound(groups, null_group_);
+  const bool null_stays = null_at != groups.end() && *null_at == null_group_;
+  null_group_ = null_stays ? static_cast<Group>(null_at - groups.begin()) : kNoGroup;
   hashes_.retain(groups);
   for (ColumnBuilder& column : keys_) column.retain(groups);
   rebuild_slots();
+}
+
+std::vector<Column> KeyTable::keys(Rows groups) const {
+  std::vector<Column> columns;
+  for (const ColumnBuilder& column : keys_) columns.push_back(column.share().gather(groups));
+  return columns;
 }
 
 std::size_t KeyTable::bytes_of_keys() const {

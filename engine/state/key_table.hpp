@@ -9,13 +9,17 @@ namespace whilst {
 
 /// The number of a distinct key, counting from 0.
 using Group = RowIndex;
-/// The group of a key that holds a null, and so equals nothing.
+/// The group of a row that matches nothing.
 inline constexpr Group kNoGroup = UINT32_MAX;
 
 /// Numbers the distinct keys that it is shown, so that an operator can keep its state in arrays. A
-/// key is any number of columns of any types; with none, every row is in group 0.
+/// key is any number of columns of any types; with none, every row is in group 0. A null equals a
+/// null.
 class KeyTable {
  public:
+  /// `keys` works only if `keep_keys` is set.
+  explicit KeyTable(bool keep_keys = false) : keep_keys_(keep_keys) {}
+
   std::size_t size() const { return hashes_.size(); }
   std::size_t bytes() const { return slots_.bytes() + hashes_.bytes() + bytes_of_keys(); }
 
@@ -24,6 +28,8 @@ class KeyTable {
 
   /// Keeps only `groups`, which ascend, and numbers them from 0.
   void retain(Rows groups);
+  /// The groups' keys. Of doubles that are equal it gives one spelling: 0, and not -0.
+  std::vector<Column> keys(Rows groups) const;
 
  private:
   struct Slot {
@@ -35,13 +41,17 @@ class KeyTable {
   Group find_or_add(std::uint64_t hash, std::span<const Column> key, std::size_t row);
   Group add(std::uint64_t hash, std::span<const Column> key, std::size_t row);
   bool has_key(Group group, std::span<const Column> key, std::size_t row) const;
+  Group null_group(std::span<const Column> key, std::size_t row);
   void place(Group group);
   void rebuild_slots();
   std::size_t bytes_of_keys() const;
 
+  bool keep_keys_;
+  // Where the hash alone tells keys apart, every hash is taken, so null has no slot.
+  Group null_group_ = kNoGroup;
   Buffer<Slot> slots_;  // Open addressing. The size is a power of two.
   Buffer<std::uint64_t> hashes_;
-  std::vector<ColumnBuilder> keys_;  // Empty where the hash alone tells keys apart.
+  std::vector<ColumnBuilder> keys_;  // Empty where nothing needs them.
 };
 
 }  // namespace whilst

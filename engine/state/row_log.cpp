@@ -72,6 +72,16 @@ Batch RowLog::gather(Rows rows) const {
           .columns = whilst::gather(columns_.share(), rows)};
 }
 
+Column gather_or_null(const Column& column, Type type, Rows rows) {
+  Buffer<std::int64_t> words(rows.size());
+  Buffer<std::uint8_t> nulls(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    nulls[i] = static_cast<std::uint8_t>(rows[i] == kNoRow || column.is_null(rows[i]));
+    words[i] = rows[i] == kNoRow ? 0 : column.integer(rows[i]);
+  }
+  return {type, words.share(), nulls.share(), column.text()};
+}
+
 Buffer<RowIndex> renumbering(std::size_t size, Rows kept) {
   Buffer<RowIndex> positions(size, kNoRow);
   for (RowIndex position = 0; position < kept.size(); ++position) {

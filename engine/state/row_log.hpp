@@ -21,6 +21,7 @@ class RowLog {
   /// kForever while a row is open.
   const Buffer<Time>& ends() const { return ends_; }
   bool is_open(RowIndex row) const { return !ids_.empty() && ids_[row] != kWhole; }
+  EventId id(RowIndex open_row) const { return ids_[open_row]; }
   bool any_open() const { return !last_open_.empty(); }
   const ColumnStore& columns() const { return columns_; }
 
@@ -30,7 +31,7 @@ class RowLog {
   /// Gives the open rows their ends, and returns those rows.
   Buffer<RowIndex> close(const Closes& closes);
 
-  /// Keeps only `rows`, which ascend and include every open row, and numbers them from 0.
+  /// Keeps only `rows`, which ascend, and numbers them from 0.
   void retain(Rows rows);
 
   /// Copies of the rows, as whole events.
@@ -47,6 +48,9 @@ class RowLog {
   // Where several rows bear one id, each row's link to the one before it.
   boost::unordered_flat_map<RowIndex, RowIndex> earlier_open_;
 };
+
+/// The column's values at `rows`, and null for each kNoRow. The column may be empty if all are.
+Column gather_or_null(const Column& column, Type type, Rows rows);
 
 /// For each of `size` rows, its position once only `kept` are left, or kNoRow.
 Buffer<RowIndex> renumbering(std::size_t size, Rows kept);

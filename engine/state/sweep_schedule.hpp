@@ -28,6 +28,12 @@ class SweepSchedule {
   /// Call after a sweep, with the ends of all the rows that are left.
   void swept(std::size_t bytes, std::initializer_list<std::span<const Time>> ends);
 
+  /// The same where no end is known, so that only `note_closed` tells of them.
+  void swept_open(std::size_t bytes, std::size_t rows) {
+    swept(bytes, {});
+    surviving_rows_ = rows;
+  }
+
  private:
   static constexpr std::size_t kSlackBytesPerRow = 512;
 

@@ -32,7 +32,8 @@ inline std::optional<std::int64_t> parse_word(std::string_view text, Type type) 
       if (const auto seconds = value_of(parse_scaled(text, kSecond))) return seconds;
       return parse_duration(text);
     case Type::null:
-    case Type::string: break;
+    case Type::string:
+    case Type::json: break;
   }
   return std::nullopt;
 }

@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "engine/text/wording.hpp"
+#include "engine/time/wide_time.hpp"
 
 namespace whilst {
 namespace {
@@ -127,7 +128,7 @@ Parsed parse_timestamp(std::string_view text) {
   const std::int64_t days = reader.days();
   const std::int64_t nanoseconds = reader.nanoseconds();
   if (!reader.finished()) return {};
-  __extension__ const auto total = __int128{days} * kSecondsInDay * kSecond + nanoseconds;
+  const WideTime total = WideTime{days} * kSecondsInDay * kSecond + nanoseconds;
   if (total > kForever) return {Parsed::Status::too_large};
   if (total < kAlways) return {Parsed::Status::too_small};
   return {Parsed::Status::exact, static_cast<std::int64_t>(total)};

@@ -22,6 +22,13 @@ inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 /// Whether a byte of UTF-8 continues a character.
 inline bool is_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
 
+/// Where the character of UTF-8 that begins at `at` ends.
+inline std::size_t next_character(std::string_view text, std::size_t at) {
+  ++at;
+  while (at < text.size() && is_continuation(text[at])) ++at;
+  return at;
+}
+
 /// With control characters spelt out, so that the text cannot command a terminal.
 std::string printable(std::string_view text);
 

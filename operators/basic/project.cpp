@@ -63,7 +63,9 @@ Properties ProjectNode::gives(std::span<const Properties> inputs) const {
   for (std::size_t i = items_.size(); i-- > 0;) {
     if (is_column(items_.at(i))) positions[items_.at(i).node().position] = i;
   }
-  return {inputs[0].order, inputs[0].distribution.moved(positions), inputs[0].lanes};
+  Properties given = inputs[0];
+  given.distribution = given.distribution.moved(positions);
+  return given;
 }
 
 bool ProjectNode::can_fail() const {

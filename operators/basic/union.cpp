@@ -87,10 +87,14 @@ NodePtr converted(const NodePtr& input, const Schema& schema) {
 }  // namespace
 
 Properties UnionNode::gives(std::span<const Properties> inputs) const {
-  Properties given{.distribution = inputs[0].distribution, .lanes = 0};
+  Properties given{
+      .distribution = inputs[0].distribution, .lanes = 0, .lifetimes = inputs[0].lifetimes};
   for (const Properties& input : inputs) {
     if (input.distribution != given.distribution) given.distribution = {};
     given.lanes += input.lanes;
+    if (input.lifetimes == given.lifetimes) continue;
+    const bool endless = given.has_endless_events() || input.has_endless_events();
+    given.lifetimes = endless ? Lifetimes::some_endless : Lifetimes::unknown;
   }
   if (given.lanes > kMaxLanes) {
     throw QueryError(fmt::format("more than {} streams meet in a union", kMaxLanes));

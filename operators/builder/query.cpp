@@ -5,9 +5,19 @@
 #include "engine/plan/output_node.hpp"
 #include "engine/plan/planner.hpp"
 #include "engine/text/wording.hpp"
+#include "operators/builder/stream_state.hpp"
+#include "operators/lifetime/observed.hpp"
 #include "operators/rules/rules.hpp"
 
 namespace whilst {
+
+namespace {
+
+NodePtr node_of(const std::shared_ptr<const InputSpec>& input) {
+  return std::make_shared<InputNode>(input, detail::positions_from(0, input->number_column() + 1));
+}
+
+}  // namespace
 
 Stream<> Query::input(std::string name, Schema schema, InputOptions options) {
   for (const auto& input : inputs_) {
@@ -15,18 +25,34 @@ Stream<> Query::input(std::string name, Schema schema, InputOptions options) {
       throw QueryError(fmt::format("there is already an input {}", quote(name)));
     }
   }
-  const ColumnSet all(schema.size(), true);
+  if (has_observed_)
+    throw QueryError("observed() covers all the inputs, so it must come after the last of them");
   inputs_.push_back(InputSpec::checked({std::move(name), std::move(schema), std::move(options)}));
-  return Stream<>(detail::UntypedStream(std::make_shared<InputNode>(inputs_.back(), members(all))));
+  return Stream<>(detail::UntypedStream(detail::StreamState(node_of(inputs_.back()), {}, true)));
+}
+
+Stream<> Query::observed() {
+  std::vector<NodePtr> timed;
+  for (const auto& input : inputs_) {
+    if (!input->is_table()) timed.push_back(node_of(input));
+  }
+  if (timed.empty())
+    throw QueryError("observed() spans the times of the inputs, but no input has any");
+  has_observed_ = true;
+  return Stream<>(detail::UntypedStream(detail::StreamState(make_observed(std::move(timed)))));
 }
 
 void Query::add_output(Output output) {
-  std::vector<NodePtr> streams = {output.stream.untyped().node()};
+  const detail::StreamState& state = output.stream.untyped().state();
+  if (!state.groups.empty())
+    throw QueryError("a group cannot be an output; return it from group_apply's function");
+  if (output.stream.untyped().is_ordered()) output.options.sorted = false;
+  std::vector<NodePtr> streams = {state.node};
   for (const Output& other : outputs_) {
     if (same_name(other.name, output.name)) {
       throw QueryError(fmt::format("there is already an output {}", quote(output.name)));
     }
-    streams.push_back(other.stream.untyped().node());
+    streams.push_back(other.stream.untyped().state().node);
   }
   common_time_kind(streams);
   outputs_.push_back(std::move(output));
@@ -47,7 +73,7 @@ Plan Query::plan(PlanOptions options) const {
   if (outputs_.empty()) throw QueryError("the query has no output");
   Roots roots;
   for (const Output& output : outputs_) {
-    roots.push_back(std::make_shared<OutputNode>(output.stream.untyped().node(),
+    roots.push_back(std::make_shared<OutputNode>(output.stream.untyped().state().unnumbered().node,
                                                  output.stream.schema(), output.name,
                                                  output.options, output.subscriber));
   }

@@ -2,119 +2,109 @@
 #include <whilst/stream.hpp>
 
 #include "engine/expr/functions.hpp"
-#include "operators/basic/filter.hpp"
 #include "operators/basic/project.hpp"
+#include "operators/basic/sort.hpp"
 #include "operators/basic/union.hpp"
-#include "operators/builder/variable.hpp"
-#include "operators/join/join_node.hpp"
+#include "operators/basic/values.hpp"
+#include "operators/builder/aggregation.hpp"
+#include "operators/registry.hpp"
 
-namespace whilst::detail {
+namespace whilst {
+namespace detail {
 
-/// The terms of a `where` that read an enclosing lambda's row. They wait for `is_empty`, and then
-/// become the predicate of an anti join.
-struct Correlation {
-  RowId row;
-  std::vector<Expr> terms;
-};
+UntypedStream::UntypedStream(const StreamState& state)
+    : state_(std::make_shared<StreamState>(state)) {}
 
-namespace {
+const Schema& UntypedStream::schema() const { return state_->schema; }
 
-NodePtr join_of(const JoinKind& kind, const Variable& left, const Variable& right,
-                const Expr& predicate) {
-  const std::size_t width =
-      left.node->schema().size() + (kind.gives_pairs ? right.node->schema().size() : 0);
-  return make_join(kind, left.node, right.node,
-                   resolve(as_condition(predicate, "a join"), {left, right}),
-                   members(ColumnSet(width, true)));
-}
+TimeKind UntypedStream::time_kind() const { return state_->node->time_kind(); }
 
-/// The terms that cannot fail go first, in a filter of their own. So they guard the others in
-/// whatever order they were written, and the optimizer is free to move them.
-NodePtr filter_of(const Variable& variable, std::vector<Expr> terms) {
-  const auto failing =
-      std::ranges::stable_partition(terms, [](const Expr& term) { return !term.node().can_fail; });
-  const std::span safe(terms.begin(), failing.begin());
-  const Row parts{{"safe", conjunction(safe)}, {"failing", conjunction(failing)}};
-  const auto [source, predicates] = resolve_over(variable.node, parts, {variable});
-  const NodePtr filtered = make_filter(make_filter(source, predicates.at(0)), predicates.at(1));
-  return source == variable.node ? filtered
-                                 : make_project(filtered, columns_of(variable.node->schema()));
-}
-
-NodePtr project_of(const NodePtr& input, const Row& items,
-                   std::initializer_list<Variable> variables) {
-  auto [source, resolved] = resolve_over(input, items, variables);
-  return make_project(source, std::move(resolved));
-}
-
-}  // namespace
-
-const Schema& UntypedStream::schema() const { return node_->schema(); }
-
-TimeKind UntypedStream::time_kind() const { return node_->time_kind(); }
-
-const NodePtr& UntypedStream::node() const {
-  if (correlation_ == nullptr) return node_;
+const StreamState& UntypedStream::state() const {
+  if (correlation_ == nullptr) return *state_;
   throw QueryError(
-      "a stream whose where() reads an enclosing lambda's row can only go on to where() or "
-      "is_empty()");
+      "a stream whose WHERE reads the row of an outer query can go on only to another where() or "
+      "to "
+      "EXISTS (is_empty() in C++), and not to a join or an aggregate");
 }
 
-UntypedStream UntypedStream::where(const Unary<Expr>& predicate) const {
-  Correlation outer = correlation_ ? *correlation_ : Correlation{new_row_id(), {}};
-  Variable own{node_, outer.row};
-  std::vector<Expr> local;
-  std::vector<Expr> emptiness;
-  for (const Expr& term : conjuncts(as_condition(predicate(own.row()), "a filter"))) {
-    if (is_call_of(term, kIsEmpty)) {
-      emptiness.push_back(term);
-    } else if (reads_other_rows(term, own.id) && !asks_if_empty(term)) {
-      outer.terms.push_back(term);
-    } else {
-      local.push_back(term);
-    }
-  }
-  own.node = filter_of(own, std::move(local));
-  for (const Expr& term : emptiness) {
-    const auto& other = *static_cast<const Variable*>(term.node().function->attachment.get());
-    own.node = join_of(kAntiJoin, own, other, term.node().args[0]);
-  }
-  UntypedStream result(own.node);
-  if (!outer.terms.empty()) result.correlation_ = std::make_shared<Correlation>(std::move(outer));
+UntypedStream UntypedStream::select(const Unary<Selection>& selector) const {
+  const Variable own{state()};
+  const Selection selection = selector(own.row());
+  if (is_aggregation(selection)) return UntypedStream(aggregate(own, selection));
+  UntypedStream result(RowScope(own).project(selection.items));
+  result.is_ordered_ = is_ordered_;
   return result;
 }
 
-Expr UntypedStream::is_empty() const {
-  const Correlation outer = correlation_ ? *correlation_ : Correlation{new_row_id(), {}};
-  return make_call(Function{.name = kIsEmpty,
-                            .result = Type::boolean,
-                            .pure = false,
-                            .attachment = std::make_shared<Variable>(Variable{node_, outer.row})},
-                   {conjunction(outer.terms)});
-}
-
-UntypedStream UntypedStream::select(const Unary<Row>& selector) const {
-  const Variable own{node()};
-  return UntypedStream(project_of(own.node, selector(own.row()), {own}));
-}
-
-UntypedStream UntypedStream::join(const UntypedStream& right, const Binary<Expr>& predicate,
-                                  const Binary<Row>& selector) const {
-  const Variable l{node()};
-  const Variable r{right.node()};
-  const NodePtr pairs = join_of(kInnerJoin, l, r, predicate(l.row(), r.row()));
-  return UntypedStream(project_of(pairs, selector(l.row(), r.row()), {l, r}));
-}
-
-UntypedStream UntypedStream::anti_join(const UntypedStream& right,
-                                       const Binary<Expr>& predicate) const {
-  const Variable l{node()};
-  const Variable r{right.node()};
-  return UntypedStream(join_of(kAntiJoin, l, r, predicate(l.row(), r.row())));
-}
-
 UntypedStream UntypedStream::union_all(const UntypedStream& other) const {
-  return UntypedStream(make_union(std::array{node(), other.node()}));
+  if (state().groups != other.state().groups) {
+    throw QueryError("inside group_apply, both parts of a union must come from the group");
+  }
+  const std::array parts{state().unnumbered().node, other.state().unnumbered().node};
+
+  return UntypedStream(StreamState(make_union(parts), state().groups));
 }
 
-}  // namespace whilst::detail
+UntypedStream UntypedStream::apply(std::string_view name, const Unary<Row>& arguments) const {
+  const StreamFunction& function = find_stream_function(name);
+  const Variable own{function.merges ? state().unnumbered() : state()};
+  RowScope rows(own);
+  Arguments given(function.signature, arguments(own.row()), time_kind());
+  return UntypedStream(own.stream.over(function.build(rows, given)));
+}
+
+UntypedStream UntypedStream::group_apply(const Unary<Row>& key_selector,
+                                         const GroupBody& body) const {
+  const Variable own{state()};
+  const Row key = key_selector(own.row());
+  RowScope rows(own);
+  const std::vector<std::size_t> key_columns = rows.columns(values_of(key));
+  std::vector<std::size_t> columns = positions_from(0, own.stream.node->schema().size());
+  columns.insert(columns.end() - (own.stream.numbered ? 1 : 0), key_columns.begin(),
+                 key_columns.end());
+  std::vector<Grouping> groups = own.stream.groups;
+  const Grouping added = groups.emplace_back(Grouping{new_row_id(), key.size()});
+  const StreamState grouped(select_columns(rows.node(), columns), groups, own.stream.numbered);
+
+  Row symbols;
+  for (const Row::Item& item : key)
+    symbols.add(item.name, column_ref(symbols.size(), item.value.type(), added.id));
+  StreamState result = body(UntypedStream(grouped), symbols).state();
+
+  if (result.groups.empty() || result.groups.back() != added) {
+    throw QueryError("what group_apply's function returns must come from its group");
+  }
+  columns = positions_from(0, result.node->schema().size());
+  const auto key_end = columns.end() - (result.numbered ? 1 : 0);
+  columns.erase(key_end - static_cast<std::ptrdiff_t>(added.width), key_end);
+  result.groups.pop_back();
+  return UntypedStream(
+      StreamState(select_columns(result.node, columns), result.groups, result.numbered));
+}
+
+UntypedStream UntypedStream::order_by(const Unary<std::vector<SortKey>>& selector,
+                                      std::optional<std::size_t> limit) const {
+  if (!state().groups.empty()) {
+    throw QueryError(
+        "order_by() and limit() act on a whole output, so they cannot stand inside group_apply; "
+        "top_k can");
+  }
+  const Variable own{state().unnumbered()};
+  RowScope rows(own);
+  std::vector<SortColumn> columns;
+  for (const SortKey& key : selector(own.row())) {
+    columns.push_back({rows.columns({&key.value, 1})[0], key.descending,
+                       key.nulls_first.value_or(key.descending)});
+  }
+  UntypedStream result(own.stream.over(make_sort(rows.node(), std::move(columns), limit)));
+  result.is_ordered_ = true;
+  return result;
+}
+
+}  // namespace detail
+
+Stream<> values(Schema schema, const std::vector<Record>& rows) {
+  return Stream<>(detail::UntypedStream(detail::StreamState(make_values(std::move(schema), rows))));
+}
+
+}  // namespace whilst

@@ -10,6 +10,7 @@ std::unique_ptr<Operator> make_anti_join(JoinLayout layout, const OperatorContex
 
 }  // namespace
 
-const JoinKind kAntiJoin{"left anti semi join", false, Order::none, make_anti_join};
+const JoinKind kAntiJoin{"left anti semi join", JoinKind::Gives::parts_of_left, Order::none, true,
+                         make_anti_join};
 
 }  // namespace whilst

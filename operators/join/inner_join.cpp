@@ -32,6 +32,7 @@ std::unique_ptr<Operator> make_inner_join(JoinLayout layout, const OperatorConte
 
 }  // namespace
 
-const JoinKind kInnerJoin{"inner join", true, Order::by_start, make_inner_join};
+const JoinKind kInnerJoin{"inner join", JoinKind::Gives::pairs, Order::by_start, true,
+                          make_inner_join};
 
 }  // namespace whilst

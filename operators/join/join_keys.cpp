@@ -40,8 +40,11 @@ class KeyedSide {
 
 /// The left's and the right's half of the term, if it is an equality between the sides.
 std::optional<std::array<Expr, 2>> as_key(const Expr& term, std::size_t left_width) {
-  if (!is_call_of(term, "=")) return std::nullopt;
-  std::array halves{term.node().args[0], term.node().args[1]};
+  const bool null_safe =
+      is_call_of(term, "NOT") && is_call_of(term.node().args[0], "IS DISTINCT FROM");
+  if (!null_safe && !is_call_of(term, "=")) return std::nullopt;
+  const std::vector<Expr>& operands = (null_safe ? term.node().args[0] : term).node().args;
+  std::array halves{operands[0], operands[1]};
   if (sides_read(halves[0], left_width) == Reads::right) std::swap(halves[0], halves[1]);
   const bool between_sides = sides_read(halves[0], left_width) == Reads::left &&
                              sides_read(halves[1], left_width) == Reads::right;
@@ -77,15 +80,20 @@ Expr on_right_side(const Expr& expr, std::size_t left_width) {
   });
 }
 
+Expr not_distinct(const Expr& a, const Expr& b) { return !call("IS DISTINCT FROM", {a, b}); }
+
 NodePtr make_join(const JoinKind& kind, const NodePtr& left, const NodePtr& right,
-                  const Expr& predicate, std::span<const std::size_t> outputs) {
+                  const Expr& predicate, std::span<const std::size_t> outputs,
+                  std::span<const std::size_t> ties) {
   const std::size_t left_width = left->schema().size();
   KeyedSide keyed_left(left);
   KeyedSide keyed_right(right);
+  std::vector<bool> nulls_match;
   std::vector<Expr> residual;
   const std::vector<Expr> terms = conjuncts(predicate);
   for (const Expr& term : terms) {
     if (const auto halves = as_key(term, left_width)) {
+      nulls_match.push_back(!is_call_of(term, "="));
       keyed_left.add_key(guarded((*halves)[kLeft], terms, left_width));
       keyed_right.add_key(on_right_side(guarded((*halves)[kRight], terms, left_width), left_width));
     } else {
@@ -99,9 +107,10 @@ NodePtr make_join(const JoinKind& kind, const NodePtr& left, const NodePtr& righ
     positions[i] = i < left_width ? i : i - left_width + keyed_left.width();
   }
   JoinNode::Spec spec{{keyed_left.key(0), keyed_right.key(keyed_left.width())},
+                      nulls_match,
                       move_columns(conjunction(residual), positions),
-                      {}};
-  for (const std::size_t output : outputs) spec.outputs.push_back(positions[output]);
+                      moved(outputs, positions),
+                      moved(ties, positions)};
   return std::make_shared<JoinNode>(kind, keyed_left.node(), keyed_right.node(), std::move(spec));
 }
 

@@ -1,6 +1,7 @@
 #include "operators/join/join_node.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -26,19 +27,20 @@ Schema joined_schema(const PlanNode& left, const PlanNode& right, bool always_qu
   return joined;
 }
 
-std::vector<std::size_t> moved(std::span<const std::size_t> columns,
-                               std::span<const std::size_t> positions) {
-  std::vector<std::size_t> result;
-  for (const std::size_t column : columns) result.push_back(positions[column]);
-  return result;
+Lifetimes lifetimes_of(JoinKind::Gives gives, Lifetimes left, Lifetimes right) {
+  if (gives != JoinKind::Gives::pairs) right = Lifetimes::unknown;
+  if (left == Lifetimes::points || right == Lifetimes::points) return Lifetimes::points;
+  return left == Lifetimes::endless && right == left ? left : Lifetimes::unknown;
 }
 
 }  // namespace
 
 JoinNode::JoinNode(const JoinKind& kind, const NodePtr& left, const NodePtr& right, Spec spec)
-    : PlanNode(pick(kind.gives_pairs ? joined_schema(*left, *right, false) : left->schema(),
-                    spec.outputs),
-               {left, right}),
+    : PlanNode(
+          pick(kind.gives == JoinKind::Gives::parts_of_left ? left->schema()
+                                                            : joined_schema(*left, *right, false),
+               spec.outputs),
+          {left, right}),
       kind_(&kind),
       spec_(std::move(spec)) {}
 
@@ -49,7 +51,9 @@ Expr JoinNode::predicate() const {
   };
   std::vector<Expr> terms;
   for (std::size_t i = 0; i < spec_.keys[kLeft].size(); ++i) {
-    terms.push_back(column(spec_.keys[kLeft][i]) == column(spec_.keys[kRight][i]));
+    const Expr left = column(spec_.keys[kLeft][i]);
+    const Expr right = column(spec_.keys[kRight][i]);
+    terms.push_back(spec_.nulls_match[i] ? not_distinct(left, right) : left == right);
   }
   for (const Expr& term : conjuncts(spec_.residual)) terms.push_back(term);
   return conjunction(terms);
@@ -59,8 +63,9 @@ std::string JoinNode::detail() const {
   const Schema both = joined_schema(*inputs()[kLeft], *inputs()[kRight], true);
   std::vector<std::string> keys;
   for (std::size_t i = 0; i < spec_.keys[kLeft].size(); ++i) {
-    keys.push_back(
-        fmt::format("{} = {}", both[spec_.keys[kLeft][i]].name, both[spec_.keys[kRight][i]].name));
+    keys.push_back(fmt::format("{} {} {}", both[spec_.keys[kLeft][i]].name,
+                               spec_.nulls_match[i] ? "IS NOT DISTINCT FROM" : "=",
+                               both[spec_.keys[kRight][i]].name));
   }
   std::string text = keys.empty() ? "with no key" : fmt::format("on {}", fmt::join(keys, ", "));
   if (is_true(spec_.residual)) return text;
@@ -68,34 +73,52 @@ std::string JoinNode::detail() const {
 }
 
 std::string JoinNode::signature() const {
-  return fmt::format("{};{};{};{}", fmt::join(spec_.keys[kLeft], ","),
-                     fmt::join(spec_.keys[kRight], ","), fmt::join(spec_.outputs, ","),
+  return fmt::format("{} {} {} {} {} {}", spec_.keys[kLeft], spec_.keys[kRight],
+                     members(spec_.nulls_match), spec_.outputs, spec_.ties,
                      whilst::signature(spec_.residual));
 }
 
-std::vector<std::size_t> JoinNode::key_of(Port side) const {
-  std::vector<std::size_t> key = spec_.keys[side];
-  for (std::size_t& column : key) column -= side == kLeft ? 0 : left_width();
-  return key;
+std::vector<std::size_t> JoinNode::on_side(Port side, std::vector<std::size_t> columns) const {
+  for (std::size_t& column : columns) column -= side == kLeft ? 0 : left_width();
+  return columns;
 }
 
-Properties JoinNode::needs(Port port) const {
-  const bool keyed = !spec_.keys[port].empty();
-  return {Order::by_start,
-          {keyed ? Distribution::Kind::by_key : Distribution::Kind::single, key_of(port)}};
+std::vector<std::size_t> JoinNode::ties_for(const ColumnSet& wanted) const {
+  const auto of_partner = [&](std::size_t output) { return spec_.outputs[output] >= left_width(); };
+  return std::ranges::any_of(members(wanted), of_partner) ? spec_.ties : std::vector<std::size_t>();
 }
 
-Properties JoinNode::gives(std::span<const Properties> /*inputs*/) const {
-  // In a result the two sides' keys are equal, so either will do.
+Needs JoinNode::needs(Port port) const {
+  return Needs::by_start(on_side(port, spec_.keys[port]),
+                         port == kLeft ? std::vector<std::size_t>() : on_side(port, spec_.ties));
+}
+
+Properties JoinNode::gives(std::span<const Properties> inputs) const {
+  // In a pair the two sides' keys are equal, so either will do.
   std::vector<std::size_t> positions(left_width(), kDropped);
   for (std::size_t i = spec_.outputs.size(); i-- > 0;) {
     const std::size_t column = spec_.outputs[i];
     if (column < left_width()) positions[column] = i;
-    for (std::size_t k = 0; k < spec_.keys[kRight].size(); ++k) {
+    for (std::size_t k = 0; gives_pairs() && k < spec_.keys[kRight].size(); ++k) {
       if (spec_.keys[kRight][k] == column) positions[spec_.keys[kLeft][k]] = i;
     }
   }
-  return {kind_->order, needs(kLeft).distribution.moved(positions)};
+  return {
+      .order = kind_->order,
+      .distribution = needs(kLeft).distribution.moved(positions),
+      .lifetimes = lifetimes_of(kind_->gives, inputs[kLeft].lifetimes, inputs[kRight].lifetimes)};
+}
+
+std::size_t JoinNode::filterable_as(std::size_t column) const {
+  return spec_.outputs[column] < left_width() ? spec_.outputs[column] : kDropped;
+}
+
+std::optional<Warning> JoinNode::warning(std::span<const Properties> inputs) const {
+  if (!kind_->holds_live_events || std::ranges::none_of(inputs, &Properties::has_endless_events))
+    return std::nullopt;
+  return Warning{Warning::Kind::growing_state,
+                 "a join with forever(…) can never let go of those events, so its state can only "
+                 "grow; lasting(…) or latest(…) would bound it"};
 }
 
 ColumnSet JoinNode::stored_columns(const ColumnSet& wanted) const {
@@ -112,9 +135,8 @@ std::vector<ColumnSet> JoinNode::by_side(const ColumnSet& both) const {
 
 std::vector<ColumnSet> JoinNode::reads(const ColumnSet& wanted) const {
   ColumnSet read = stored_columns(wanted);
-  for (const auto& key : spec_.keys) {
-    for (const std::size_t column : key) read[column] = true;
-  }
+  for (const auto& key : spec_.keys) mark(key, read);
+  mark(ties_for(wanted), read);
   return by_side(read);
 }
 
@@ -125,8 +147,10 @@ Rebuilt JoinNode::rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inpu
     positions.push_back(position == kDropped ? kDropped : position + left.node->schema().size());
   }
   Spec spec{{moved(spec_.keys[kLeft], positions), moved(spec_.keys[kRight], positions)},
+            spec_.nulls_match,
             move_columns(spec_.residual, positions),
-            moved(moved(members(wanted), spec_.outputs), positions)};
+            moved(moved(members(wanted), spec_.outputs), positions),
+            moved(ties_for(wanted), positions)};
   return {std::make_shared<JoinNode>(*kind_, left.node, inputs[kRight].node, std::move(spec)),
           packed_positions(wanted)};
 }
@@ -136,8 +160,12 @@ std::unique_ptr<Operator> JoinNode::make_operator(const OperatorContext& context
   const std::vector<std::size_t> positions = packed_positions(stored);
   JoinLayout layout{{}, move_columns(spec_.residual, positions), moved(spec_.outputs, positions)};
   for (const Port side : {kLeft, kRight}) {
-    layout.sides[side] = {key_of(side), members(by_side(stored)[side])};
+    const std::vector<std::size_t> key = on_side(side, spec_.keys[side]);
+    ColumnSet not_null = spec_.nulls_match;
+    not_null.flip();
+    layout.sides[side] = {key, members(by_side(stored)[side]), moved(members(not_null), key)};
   }
+  for (const Field& field : schema()) layout.types.push_back(field.type);
   return kind_->make_operator(std::move(layout), context);
 }
 

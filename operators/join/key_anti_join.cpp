@@ -2,9 +2,9 @@
 
 #include "engine/state/due_times.hpp"
 #include "engine/state/sweep_schedule.hpp"
+#include "operators/common/keyed_rows.hpp"
+#include "operators/common/parts.hpp"
 #include "operators/join/anti_join.hpp"
-#include "operators/join/gaps.hpp"
-#include "operators/join/join_side.hpp"
 
 namespace whilst {
 namespace {
@@ -13,7 +13,8 @@ class KeyAntiJoin : public SteppedOperator {
  public:
   KeyAntiJoin(JoinLayout layout, const OperatorContext& context)
       : SteppedOperator(2, context.batch_size),
-        sides_{JoinSide(std::move(layout.sides[kLeft])), JoinSide(std::move(layout.sides[kRight]))},
+        sides_{KeyedRows(std::move(layout.sides[kLeft])),
+               KeyedRows(std::move(layout.sides[kRight]))},
         gaps_(std::move(layout.outputs)),
         sweeps_(context.batch_size) {}
 
@@ -26,8 +27,8 @@ class KeyAntiJoin : public SteppedOperator {
     RowIndex last = kNoRow;
   };
 
-  const JoinSide& left() const { return sides_[kLeft]; }
-  const JoinSide& right() const { return sides_[kRight]; }
+  const KeyedRows& left() const { return sides_[kLeft]; }
+  const KeyedRows& right() const { return sides_[kRight]; }
 
   void begin_step(const Step& step, Output& /*out*/) override {
     for (const Port side : {kLeft, kRight}) {
@@ -174,8 +175,8 @@ class KeyAntiJoin : public SteppedOperator {
   }
 
   KeyTable keys_;
-  std::array<JoinSide, 2> sides_;
-  Gaps gaps_;
+  std::array<KeyedRows, 2> sides_;
+  Parts gaps_;
   Buffer<Cover> covers_;    // By group.
   DueTimes cover_ends_;     // By group.
   Buffer<RowIndex> later_;  // By left row: the next in its key's list.

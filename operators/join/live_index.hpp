@@ -4,11 +4,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "operators/join/join_side.hpp"
+#include "operators/common/keyed_rows.hpp"
+#include "operators/join/pair_columns.hpp"
 
 namespace whilst {
-
-using JoinSides = std::array<JoinSide, 2>;
 
 /// A left row and a right row, in the high and the low half.
 using RowPair = std::uint64_t;

@@ -7,12 +7,8 @@ namespace whilst {
 Matcher::Matcher(JoinLayout layout, OperatorContext context)
     : layout_(std::move(layout)),
       context_(std::move(context)),
-      sides_{JoinSide(layout_.sides[kLeft]), JoinSide(layout_.sides[kRight])},
-      sweeps_(context_.batch_size) {
-  ColumnSet read(sides_[kLeft].width() + sides_[kRight].width());
-  mark_columns(layout_.residual, read);
-  residual_columns_ = members(read);
-}
+      sides_{KeyedRows(layout_.sides[kLeft]), KeyedRows(layout_.sides[kRight])},
+      sweeps_(context_.batch_size) {}
 
 EndedPairs Matcher::begin_step(const Step& step) {
   until_ = step.until;
@@ -49,25 +45,18 @@ Pairs Matcher::with_lifetimes(std::span<const RowPair> found) const {
   return {{std::move(left_rows), std::move(right_rows)}, {starts.share(), ends.share()}};
 }
 
-Column Matcher::column(const Pairs& pairs, std::size_t position) const {
-  const Port side = position < sides_[kLeft].width() ? kLeft : kRight;
-  if (side == kRight) position -= sides_[kLeft].width();
-  return sides_[side].rows().columns().share(position).gather(pairs.rows[side]);
-}
-
 std::vector<Column> Matcher::outputs(const Pairs& pairs) const {
   std::vector<Column> columns;
   columns.reserve(layout_.outputs.size());
-  for (const std::size_t position : layout_.outputs) columns.push_back(column(pairs, position));
+  for (const std::size_t position : layout_.outputs) {
+    columns.push_back(pair_column(sides_, pairs.rows, position));
+  }
   return columns;
 }
 
 void Matcher::check_residual(Pairs& pairs) const {
-  std::vector<Column> columns(sides_[kLeft].width() + sides_[kRight].width());
-  for (const std::size_t position : residual_columns_) columns[position] = column(pairs, position);
   Faults faults;
-  const Buffer<RowIndex> matching =
-      select_rows(layout_.residual, columns, pairs.lifetimes.size(), faults);
+  const Buffer<RowIndex> matching = select_pairs(layout_.residual, sides_, pairs.rows, faults);
   if (!faults.empty()) context_.report_faults(pairs.lifetimes, faults);
   for (Buffer<RowIndex>& rows : pairs.rows) rows.retain(matching);
   pairs.lifetimes = pairs.lifetimes.gather(matching);

@@ -9,7 +9,7 @@ namespace whilst {
 
 /// Matching pairs of rows, in order of start.
 struct Pairs {
-  std::array<Buffer<RowIndex>, 2> rows;
+  PairRows rows;
   /// Each pair's overlap, as an event with no columns.
   Batch lifetimes;
 };
@@ -20,7 +20,7 @@ class Matcher {
  public:
   Matcher(JoinLayout layout, OperatorContext context);
 
-  const JoinSide& left() const { return sides_[kLeft]; }
+  const KeyedRows& left() const { return sides_[kLeft]; }
 
   /// Returns the open pairs of earlier steps that end within this one.
   EndedPairs begin_step(const Step& step);
@@ -36,14 +36,13 @@ class Matcher {
   std::size_t bytes() const;
 
  private:
-  Column column(const Pairs& pairs, std::size_t position) const;
   Pairs with_lifetimes(std::span<const RowPair> found) const;
   void check_residual(Pairs& pairs) const;
   void open_uncertain(Pairs& pairs);
 
   JoinLayout layout_;
   OperatorContext context_;
-  std::vector<std::size_t> residual_columns_;
+
   KeyTable keys_;
   JoinSides sides_;
   LiveIndex index_;

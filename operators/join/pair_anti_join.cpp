@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "operators/common/parts.hpp"
 #include "operators/join/anti_join.hpp"
-#include "operators/join/gaps.hpp"
 #include "operators/join/matcher.hpp"
 
 namespace whilst {
@@ -23,7 +23,7 @@ class PairAntiJoin : public SteppedOperator {
 
   void begin_step(const Step& step, Output& /*out*/) override {
     const EndedPairs ended = matcher_.begin_step(step);
-    const JoinSide& left = matcher_.left();
+    const KeyedRows& left = matcher_.left();
     gaps_.grow(left.size());
     due_.grow(left.size());
     for (RowIndex row = left.first_new(); row < left.size(); ++row) {
@@ -92,7 +92,7 @@ class PairAntiJoin : public SteppedOperator {
     return matcher_.bytes() + covers_.bytes() + gaps_.bytes() + due_.bytes();
   }
 
-  Gaps gaps_;
+  Parts gaps_;
   Matcher matcher_;
   Buffer<Cover> covers_;
   DueTimes due_;

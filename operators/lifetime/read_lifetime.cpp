@@ -61,7 +61,12 @@ class ReadLifetimeNode : public PlanNode {
   std::string signature() const override { return std::string(type_name(type_)); }
 
   Properties gives(std::span<const Properties> inputs) const override {
-    return with_end_ ? Properties{Order::none, inputs[0].distribution} : inputs[0];
+    Properties given = inputs[0];
+    if (with_end_) given.order = Order::none;
+    return given;
+  }
+  std::size_t filterable_as(std::size_t column) const override {
+    return column < inputs()[0]->schema().size() ? column : kDropped;
   }
 
   std::vector<ColumnSet> reads(const ColumnSet& wanted) const override {

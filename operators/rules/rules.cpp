@@ -79,23 +79,40 @@ NodePtr push_filter_below_project(const NodePtr& node) {
   return make_project(make_filter(stack.below(), *predicate), stack.lower->items());
 }
 
-/// Where the filter has an equality between the sides, an inner join gains a key.
-NodePtr push_filter_into_join(const NodePtr& node) {
+/// Where the filter has an equality between the sides, the join gains a key.
+NodePtr push_filter_into_inner_join(const NodePtr& node) {
   const Stack<FilterNode, JoinNode> stack(node);
-  if (!stack) return nullptr;
+  if (!stack || stack.lower->join_kind().gives != JoinKind::Gives::pairs) return nullptr;
   const JoinNode& join = *stack.lower;
   const Expr predicate = move_columns(stack.upper->predicate(), join.spec().outputs);
-  const NodePtr& left = join.inputs()[kLeft];
-  const NodePtr& right = join.inputs()[kRight];
-  if (!join.join_kind().gives_pairs) {
-    return join.with_inputs(std::array{make_filter(left, predicate), right});
-  }
-  return make_join(join.join_kind(), left, right, join.predicate() && predicate,
-                   join.spec().outputs);
+  return make_join(join.join_kind(), join.inputs()[kLeft], join.inputs()[kRight],
+                   join.predicate() && predicate, join.spec().outputs);
 }
 
-/// A condition on one side alone filters that side. Not so on the left of an anti join, where an
-/// event that fails it matches nothing, and so is a result.
+/// The terms that read only columns which the node says can be filtered first.
+NodePtr push_filter_below_node(const NodePtr& node) {
+  const Stack<FilterNode, PlanNode> stack(node);
+  if (!stack) return nullptr;
+  std::vector<std::size_t> positions;
+  while (positions.size() < node->schema().size())
+    positions.push_back(stack.lower->filterable_as(positions.size()));
+  const auto is_stuck = [&](const Expr& part) {
+    return is_column(part) && positions[part.node().position] == kDropped;
+  };
+
+  std::vector<Expr> below;
+  std::vector<Expr> above;
+  for (const Expr& term : conjuncts(stack.upper->predicate())) {
+    (is_literal(term) || any_part(term, is_stuck) ? above : below).push_back(term);
+  }
+  if (below.empty()) return nullptr;
+  std::vector<NodePtr> inputs = stack.lower->inputs();
+  inputs[0] = make_filter(inputs[0], move_columns(conjunction(below), positions));
+  return make_filter(stack.lower->with_inputs(inputs), conjunction(above));
+}
+
+/// A condition on one side alone filters that side. Not so on the left of any but an
+/// inner join, where an event that fails it matches nothing, and so is a result.
 NodePtr push_conditions_below_join(const NodePtr& node) {
   const auto* join = node->as<JoinNode>();
   if (join == nullptr || join->can_fail()) return nullptr;
@@ -108,7 +125,8 @@ NodePtr push_conditions_below_join(const NodePtr& node) {
     if (reads == Reads::right) {
       right.push_back(on_right_side(term, left_width));
     } else {
-      (reads == Reads::left && join->join_kind().gives_pairs ? left : rest).push_back(term);
+      (reads == Reads::left && join->join_kind().gives == JoinKind::Gives::pairs ? left : rest)
+          .push_back(term);
     }
   }
   if (left.empty() && right.empty()) return nullptr;
@@ -125,7 +143,8 @@ constexpr std::array kRules = {
     Rule{"push a projection into a union", push_into_union<ProjectNode>},
     Rule{"push a filter into a union", push_into_union<FilterNode>},
     Rule{"push a filter below a projection", push_filter_below_project},
-    Rule{"push a filter into a join", push_filter_into_join},
+    Rule{"push a filter into an inner join", push_filter_into_inner_join},
+    Rule{"push a filter below an operator", push_filter_below_node},
     Rule{"push conditions below a join", push_conditions_below_join, false},
 };
 

@@ -110,7 +110,7 @@ TEST(KeyTable, ComparesDoublesAsSqlDoes) {
   KeyTable table;
   const double nan = std::numeric_limits<double>::quiet_NaN();
   EXPECT_THAT(groups_of(table, {column_of(Type::real, {0.0, -0.0, nan, -nan, null, 1.0})}),
-              ElementsAre(0, 0, 1, 1, kNoGroup, 2));
+              ElementsAre(0, 0, 1, 1, 2, 3));
 }
 
 TEST(KeyTable, TellsApartKeysWhosePartsRunTogether) {

@@ -88,6 +88,18 @@ class PlainJoin {
   Tally tally_;
 };
 
+/// A group's count and sum since some time.
+struct Span {
+  Time start = 0;
+  std::int64_t count = 0;
+  std::int64_t sum = 0;
+
+  void end_at(Time end, std::int64_t key, Tally& tally) {
+    if (count > 0 && start < end) tally.add(start, end, group_weight(key, count, sum));
+    start = end;
+  }
+};
+
 }  // namespace
 
 Tally filter_baseline(const Events& left, const Events& /*right*/) {
@@ -96,6 +108,73 @@ Tally filter_baseline(const Events& left, const Events& /*right*/) {
     if (left.values[i] >= 100) continue;
     tally.add(left.starts[i], left.ends[i], left.keys[i] + left.values[i] * 2 + 1);
   }
+  return tally;
+}
+
+Tally tumbling_baseline(const Events& left, const Events& /*right*/) {
+  Tally tally;
+  boost::unordered_flat_map<std::int64_t, Span> spans;
+  for (std::size_t i = 0; i < left.size(); ++i) {
+    Span& span = spans[left.keys[i]];
+    if (left.starts[i] >= span.start + kWindow) {
+      span.end_at(span.start + kWindow, left.keys[i], tally);
+      span = {left.starts[i] / kWindow * kWindow};
+    }
+    ++span.count;
+    span.sum += left.values[i];
+  }
+  for (auto& [key, span] : spans) span.end_at(span.start + kWindow, key, tally);
+  return tally;
+}
+
+Tally snapshot_baseline(const Events& left, const Events& /*right*/) {
+  struct Live {
+    Span span;
+    /// Ends and values, with the earliest last.
+    std::vector<std::pair<Time, std::int64_t>> ends;
+  };
+  Tally tally;
+  const auto pass = [&](std::int64_t key, Live& live, Time now) {
+    for (; !live.ends.empty() && live.ends.back().first <= now; live.ends.pop_back()) {
+      live.span.end_at(live.ends.back().first, key, tally);
+      --live.span.count;
+      live.span.sum -= live.ends.back().second;
+    }
+    live.span.end_at(now, key, tally);
+  };
+  boost::unordered_flat_map<std::int64_t, Live> keys;
+  for (std::size_t i = 0; i < left.size(); ++i) {
+    Live& live = keys[left.keys[i]];
+    pass(left.keys[i], live, left.starts[i]);
+    ++live.span.count;
+    live.span.sum += left.values[i];
+    const std::pair entry(left.ends[i], left.values[i]);
+    live.ends.insert(std::ranges::lower_bound(live.ends, entry, std::greater()), entry);
+  }
+  for (auto& [key, live] : keys) pass(key, live, kForever);
+  return tally;
+}
+
+Tally silence_baseline(const Events& hosts, const Events& beats) {
+  struct Host {
+    Time heard_until;
+    Time end;
+    std::int64_t value;
+  };
+  Tally tally;
+  const auto add_gap = [&](const Host& host, Time now) {
+    const Time end = std::min(now, host.end);
+    if (host.heard_until < end) tally.add(host.heard_until, end, unmatched_weight(host.value));
+  };
+  boost::unordered_flat_map<std::int64_t, Host> known;
+  for (std::size_t i = 0; i < hosts.size(); ++i)
+    known[hosts.keys[i]] = {hosts.starts[i], hosts.ends[i], hosts.values[i]};
+  for (std::size_t i = 0; i < beats.size(); ++i) {
+    Host& host = known[beats.keys[i]];
+    add_gap(host, beats.starts[i]);
+    host.heard_until = beats.starts[i] + kTimeout;
+  }
+  for (const auto& [key, host] : known) add_gap(host, kForever);
   return tally;
 }
 

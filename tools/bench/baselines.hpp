@@ -7,6 +7,12 @@
 
 namespace whilst::bench {
 
+inline constexpr Time kWindow = 100'000;
+inline constexpr Time kTimeout = 30'000;
+
+inline std::int64_t group_weight(std::int64_t key, std::int64_t count, std::int64_t sum) {
+  return count * count + sum + key;
+}
 inline std::int64_t unmatched_weight(std::int64_t left) { return 1 + left; }
 
 inline std::int64_t matched_weight(std::int64_t left, std::int64_t right) {
@@ -14,6 +20,9 @@ inline std::int64_t matched_weight(std::int64_t left, std::int64_t right) {
 }
 
 Tally filter_baseline(const Events& left, const Events& right);
+Tally tumbling_baseline(const Events& left, const Events& right);
+Tally snapshot_baseline(const Events& left, const Events& right);
+Tally silence_baseline(const Events& hosts, const Events& beats);
 Tally inner_baseline(const Events& left, const Events& right);
 Tally anti_baseline(const Events& left, const Events& right);
 Tally outer_baseline(const Events& left, const Events& right);

@@ -41,14 +41,14 @@ Measurement measure(const std::function<Tally()>& run, std::size_t events, std::
   return result;
 }
 
-Events stream(const Options& options, const Family& family, const std::string& side) {
-  if (options.data.empty()) return generate(family, options.events, side == "left" ? 1 : 2);
-  return load(std::filesystem::path(options.data) / (family.prefix + side + ".bin"));
+Events stream(const Options& options, const Source& source) {
+  if (options.data.empty()) return source.generate(options.events);
+  return load(std::filesystem::path(options.data) / (source.name + ".bin"));
 }
 
 void report(const Options& options, const Workload& workload) {
-  const Events left = stream(options, workload.family, "left");
-  const Events right = workload.reads_right ? stream(options, workload.family, "right") : Events();
+  const Events left = stream(options, workload.left);
+  const Events right = workload.right ? stream(options, *workload.right) : Events();
   const std::size_t events = left.size() + right.size();
   const Measurement engine = measure(
       [&] { return run_engine(workload, left, right, options.batch_size); }, events, options.runs);

@@ -13,6 +13,9 @@
 namespace whilst::bench {
 namespace {
 
+constexpr std::int64_t kTicksPerEvent = 10;
+constexpr std::int64_t kHosts = 1000;
+
 using Fields = std::array<std::int64_t, 4>;
 
 Events as_columns(const std::vector<Fields>& rows) {
@@ -24,25 +27,43 @@ Events as_columns(const std::vector<Fields>& rows) {
   return {column(0), column(1), column(2), column(3)};
 }
 
-}  // namespace
-
-Events generate(const Family& family, std::size_t count, std::uint64_t seed) {
+Events generate(const Traffic& traffic, std::size_t count, std::uint64_t seed) {
   std::mt19937_64 random(seed);
   const auto below = [&](std::int64_t limit) {
     return static_cast<std::int64_t>(random() % static_cast<std::uint64_t>(limit));
   };
   std::vector<std::pair<std::int64_t, Fields>> arrivals;
-  for (std::int64_t slot = 0; arrivals.size() < count; slot += 10) {
-    const std::int64_t start = slot + below(10);
-    const std::int64_t lag = family.delay > 0 && below(10) == 0 ? below(family.delay) : 0;
-    arrivals.emplace_back(start + lag, Fields{start, start + 1 + below(family.longest),
-                                              below(family.keys), below(1000)});
+  for (std::int64_t slot = 0; arrivals.size() < count; slot += kTicksPerEvent) {
+    const std::int64_t start = slot + below(kTicksPerEvent);
+    const std::int64_t lag = traffic.delay > 0 && below(10) == 0 ? below(traffic.delay) : 0;
+    arrivals.emplace_back(start + lag, Fields{start, start + 1 + below(traffic.longest),
+                                              below(traffic.keys), below(1000)});
   }
   std::ranges::sort(arrivals);
   std::vector<Fields> rows(count);
   std::ranges::transform(arrivals, rows.begin(),
                          [](const auto& arrival) { return arrival.second; });
   return as_columns(rows);
+}
+
+}  // namespace
+
+Source random_source(std::string name, Traffic traffic, std::uint64_t seed) {
+  return {std::move(name), traffic.delay,
+          [=](std::size_t count) { return generate(traffic, count, seed); }};
+}
+
+Source hosts_source() {
+  return {"hosts", 0, [](std::size_t count) {
+            const auto end = static_cast<std::int64_t>(2 * count) * kTicksPerEvent;
+            std::vector<Fields> rows;
+            for (std::int64_t host = 0; host < kHosts; ++host) rows.push_back({0, end, host, host});
+            return as_columns(rows);
+          }};
+}
+
+Source beats_source() {
+  return {"beats", 0, [](std::size_t count) { return generate({kHosts, 1, 0}, 2 * count, 3); }};
 }
 
 Events load(const std::filesystem::path& file) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <whilst/array.hpp>
 
@@ -17,16 +18,27 @@ struct Events {
   std::size_t size() const { return starts.size(); }
 };
 
-/// The shape of a pair of streams. An event starts every ten ticks on average.
-struct Family {
-  std::string prefix;  ///< Of the streams' names, before "left" and "right".
-  std::int64_t keys;
-  std::int64_t longest;  ///< Lifetimes are uniform, from one tick up to this.
-  std::int64_t delay;    ///< One event in ten arrives up to this late.
+/// One input, which is either read from NAME.bin or generated.
+struct Source {
+  std::string name;
+  /// One event in ten arrives up to this late.
+  std::int64_t delay;
+  std::function<Events(std::size_t count)> generate;
 };
 
-Events generate(const Family& family, std::size_t count, std::uint64_t seed);
+/// An event starts every ten ticks on average.
+struct Traffic {
+  std::int64_t keys;
+  /// Lifetimes are uniform, from one tick up to this.
+  std::int64_t longest;
+  std::int64_t delay;
+};
 
+Source random_source(std::string name, Traffic traffic, std::uint64_t seed);
+/// One event for each of the hosts, which lasts as long as their beats go on.
+Source hosts_source();
+/// Points, twice as many as other streams have events, each from one of the hosts.
+Source beats_source();
 /// Reads rows of four little-endian 64-bit integers: start, end, key and value.
 Events load(const std::filesystem::path& file);
 

@@ -17,6 +17,15 @@ struct Joined {
 };
 WHILST_ROW(Joined, key, lv, rv);
 
+struct Totals {
+  std::int64_t key;
+  std::int64_t n;
+  std::int64_t s;
+};
+WHILST_ROW(Totals, key, n, s);
+
+constexpr auto kKey = [](auto l) { return l.key; };
+constexpr auto kTotals = [](auto l) { return row<Totals>(l.key, count(), sum(l.value)); };
 constexpr auto kSameKey = [](auto l, auto r) { return l.key == r.key; };
 constexpr auto kMatched = [](auto l, auto r) { return row<Joined>(l.key, l.value, r.value); };
 constexpr auto kUnmatched = [](auto l) { return row<Joined>(l.key, l.value, null); };
@@ -39,6 +48,18 @@ Stream<> outer(const Stream<Item>& left, const Stream<Item>& right) {
   return left_outer_join(left, right, kSameKey, kUnmatched, kMatched).as<Record>();
 }
 
+Stream<> tumbling(const Stream<Item>& left, const Stream<Item>& /*right*/) {
+  return left.aggregate(tumble(kWindow), kKey, kTotals).as<Record>();
+}
+
+Stream<> snapshots(const Stream<Item>& left, const Stream<Item>& /*right*/) {
+  return left.aggregate(snapshot(), kKey, kTotals).as<Record>();
+}
+
+Stream<> silence(const Stream<Item>& hosts, const Stream<Item>& beats) {
+  return anti(hosts, beats.lasting(kTimeout));
+}
+
 template <auto weight>
 void fold(const EventBatch& results, Tally& tally) {
   Tally sum = tally;
@@ -50,6 +71,10 @@ void fold(const EventBatch& results, Tally& tally) {
 
 std::int64_t filter_weight(const Column* columns, std::size_t i) {
   return columns[0].integer(i) + columns[1].integer(i);
+}
+
+std::int64_t totals_weight(const Column* columns, std::size_t i) {
+  return group_weight(columns[0].integer(i), columns[1].integer(i), columns[2].integer(i));
 }
 
 std::int64_t anti_weight(const Column* columns, std::size_t i) {
@@ -72,16 +97,24 @@ void feed(Runtime& runtime, std::string_view input, const Events& events) {
 }  // namespace
 
 std::span<const Workload> workloads() {
-  static const Family plain{"", 1000, 20'000, 0};
-  static const Family wide{"wide_", 500'000, 10'000'000, 0};
-  static const Family late{"late_", 1000, 20'000, 10'000};
+  constexpr Traffic kPlain{1000, 20'000, 0};
+  constexpr Traffic kWide{500'000, 10'000'000, 0};
+  constexpr Traffic kLate{1000, 20'000, 10'000};
+  static const Source left = random_source("left", kPlain, 1);
+  static const Source right = random_source("right", kPlain, 2);
   static const std::array all = {
-      Workload{"filter", plain, false, filter, fold<filter_weight>, filter_baseline},
-      Workload{"inner", plain, true, inner, fold<join_weight>, inner_baseline},
-      Workload{"anti", plain, true, anti, fold<anti_weight>, anti_baseline},
-      Workload{"outer", plain, true, outer, fold<join_weight>, outer_baseline},
-      Workload{"outer_wide", wide, true, outer, fold<join_weight>, outer_baseline},
-      Workload{"outer_late", late, true, outer, fold<join_weight>, outer_baseline},
+      Workload{"filter", left, {}, filter, fold<filter_weight>, filter_baseline},
+      Workload{"tumbling", left, {}, tumbling, fold<totals_weight>, tumbling_baseline},
+      Workload{"snapshot", left, {}, snapshots, fold<totals_weight>, snapshot_baseline},
+      Workload{"inner", left, right, inner, fold<join_weight>, inner_baseline},
+      Workload{"anti", left, right, anti, fold<anti_weight>, anti_baseline},
+      Workload{"outer", left, right, outer, fold<join_weight>, outer_baseline},
+      Workload{"outer_wide", random_source("wide_left", kWide, 1),
+               random_source("wide_right", kWide, 2), outer, fold<join_weight>, outer_baseline},
+      Workload{"outer_late", random_source("late_left", kLate, 1),
+               random_source("late_right", kLate, 2), outer, fold<join_weight>, outer_baseline},
+      Workload{"silence", hosts_source(), beats_source(), silence, fold<anti_weight>,
+               silence_baseline},
   };
   return all;
 }
@@ -89,7 +122,7 @@ std::span<const Workload> workloads() {
 Tally run_engine(const Workload& workload, const Events& left, const Events& right,
                  std::size_t batch_size) {
   // With a delay the CTI moves after every event, and the runtime takes the inputs in turn.
-  const InputOptions options{.time = TimeKind::ticks, .delay = workload.family.delay};
+  const InputOptions options{.time = TimeKind::ticks, .delay = workload.left.delay};
   Query query;
   const Stream<Item> l = query.input<Item>("l", options);
   const Stream<Item> r = query.input<Item>("r", options);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <whilst/query.hpp>
@@ -29,8 +30,8 @@ WHILST_ROW(Item, key, value);
 
 struct Workload {
   std::string name;
-  Family family;
-  bool reads_right;
+  Source left;
+  std::optional<Source> right;
   Stream<> (*build)(const Stream<Item>& left, const Stream<Item>& right);
   void (*fold)(const EventBatch& results, Tally& tally);
   /// The same answer from a plain loop that is written for this query alone.

@@ -45,6 +45,14 @@ Bindings::Option read_option(const std::string& argument) {
   return {argument.substr(0, dot), {argument.substr(dot + 1, equals - dot - 1), value, at, at}};
 }
 
+sql::Override read_constant(const std::string& argument) {
+  const Location at = Location::of_argument("--set", argument);
+  const std::size_t equals = argument.find('=');
+  if (equals == kNone) at.fail("expected NAME=VALUE, as in --set timeout=30s");
+  const std::size_t first = argument.starts_with('@') ? 1 : 0;
+  return {{argument.substr(first, equals - first), at}, argument.substr(equals + 1)};
+}
+
 Setting read_output_flag(const std::string& flag, const std::string& value) {
   const Location at = Location::of_argument(flag, value);
   std::string name = flag.substr(2);
@@ -81,6 +89,8 @@ Bindings read_bindings(const CommandLine& line) {
   for (const std::string& output : line.outputs)
     bindings.outputs.push_back(read_place("-o", output));
   for (const std::string& option : line.options) bindings.options.push_back(read_option(option));
+  for (const std::string& constant : line.constants)
+    bindings.constants.push_back(read_constant(constant));
   for (const auto& [flag, value] : line.for_every_output) {
     bindings.for_every_output.push_back(read_output_flag(flag, value));
   }

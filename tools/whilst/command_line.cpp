@@ -48,6 +48,7 @@ void add_query_options(CLI::App& command, CommandLine& line) {
   add_repeated(command, "-i,--input", line.inputs, "NAME=PLACE", "Read an input from there");
   add_repeated(command, "--with", line.options, "NAME.OPTION=VALUE",
                "An option of an input or output");
+  add_repeated(command, "--set", line.constants, "NAME=VALUE", "Replace the value of a DECLARE");
   command.add_flag("--no-optimize", line.no_optimize, "Run the plan as it was written");
   command.allow_extras();
 }

@@ -18,6 +18,7 @@ struct CommandLine {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::vector<std::string> options;
+  std::vector<std::string> constants;
   /// Flags such as --format, each with its value.
   std::vector<std::pair<std::string, std::string>> for_every_output;
   std::optional<std::string> rejects;

@@ -22,9 +22,11 @@ void explain(const CommandLine& line) {
   const auto format = settings.choice<ExplainFormat>(
       "format",
       {{"text", ExplainFormat::text}, {"json", ExplainFormat::json}, {"dot", ExplainFormat::dot}});
+  const Replay replay = prepare(line);
   OutputFile out{std::string(kStandardPlace)};
-  append(out.text(), prepare(line).plan().explain(format.value_or(ExplainFormat::text)));
+  append(out.text(), replay.plan().explain(format.value_or(ExplainFormat::text)));
   out.close();
+  for (const Warning& warning : replay.plan().warnings()) say("warning: " + warning.message);
 }
 
 void run(const CommandLine& line) {

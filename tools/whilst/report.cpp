@@ -62,7 +62,8 @@ void RejectReport::summarize(const Stats& stats, bool has_rejects_file) const {
     const std::vector<std::string> parts = losses(input);
     if (!parts.empty()) say(fmt::format("input {}: {}", quote(input.name), fmt::join(parts, ", ")));
   }
-  if (stats.bad_rows > 0) say(count_of(stats.bad_rows, "bad row") + " skipped in or after a join");
+  if (stats.bad_rows > 0)
+    say(count_of(stats.bad_rows, "bad row") + " skipped further on in the query");
   if (count_ > kMostShown && !has_rejects_file) say("--rejects FILE lists them all");
 }
 

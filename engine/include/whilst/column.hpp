@@ -85,6 +85,7 @@ class ColumnBuilder {
   /// Keeps only `rows`, and lets go of the other rows' text.
   void retain(std::span<const RowIndex> rows);
 
+  bool is_null(std::size_t row) const { return !nulls_.empty() && nulls_[row] != 0; }
   std::int64_t integer(std::size_t row) const { return words_[row]; }
   std::string_view string(std::size_t row) const {
     return Column::unpack(words_[row], text_.data());

@@ -30,7 +30,7 @@ struct Reject {
   enum class Kind : std::uint8_t { bad, late, adjusted };
 
   Kind kind = Kind::bad;
-  std::string input{};    ///< Empty for a row that came out of a join.
+  std::string input{};    ///< Empty for a row that came out of an operator with state.
   std::string source{};   ///< The input's `InputOptions::source`.
   std::int64_t line = 0;  ///< From 1; 0 where it is not known.
   std::string reason{};

@@ -31,6 +31,8 @@ struct InputOptions {
   Late late = Late::fail;
   Empty empty = Empty::point;
   OnError on_error = OnError::fail;
+  /// Whether the events are expected to be points. Used only for warnings.
+  bool points = false;
   /// Where the records come from, such as a file name. Used only in messages.
   std::string source{};
 };

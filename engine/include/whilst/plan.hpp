@@ -26,6 +26,19 @@ struct InputUse {
   bool needs_ctis = false;
 };
 
+/// Something in a query that runs, but is likely to be a mistake.
+struct Warning {
+  enum class Kind : std::uint8_t {
+    growing_state,  ///< It matters only where the inputs go on and on.
+    doubtful_result,
+  };
+
+  Kind kind;
+  std::string message;
+
+  bool operator==(const Warning&) const = default;
+};
+
 /// A query that is ready to run: checked, rewritten and immutable. Query::plan makes one, and any
 /// number of runtimes may run it.
 class Plan {
@@ -34,6 +47,7 @@ class Plan {
 
   std::string explain(ExplainFormat format = ExplainFormat::text) const;
   const std::vector<InputUse>& inputs() const;
+  const std::vector<Warning>& warnings() const;
   TimeKind time_kind() const;
 
   const PlannedQuery& internals() const { return *query_; }

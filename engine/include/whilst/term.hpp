@@ -217,6 +217,13 @@ auto coalesce(const Term<T>& value, const Fallback& fallback) {
       call("coalesce", {value.expr(), detail::to_expr(fallback)}));
 }
 
+/// Any function of SQL by its name, as a term of type `Result`: `call<double>("sqrt", r.x)`. A
+/// wrong name or type throws QueryError.
+template <detail::Scalar Result, detail::Scalar... Args>
+Term<Result> call(std::string_view name, const Args&... args) {
+  return Term<Result>(call(name, std::vector<Expr>{detail::to_expr(args)...}));
+}
+
 /// SQL's CASE WHEN. A null condition counts as false.
 template <detail::OneOf<bool> Condition, class A, class B>
   requires detail::Widens<A, B> || detail::Widens<B, A>

@@ -21,7 +21,11 @@ enum class Type : std::uint8_t {
   string,
   timestamp,
   duration,
+  json,  ///< The text of a JSON value.
 };
+
+/// Whether a column of the type keeps its values as text.
+constexpr bool holds_text(Type type) { return type == Type::string || type == Type::json; }
 
 /// The type's name in SQL, such as "INT".
 std::string_view type_name(Type type);
@@ -53,7 +57,9 @@ class Value {
   Value(std::chrono::sys_time<D> value) : Value(Type::timestamp, to_time(value)) {}
   template <class Rep, class Period>
   Value(std::chrono::duration<Rep, Period> value) : Value(Type::duration, Length(value).ticks()) {}
-  /// Any type but STRING, from the 64 bits that a column holds for it.
+  /// A type that holds text.
+  Value(Type type, std::string_view text) : type_(type), is_null_(false), text_(text) {}
+  /// Any other type, from the 64 bits that a column holds for it.
   Value(Type type, std::int64_t word) : type_(type), is_null_(false), word_(word) {}
 
   static Value null_of(Type type) {

@@ -76,6 +76,10 @@ class Query {
     return input<T>(std::move(name), {.time = TimeKind::timeless});
   }
 
+  /// One event with no columns, which is live while the query is looking: from the least to the
+  /// greatest finite start or end of the inputs' events. No input can be added after it.
+  Stream<> observed();
+
   /// Its results go nowhere until something subscribes.
   template <class T>
   void output(std::string name, const Stream<T>& stream, OutputOptions options = {}) {
@@ -128,6 +132,7 @@ class Query {
 
   std::vector<std::shared_ptr<const InputSpec>> inputs_;
   std::vector<Output> outputs_;
+  bool has_observed_ = false;
 };
 
 }  // namespace whilst

@@ -1,118 +1,8 @@
 #pragma once
 
-#include <concepts>
-#include <functional>
-#include <memory>
-#include <span>
-#include <type_traits>
-#include <utility>
-#include <vector>
-#include <whilst/row.hpp>
+#include <whilst/untyped_stream.hpp>
 
 namespace whilst {
-
-class PlanNode;
-
-namespace detail {
-
-struct Correlation;
-
-/// The builder without its types. Stream documents the operations.
-class UntypedStream {
- public:
-  template <class Result>
-  using Unary = std::function<Result(const Row&)>;
-  template <class Result>
-  using Binary = std::function<Result(const Row&, const Row&)>;
-
-  explicit UntypedStream(std::shared_ptr<const PlanNode> node) : node_(std::move(node)) {}
-
-  const Schema& schema() const;
-  TimeKind time_kind() const;
-  /// Throws QueryError if a `where` has read an enclosing lambda's row.
-  const std::shared_ptr<const PlanNode>& node() const;
-
-  UntypedStream where(const Unary<Expr>& predicate) const;
-  UntypedStream select(const Unary<Row>& selector) const;
-  UntypedStream join(const UntypedStream& right, const Binary<Expr>& predicate,
-                     const Binary<Row>& selector) const;
-  UntypedStream anti_join(const UntypedStream& right, const Binary<Expr>& predicate) const;
-  UntypedStream union_all(const UntypedStream& other) const;
-  Expr is_empty() const;
-
- private:
-  std::shared_ptr<const PlanNode> node_;
-  std::shared_ptr<const Correlation> correlation_;
-};
-
-template <class>
-using RowFor = Row;
-
-/// Runs plain C++ over whole rows, as one opaque call that reads all their columns.
-template <class... T, class Callable>
-auto call_on_rows(const Callable& callable, const RowFor<T>&... rows) {
-  using Result = std::decay_t<std::invoke_result_t<const Callable&, const T&...>>;
-  static_assert(Scalar<Result>,
-                "a function that takes plain rows must return a scalar; for several columns, take "
-                "`auto` and return whilst::row<T>(…) of whilst::opaque(…) calls");
-  std::vector<Expr> args;
-  for (const Row* row : {&rows...}) {
-    for (const Row::Item& item : *row) args.push_back(item.value);
-  }
-  const auto apply = [callable, widths = std::vector{rows.size()...}](
-                         std::span<const Column> columns, std::size_t at, ColumnBuilder& result) {
-    std::size_t next = 0;
-    const auto take = [&] {
-      const std::size_t width = widths[next++];
-      return std::exchange(columns, columns.subspan(width)).first(width);
-    };
-    // Braces, so that the rows are taken in order.
-    const std::tuple<T...> values{Codec<T>::get(take(), at)...};
-    Codec<Result>::add(std::apply(callable, values), {&result, 1});
-  };
-  return Term<Result>(call_opaque(apply, type_of<Result>(), std::move(args)));
-}
-
-/// What a lambda gives for rows of the types `T`: traced if it can be, and opaque if not.
-template <class... T, class Callable>
-auto trace(const Callable& callable, const RowFor<T>&... rows) {
-  if constexpr (std::invocable<const Callable&, Symbolic<T>...>) {
-    auto result = callable(Codec<T>::symbolic(rows)...);
-    if constexpr (Scalar<decltype(result)> && !kIsTerm<decltype(result)>) {
-      return Term<Plain<decltype(result)>>(result);
-    } else {
-      return result;
-    }
-  } else {
-    return call_on_rows<T...>(callable, rows...);
-  }
-}
-
-template <class... T, class Predicate>
-auto untyped_predicate(const Predicate& predicate) {
-  return [&predicate](const RowFor<T>&... rows) -> Expr {
-    auto result = trace<T...>(predicate, rows...);
-    if constexpr (std::same_as<decltype(result), Expr>) {
-      return result;
-    } else {
-      static_assert(OneOf<decltype(result), bool>, "a predicate must give a bool");
-      return result.expr();
-    }
-  };
-}
-
-template <class Selector, class... T>
-using Selected = typename ConcreteOf<decltype(trace<T...>(std::declval<const Selector&>(),
-                                                          std::declval<RowFor<T>>()...))>::type;
-
-template <class... T, class Selector>
-auto untyped_selector(const Selector& selector) {
-  return [&selector](const RowFor<T>&... rows) {
-    return Codec<Selected<Selector, T...>>::untyped(trace<T...>(selector, rows...));
-  };
-}
-
-}  // namespace detail
 
 /// A bag of events with rows of type `T`, as a description: nothing runs until a Runtime does.
 /// Streams are immutable and cheap to copy, and one that is used twice is computed once.
@@ -141,11 +31,13 @@ class Stream {
     return Stream(stream_.where(detail::untyped_predicate<T>(predicate)));
   }
 
-  /// The selector returns a term, a `whilst::row<U>(…)`, or a Row.
+  /// The selector returns a term, a `whilst::row<U>(…)`, or a Row. With aggregates in it, this is
+  /// `aggregate(snapshot(), selector)`.
   template <class Selector>
   auto select(const Selector& selector) const {
-    return Stream<detail::Selected<Selector, T>>(
-        stream_.select(detail::untyped_selector<T>(selector)));
+    return Stream<detail::Selected<Selector, T>>(stream_.select([&](const Row& row) {
+      return detail::Selection{detail::untyped_selector<T>(selector)(row)};
+    }));
   }
 
   /// One event for each pair that satisfies the predicate and overlaps, for the overlap. Equalities
@@ -157,17 +49,147 @@ class Stream {
                      detail::untyped_selector<T, U>(selector)));
   }
 
+  template <class U, class Selector>
+  auto cross_join(const Stream<U>& right, const Selector& selector) const {
+    return join(right, [](const auto& /*l*/, const auto& /*r*/) { return true; }, selector);
+  }
+
   /// The left anti semi join: each maximal part of an event during which no right event that
   /// satisfies the predicate is live.
   template <class U, class Predicate>
   Stream anti_join(const Stream<U>& right, const Predicate& predicate) const {
-    return Stream(stream_.anti_join(right.untyped(), detail::untyped_predicate<T, U>(predicate)));
+    return cut_by(Cut::anti, right, predicate);
+  }
+
+  /// Each maximal part during which one is.
+  template <class U, class Predicate>
+  Stream semi_join(const Stream<U>& right, const Predicate& predicate) const {
+    return cut_by(Cut::semi, right, predicate);
+  }
+
+  /// Each event, cut at the first matching right start after its own.
+  template <class U, class Predicate>
+  Stream clip_join(const Stream<U>& right, const Predicate& predicate) const {
+    return cut_by(Cut::clip, right, predicate);
+  }
+
+  /// Each event, from its start to the first matching right start at or after it. With no match it
+  /// lasts for `within`, or else forever, and the right's fields are null. A selector that reads
+  /// those makes the event wait for its end. `order_by` chooses among equal right starts.
+  template <class U, class Predicate, class Selector, class Order = detail::NoKey>
+  auto until_join(const Stream<U>& right, const Predicate& predicate, const Selector& selector,
+                  std::optional<Length> within = {}, const Order& order_by = {}) const {
+    return Stream<detail::Selected<Selector, T, U>>(
+        stream_.until_join(right.untyped(), detail::untyped_predicate<T, U>(predicate),
+                           detail::untyped_selector<T, U>(selector),
+                           within ? std::optional(detail::to_expr(*within)) : std::nullopt,
+                           detail::untyped_key<U>(order_by)));
   }
 
   Stream union_all(const Stream& other) const { return Stream(stream_.union_all(other.stream_)); }
 
-  /// True while no event is live. It may only be a conjunct of a `where`, which it turns into an
-  /// anti join, and this stream's own `where` may then read that one's row:
+  /// A table function of SQL, by its name. Arguments with no name go by position.
+  Stream apply(std::string_view name, const Row& arguments = {}) const {
+    return Stream(stream_.apply(name, [&](const Row& /*row*/) { return arguments; }));
+  }
+
+  /// `[s + length, e + length)`. Only here may a length be negative.
+  Stream shift(Length length) const { return apply("shift", detail::lengths(length)); }
+  /// `[s, s + length)`
+  Stream lasting(Length length) const { return apply("lasting", detail::lengths(length)); }
+  /// The same with a length that is computed from each row.
+  template <class Selector>
+    requires(!std::convertible_to<Selector, Length>)
+  Stream lasting(const Selector& length) const {
+    return apply_with("lasting", length, detail::NoKey());
+  }
+  /// `[s, e + length)`
+  Stream extend(Length length) const { return apply("extend", detail::lengths(length)); }
+  /// `[s + length, e)`: it has held for that long.
+  Stream sustained(Length length) const { return apply("sustained", detail::lengths(length)); }
+  Stream forever() const { return apply("forever"); }
+  Stream at_start() const { return apply("at_start"); }
+  Stream at_end() const { return apply("at_end"); }
+
+  /// Pieces, cut at the bounds of the `tumble` with the same arguments.
+  Stream chop(Length size, Length offset = 0) const {
+    return apply("chop", detail::lengths(size, offset));
+  }
+  Stream chop(std::string_view unit, std::string_view time_zone = "UTC", Length offset = 0) const {
+    return apply("chop", detail::calendar(unit, time_zone, offset));
+  }
+
+  /// Each event lasts until the next start with the same key. Among equal starts the last wins.
+  /// A key is a term, or `whilst::keys(…)` of several.
+  template <class Key = detail::NoKey, class Order = detail::NoKey>
+  Stream latest(const Key& key = {}, const Order& order_by = {}) const {
+    return apply_with("latest", key, order_by);
+  }
+
+  /// For each distinct row, the maximal intervals during which a copy is live.
+  Stream distinct() const { return apply("distinct"); }
+  /// The same for each n, while at least n copies are.
+  Stream stitch() const { return apply("stitch"); }
+
+  /// One event for each key and window. The selector may read the key's terms, and aggregates such
+  /// as `count()` and `sum(row.x)`. `order_by` orders equal starts for `last_n`.
+  template <class Key, class Selector, class Order = detail::NoKey>
+  auto aggregate(const Window& window, const Key& key, const Selector& selector,
+                 const Order& order_by = {}) const {
+    return Stream<detail::Selected<Selector, T>>(stream_.select([&](const Row& row) {
+      detail::Selection selection{detail::untyped_selector<T>(selector)(row)};
+      for (const Row::Item& item : detail::untyped_key<T>(key)(row))
+        selection.keys.push_back(item.value);
+      selection.window = {
+          window.name, detail::ordered_by(window.arguments, detail::untyped_key<T>(order_by)(row))};
+      return selection;
+    }));
+  }
+
+  template <class Selector>
+  auto aggregate(const Window& window, const Selector& selector) const {
+    return aggregate(window, detail::NoKey(), selector);
+  }
+
+  /// As if `body(group)` ran on the events of each key apart, a null key being one. It is called
+  /// once, and its operators all gain the key. `body(group, key)` also gets the symbolic key, which
+  /// the lambdas inside may read.
+  template <class Key, class Body>
+  auto group_apply(const Key& key, const Body& body) const {
+    const auto call_body = [&](const detail::UntypedStream& group, const Row& symbols) {
+      if constexpr (std::invocable<const Body&, Stream>) {
+        return body(Stream(group));
+      } else if constexpr (std::same_as<decltype(detail::trace<T>(key, symbols)), Expr>) {
+        return body(Stream(group), symbols.at(0));
+      } else {
+        return body(Stream(group), detail::Codec<detail::Selected<Key, T>>::symbolic(symbols));
+      }
+    };
+    using Result = decltype(call_body(stream_, Row()));
+    return Result(stream_.group_apply(detail::untyped_key<T>(key),
+                                      [&](const detail::UntypedStream& group, const Row& symbols) {
+                                        return call_body(group, symbols).untyped();
+                                      }));
+  }
+
+  /// For an output: once the inputs end, all its events or the first `limit`. The selector returns
+  /// `ascending(term)`, `descending(term)`, or a vector of those. Ties go by start, end and
+  /// columns.
+  template <class Selector>
+  Stream order_by(const Selector& selector, std::optional<std::size_t> limit = {}) const {
+    const auto keys_of = [&](const Row& row) {
+      return std::vector<SortKey>{selector(detail::Codec<T>::symbolic(row))};
+    };
+    return Stream(stream_.order_by(keys_of, limit));
+  }
+
+  Stream limit(std::size_t count) const {
+    return order_by([](const auto& /*row*/) { return std::vector<SortKey>(); }, count);
+  }
+
+  /// True while no event is live. It or its negation may only be a conjunct of a `where`, which
+  /// it turns into an anti or semi join, and this stream's own `where` may then read that one's
+  /// row:
   ///
   ///     left.where([&](auto l) { return right.where([&](auto r) { return l == r; }).is_empty(); })
   auto is_empty() const {
@@ -176,7 +198,50 @@ class Stream {
   }
 
  private:
+  using Cut = detail::UntypedStream::Cut;
+
+  template <class U, class Predicate>
+  Stream cut_by(Cut cut, const Stream<U>& right, const Predicate& predicate) const {
+    return Stream(stream_.cut_by(cut, right.untyped(), detail::untyped_predicate<T, U>(predicate)));
+  }
+
+  template <class Selector, class Order>
+  Stream apply_with(std::string_view name, const Selector& selector, const Order& order_by) const {
+    return Stream(stream_.apply(name, [&](const Row& row) {
+      Row arguments;
+      for (const Row::Item& item : detail::untyped_key<T>(selector)(row))
+        arguments.add("", item.value);
+      return detail::ordered_by(arguments, detail::untyped_key<T>(order_by)(row));
+    }));
+  }
+
   detail::UntypedStream stream_;
 };
+
+template <class T>
+SortKey ascending(const Term<T>& value) {
+  return {value.expr()};
+}
+
+template <class T>
+SortKey descending(const Term<T>& value) {
+  return {value.expr(), true};
+}
+
+/// A table of the given rows, whose values have the schema's types.
+Stream<> values(Schema schema, const std::vector<Record>& rows);
+
+template <class T>
+Stream<T> values(const std::vector<T>& rows) {
+  std::vector<ColumnBuilder> builders;
+  for (const Field& field : detail::Codec<T>::schema()) builders.emplace_back(field.type);
+  for (const T& row : rows) detail::Codec<T>::add(row, builders);
+  std::vector<Record> records(rows.size());
+  for (const ColumnBuilder& builder : builders) {
+    const Column column = builder.share();
+    for (std::size_t i = 0; i < records.size(); ++i) records[i].push_back(column.value(i));
+  }
+  return Stream<T>(values(detail::Codec<T>::schema(), records).untyped());
+}
 
 }  // namespace whilst

@@ -1,12 +1,20 @@
-#include "operators/join/join_side.hpp"
+#include "operators/common/keyed_rows.hpp"
 
 namespace whilst {
 
-void JoinSide::admit(const Step::Input& input, KeyTable& keys) {
+void KeyedRows::admit(const Step::Input& input, KeyTable& keys) {
   first_new_ = size();
   for (const Batch& batch : input.batches) {
     keys.assign(pick(batch.columns, layout_.key), batch.size(), groups_);
-    rows_.append(batch.with_columns(pick(batch.columns, layout_.stored)));
+    for (const std::size_t column : layout_.not_null) {
+      const Array<std::uint8_t>& nulls = batch.columns[column].nulls();
+      for (std::size_t row = 0; row < nulls.size(); ++row) {
+        if (nulls[row] != 0) groups_[size() + row] = kNoGroup;
+      }
+    }
+    Batch stored = batch.with_columns(pick(batch.columns, layout_.stored));
+    if (!layout_.reads_ends) stored.ids = {};
+    rows_.append(stored);
   }
   closed_.clear();
   for (const RowIndex row : rows_.close(input.closes)) {
@@ -14,27 +22,27 @@ void JoinSide::admit(const Step::Input& input, KeyTable& keys) {
   }
 }
 
-Buffer<RowIndex> JoinSide::live_rows(Time time) const {
+Buffer<RowIndex> KeyedRows::live_rows(Time time) const {
   const Time* ends = rows_.ends().data();
   return rows_where(size(), [=](RowIndex row) { return ends[row] > time; });
 }
 
-void JoinSide::retain(Rows rows) {
+void KeyedRows::retain(Rows rows) {
   rows_.retain(rows);
   groups_.retain(rows);
 }
 
-Buffer<Group> drop_unused_groups(KeyTable& keys, std::span<JoinSide> sides,
+Buffer<Group> drop_unused_groups(KeyTable& keys, std::span<KeyedRows> sides,
                                  Buffer<std::uint8_t> needed) {
   needed.pad(keys.size(), 0);
-  for (const JoinSide& side : sides) {
+  for (const KeyedRows& side : sides) {
     for (const Group group : side.groups_) {
       if (group != kNoGroup) needed[group] = 1;
     }
   }
   Buffer<Group> kept = rows_where(keys.size(), [&](Group group) { return needed[group] != 0; });
   const Buffer<Group> numbers = renumbering(keys.size(), kept);
-  for (JoinSide& side : sides) {
+  for (KeyedRows& side : sides) {
     for (Group& group : side.groups_) {
       if (group != kNoGroup) group = numbers[group];
     }

@@ -3,15 +3,24 @@
 #include "engine/graph/stepped_operator.hpp"
 #include "engine/state/key_table.hpp"
 #include "engine/state/row_log.hpp"
-#include "operators/join/join_node.hpp"
 
 namespace whilst {
 
-/// The events that a join holds for one of its inputs, in order of start, each with its key's
+/// The events that an operator holds for one of its inputs, in order of start, each with its key's
 /// group.
-class JoinSide {
+class KeyedRows {
  public:
-  explicit JoinSide(JoinLayout::Side layout) : layout_(std::move(layout)) {}
+  struct Layout {
+    std::vector<std::size_t> key{};
+    /// The columns to keep with each event.
+    std::vector<std::size_t> stored{};
+    /// A row with a null in one of these columns gets kNoGroup.
+    std::vector<std::size_t> not_null{};
+    /// If not, no event counts as open, and closes are ignored.
+    bool reads_ends = true;
+  };
+
+  explicit KeyedRows(Layout layout) : layout_(std::move(layout)) {}
 
   const RowLog& rows() const { return rows_; }
   const Buffer<Group>& groups() const { return groups_; }
@@ -30,10 +39,10 @@ class JoinSide {
   void retain(Rows rows);
 
  private:
-  friend Buffer<Group> drop_unused_groups(KeyTable& keys, std::span<JoinSide> sides,
+  friend Buffer<Group> drop_unused_groups(KeyTable& keys, std::span<KeyedRows> sides,
                                           Buffer<std::uint8_t> needed);
 
-  JoinLayout::Side layout_;
+  Layout layout_;
   RowLog rows_;
   Buffer<Group> groups_;
   RowIndex first_new_ = 0;
@@ -42,7 +51,7 @@ class JoinSide {
 
 /// Drops the groups that have no rows on any side, unless `needed[group]` is set, and renumbers the
 /// rest in the table and the sides. Returns their old numbers.
-Buffer<Group> drop_unused_groups(KeyTable& keys, std::span<JoinSide> sides,
+Buffer<Group> drop_unused_groups(KeyTable& keys, std::span<KeyedRows> sides,
                                  Buffer<std::uint8_t> needed);
 
 }  // namespace whilst

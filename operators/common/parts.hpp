@@ -6,17 +6,18 @@
 
 namespace whilst {
 
-/// The results of an anti join. A gap is a part of a left event that no right event covers, and
-/// each left row has at most one under way. A gap that begins and ends within a step leaves as a
-/// whole event; one that outlasts its step is announced as an open event, and closed later.
-class Gaps {
+/// The results of an operator that gives parts of its events' lifetimes, such as the gaps of an
+/// anti join. Each row has at most one part under way. A part that begins and ends within a step
+/// leaves as a whole event; one that outlasts its step is announced as an open event, and closed
+/// later.
+class Parts {
  public:
-  explicit Gaps(std::vector<std::size_t> outputs) : outputs_(std::move(outputs)) {}
+  explicit Parts(std::vector<std::size_t> outputs) : outputs_(std::move(outputs)) {}
 
   void grow(std::size_t rows) { states_.pad(rows, kWhole); }
   void retain(Rows rows) { states_.retain(rows); }
 
-  /// The row's gap goes on past this step. Nothing happens if that is known, or the row is
+  /// The row's part goes on past this step. Nothing happens if that is known, or the row is
   /// finished.
   void announce(RowIndex row, Time from) {
     if (states_[row] != kWhole) return;
@@ -24,7 +25,7 @@ class Gaps {
     results_.push_back({from, kForever, last_id_, row});
   }
 
-  /// The row was uncovered during `[from, until)`, which may be empty.
+  /// The row's part is `[from, until)`, which may be empty.
   void end(RowIndex row, Time from, Time until) {
     const EventId state = states_[row];
     if (state == kWhole) {
@@ -45,7 +46,8 @@ class Gaps {
   bool is_finished(RowIndex row) const { return states_[row] == kFinished; }
 
   std::size_t unsent() const { return results_.size() + closes_.size(); }
-  void send(const ColumnStore& left_columns, Output& out);
+  /// `more` are further columns, with a value for each part that has begun since the last call.
+  void send(const ColumnStore& columns, Output& out, std::span<const Column> more = {});
 
   std::size_t bytes() const { return states_.bytes(); }
 
@@ -59,10 +61,8 @@ class Gaps {
     RowIndex row;
   };
 
-  Batch take_results(const ColumnStore& left_columns);
-
   std::vector<std::size_t> outputs_;
-  Buffer<EventId> states_;  // For each row: its announced gap's id, kWhole or kFinished.
+  Buffer<EventId> states_;  // For each row: its announced part's id, kWhole or kFinished.
   EventId last_id_ = kWhole;
   EventId last_sent_id_ = kWhole;
   Buffer<Result> results_;

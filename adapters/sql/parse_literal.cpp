@@ -1,0 +1,97 @@
+#include <array>
+
+#include "adapters/sql/parser.hpp"
+#include "engine/expr/functions.hpp"
+#include "engine/text/times.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst::sql {
+
+namespace {
+
+Expression duration_literal(const Token& token) {
+  const std::optional<std::int64_t> nanoseconds = parse_duration(token.text);
+  if (!nanoseconds) {
+    token.at.fail(quote(token.text) +
+                  " is not a duration of up to 292 years; the units are d, h, m, s, ms, us and ns");
+  }
+  return literal(token.at, Duration(*nanoseconds));
+}
+
+std::optional<std::string_view> short_unit(std::string_view word) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kUnits = {
+      {{"day", "d"},
+       {"hour", "h"},
+       {"minute", "m"},
+       {"second", "s"},
+       {"millisecond", "ms"},
+       {"microsecond", "us"},
+       {"nanosecond", "ns"}}};
+  if (word.ends_with('s') || word.ends_with('S')) word.remove_suffix(1);
+  for (const auto& [name, unit] : kUnits) {
+    if (same_name(word, name)) return unit;
+  }
+  return std::nullopt;
+}
+
+/// INTERVAL '5' MINUTE, or INTERVAL '1 hour 30 minutes'.
+Expression parse_interval(Tokens& tokens) {
+  const Location from = tokens.take().at;
+  std::string words = tokens.take().text;
+  if (tokens.peek().kind == Token::Kind::word && short_unit(tokens.peek().text)) {
+    words += ' ' + tokens.take().text;
+  }
+  std::string text;
+  for (std::string_view rest = trim(words); !rest.empty();) {
+    const std::string_view word = rest.substr(0, rest.find(' '));
+    text += short_unit(word).value_or(word);
+    rest = trim(rest.substr(word.size()));
+  }
+  const Location at = from.to(tokens.previous().at);
+  const std::optional<std::int64_t> nanoseconds = parse_duration(text);
+  if (!nanoseconds)
+    at.fail("an interval is a number and a unit from DAY down, as in INTERVAL '5' MINUTE");
+  return literal(at, Duration(*nanoseconds));
+}
+
+Expression parse_timestamp_literal(Tokens& tokens) {
+  const Location from = tokens.take().at;
+  const Token& text = tokens.take();
+  const Value value = parse_value(text.text, Type::timestamp);
+  if (value.is_null()) {
+    text.at.fail("this is not a time from 1678 to 2261, written like '2026-01-31 12:00:00'");
+  }
+  return literal(from.to(text.at), value);
+}
+
+}  // namespace
+
+Expression literal(Location at, Value value) {
+  return {.kind = Expression::Kind::literal, .at = std::move(at), .value = std::move(value)};
+}
+
+Expression number_literal(const std::string& text, const Location& at) {
+  const bool whole = text.find_first_of(".eE") == std::string::npos;
+  const Value value = parse_value(text, whole ? Type::integer : Type::real);
+  if (value.is_null()) {
+    at.fail(whole ? "this is too large for an INT; write it with a decimal point for a DOUBLE"
+                  : "this is too large for a DOUBLE");
+  }
+  return literal(at, value);
+}
+
+std::optional<Expression> parse_literal(Tokens& tokens) {
+  const Token& token = tokens.peek();
+  if (token.kind == Token::Kind::number) return number_literal(token.text, tokens.take().at);
+  if (token.kind == Token::Kind::duration) return duration_literal(tokens.take());
+  if (token.kind == Token::Kind::string) return literal(tokens.take().at, token.text);
+  if (tokens.is("NULL")) return literal(tokens.take().at, null);
+  if (tokens.is("TRUE") || tokens.is("FALSE")) {
+    return literal(tokens.take().at, same_name(token.text, "TRUE"));
+  }
+  if (tokens.peek(1).kind != Token::Kind::string) return std::nullopt;
+  if (tokens.is("TIMESTAMP") || tokens.is("DATE")) return parse_timestamp_literal(tokens);
+  return tokens.is("INTERVAL") ? std::optional(parse_interval(tokens)) : std::nullopt;
+}
+
+}  // namespace whilst::sql

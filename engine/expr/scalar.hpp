@@ -1,0 +1,75 @@
+#pragma once
+
+#include <map>
+#include <tuple>
+#include <whilst/row.hpp>
+
+#include "engine/expr/evaluate.hpp"
+#include "engine/expr/functions.hpp"
+
+namespace whilst {
+
+namespace scalar {
+
+/// A `T` made from its text, such as a pattern or a time zone. It lasts until the next call. Those
+/// that were made lately are remembered, since nearly every row has the same.
+template <class T>
+const T& prepared(std::string_view text) {
+  constexpr std::size_t kMostKept = 256;
+  thread_local std::map<std::string, T, std::less<>> kept;
+  if (const auto found = kept.find(text); found != kept.end()) return found->second;
+  if (kept.size() == kMostKept) kept.clear();
+  return kept.try_emplace(std::string(text), text).first->second;
+}
+
+template <class T>
+struct Parameter {
+  static constexpr Type kType = detail::type_of<T>();
+  static constexpr FunctionTable::Check kCheck = nullptr;
+  static T read(const Column& column, std::size_t row) {
+    return detail::get_scalar<T>(column, row, {});
+  }
+};
+
+template <class T>
+struct Parameter<const T&> {
+  static constexpr Type kType = Type::string;
+  static constexpr FunctionTable::Check kCheck = [](std::string_view text) { prepared<T>(text); };
+  static const T& read(const Column& column, std::size_t row) {
+    return prepared<T>(column.string(row));
+  }
+};
+
+template <class Result, class... Args, std::size_t... kAt>
+Result call_on(Result (*function)(Args...), [[maybe_unused]] const Column* args,
+               [[maybe_unused]] std::size_t row, std::index_sequence<kAt...> /*positions*/) {
+  return function(Parameter<Args>::read(args[kAt], row)...);
+}
+
+/// Adds the result for one row in which no argument is null.
+using Apply = std::function<void(const Column* args, std::size_t row, ColumnBuilder& result)>;
+
+Column apply_to_rows(const Call& call, const Apply& apply);
+
+}  // namespace scalar
+
+inline constexpr bool kCanFail = true;
+
+/// Adds an overload that is null wherever an argument is, from plain C++ over one row. A parameter
+/// of type `const T&` takes a STRING, from which the `T` is made. To make its row a bad record, a
+/// function that `can_fail` throws QueryError.
+template <class Result, class... Args>
+void add_scalar(FunctionTable& table, std::string name, Result (*function)(Args...),
+                bool can_fail = false, Function::Notation notation = Function::Notation::call) {
+  const scalar::Apply apply = [function](const Column* args, std::size_t row,
+                                         ColumnBuilder& result) {
+    detail::add_scalar(scalar::call_on(function, args, row, std::index_sequence_for<Args...>()),
+                       result);
+  };
+  const auto kernel = [apply](Call& call) { return scalar::apply_to_rows(call, apply); };
+  table.add({scalar::Parameter<Args>::kType...},
+            {std::move(name), notation, detail::type_of<Result>(), kernel, can_fail},
+            {scalar::Parameter<Args>::kCheck...});
+}
+
+}  // namespace whilst

@@ -1,0 +1,230 @@
+// Positions and lengths count characters, from 1.
+
+#include <fmt/core.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <array>
+
+#include "engine/expr/scalar.hpp"
+#include "engine/text/wording.hpp"
+#include "engine/time/wide_time.hpp"
+
+namespace whilst {
+namespace {
+
+using Int = std::int64_t;
+using Text = std::string_view;
+
+constexpr std::size_t kNone = Text::npos;
+
+Int length(Text text) { return std::ranges::count(text, false, is_continuation); }
+
+/// The bytes of the first `count` characters, or of all if there are fewer.
+std::size_t bytes_of(Text text, WideTime count) {
+  std::size_t at = 0;
+  for (; count > 0 && at < text.size(); --count) at = next_character(text, at);
+  return at;
+}
+
+/// Before it is made, so that a wild count costs no memory.
+void check_size(WideTime bytes) {
+  if (bytes > Column::kMaxStringBytes)
+    throw QueryError("a string would be past the limit of 256 MiB");
+}
+
+template <utf8proc_int32_t (*change)(utf8proc_int32_t)>
+std::string change_case(Text text) {
+  std::string result;
+  while (!text.empty()) {
+    utf8proc_int32_t character = 0;
+    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                       std::ssize(text), &character);
+    std::array<utf8proc_uint8_t, 4> bytes{static_cast<utf8proc_uint8_t>(text[0])};
+    result.append(
+        bytes.begin(),
+        bytes.begin() + (size < 0 ? 1 : utf8proc_encode_char(change(character), bytes.data())));
+    text.remove_prefix(size < 0 ? 1 : static_cast<std::size_t>(size));
+  }
+  return result;
+}
+
+Text trim_left(Text text, Text characters) {
+  while (!text.empty() && characters.find(text.substr(0, next_character(text, 0))) != kNone) {
+    text.remove_prefix(next_character(text, 0));
+  }
+  return text;
+}
+
+Text trim_right(Text text, Text characters) {
+  while (!text.empty()) {
+    std::size_t last = text.size() - 1;
+    while (last > 0 && is_continuation(text[last])) --last;
+    if (characters.find(text.substr(last)) == kNone) break;
+    text = text.substr(0, last);
+  }
+  return text;
+}
+
+Text trim_both(Text text, Text characters) {
+  return trim_left(trim_right(text, characters), characters);
+}
+
+template <Text (*trim)(Text, Text)>
+void add_trim(FunctionTable& table, const char* name) {
+  add_scalar(table, name, +[](Text text) { return trim(text, " "); });
+  add_scalar(table, name, trim);
+}
+
+Text rest_from(Text text, Int first) { return text.substr(bytes_of(text, WideTime{first} - 1)); }
+
+Text substring(Text text, Int first, Int count) {
+  return rest_from(text.substr(0, bytes_of(text, WideTime{first} - 1 + count)), first);
+}
+
+/// A negative count leaves out that many from the other end.
+Text left(Text text, Int count) {
+  return text.substr(0, bytes_of(text, count < 0 ? length(text) + count : count));
+}
+
+Text right(Text text, Int count) {
+  return text.substr(bytes_of(text, (count < 0 ? 0 : length(text)) - WideTime{count}));
+}
+
+Int position(Text text, Text part) {
+  const std::size_t found = text.find(part);
+  return found == kNone ? 0 : length(text.substr(0, found)) + 1;
+}
+
+std::vector<Text> split(Text text, Text delimiter) {
+  std::vector<Text> parts;
+  for (std::size_t at = 0; !delimiter.empty() && (at = text.find(delimiter)) != kNone;) {
+    parts.push_back(text.substr(0, at));
+    text.remove_prefix(at + delimiter.size());
+  }
+  parts.push_back(text);
+  return parts;
+}
+
+/// A negative number counts from the end.
+Text split_part(Text text, Text delimiter, Int number) {
+  const std::vector<Text> parts = split(text, delimiter);
+  const Int index = number < 0 ? std::ssize(parts) + number : number - 1;
+  return index >= 0 && index < std::ssize(parts) ? parts[static_cast<std::size_t>(index)] : "";
+}
+
+std::string replace(Text text, Text from, Text to) {
+  const std::vector<Text> parts = split(text, from);
+  check_size(WideTime{std::ssize(parts) - 1} * (std::ssize(to) - std::ssize(from)) + text.size());
+  std::string result(parts[0]);
+  for (const Text part : std::span(parts).subspan(1)) result.append(to).append(part);
+  return result;
+}
+
+std::string repeat(Text text, Int times) {
+  check_size(WideTime{times} * std::ssize(text));
+  std::string result;
+  for (; times > 0 && !text.empty(); --times) result += text;
+  return result;
+}
+
+template <bool kOnLeft>
+std::string pad(Text text, Int width, Text fill) {
+  const Int missing = std::max<Int>(width, 0) - length(text);
+  if (missing <= 0 || length(fill) == 0) return std::string(text.substr(0, bytes_of(text, width)));
+  const std::string padding =
+      repeat(fill, missing / length(fill)).append(left(fill, missing % length(fill)));
+  return kOnLeft ? padding + std::string(text) : std::string(text) + padding;
+}
+
+template <bool kOnLeft>
+void add_pad(FunctionTable& table, const char* name) {
+  add_scalar(
+      table, name, +[](Text text, Int width) { return pad<kOnLeft>(text, width, " "); }, kCanFail);
+  add_scalar(table, name, pad<kOnLeft>, kCanFail);
+}
+
+std::string reverse(Text text) {
+  std::string result(text.size(), '\0');
+  for (std::size_t at = 0, next = 0; at < text.size(); at = next) {
+    next = next_character(text, at);
+    text.copy(&result[text.size() - next], next - at, at);
+  }
+  return result;
+}
+
+/// Joins the arguments from `first` on, with the separator between them. A null is passed over
+/// if `kSkipNulls`, and otherwise makes the result null.
+template <bool kSkipNulls>
+Column join_strings(const Call& call, std::size_t first, const Column& separator) {
+  std::vector<Column> parts;
+  for (std::size_t i = first; i < call.arity(); ++i) parts.push_back(call.arg(i));
+  ColumnBuilder result(Type::string);
+  std::string joined;
+  for (std::size_t row = 0; row < call.size(); ++row) {
+    joined.clear();
+    std::size_t count = 0;
+    for (const Column& part : parts) {
+      if (part.is_null(row)) continue;
+      joined.append(count++ == 0 ? "" : separator.string(row)).append(part.string(row));
+    }
+    if (separator.is_null(row) || (!kSkipNulls && count < parts.size())) {
+      result.add_null();
+    } else {
+      result.add_string(joined);
+    }
+  }
+  return result.share();
+}
+
+template <bool kSkipNulls>
+Column concatenate(Call& call) {
+  return join_strings<kSkipNulls>(call, 0, Column::repeat("", call.size()));
+}
+
+Column concatenate_with(Call& call) { return join_strings<true>(call, 1, call.arg(0)); }
+
+/// They take values of any type.
+void add_joining(FunctionTable& table) {
+  const auto add = [&](const char* name, std::size_t least_args, Function::Notation notation,
+                       Column (*kernel)(Call&)) {
+    table.add_generic(name, least_args, kAnyNumber, [=](std::vector<Expr> args) {
+      for (Expr& arg : args) arg = cast(arg, Type::string);
+      return make_call(Function{name, notation, Type::string, kernel}, std::move(args));
+    });
+  };
+  add("||", 2, Function::Notation::infix, concatenate<false>);
+  add("concat", 1, Function::Notation::call, concatenate<true>);
+  add("concat_ws", 2, Function::Notation::call, concatenate_with);
+}
+
+}  // namespace
+
+void add_string_functions(FunctionTable& table) {
+  add_joining(table);
+  for (const char* name : {"length", "char_length"}) add_scalar(table, name, length);
+  add_scalar(table, "octet_length", +[](Text text) { return std::ssize(text); });
+  add_scalar(table, "lower", change_case<utf8proc_tolower>);
+  add_scalar(table, "upper", change_case<utf8proc_toupper>);
+  for (const char* name : {"trim", "btrim"}) add_trim<trim_both>(table, name);
+  add_trim<trim_left>(table, "ltrim");
+  add_trim<trim_right>(table, "rtrim");
+  for (const char* name : {"substr", "substring"}) {
+    add_scalar(table, name, rest_from);
+    add_scalar(table, name, substring);
+  }
+  add_scalar(table, "left", left);
+  add_scalar(table, "right", right);
+  add_scalar(table, "strpos", position);
+  add_scalar(table, "contains", +[](Text text, Text part) { return text.find(part) != kNone; });
+  add_scalar(table, "starts_with", +[](Text text, Text part) { return text.starts_with(part); });
+  add_scalar(table, "ends_with", +[](Text text, Text part) { return text.ends_with(part); });
+  add_scalar(table, "split_part", split_part);
+  add_scalar(table, "replace", replace, kCanFail);
+  add_scalar(table, "repeat", repeat, kCanFail);
+  add_scalar(table, "reverse", reverse);
+  add_pad<true>(table, "lpad");
+  add_pad<false>(table, "rpad");
+}
+
+}  // namespace whilst

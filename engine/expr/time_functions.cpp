@@ -1,0 +1,141 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+
+#include "engine/expr/scalar.hpp"
+#include "engine/text/times.hpp"
+#include "engine/text/wording.hpp"
+#include "engine/time/calendar.hpp"
+
+namespace whilst {
+namespace {
+
+using Int = std::int64_t;
+using Text = std::string_view;
+
+Timestamp in_range(WideTime time) {
+  if (time == static_cast<Time>(time)) return to_timestamp(static_cast<Time>(time));
+  throw QueryError("a time is outside the years 1678 to 2261");
+}
+
+double seconds(Duration length) {
+  return static_cast<double>(static_cast<long double>(length.count()) / kSecond);
+}
+
+/// To the microsecond, since a double holds no more of a present-day time.
+Timestamp from_seconds(double count) {
+  const long double microseconds = std::round(static_cast<long double>(count) * 1'000'000);
+  return in_range(std::abs(microseconds) < kForever ? static_cast<WideTime>(microseconds) * 1000
+                                                    : WideTime{kForever} + 1);
+}
+
+struct Unit {
+  explicit Unit(Text name) : unit(parse_calendar_unit(name)) {}
+  CalendarUnit unit;
+};
+
+Timestamp date_trunc(const Unit& unit, Timestamp time, const TimeZone& zone) {
+  return in_range(zone.period_at(to_time(time), unit.unit).start);
+}
+
+using Clock = cctz::civil_second;
+
+Int iso_weekday(Clock clock) {
+  return static_cast<Int>(cctz::get_weekday(cctz::civil_day(clock))) + 1;
+}
+
+/// An ISO week belongs to the year of its Thursday.
+Int iso_week(Clock clock) {
+  return (cctz::get_yearday(cctz::civil_day(clock) + (4 - iso_weekday(clock))) - 1) / 7 + 1;
+}
+
+struct Part {
+  const char* name;
+  Int (*of)(Clock);
+};
+
+constexpr auto kParts = std::to_array<Part>({
+    {"year", [](Clock clock) -> Int { return clock.year(); }},
+    {"quarter", [](Clock clock) -> Int { return (clock.month() + 2) / 3; }},
+    {"month", [](Clock clock) -> Int { return clock.month(); }},
+    {"week", iso_week},
+    {"day", [](Clock clock) -> Int { return clock.day(); }},
+    {"doy", [](Clock clock) -> Int { return cctz::get_yearday(cctz::civil_day(clock)); }},
+    {"dow", [](Clock clock) -> Int { return iso_weekday(clock) % 7; }},
+    {"isodow", iso_weekday},
+    {"hour", [](Clock clock) -> Int { return clock.hour(); }},
+    {"minute", [](Clock clock) -> Int { return clock.minute(); }},
+    {"second", [](Clock clock) -> Int { return clock.second(); }},
+});
+
+struct NamedPart {
+  explicit NamedPart(Text name) {
+    std::vector<std::string> names;
+    for (const Part& part : kParts) {
+      if (same_name(part.name, name)) of = part.of;
+      names.emplace_back(part.name);
+    }
+    if (of != nullptr) return;
+    throw QueryError(
+        fmt::format("a time has no part {}{}", quote(name), suggest(name, names, "it has")));
+  }
+
+  Int (*of)(Clock) = nullptr;
+};
+
+Int date_part(const NamedPart& part, Timestamp time, const TimeZone& zone) {
+  return part.of(zone.clock_at(to_time(time)).cs);
+}
+
+/// The time that reads in UTC as `time` does in the zone.
+Timestamp local_reading(const TimeZone& zone, Timestamp time) {
+  return in_range(WideTime{to_time(time)} +
+                  zone.clock_at(to_time(time)).offset * WideTime{kSecond});
+}
+
+std::string format_time(Timestamp time, Text pattern, const TimeZone& zone) {
+  return zone.format(to_time(time), pattern);
+}
+
+Timestamp parse_time(Text text, Text pattern, const TimeZone& zone) {
+  if (const std::optional<WideTime> time = zone.parse(text, pattern)) return in_range(*time);
+  throw QueryError(fmt::format("{} is not a time of the form {}", quote(text), quote(pattern)));
+}
+
+/// The zone is its last argument, and may be left out for UTC.
+template <auto function, class A, class B>
+void add_with_zone(FunctionTable& table, const char* name, bool can_fail = false) {
+  add_scalar(table, name, +[](A a, B b) { return function(a, b, TimeZone()); }, can_fail);
+  add_scalar(table, name, function, can_fail);
+}
+
+/// `hour(t)` is `date_part('hour', t)`, and so on.
+void add_part_shorthands(FunctionTable& table) {
+  for (const Part& part : kParts) {
+    table.add_generic(part.name, 1, 2, [name = part.name](std::vector<Expr> args) {
+      args.insert(args.begin(), name);
+      return call("date_part", std::move(args));
+    });
+  }
+}
+
+}  // namespace
+
+void add_time_functions(FunctionTable& table) {
+  add_scalar(table, "seconds", seconds);
+  add_scalar(table, "epoch", seconds);
+  add_scalar(table, "epoch", +[](Timestamp time) { return seconds(time.time_since_epoch()); });
+  add_scalar(
+      table, "to_timestamp", +[](Int count) { return in_range(WideTime{count} * kSecond); },
+      kCanFail);
+  add_scalar(table, "to_timestamp", from_seconds, kCanFail);
+  add_scalar(table, "timezone", local_reading, kCanFail);
+  add_with_zone<date_trunc, const Unit&, Timestamp>(table, "date_trunc", kCanFail);
+  add_with_zone<date_part, const NamedPart&, Timestamp>(table, "date_part");
+  add_with_zone<format_time, Timestamp, Text>(table, "strftime");
+  add_with_zone<parse_time, Text, Text>(table, "strptime", kCanFail);
+  add_part_shorthands(table);
+}
+
+}  // namespace whilst

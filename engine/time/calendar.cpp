@@ -1,0 +1,107 @@
+#include "engine/time/calendar.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cctype>
+#include <vector>
+#include <whilst/error.hpp>
+
+#include "engine/text/times.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+namespace {
+
+using cctz::civil_day;
+using cctz::civil_month;
+
+/// The first day of the day, week and so on that holds `day`.
+civil_day first_day(civil_day day, CalendarUnit unit) {
+  switch (unit) {
+    case CalendarUnit::week: return cctz::prev_weekday(day + 1, cctz::weekday::monday);
+    case CalendarUnit::month: return civil_month(day);
+    case CalendarUnit::quarter: return civil_month(day) - (day.month() - 1) % 3;
+    case CalendarUnit::year: return cctz::civil_year(day);
+    default: return day;
+  }
+}
+
+civil_day next_first_day(civil_day first, CalendarUnit unit) {
+  switch (unit) {
+    case CalendarUnit::week: return first + 7;
+    case CalendarUnit::month: return civil_month(first) + 1;
+    case CalendarUnit::quarter: return civil_month(first) + 3;
+    case CalendarUnit::year: return civil_month(first) + 12;
+    default: return first + 1;
+  }
+}
+
+/// cctz takes anything else for the path of a file.
+bool is_zone_name(std::string_view name) {
+  const auto allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("/_+-").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  return !name.empty() && name.front() != '/' && std::ranges::all_of(name, allowed);
+}
+
+}  // namespace
+
+CalendarUnit parse_calendar_unit(std::string_view name) {
+  static const std::vector<std::string> names = {"second", "minute", "hour",    "day",
+                                                 "week",   "month",  "quarter", "year"};
+  const auto found = std::ranges::find(names, lower_case(name));
+  if (found != names.end()) return static_cast<CalendarUnit>(found - names.begin());
+  throw QueryError(fmt::format("no unit {}{}", quote(name), suggest(name, names, "the units are")));
+}
+
+TimeZone::TimeZone(std::string_view name) {
+  if (is_zone_name(name) && cctz::load_time_zone(std::string(name), &zone_)) return;
+  throw QueryError(fmt::format(
+      "no time zone {}; a zone has a name such as 'Europe/Berlin' or 'UTC', with its capitals",
+      quote(name)));
+}
+
+cctz::time_zone::absolute_lookup TimeZone::clock_at(Time time) const {
+  return zone_.lookup(std::chrono::floor<cctz::seconds>(to_timestamp(time)));
+}
+
+/// Where the clocks skip the reading it is when they do, and where they repeat it, the first time.
+WideTime TimeZone::time_of(cctz::civil_second clock) const {
+  return WideTime{cctz::convert(clock, zone_).time_since_epoch().count()} * kSecond;
+}
+
+Period TimeZone::period_at(Time time, CalendarUnit unit, std::int64_t offset) const {
+  const cctz::time_zone::absolute_lookup clock = clock_at(time);
+  if (unit < CalendarUnit::day) {
+    const Time size =
+        std::array{kSecond, 60 * kSecond, 3600 * kSecond}.at(static_cast<std::size_t>(unit));
+    const WideTime start = round_down(time, size, -clock.offset * kSecond);
+    return {start, start + size};
+  }
+  // Clocks that go back over the bound show a day that has already ended, hence the loop.
+  for (civil_day first = first_day(civil_day(clock.cs - offset), unit);;) {
+    const civil_day next = next_first_day(first, unit);
+    const WideTime end = time_of(cctz::civil_second(next) + offset);
+    if (time < end) return {time_of(cctz::civil_second(first) + offset), end};
+    first = next;
+  }
+}
+
+std::string TimeZone::format(Time time, std::string_view pattern) const {
+  return cctz::format(std::string(pattern), to_timestamp(time), zone_);
+}
+
+std::optional<WideTime> TimeZone::parse(std::string_view text, std::string_view pattern) const {
+  // Twice, since a count of nanoseconds wraps around in a far year, and one of seconds does not.
+  std::chrono::sys_seconds seconds;
+  if (!cctz::parse(std::string(pattern), std::string(text), zone_, &seconds)) return std::nullopt;
+  const WideTime whole = WideTime{seconds.time_since_epoch().count()} * kSecond;
+  if (whole <= kAlways || whole + kSecond >= kForever) return whole;
+  Timestamp exact;
+  cctz::parse(std::string(pattern), std::string(text), zone_, &exact);
+  return to_time(exact);
+}
+
+}  // namespace whilst

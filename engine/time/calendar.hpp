@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cctz/time_zone.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/time/wide_time.hpp"
+
+namespace whilst {
+
+enum class CalendarUnit : std::uint8_t { second, minute, hour, day, week, month, quarter, year };
+
+/// Throws QueryError unless it is a unit's name.
+CalendarUnit parse_calendar_unit(std::string_view name);
+
+/// The clocks and the calendar of one place.
+class TimeZone {
+ public:
+  /// UTC.
+  TimeZone() = default;
+  /// Throws QueryError unless the machine's time zone database has the name.
+  explicit TimeZone(std::string_view name);
+
+  /// What the clocks show, to the second, and how many seconds they are ahead of UTC.
+  cctz::time_zone::absolute_lookup clock_at(Time time) const;
+  /// The hour, day and so on that holds `time`. A week begins on Monday. A day or longer unit
+  /// begins `offset` seconds after midnight, by the clocks.
+  Period period_at(Time time, CalendarUnit unit, std::int64_t offset = 0) const;
+
+  /// These take the patterns of strftime. A time that names no offset is in this zone.
+  std::string format(Time time, std::string_view pattern) const;
+  std::optional<WideTime> parse(std::string_view text, std::string_view pattern) const;
+
+ private:
+  WideTime time_of(cctz::civil_second clock) const;
+
+  cctz::time_zone zone_;
+};
+
+}  // namespace whilst

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/expr/evaluate.hpp"
+#include "engine/state/key_table.hpp"
+#include "operators/common/arguments.hpp"
+
+namespace whilst {
+
+/// One thing that happens to a group's aggregates. Its parts take effect in the order below.
+struct Change {
+  Group group;
+  /// Some row of the columns, even where the weight is 0.
+  RowIndex row;
+  /// Whether a result is taken.
+  bool emits;
+  /// Whether the group then forgets all its rows.
+  bool clears;
+  /// 1 if the row joins the group, -1 if it leaves, and otherwise 0.
+  std::int16_t weight;
+};
+
+/// What a window has worked out for a batch, and every aggregate then runs through.
+struct Changes {
+  std::span<const Change> list;
+  /// How many of them emit.
+  std::size_t results;
+  /// More than any of their groups.
+  std::size_t groups;
+};
+
+/// The state of one aggregate, for every group. Its results depend only on which values a group
+/// holds, never on the order in which they came or on those that have left.
+class Accumulator {
+ public:
+  Accumulator() = default;
+  Accumulator(const Accumulator&) = delete;
+  Accumulator& operator=(const Accumulator&) = delete;
+  virtual ~Accumulator() = default;
+
+  /// Returns a value for each change that emits. Any that cannot be given are added to `faults`.
+  virtual Column run(const Changes& changes, std::span<const Column> arguments, Faults& faults) = 0;
+
+  /// Keeps only `groups`, which ascend, and numbers them from 0. The others hold no rows.
+  virtual void retain(Rows groups) = 0;
+
+  virtual std::size_t bytes() const = 0;
+};
+
+struct AccumulatorOptions {
+  std::vector<Type> arguments;
+  Type result;
+  Value constant;
+  /// Whether rows can leave a group one by one.
+  bool retracts;
+};
+
+struct AggregateFunction {
+  Signature signature;
+  /// Returns the result's type, or throws QueryError.
+  Type (*check)(const Arguments& arguments);
+  std::unique_ptr<Accumulator> (*make)(const AccumulatorOptions& options);
+  /// Whether its last argument is a constant, which is then no column.
+  bool takes_constant = false;
+  /// Whether a result that is not a DOUBLE can be out of range.
+  bool overflows = false;
+};
+
+/// The type of the first argument, which must be one of `types`. A bare NULL is the first of them.
+Type type_among(const Arguments& arguments, std::initializer_list<Type> types);
+
+/// An accumulator that keeps a `Rule::Cell` for each group. The rule has:
+///
+///     void change(Cell&, span<const Column> arguments, RowIndex, int weight);  // No nulls.
+///     void write(Cell&, ColumnBuilder&);
+///     std::size_t bytes(const Cell&);  // What it holds outside itself, in constant time.
+template <class Rule>
+class CellAccumulator : public Accumulator {
+ public:
+  explicit CellAccumulator(const AccumulatorOptions& options)
+      : rule_(options), result_(options.result) {}
+
+  Column run(const Changes& changes, std::span<const Column> arguments,
+             Faults& /*faults*/) override {
+    if (cells_.size() < changes.groups) cells_.resize(changes.groups);
+    const Mask nulls = either_null(arguments.front(), arguments.back());
+    ColumnBuilder results(result_);
+    results.reserve(changes.results);
+    for (const Change& change : changes.list) {
+      Cell& cell = cells_[change.group];
+      outside_ -= rule_.bytes(cell);
+      if (change.emits) rule_.write(cell, results);
+      if (change.clears) cell = Cell();
+      if (change.weight != 0 && (nulls.empty() || nulls[change.row] == 0)) {
+        rule_.change(cell, arguments, change.row, change.weight);
+      }
+      outside_ += rule_.bytes(cell);
+    }
+    return results.share();
+  }
+
+  void retain(Rows groups) override {
+    if (!groups.empty() && cells_.size() <= groups.back()) cells_.resize(groups.back() + 1);
+    whilst::retain(cells_, groups);
+    outside_ = 0;
+    for (const Cell& cell : cells_) outside_ += rule_.bytes(cell);
+  }
+
+  std::size_t bytes() const override { return cells_.size() * sizeof(Cell) + outside_; }
+
+ private:
+  using Cell = typename Rule::Cell;
+
+  Rule rule_;
+  Type result_;
+  std::vector<Cell> cells_;
+  std::size_t outside_ = 0;
+};
+
+template <class Rule>
+std::unique_ptr<Accumulator> make_accumulator(const AccumulatorOptions& options) {
+  return std::make_unique<CellAccumulator<Rule>>(options);
+}
+
+}  // namespace whilst

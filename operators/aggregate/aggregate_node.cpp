@@ -1,0 +1,107 @@
+#include "operators/aggregate/aggregate_node.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace whilst {
+
+namespace {
+
+bool can_overflow(const AggregateCall& call) {
+  return call.function->overflows && call.result != Type::real;
+}
+
+Schema schema_of(const Schema& input, const AggregateNode::Spec& spec) {
+  Schema schema = pick(input, spec.key);
+  for (const AggregateCall& call : spec.calls) {
+    const std::string arguments = call.columns.empty() ? "*" : column_list("", input, call.columns);
+    const std::string constant = call.constant.is_null() ? "" : ", " + call.constant.to_sql();
+    schema.push_back(
+        {fmt::format("{}({}{})", call.function->signature.name, arguments, constant), call.result});
+  }
+  return schema;
+}
+
+}  // namespace
+
+AggregateNode::AggregateNode(const NodePtr& input, Spec spec)
+    : PlanNode(schema_of(input->schema(), spec), {input}), spec_(std::move(spec)) {}
+
+std::string AggregateNode::detail() const {
+  std::vector<std::size_t> results(spec_.calls.size());
+  std::iota(results.begin(), results.end(), spec_.key.size());
+  return fmt::format("over {}{}{}", spec_.window.description,
+                     column_list(" by ", inputs()[0]->schema(), spec_.key),
+                     column_list(": ", schema(), results));
+}
+
+std::string AggregateNode::signature() const {
+  std::string text = fmt::format("{} {} {}", spec_.window.description, spec_.key, spec_.ties);
+  for (const AggregateCall& call : spec_.calls) text += fmt::format(" {}", call.columns);
+  return text;
+}
+
+Needs AggregateNode::needs(Port /*port*/) const {
+  Needs needed = Needs::by_start(spec_.key, spec_.ties);
+  if (!spec_.window.by_start) needed.order = Order::none;
+  return needed;
+}
+
+Properties AggregateNode::gives(std::span<const Properties> /*inputs*/) const {
+  std::vector<std::size_t> key(spec_.key.size());
+  std::iota(key.begin(), key.end(), 0);
+  return {.distribution = Needs::by_start(key).distribution, .lifetimes = Lifetimes::summaries};
+}
+
+bool AggregateNode::can_fail() const { return std::ranges::any_of(spec_.calls, can_overflow); }
+
+ColumnSet AggregateNode::kept(ColumnSet wanted) const {
+  const std::size_t key_width = spec_.key.size();
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (i < key_width || can_overflow(spec_.calls[i - key_width])) wanted[i] = true;
+  }
+  return wanted;
+}
+
+ColumnSet AggregateNode::arguments(const ColumnSet& kept) const {
+  ColumnSet read(inputs()[0]->schema().size());
+  for (std::size_t i = 0; i < spec_.calls.size(); ++i) {
+    if (kept[spec_.key.size() + i]) mark(spec_.calls[i].columns, read);
+  }
+  return read;
+}
+
+std::vector<ColumnSet> AggregateNode::reads(const ColumnSet& wanted) const {
+  ColumnSet read = arguments(kept(wanted));
+  mark(spec_.key, read);
+  mark(spec_.ties, read);
+  return {read};
+}
+
+Rebuilt AggregateNode::rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inputs) const {
+  const ColumnSet set = kept(wanted);
+  const std::vector<std::size_t>& positions = inputs[0].positions;
+  Spec spec{spec_.window, {}, moved(spec_.key, positions), moved(spec_.ties, positions)};
+  for (std::size_t i = 0; i < spec_.calls.size(); ++i) {
+    if (set[spec_.key.size() + i])
+      spec.calls.emplace_back(spec_.calls[i]).columns = moved(spec_.calls[i].columns, positions);
+  }
+  return {std::make_shared<AggregateNode>(inputs[0].node, std::move(spec)), packed_positions(set)};
+}
+
+std::unique_ptr<Operator> AggregateNode::make_operator(const OperatorContext& context) const {
+  const ColumnSet stored = arguments(ColumnSet(schema().size(), true));
+  AggregateLayout layout;
+  layout.rows.key = spec_.key;
+  layout.rows.stored = members(stored);
+  layout.stored = pick(inputs()[0]->schema(), layout.rows.stored);
+  layout.calls = spec_.calls;
+  for (AggregateCall& call : layout.calls)
+    call.columns = moved(call.columns, packed_positions(stored));
+  return spec_.window.make(layout, context);
+}
+
+}  // namespace whilst

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "operators/aggregate/aggregator.hpp"
+#include "operators/lifetime/start_range.hpp"
+
+namespace whilst {
+
+/// A window with its arguments.
+struct WindowPlan {
+  /// For `explain`. Windows that differ in this are different windows.
+  std::string description;
+  /// Set if it takes events by their starts alone. It then gets points, none outside this range.
+  std::optional<StartRange> starts{};
+  /// Whether it is a SteppedOperator.
+  bool by_start = true;
+  /// Whether the order of equal starts matters to it.
+  bool orders_ties = false;
+  std::optional<Warning> warning{};
+  std::function<std::unique_ptr<Operator>(const AggregateLayout&, const OperatorContext&)> make;
+};
+
+/// For `WindowPlan::make`: constructs a `Window` from `constants`, the layout and the context.
+template <class Window, class... Constants>
+auto make_window(Constants... constants) {
+  return [=](const AggregateLayout& layout, const OperatorContext& context) {
+    return std::make_unique<Window>(constants..., layout, context);
+  };
+}
+
+struct WindowKind {
+  Signature signature;
+  WindowPlan (*plan)(Arguments& arguments);
+};
+
+/// For each key and window, an event with the key's columns and then the aggregates.
+class AggregateNode : public PlanNode {
+ public:
+  struct Spec {
+    WindowPlan window;
+    std::vector<AggregateCall> calls;
+    std::vector<std::size_t> key;
+    std::vector<std::size_t> ties{};
+  };
+
+  AggregateNode(const NodePtr& input, Spec spec);
+
+  std::string_view kind() const override { return "aggregate"; }
+  std::string detail() const override;
+  std::string signature() const override;
+  Needs needs(Port port) const override;
+  Properties gives(std::span<const Properties> inputs) const override;
+  bool waits_for_ctis() const override { return true; }
+  bool can_fail() const override;
+  std::size_t filterable_as(std::size_t column) const override {
+    return column < spec_.key.size() ? spec_.key[column] : kDropped;
+  }
+  std::optional<Warning> warning(std::span<const Properties> /*inputs*/) const override {
+    return spec_.window.warning;
+  }
+  std::vector<ColumnSet> reads(const ColumnSet& wanted) const override;
+  Rebuilt rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inputs) const override;
+  std::unique_ptr<Operator> make_operator(const OperatorContext& context) const override;
+
+ private:
+  /// The key stays, wanted or not, and so does an aggregate that can fail.
+  ColumnSet kept(ColumnSet wanted) const;
+  /// Those of the input's columns that the kept aggregates read.
+  ColumnSet arguments(const ColumnSet& kept) const;
+
+  Spec spec_;
+};
+
+}  // namespace whilst

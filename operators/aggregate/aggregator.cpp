@@ -1,0 +1,51 @@
+#include "operators/aggregate/aggregator.hpp"
+
+#include <algorithm>
+
+#include "operators/lifetime/start_range.hpp"
+
+namespace whilst {
+
+Aggregator::Aggregator(const AggregateLayout& layout, bool retracts, OperatorContext context)
+    : calls_(layout.calls), context_(std::move(context)) {
+  for (const AggregateCall& call : calls_) {
+    AccumulatorOptions options{{}, call.result, call.constant, retracts};
+    for (const std::size_t column : call.columns)
+      options.arguments.push_back(layout.stored[column].type);
+    accumulators_.push_back(call.function->make(options));
+  }
+  for (const Field& field : layout.stored)
+    null_row_.push_back(Column::repeat(Value::null_of(field.type), 1));
+}
+
+void Aggregator::send(const KeyTable& keys, std::span<const Column> stored, Output& out) {
+  if (changes_.empty()) return;
+  if (stored.empty() || stored[0].size() == 0) stored = null_row_;
+  Batch batch{.starts = array_of(results_, &Result::start),
+              .ends = array_of(results_, &Result::end),
+              .columns = keys.keys(array_of(results_, &Result::group))};
+  if (std::ranges::any_of(results_, [](const Result& result) { return result.id != kWhole; })) {
+    batch.ids = array_of(results_, &Result::id);
+  }
+  Faults faults;
+  const Changes changes{changes_, results_.size(), keys.size()};
+  for (std::size_t i = 0; i < calls_.size(); ++i) {
+    batch.columns.push_back(
+        accumulators_[i]->run(changes, pick(stored, calls_[i].columns), faults));
+  }
+  changes_.clear();
+  results_.clear();
+  out.send(without_bad_rows(batch, faults, context_));
+}
+
+void Aggregator::retain(Rows groups) {
+  for (const auto& accumulator : accumulators_) accumulator->retain(groups);
+}
+
+std::size_t Aggregator::bytes() const {
+  std::size_t total = 0;
+  for (const auto& accumulator : accumulators_) total += accumulator->bytes();
+  return total;
+}
+
+}  // namespace whilst

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "engine/plan/plan_node.hpp"
+#include "operators/aggregate/accumulator.hpp"
+#include "operators/common/keyed_rows.hpp"
+
+namespace whilst {
+
+/// One aggregate of a query.
+struct AggregateCall {
+  const AggregateFunction* function;
+  Type result;
+  std::vector<std::size_t> columns{};
+  Value constant{};
+};
+
+/// What a window's operator does with the columns of its input.
+struct AggregateLayout {
+  /// It stores the aggregates' arguments.
+  KeyedRows::Layout rows;
+  Schema stored;
+  /// Their columns count through the stored ones.
+  std::vector<AggregateCall> calls;
+};
+
+/// The half of an aggregating operator that is the same for every window. The window notes what
+/// happens to which group, and this runs the aggregates through that and sends the results.
+class Aggregator {
+ public:
+  struct Lifetime {
+    Time start;
+    Time end;
+    EventId id = kWhole;
+  };
+
+  /// `retracts` says whether any change will have a negative weight.
+  Aggregator(const AggregateLayout& layout, bool retracts, OperatorContext context);
+
+  /// `result` matters only if the change emits.
+  void note(Change change, Lifetime result) {
+    changes_.push_back(change);
+    *results_.prepare(1) = {result.start, result.end, result.id, change.group};
+    results_.commit(static_cast<std::size_t>(change.emits));
+  }
+
+  void note(Group group, RowIndex row, std::int16_t weight) {
+    changes_.push_back({group, row, false, false, weight});
+  }
+
+  /// Notes that each row of a batch joins its group, and returns those changes.
+  std::span<Change> note_rows(Rows groups) {
+    const std::span changes(changes_.extend(groups.size()), groups.size());
+    for (RowIndex row = 0; row < groups.size(); ++row)
+      changes[row] = {groups[row], row, false, false, 1};
+    return changes;
+  }
+
+  /// Has one of those first take a result and clear its group. Call it in their order.
+  void restart_before(Change& change, Lifetime result) {
+    change.emits = change.clears = true;
+    results_.push_back({result.start, result.end, result.id, change.group});
+  }
+
+  /// Takes a result of the group as it stands.
+  void emit(Group group, Lifetime result, bool then_clear = false) {
+    note({group, 0, true, then_clear, 0}, result);
+  }
+
+  std::size_t unsent() const { return changes_.size(); }
+
+  /// `stored` are the columns of the rows that were noted. If it was only `emit`, there may be
+  /// none.
+  void send(const KeyTable& keys, std::span<const Column> stored, Output& out);
+
+  /// Keeps only `groups`, which ascend, and numbers them from 0. Nothing may be unsent.
+  void retain(Rows groups);
+
+  std::size_t bytes() const;
+
+ private:
+  struct Result {
+    Time start;
+    Time end;
+    EventId id;
+    Group group;
+  };
+
+  std::vector<AggregateCall> calls_;
+  std::vector<std::unique_ptr<Accumulator>> accumulators_;
+  std::vector<Column> null_row_;
+  OperatorContext context_;
+  Buffer<Change> changes_;
+  Buffer<Result> results_;
+};
+
+}  // namespace whilst

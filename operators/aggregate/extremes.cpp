@@ -1,0 +1,155 @@
+// min, max, arg_min, arg_max and top_k.
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <variant>
+
+#include "engine/text/times.hpp"
+#include "operators/aggregate/accumulator.hpp"
+#include "operators/aggregate/held_value.hpp"
+
+namespace whilst {
+
+namespace {
+
+enum class Best : std::uint8_t { least, greatest };
+
+/// As an output in JSON Lines has it.
+std::string json_text(const Value& value) {
+  const auto quoted = [](const std::string& text) {
+    return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  };
+  switch (value.type()) {
+    case Type::boolean: return value.boolean() ? "true" : "false";
+    case Type::real:
+      return std::isfinite(value.real()) ? written(write_real, value.real())
+                                         : quoted(written(write_real, value.real()));
+    case Type::string: return quoted(value.string());
+    case Type::timestamp: return quoted(written(write_timestamp, value.integer()));
+    case Type::duration: return written(write_scaled, value.integer(), kSecond);
+    default: return std::to_string(value.integer());
+  }
+}
+
+/// Keeps a group's rows from the best down, by their last argument. Where no row ever leaves, it
+/// keeps only as many as a result shows. `Shown` is the first argument of arg_min and arg_max.
+template <Best kBest, class By, class Shown>
+class Ranking {
+  using Entry = std::pair<By, Shown>;
+
+  struct Better {
+    bool operator()(const Entry& a, const Entry& b) const {
+      if (const auto order = a.first <=> b.first; order != 0)
+        return (order < 0) == (kBest == Best::least);
+      return a.second < b.second;
+    }
+  };
+
+ public:
+  using Cell = std::multiset<Entry, Better>;
+
+  explicit Ranking(const AccumulatorOptions& options)
+      : type_(options.arguments[0]),
+        shown_(options.constant.is_null() ? 1
+                                          : static_cast<std::size_t>(options.constant.integer())),
+        most_kept_(options.retracts ? SIZE_MAX : shown_) {}
+
+  void change(Cell& cell, std::span<const Column> arguments, RowIndex row, int weight) const {
+    Entry entry{held_value<By>(arguments.back(), row), {}};
+    if constexpr (kShowsOther) entry.second = held_value<Shown>(arguments[0], row);
+    if (weight < 0) {
+      cell.erase(cell.find(entry));
+    } else if (cell.size() < most_kept_) {
+      cell.insert(std::move(entry));
+    } else if (Better()(entry, *cell.rbegin())) {
+      auto node = cell.extract(std::prev(cell.end()));
+      node.value() = std::move(entry);
+      cell.insert(std::move(node));
+    }
+  }
+
+  void write(const Cell& cell, ColumnBuilder& results) const {
+    if (cell.empty()) {
+      results.add_null();
+    } else if (results.type() != Type::json) {
+      results.add(value_of(*cell.begin()));
+    } else {
+      std::string text;
+      auto entry = cell.begin();
+      for (std::size_t i = 0; i < std::min(shown_, cell.size()); ++i)
+        text.append(1, i == 0 ? '[' : ',').append(json_text(value_of(*entry++)));
+      results.add_string(text + ']');
+    }
+  }
+
+  static std::size_t bytes(const Cell& cell) {
+    return cell.size() * (sizeof(Entry) + kBytesPerNode);
+  }
+
+ private:
+  static constexpr bool kShowsOther = !std::same_as<Shown, std::monostate>;
+
+  Value value_of(const Entry& entry) const {
+    return as_value(type_, std::get<kShowsOther ? 1 : 0>(entry));
+  }
+
+  Type type_;
+  std::size_t shown_;
+  std::size_t most_kept_;
+};
+
+template <Best kBest, class Shown = std::monostate>
+std::unique_ptr<Accumulator> make_ranking(const AccumulatorOptions& options) {
+  return holds_text(options.arguments.back())
+             ? make_accumulator<Ranking<kBest, std::string, Shown>>(options)
+             : make_accumulator<Ranking<kBest, Word, Shown>>(options);
+}
+
+template <Best kBest>
+std::unique_ptr<Accumulator> make_arg_ranking(const AccumulatorOptions& options) {
+  return holds_text(options.arguments[0]) ? make_ranking<kBest, std::string>(options)
+                                          : make_ranking<kBest, Word>(options);
+}
+
+Type first_type(const Arguments& arguments) {
+  for (const Expr& argument : arguments.positional()) {
+    if (argument.type() == Type::json)
+      arguments.fail("argument", "cannot be JSON, which has no order; CAST it to STRING");
+  }
+  return arguments.positional()[0].type();
+}
+
+Type check_top_k(const Arguments& arguments) {
+  constexpr std::size_t kMostShown = 10'000;
+  first_type(arguments);
+  if (arguments.count(1, "count") > kMostShown) arguments.fail("count", "can be at most 10000");
+  return Type::json;
+}
+
+}  // namespace
+
+AggregateFunction min_aggregate() {
+  return {{"min", "min(value)", 1}, first_type, make_ranking<Best::least>};
+}
+
+AggregateFunction max_aggregate() {
+  return {{"max", "max(value)", 1}, first_type, make_ranking<Best::greatest>};
+}
+
+AggregateFunction arg_min_aggregate() {
+  return {{"arg_min", "arg_min(value, by)", 2}, first_type, make_arg_ranking<Best::least>};
+}
+
+AggregateFunction arg_max_aggregate() {
+  return {{"arg_max", "arg_max(value, by)", 2}, first_type, make_arg_ranking<Best::greatest>};
+}
+
+AggregateFunction top_k_aggregate() {
+  return {.signature = {"top_k", "top_k(value, count)", 2},
+          .check = check_top_k,
+          .make = make_ranking<Best::greatest>,
+          .takes_constant = true};
+}
+
+}  // namespace whilst

@@ -1,0 +1,165 @@
+// TUMBLE and SESSION.
+
+#include <fmt/format.h>
+
+#include "engine/state/due_times.hpp"
+#include "engine/state/sweep_schedule.hpp"
+#include "operators/aggregate/aggregate_node.hpp"
+#include "operators/common/grid.hpp"
+
+namespace whilst {
+
+namespace {
+
+/// A run ends where the grid's cell does.
+class Tumbling {
+ public:
+  explicit Tumbling(Grid grid) : grid_(std::move(grid)) {}
+
+  Grid::Cell begin(Time start) {
+    if (start < cell_.start || start >= cell_.end) cell_ = grid_.cell_at(start);
+    return cell_;
+  }
+
+  static void extend(Grid::Cell& /*run*/, Time /*start*/) {}
+
+ private:
+  Grid grid_;
+  Grid::Cell cell_{kAlways, kAlways};
+};
+
+/// A run ends a gap after its last start.
+struct Sessions {
+  Time gap;
+
+  Grid::Cell begin(Time start) const { return {start, add_clamped(start, gap)}; }
+  void extend(Grid::Cell& run, Time start) const { run.end = add_clamped(start, gap); }
+};
+
+/// For windows of which a group has one at a time. It keeps their aggregates, and no rows.
+template <class Rule>
+class Runs : public SteppedOperator {
+ public:
+  Runs(Rule rule, const AggregateLayout& layout, const OperatorContext& context)
+      : SteppedOperator(1, context.batch_size),
+        rule_(std::move(rule)),
+        layout_(layout.rows),
+        aggregator_(layout, false, context),
+        sweeps_(context.batch_size) {}
+
+ private:
+  static constexpr Grid::Cell kNoRun{kAlways, kAlways};
+
+  void begin_step(const Step& step, Output& out) override {
+    for (const Batch& batch : step.inputs[0].batches) {
+      groups_.clear();
+      keys_.assign(pick(batch.columns, layout_.key), batch.size(), groups_);
+      runs_.pad(keys_.size(), kNoRun);
+      starts_.grow(keys_.size());
+      last_ticks_.grow(keys_.size());
+      add(batch.starts);
+      aggregator_.send(keys_, pick(batch.columns, layout_.stored), out);
+    }
+    due_ = last_ticks_.take_before(step.until);
+    next_due_ = 0;
+  }
+
+  void add(std::span<const Time> starts) {
+    const Group* groups = groups_.data();
+    Grid::Cell* runs = runs_.data();
+    const std::span<Change> changes = aggregator_.note_rows(groups_);
+    for (RowIndex row = 0; row < starts.size(); ++row) {
+      Grid::Cell& run = runs[groups[row]];
+      if (starts[row] < run.end) [[likely]] {
+        rule_.extend(run, starts[row]);
+        continue;
+      }
+      if (run.end != kNoRun.end) aggregator_.restart_before(changes[row], {run.start, run.end});
+      run = rule_.begin(starts[row]);
+      starts_.set(groups[row], run.start);
+      last_ticks_.set(groups[row], run.end - 1);
+    }
+  }
+
+  bool continue_step(Time until, Output& out) override {
+    while (next_due_ < due_.size() && aggregator_.unsent() < batch_size())
+      end_if_over(due_[next_due_++], until);
+    aggregator_.send(keys_, {}, out);
+    if (next_due_ < due_.size()) return false;
+    if (sweeps_.due(held_bytes(), until)) sweep();
+    return true;
+  }
+
+  /// A timer is set when its run begins, so the run may have been extended since.
+  void end_if_over(Group group, Time until) {
+    const Grid::Cell run = runs_[group];
+    if (run.end > until) {
+      last_ticks_.set(group, run.end - 1);
+      return;
+    }
+    aggregator_.emit(group, {run.start, run.end}, true);
+    runs_[group] = kNoRun;
+    starts_.set(group, kForever);
+    sweeps_.note_closed(1);
+  }
+
+  Time cti_after(Time until) override {
+    return std::min(starts_.earliest(), rule_.begin(until).start);
+  }
+
+  void sweep() {
+    const Buffer<Group> running =
+        rows_where(keys_.size(), [&](Group group) { return starts_.is_set(group); });
+    keys_.retain(running);
+    runs_.retain(running);
+    starts_.retain(running);
+    last_ticks_.retain(running);
+    aggregator_.retain(running);
+    sweeps_.swept_open(held_bytes(), running.size());
+  }
+
+  std::size_t held_bytes() const override {
+    return keys_.bytes() + runs_.bytes() + starts_.bytes() + last_ticks_.bytes() +
+           aggregator_.bytes();
+  }
+
+  Rule rule_;
+  KeyedRows::Layout layout_;
+  KeyTable keys_{true};
+  Aggregator aggregator_;
+  Buffer<Group> groups_;  // Of the batch at hand.
+  // By group.
+  Buffer<Grid::Cell> runs_;
+  DueTimes starts_;
+  DueTimes last_ticks_;
+  Buffer<Group> due_;
+  std::size_t next_due_ = 0;
+  SweepSchedule sweeps_;
+};
+
+WindowPlan plan_tumble(Arguments& arguments) {
+  const Grid grid(arguments);
+  const std::string description = fmt::format("TUMBLE({})", grid.description());
+  return {.description = description,
+          .starts = StartRange{.function = description, .least = grid.cell_at(kAlways).end},
+          .make = make_window<Runs<Tumbling>>(Tumbling(grid))};
+}
+
+WindowPlan plan_session(Arguments& arguments) {
+  arguments.require_starts();
+  const Time gap = arguments.length(0, "gap", Arguments::Sign::positive);
+  return {.description = fmt::format("SESSION({})", arguments.describe(gap)),
+          .starts = StartRange{"SESSION"},
+          .make = make_window<Runs<Sessions>>(Sessions{gap})};
+}
+
+}  // namespace
+
+WindowKind tumble_window() {
+  return {{"TUMBLE", "TUMBLE(size [, offset] [, time_zone => name])", 1, 2, {"time_zone"}},
+          plan_tumble};
+}
+
+WindowKind session_window() { return {{"SESSION", "SESSION(gap)", 1}, plan_session}; }
+
+}  // namespace whilst

@@ -1,0 +1,100 @@
+#include "operators/aggregate/aggregate_node.hpp"
+#include "operators/common/endpoints.hpp"
+
+namespace whilst {
+
+namespace {
+
+bool can_end(const OperatorContext& context) {
+  return context.time_kind != TimeKind::timeless &&
+         context.inputs[0].lifetimes != Lifetimes::endless;
+}
+
+/// Each endpoint ends its group's span and begins the next. A span that outlasts its step is
+/// announced as an open event.
+class Snapshot : public SteppedOperator {
+ public:
+  Snapshot(const AggregateLayout& layout, const OperatorContext& context)
+      : SteppedOperator(1, context.batch_size),
+        endpoints_(layout.rows, context.batch_size),
+        aggregator_(layout, can_end(context), context) {}
+
+ private:
+  struct Span {
+    Time start;
+    EventId id;  // kWhole until it has been announced.
+    std::int64_t live;
+  };
+
+  void begin_step(const Step& step, Output& /*out*/) override {
+    endpoints_.begin_step(step);
+    spans_.pad(endpoints_.keys().size(), {});
+  }
+
+  bool continue_step(Time until, Output& out) override {
+    for (const Endpoints::Endpoint& endpoint : endpoints_.next()) pass(endpoint);
+    const bool done = endpoints_.step_done();
+    if (done) announce();
+    aggregator_.send(endpoints_.keys(), endpoints_.rows().rows().columns().share(), out);
+    out.send(closes_.take());
+    if (done) {
+      endpoints_.end_step(
+          until, [&](Group group) { return spans_[group].live > 0; },
+          [&](Rows groups) {
+            spans_.retain(groups);
+            aggregator_.retain(groups);
+          });
+    }
+    return done;
+  }
+
+  void pass(const Endpoints::Endpoint& endpoint) {
+    const Group group = endpoints_.group_of(endpoint);
+    const Span span = spans_[group];
+    if (span.id != kWhole) closes_.add(span.id, endpoint.time);
+    // Arithmetic in place of branches, which would often be mispredicted.
+    const bool emits = static_cast<int>(span.id == kWhole) *
+                           static_cast<int>(span.start < endpoint.time) * span.live >
+                       0;
+    aggregator_.note(
+        {group, endpoint.row, emits, false, static_cast<std::int16_t>(endpoint.weight)},
+        {span.start, endpoint.time});
+    spans_[group] = {endpoint.time, kWhole, span.live + endpoint.weight};
+  }
+
+  void announce() {
+    const auto announce_span = [&](Group group) {
+      Span& span = spans_[group];
+      if (span.live == 0 || span.id != kWhole) return;
+      span.id = ++last_id_;
+      aggregator_.emit(group, {span.start, kForever, span.id});
+    };
+    // Only the groups that had an endpoint need it. Whichever list is shorter finds them.
+    if (spans_.size() < endpoints_.all().size()) {
+      for (Group group = 0; group < spans_.size(); ++group) announce_span(group);
+    } else {
+      for (const Endpoints::Endpoint& endpoint : endpoints_.all())
+        announce_span(endpoints_.group_of(endpoint));
+    }
+  }
+
+  std::size_t held_bytes() const override {
+    return endpoints_.bytes() + spans_.bytes() + aggregator_.bytes();
+  }
+
+  Endpoints endpoints_;
+  Aggregator aggregator_;
+  Buffer<Span> spans_;  // By group.
+  EventId last_id_ = kWhole;
+  ClosesBuilder closes_;
+};
+
+WindowPlan plan_snapshot(Arguments& /*arguments*/) {
+  return {.description = "snapshots", .make = make_window<Snapshot>()};
+}
+
+}  // namespace
+
+WindowKind snapshot_window() { return {{"SNAPSHOT", "SNAPSHOT()"}, plan_snapshot}; }
+
+}  // namespace whilst

@@ -1,0 +1,189 @@
+// count, sum and avg.
+
+#include <cmath>
+#include <limits>
+
+#include "operators/aggregate/accumulator.hpp"
+#include "operators/aggregate/exact_sum.hpp"
+
+namespace whilst {
+
+namespace {
+
+/// An accumulator whose state is a few integers. It runs through the changes without a branch on
+/// whether each emits, and only then turns the states that it has copied into results.
+template <class Total>
+class Totals : public Accumulator {
+ public:
+  using Finish = Column (*)(Type type, std::span<const Total> totals, Faults& faults);
+
+  Totals(Type result, Finish finish) : result_(result), finish_(finish) {}
+
+  Column run(const Changes& changes, std::span<const Column> arguments, Faults& faults) override {
+    totals_.pad(changes.groups, {});
+    Buffer<Total> taken(changes.results + 1);
+    const std::int64_t* values = arguments.empty() ? nullptr : arguments[0].words().data();
+    if (arguments.empty() || arguments[0].nulls().empty()) {
+      run(changes.list, values, taken.data(), [](RowIndex /*row*/) { return 1; });
+    } else {
+      run(changes.list, values, taken.data(),
+          [nulls = arguments[0].nulls().data()](RowIndex row) { return 1 - nulls[row]; });
+    }
+    return finish_(result_, {taken.data(), changes.results}, faults);
+  }
+
+  void retain(Rows groups) override {
+    if (!groups.empty()) totals_.pad(groups.back() + 1, {});
+    totals_.retain(groups);
+  }
+
+  std::size_t bytes() const override { return totals_.bytes(); }
+
+ private:
+  template <class Counts>
+  void run(std::span<const Change> changes, const std::int64_t* values, Total* taken,
+           Counts counts) {
+    Total* totals = totals_.data();
+    for (const Change& change : changes) {
+      Total total = totals[change.group];
+      *taken = total;
+      taken += static_cast<int>(change.emits);
+      if (change.clears) total = {};
+      total.add(values, change.row, change.weight * counts(change.row));
+      totals[change.group] = total;
+    }
+  }
+
+  Type result_;
+  Finish finish_;
+  Buffer<Total> totals_;
+};
+
+struct Count {
+  std::int64_t rows;
+
+  void add(const std::int64_t* /*values*/, RowIndex /*row*/, std::int64_t weight) {
+    rows += weight;
+  }
+};
+
+/// Too wide to overflow on the way, so only a result can be out of range.
+struct WholeSum {
+  std::int64_t rows;
+  WideTime sum;
+
+  void add(const std::int64_t* values, RowIndex row, std::int64_t weight) {
+    rows += weight;
+    sum += WideTime{values[row]} * weight;
+  }
+};
+
+Column counts(Type type, std::span<const Count> totals, Faults& /*faults*/) {
+  Buffer<std::int64_t> words(totals.size());
+  std::ranges::transform(totals, words.data(), &Count::rows);
+  return {type, words.share()};
+}
+
+Column whole_sums(Type type, std::span<const WholeSum> totals, Faults& faults) {
+  ColumnBuilder results(type);
+  results.reserve(totals.size());
+  for (const WholeSum& total : totals) {
+    const auto sum = static_cast<std::int64_t>(total.sum);
+    if (sum != total.sum)
+      faults.push_back({static_cast<RowIndex>(results.size()), "a sum is out of range"});
+    total.rows == 0 ? results.add_null() : results.add_integer(sum);
+  }
+  return results.share();
+}
+
+Column whole_means(Type type, std::span<const WholeSum> totals, Faults& /*faults*/) {
+  ColumnBuilder results(type);
+  for (const auto& [rows, sum] : totals) {
+    if (rows == 0) {
+      results.add_null();
+    } else if (type == Type::real) {
+      results.add_real(
+          static_cast<double>(static_cast<long double>(sum) / static_cast<long double>(rows)));
+    } else {
+      results.add_integer(static_cast<std::int64_t>((sum + (sum < 0 ? -rows : rows) / 2) / rows));
+    }
+  }
+  return results.share();
+}
+
+template <bool kMean>
+struct RealSum {
+  struct Cell {
+    std::int64_t rows = 0;
+    // A NaN counts as both.
+    std::int64_t above_all = 0;
+    std::int64_t below_all = 0;
+    ExactSum finite;
+  };
+
+  explicit RealSum(const AccumulatorOptions& /*options*/) {}
+
+  static void change(Cell& cell, std::span<const Column> arguments, RowIndex row, int weight) {
+    const double value = arguments[0].real(row);
+    cell.rows += weight;
+    if (std::isfinite(value)) {
+      cell.finite.add(Binary::of(value), weight);
+      return;
+    }
+    if (!(value < 0)) cell.above_all += weight;
+    if (!(value > 0)) cell.below_all += weight;
+  }
+
+  static void write(const Cell& cell, ColumnBuilder& results) {
+    using Limits = std::numeric_limits<double>;
+    if (cell.rows == 0) {
+      results.add_null();
+    } else if (cell.above_all > 0) {
+      results.add_real(cell.below_all > 0 ? Limits::quiet_NaN() : Limits::infinity());
+    } else if (cell.below_all > 0) {
+      results.add_real(-Limits::infinity());
+    } else {
+      results.add_real(static_cast<double>(cell.finite.value() /
+                                           static_cast<long double>(kMean ? cell.rows : 1)));
+    }
+  }
+
+  static std::size_t bytes(const Cell& cell) { return cell.finite.bytes(); }
+};
+
+template <bool kMean>
+Type check_sum(const Arguments& arguments) {
+  const Type type = type_among(arguments, {Type::integer, Type::real, Type::duration});
+  return kMean && type == Type::integer ? Type::real : type;
+}
+
+template <bool kMean>
+std::unique_ptr<Accumulator> make_sum(const AccumulatorOptions& options) {
+  if (options.arguments[0] == Type::real) return make_accumulator<RealSum<kMean>>(options);
+  return std::make_unique<Totals<WholeSum>>(options.result, kMean ? whole_means : whole_sums);
+}
+
+std::unique_ptr<Accumulator> make_count(const AccumulatorOptions& options) {
+  return std::make_unique<Totals<Count>>(options.result, counts);
+}
+
+}  // namespace
+
+AggregateFunction count_aggregate() {
+  return {{"count", "count(*) or count([DISTINCT] value)", 0, 1},
+          [](const Arguments& /*arguments*/) { return Type::integer; },
+          make_count};
+}
+
+AggregateFunction sum_aggregate() {
+  return {.signature = {"sum", "sum(value)", 1},
+          .check = check_sum<false>,
+          .make = make_sum<false>,
+          .overflows = true};
+}
+
+AggregateFunction avg_aggregate() {
+  return {{"avg", "avg(value)", 1}, check_sum<true>, make_sum<true>};
+}
+
+}  // namespace whilst

@@ -1,0 +1,115 @@
+#include "operators/basic/sort.hpp"
+
+#include <fmt/format.h>
+
+#include "engine/graph/open_events.hpp"
+
+namespace whilst {
+namespace {
+
+class Sort : public Operator {
+ public:
+  Sort(std::vector<SortColumn> keys, std::size_t limit, std::size_t batch_size)
+      : keys_(std::move(keys)), limit_(limit), batch_size_(batch_size), open_(false, batch_size) {}
+
+  void on_batch(Port /*port*/, const Batch& batch, Output& /*out*/) override {
+    least_start_ = std::min(least_start_, std::ranges::min(batch.starts));
+    hold(open_.hold(batch));
+  }
+
+  void on_closes(Port /*port*/, const Closes& closes, Output& /*out*/) override {
+    hold(open_.close(closes));
+  }
+
+  void on_cti(Port /*port*/, Time cti, Output& out) override {
+    if (cti != kForever) {
+      out.advance(std::min(cti, least_start_));
+      return;
+    }
+    hold(open_.close_all());
+    out.send(take_first());
+    out.advance(cti);
+  }
+
+  std::size_t state_bytes() const override { return open_.bytes() + held_.bytes(); }
+
+ private:
+  void hold(const Batch& whole) {
+    if (!whole.empty()) held_.append(whole);
+    if (held_.size() / 2 > std::max(limit_, batch_size_)) held_.append(take_first());
+  }
+
+  Batch take_first() {
+    const Batch sorted = sort_fully(std::exchange(held_, {}).share(), keys_);
+    return sorted.slice(0, std::min(limit_, sorted.size()));
+  }
+
+  std::vector<SortColumn> keys_;
+  std::size_t limit_;
+  std::size_t batch_size_;
+  OpenEvents open_;
+  BatchBuilder held_;
+  Time least_start_ = kForever;
+};
+
+class SortNode : public PlanNode {
+ public:
+  SortNode(const NodePtr& input, std::vector<SortColumn> keys, std::optional<std::size_t> limit)
+      : PlanNode(input->schema(), {input}), keys_(std::move(keys)), limit_(limit) {}
+
+  std::string_view kind() const override { return "sort"; }
+  std::string detail() const override {
+    return describe([&](std::size_t column) { return schema()[column].name; });
+  }
+  std::string signature() const override {
+    return describe([](std::size_t column) { return std::to_string(column); });
+  }
+  Needs needs(Port /*port*/) const override {
+    return {.distribution = {Distribution::Kind::single}};
+  }
+  Properties gives(std::span<const Properties> /*inputs*/) const override {
+    return {.distribution = {Distribution::Kind::single}};
+  }
+  std::optional<Warning> warning(std::span<const Properties> /*inputs*/) const override {
+    if (limit_) return std::nullopt;
+    return Warning{Warning::Kind::growing_state,
+                   "ORDER BY holds every result until the inputs end, so its state can only grow; "
+                   "LIMIT would bound it"};
+  }
+
+  /// Every column, since they settle ties.
+  std::vector<ColumnSet> reads(const ColumnSet& /*wanted*/) const override {
+    return {ColumnSet(schema().size(), true)};
+  }
+  Rebuilt rebuild(const ColumnSet& /*wanted*/, std::span<const Rebuilt> inputs) const override {
+    return {make_sort(inputs[0].node, keys_, limit_), inputs[0].positions};
+  }
+  std::unique_ptr<Operator> make_operator(const OperatorContext& context) const override {
+    return std::make_unique<Sort>(keys_, limit_.value_or(SIZE_MAX), context.batch_size);
+  }
+
+ private:
+  std::string describe(const std::function<std::string(std::size_t)>& name_of) const {
+    std::vector<std::string> parts;
+    for (const SortColumn& key : keys_) {
+      parts.push_back(name_of(key.position) + (key.descending ? " DESC" : ""));
+      if (key.nulls_first != key.descending)
+        parts.back() += key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
+    }
+    if (parts.empty()) parts.emplace_back("start");
+    return fmt::format("by {}{}", fmt::join(parts, ", "),
+                       limit_ ? fmt::format(", the first {}", *limit_) : "");
+  }
+
+  std::vector<SortColumn> keys_;
+  std::optional<std::size_t> limit_;
+};
+
+}  // namespace
+
+NodePtr make_sort(const NodePtr& input, std::vector<SortColumn> keys,
+                  std::optional<std::size_t> limit) {
+  return std::make_shared<SortNode>(input, std::move(keys), limit);
+}
+
+}  // namespace whilst

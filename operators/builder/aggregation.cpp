@@ -1,0 +1,174 @@
+#include "operators/builder/aggregation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/expr/functions.hpp"
+#include "engine/text/wording.hpp"
+#include "operators/lifetime/retime.hpp"
+#include "operators/registry.hpp"
+
+namespace whilst {
+namespace {
+
+/// An aggregate stands in as a call with no kernel. Its arguments are the values that it reads, and
+/// then any constant.
+const AggregateFunction* aggregate_of(const Expr& expr) {
+  const Function* function = expr.node().function.get();
+  if (function == nullptr || function->kernel || function->name == detail::kIsEmpty) return nullptr;
+  return static_cast<const AggregateFunction*>(function->attachment.get());
+}
+
+bool is_aggregate(const Expr& expr) { return aggregate_of(expr) != nullptr; }
+
+std::size_t value_count(const Expr& aggregate) {
+  return aggregate.node().args.size() - (aggregate_of(aggregate)->takes_constant ? 1 : 0);
+}
+
+/// Rewrites expressions over a stream's rows into ones over its keys and aggregates.
+class Lifter {
+ public:
+  Lifter(const detail::Variable& own, std::span<const Expr> keys) : own_(own) {
+    for (const Expr& key : keys) {
+      positions_.try_emplace(signature(key), width_++);
+      key_sizes_.push_back(key.node().size);
+    }
+  }
+
+  RowId row() const { return row_; }
+  const std::vector<Expr>& aggregates() const { return aggregates_; }
+
+  Expr lift(const Expr& expr, std::size_t item) {
+    return replace_parts(expr, [&](const Expr& part) -> std::optional<Expr> {
+      if (const std::optional<std::size_t> position = position_of(part))
+        return column_ref(*position, part.type(), row_);
+      if (!is_column(part) || part.node().row != own_.id) return std::nullopt;
+      throw detail::SelectionError(
+          fmt::format(
+              "{} can differ within a group; add it to GROUP BY, or aggregate it, as in max(…)",
+              quote(own_.stream.schema[part.node().position].name)),
+          item);
+    });
+  }
+
+ private:
+  std::optional<std::size_t> position_of(const Expr& part) {
+    if (is_aggregate(part)) {
+      const auto [known, is_new] = positions_.try_emplace(signature(part), width_);
+      if (is_new) {
+        aggregates_.push_back(part);
+        ++width_;
+      }
+      return known->second;
+    }
+    if (is_literal(part) || std::ranges::count(key_sizes_, part.node().size) == 0)
+      return std::nullopt;
+    const auto key = positions_.find(signature(part));
+    return key == positions_.end() ? std::nullopt : std::optional(key->second);
+  }
+
+  const detail::Variable& own_;
+  RowId row_ = detail::new_row_id();
+  std::map<std::string, std::size_t> positions_;  // The keys, then the aggregates, by signature.
+  std::size_t width_ = 0;
+  std::vector<std::size_t> key_sizes_;
+  std::vector<Expr> aggregates_;
+};
+
+std::vector<AggregateCall> calls_of(std::span<const Expr> aggregates, RowScope& rows) {
+  std::vector<Expr> values;
+  for (const Expr& aggregate : aggregates) {
+    std::copy_n(aggregate.node().args.begin(), value_count(aggregate), std::back_inserter(values));
+  }
+  const std::vector<std::size_t> columns = rows.columns(values);
+  auto next = columns.begin();
+  std::vector<AggregateCall> calls;
+  for (const Expr& aggregate : aggregates) {
+    AggregateCall& call =
+        calls.emplace_back(AggregateCall{aggregate_of(aggregate), aggregate.type()});
+    while (call.columns.size() < value_count(aggregate)) call.columns.push_back(*next++);
+    if (call.function->takes_constant) call.constant = aggregate.node().args.back().node().value;
+  }
+  return calls;
+}
+
+/// The keys, the aggregates, and then the key of any `group_apply`.
+detail::StreamState summaries(const detail::Variable& own, const detail::Selection& selection,
+                              std::span<const Expr> aggregates) {
+  const Window window = selection.window.value_or(snapshot());
+  const WindowKind& kind = find_window(window.name);
+  Arguments arguments(kind.signature, window.arguments, own.stream.node->time_kind());
+
+  RowScope rows(own);
+  AggregateNode::Spec spec{kind.plan(arguments), calls_of(aggregates, rows),
+                           rows.key(selection.keys)};
+  if (spec.window.orders_ties) spec.ties = rows.ties(arguments.option("order_by"));
+  NodePtr input = rows.node();
+  if (spec.window.starts)
+    input = make_lasting(input, 1, arguments.time_kind(), *spec.window.starts);
+
+  const std::size_t key_width = spec.key.size();
+  std::vector<std::size_t> columns = detail::positions_from(0, key_width + aggregates.size());
+  const auto at = [&](std::size_t position) {
+    return columns.begin() + static_cast<std::ptrdiff_t>(position);
+  };
+  std::rotate(at(selection.keys.size()), at(key_width), columns.end());
+  const NodePtr node = std::make_shared<AggregateNode>(input, std::move(spec));
+  return detail::StreamState(detail::select_columns(node, columns), own.stream.groups);
+}
+
+}  // namespace
+
+Expr aggregate_call(std::string_view name, const std::vector<Expr>& args) {
+  const AggregateFunction& function = find_aggregate(name);
+  Row items;
+  for (const Expr& arg : args) {
+    if (any_part(arg, is_aggregate)) {
+      throw QueryError(
+          "an aggregate cannot stand inside another; select the inner one in a subquery");
+    }
+    items.add("", arg);
+  }
+  const Type result = function.check(Arguments(function.signature, items, TimeKind::timeless));
+  // The registry outlives every query, so the attachment owns nothing.
+  const std::shared_ptr<const void> attachment(std::shared_ptr<const void>(), &function);
+  return make_call(
+      Function{
+          .name = std::string(function.signature.name), .result = result, .attachment = attachment},
+      args);
+}
+
+Expr filter(const Expr& aggregate, const Expr& condition) {
+  if (!is_aggregate(aggregate))
+    throw QueryError("FILTER goes only with an aggregate, as in count(*) FILTER (WHERE …)");
+  std::vector<Expr> args = aggregate.node().args;
+  // Every aggregate passes over nulls.
+  if (args.empty()) args.emplace_back(true);
+  const std::size_t values = std::max<std::size_t>(value_count(aggregate), 1);
+  for (Expr& arg : std::span(args).first(values))
+    arg = call("CASE", {as_condition(condition, "FILTER"), arg});
+  return aggregate_call(aggregate.node().function->name, args);
+}
+
+bool detail::is_aggregation(const Selection& selection) {
+  const auto has_aggregate = [](const Row::Item& item) {
+    return any_part(item.value, is_aggregate);
+  };
+  return !selection.keys.empty() || selection.window || selection.having ||
+         std::ranges::any_of(selection.items, has_aggregate);
+}
+
+detail::StreamState detail::aggregate(const Variable& own, const Selection& selection) {
+  Lifter lifter(own, selection.keys);
+  Row items;
+  for (const Row::Item& item : selection.items)
+    items.add(item.name, lifter.lift(item.value, items.size()));
+  const Expr having = lifter.lift(selection.having.value_or(true), items.size());
+
+  const Variable results{summaries(own, selection, lifter.aggregates()), lifter.row()};
+  refuse_stand_ins(having, "in HAVING");
+  return RowScope({filtered(results, conjuncts(having)), results.id}).project(items);
+}
+
+}  // namespace whilst

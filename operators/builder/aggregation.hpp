@@ -1,0 +1,15 @@
+#pragma once
+
+#include <whilst/stream.hpp>
+
+#include "operators/builder/row_scope.hpp"
+
+namespace whilst::detail {
+
+/// Whether it has keys, a window, a HAVING or an aggregate.
+bool is_aggregation(const Selection& selection);
+
+/// Computes the aggregates that the selection holds, and then its items from those and the keys.
+StreamState aggregate(const Variable& own, const Selection& selection);
+
+}  // namespace whilst::detail

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "operators/builder/stream_state.hpp"
+
+namespace whilst::detail {
+
+// From the expressions that lambdas return to those that plan nodes hold.
+
+// The names of two calls that have no kernel, and stand in for operators. Aggregates are the third
+// kind of those.
+
+/// Its attachment is the stream's Variable, and its argument ties that to the enclosing row.
+inline constexpr const char* kIsEmpty = "is_empty";
+/// Its arguments are the value, the distance, the size of the key, the key and the order.
+inline constexpr const char* kLag = "lag";
+
+/// Throws QueryError if the expression holds a stand-in, which can have no meaning `where` it is.
+void refuse_stand_ins(const Expr& expr, std::string_view where);
+
+/// Where each of the rows that expressions may read begins, among the columns of a node's inputs.
+class RowPositions {
+ public:
+  void place(RowId row, std::size_t offset) { offsets_[row] = offset; }
+  /// Places the variable's row and its groups' keys, given where its node's columns begin.
+  void place(const Variable& variable, std::size_t offset);
+
+  std::size_t offset_of(RowId row) const;
+
+  /// Throws QueryError if the column is of any other row.
+  Expr resolve(const ExprNode& column) const {
+    return column_ref(offset_of(column.row) + column.position, column.type);
+  }
+
+ private:
+  std::map<RowId, std::size_t> offsets_;
+};
+
+/// A stream while a lambda's expressions are being turned into columns of it. Whatever they need
+/// is added at the end of `node()`: the lifetime, lagged values, and computed columns.
+class RowScope {
+ public:
+  explicit RowScope(const Variable& variable);
+
+  /// The stream's columns from `offset` on may also be read as `row`.
+  void alias(RowId row, std::size_t offset) { positions_.place(row, offset); }
+
+  const NodePtr& node() const { return node_; }
+
+  /// The expressions over `node()`.
+  std::vector<Expr> resolve(std::span<const Expr> values);
+  /// The column that holds each.
+  std::vector<std::size_t> columns(std::span<const Expr> values);
+  /// The same, followed by the key of any `group_apply` around the stream.
+  std::vector<std::size_t> key(std::span<const Expr> values);
+  /// What orders events with equal starts: `order_by`, then their arrival where that is known, and
+  /// otherwise their columns.
+  std::vector<std::size_t> ties(std::span<const Expr> order_by);
+
+  /// The stream with `items` in the place of the user's columns.
+  StreamState project(const Row& items);
+
+ private:
+  void add_lifetime_if_read(std::span<const Expr> values);
+  Expr lagged(const Expr& lag);
+  std::size_t width() const { return node_->schema().size(); }
+
+  StreamState stream_;
+  NodePtr node_;
+  RowPositions positions_;
+  std::optional<Type> lifetime_type_;
+  bool has_end_ = false;
+  std::map<std::string, std::size_t> added_;  // Columns, by the signatures of their expressions.
+};
+
+/// The events for which all the terms are true. Those that cannot fail go first, in a filter of
+/// their own. So they guard the others in whatever order they were written, and the optimizer may
+/// move them.
+StreamState filtered(const Variable& own, std::vector<Expr> terms);
+
+std::vector<Expr> values_of(const Row& items);
+
+}  // namespace whilst::detail

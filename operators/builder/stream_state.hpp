@@ -1,0 +1,60 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/plan/plan_node.hpp"
+
+namespace whilst::detail {
+
+/// The row of two columns through which an expression reads its event's start and end.
+inline constexpr RowId kLifetimeRow = kInputRow + 1;
+
+/// Greater than all before it.
+RowId new_row_id();
+
+/// One `group_apply` that a stream is inside. Expressions read its key as the row `id`.
+struct Grouping {
+  RowId id;
+  std::size_t width;
+
+  bool operator==(const Grouping&) const = default;
+};
+
+/// What the builder knows of a stream. The node has the user's columns, then the key of each
+/// grouping, and then, if the stream is `numbered`, its events' order of arrival. Pruning removes
+/// the last wherever nothing needs it.
+struct StreamState {
+  explicit StreamState(NodePtr all_columns, std::vector<Grouping> in_groups = {},
+                       bool is_numbered = false);
+
+  NodePtr node;
+  /// In order of id, so from the outermost.
+  std::vector<Grouping> groups;
+  bool numbered;
+  /// The user's columns.
+  Schema schema;
+
+  /// The same over another node, which may have more columns at its end.
+  StreamState over(const NodePtr& other) const;
+  StreamState unnumbered() const;
+
+  /// The positions of the groupings' keys.
+  std::vector<std::size_t> group_key() const;
+  bool is_in(RowId group) const;
+};
+
+/// The row that a lambda sees of one stream.
+struct Variable {
+  StreamState stream;
+  RowId id = new_row_id();
+
+  Row row() const;
+};
+
+/// `first`, `first + 1` and so on.
+std::vector<std::size_t> positions_from(std::size_t first, std::size_t count);
+
+/// A projection of the columns at `positions`.
+NodePtr select_columns(const NodePtr& input, std::span<const std::size_t> positions);
+
+}  // namespace whilst::detail

@@ -1,0 +1,103 @@
+#include "operators/lifetime/lag.hpp"
+
+#include <fmt/ranges.h>
+
+#include "operators/common/recent_rows.hpp"
+
+namespace whilst {
+namespace {
+
+class Lag : public SteppedOperator {
+ public:
+  Lag(const LagSpec& spec, std::size_t batch_size)
+      : SteppedOperator(1, batch_size),
+        recent_({spec.key, {spec.value}}, spec.distance, batch_size) {}
+
+ private:
+  void begin_step(const Step& step, Output& out) override {
+    recent_.admit(step.inputs[0]);
+    const Column values = recent_.rows().rows().columns().share(0);
+    RowIndex next = recent_.rows().first_new();
+    for (Batch batch : step.inputs[0].batches) {
+      Buffer<RowIndex> earlier(batch.size());
+      for (RowIndex& row : earlier) row = recent_.push(next++);
+      batch.records = {};
+      batch.columns.push_back(gather_or_null(values, values.type(), earlier));
+      out.send(batch);
+    }
+    out.send(step.inputs[0].closes);
+  }
+
+  bool continue_step(Time until, Output& /*out*/) override {
+    recent_.end_step(until);
+    return true;
+  }
+
+  std::size_t held_bytes() const override { return recent_.bytes(); }
+
+  RecentRows recent_;
+};
+
+Schema with_lag(Schema schema, const LagSpec& spec) {
+  const Field value = schema[spec.value];
+  schema.push_back({fmt::format("lag({}, {})", value.name, spec.distance), value.type});
+  return schema;
+}
+
+class LagNode : public PlanNode {
+ public:
+  LagNode(const NodePtr& input, LagSpec spec)
+      : PlanNode(with_lag(input->schema(), spec), {input}), spec_(std::move(spec)) {}
+
+  std::string_view kind() const override { return "lag"; }
+  std::string detail() const override {
+    return fmt::format("{}, {} back{}", schema()[spec_.value].name, spec_.distance,
+                       column_list(", by ", schema(), spec_.key));
+  }
+  std::string signature() const override {
+    return fmt::format("{} {} {} {}", spec_.value, spec_.distance, spec_.key, spec_.ties);
+  }
+  Needs needs(Port /*port*/) const override { return Needs::by_start(spec_.key, spec_.ties); }
+  Properties gives(std::span<const Properties> inputs) const override {
+    Properties given = inputs[0];
+    given.distribution = needs(0).distribution;
+    return given;
+  }
+  bool waits_for_ctis() const override { return true; }
+  std::size_t filterable_as(std::size_t column) const override {
+    return std::ranges::count(spec_.key, column) > 0 ? column : kDropped;
+  }
+
+  std::vector<ColumnSet> reads(const ColumnSet& wanted) const override {
+    ColumnSet read(wanted.begin(), wanted.end() - 1);
+    if (wanted.back()) {
+      for (const auto& some : {spec_.key, spec_.ties, {spec_.value}}) mark(some, read);
+    }
+    return {read};
+  }
+  Rebuilt rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inputs) const override {
+    Rebuilt rebuilt = inputs[0];
+    const std::vector<std::size_t>& positions = inputs[0].positions;
+    rebuilt.positions.push_back(wanted.back() ? rebuilt.node->schema().size() : kDropped);
+    if (wanted.back()) {
+      rebuilt.node =
+          make_lag(rebuilt.node, {positions[spec_.value], spec_.distance,
+                                  moved(spec_.key, positions), moved(spec_.ties, positions)});
+    }
+    return rebuilt;
+  }
+  std::unique_ptr<Operator> make_operator(const OperatorContext& context) const override {
+    return std::make_unique<Lag>(spec_, context.batch_size);
+  }
+
+ private:
+  LagSpec spec_;
+};
+
+}  // namespace
+
+NodePtr make_lag(const NodePtr& input, LagSpec spec) {
+  return std::make_shared<LagNode>(input, std::move(spec));
+}
+
+}  // namespace whilst

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/plan/plan_node.hpp"
+
+namespace whilst {
+
+struct LagSpec {
+  std::size_t value;
+  std::size_t distance;
+  std::vector<std::size_t> key;
+  std::vector<std::size_t> ties;
+};
+
+/// Adds a column: the `value` of the event that came `distance` before among those with the same
+/// key, by start and then by `ties`. It is null where there is none.
+NodePtr make_lag(const NodePtr& input, LagSpec spec);
+
+}  // namespace whilst

@@ -1,0 +1,60 @@
+#include "operators/builder/stream_function.hpp"
+#include "operators/common/parts.hpp"
+#include "operators/common/recent_rows.hpp"
+#include "operators/lifetime/lifetime_node.hpp"
+
+namespace whilst {
+namespace {
+
+/// Each event lasts until the next one with its key starts.
+class Latest : public SteppedOperator {
+ public:
+  Latest(const LifetimeColumns& columns, std::size_t batch_size)
+      : SteppedOperator(1, batch_size),
+        recent_({*columns.key, columns.all}, 1, batch_size),
+        parts_(columns.all) {}
+
+ private:
+  void begin_step(const Step& step, Output& /*out*/) override { recent_.admit(step.inputs[0]); }
+
+  bool continue_step(Time until, Output& out) override {
+    const KeyedRows& rows = recent_.rows();
+    const Buffer<Time>& starts = rows.rows().starts();
+    parts_.grow(rows.size());
+    for (RowIndex row = rows.first_new(); row < rows.size(); ++row) {
+      const RowIndex before = recent_.push(row);
+      if (before != kNoRow) parts_.finish(before, starts[before], starts[row]);
+    }
+    for (RowIndex row = rows.first_new(); row < rows.size(); ++row)
+      parts_.announce(row, starts[row]);
+    parts_.send(rows.rows().columns(), out);
+    if (const auto kept = recent_.end_step(until)) parts_.retain(*kept);
+    return true;
+  }
+
+  std::size_t held_bytes() const override { return recent_.bytes() + parts_.bytes(); }
+
+  RecentRows recent_;
+  Parts parts_;
+};
+
+NodePtr latest(RowScope& rows, Arguments& arguments) {
+  const LifetimeColumns read{rows.key(arguments.positional()),
+                             rows.ties(arguments.option("order_by"))};
+  return make_lifetime_node(
+      rows.node(), {.name = "latest",
+                    .pace = LifetimeOperator::Pace::by_start,
+                    .columns = read,
+                    .lifetimes = Lifetimes::unknown,
+                    .make = [](const LifetimeColumns& columns, const OperatorContext& context) {
+                      return std::make_unique<Latest>(columns, context.batch_size);
+                    }});
+}
+
+}  // namespace
+
+StreamFunction latest_function() {
+  return {{"latest", "latest(x, key… [, order_by => value])", 0, SIZE_MAX, {"order_by"}}, latest};
+}
+
+}  // namespace whilst

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "operators/lifetime/start_range.hpp"
+
+namespace whilst {
+
+/// `[s, s + length)` for each event. `kind` is the length's. `starts.function` tells apart
+/// those that differ in their ranges.
+NodePtr make_lasting(const NodePtr& input, Time length, TimeKind kind, const StartRange& starts);
+
+NodePtr make_forever(const NodePtr& input);
+
+}  // namespace whilst

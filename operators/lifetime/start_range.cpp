@@ -1,0 +1,34 @@
+#include "operators/lifetime/start_range.hpp"
+
+#include "engine/text/wording.hpp"
+#include "engine/time/wide_time.hpp"
+#include "operators/common/arguments.hpp"
+
+namespace whilst {
+
+StartRange StartRange::movable_by(std::string function, Time length) {
+  return {std::move(function), true, clamp_time(WideTime{kAlways} + 1 - std::min<Time>(length, 0)),
+          kForever - 1 - std::max<Time>(length, 0)};
+}
+
+void StartRange::check(const Batch& batch, Faults& faults) const {
+  for (RowIndex row = 0; row < batch.size(); ++row) {
+    const Time start = batch.starts[row];
+    if (start >= least && start <= greatest) [[likely]]
+      continue;
+    if (start != kAlways) {
+      faults.push_back({row, quote(function) + " would move a start past the range of time"});
+    } else if (!takes_always) {
+      faults.push_back({row, needs_finite_start(function)});
+    }
+  }
+}
+
+Batch without_bad_rows(const Batch& batch, Faults& faults, const OperatorContext& context) {
+  if (faults.empty()) return batch;
+  const Buffer<RowIndex> good = without_faults(all_rows(batch.size()), faults);
+  context.report_faults(batch, faults);
+  return batch.gather(good);
+}
+
+}  // namespace whilst

@@ -1,0 +1,141 @@
+// DISTINCT, which is the lowest level of `stitch`, and `stitch`.
+
+#include <boost/container/small_vector.hpp>
+
+#include "operators/builder/stream_function.hpp"
+#include "operators/common/endpoints.hpp"
+#include "operators/lifetime/lifetime_node.hpp"
+
+namespace whilst {
+namespace {
+
+/// For each distinct row and each n up to `most_levels`, the maximal intervals during which at
+/// least n copies are live. Starts come before ends at one instant, which joins events that touch.
+class Stitch : public SteppedOperator {
+ public:
+  Stitch(std::size_t most_levels, const LifetimeColumns& columns, std::size_t batch_size)
+      : SteppedOperator(1, batch_size),
+        most_levels_(most_levels),
+        endpoints_({.key = columns.all}, batch_size) {}
+
+ private:
+  /// An interval that is under way. Its id is kWhole until it has been announced.
+  struct Level {
+    Time start;
+    EventId id;
+  };
+  struct Copies {
+    std::size_t live = 0;
+    boost::container::small_vector<Level, 1> levels;
+  };
+  struct Result {
+    Time start;
+    Time end;
+    EventId id;
+    Group group;
+  };
+
+  void begin_step(const Step& step, Output& /*out*/) override {
+    endpoints_.begin_step(step);
+    copies_.resize(endpoints_.keys().size());
+  }
+
+  bool continue_step(Time until, Output& out) override {
+    for (const Endpoints::Endpoint& endpoint : endpoints_.next()) {
+      if (endpoint.weight > 0) {
+        add_copy(endpoints_.group_of(endpoint), endpoint.time);
+      } else {
+        remove_copy(endpoints_.group_of(endpoint), endpoint.time);
+      }
+    }
+    const bool done = endpoints_.step_done();
+    if (done) {
+      for (const Endpoints::Endpoint& endpoint : endpoints_.all())
+        announce(endpoints_.group_of(endpoint));
+    }
+    send(out);
+    if (done) {
+      endpoints_.end_step(
+          until, [&](Group group) { return copies_[group].live > 0; },
+          [&](Rows groups) { retain(copies_, groups); });
+    }
+    return done;
+  }
+
+  void add_copy(Group group, Time now) {
+    Copies& copies = copies_[group];
+    if (++copies.live > most_levels_) return;
+    copies.levels.push_back({now, kWhole});
+    ++levels_;
+  }
+
+  void remove_copy(Group group, Time now) {
+    Copies& copies = copies_[group];
+    if (copies.live-- > most_levels_) return;
+    const Level top = copies.levels.back();
+    copies.levels.pop_back();
+    --levels_;
+    if (top.id != kWhole) {
+      closes_.add(top.id, now);
+    } else if (top.start < now) {
+      results_.push_back({top.start, now, kWhole, group});
+    }
+  }
+
+  void announce(Group group) {
+    auto& levels = copies_[group].levels;
+    for (auto level = levels.rbegin(); level != levels.rend() && level->id == kWhole; ++level) {
+      level->id = ++last_id_;
+      results_.push_back({level->start, kForever, level->id, group});
+    }
+  }
+
+  void send(Output& out) {
+    out.send(Batch{.starts = array_of(results_, &Result::start),
+                   .ends = array_of(results_, &Result::end),
+                   .ids = array_of(results_, &Result::id),
+                   .columns = endpoints_.keys().keys(array_of(results_, &Result::group))});
+    results_.clear();
+    out.send(closes_.take());
+  }
+
+  std::size_t held_bytes() const override {
+    return endpoints_.bytes() + copies_.size() * sizeof(Copies) + levels_ * sizeof(Level);
+  }
+
+  std::size_t most_levels_;
+  Endpoints endpoints_;
+  std::vector<Copies> copies_;  // By group.
+  std::size_t levels_ = 0;
+  EventId last_id_ = kWhole;
+  Buffer<Result> results_;
+  ClosesBuilder closes_;
+};
+
+std::optional<Warning> warn_of_endless_events(const Properties& input) {
+  if (!input.has_endless_events()) return std::nullopt;
+  return Warning{Warning::Kind::growing_state,
+                 "DISTINCT or stitch over forever(…) remembers every row, so its state can only "
+                 "grow; lasting(…) would bound it"};
+}
+
+template <std::size_t kMostLevels>
+NodePtr stitch(RowScope& rows, Arguments& arguments) {
+  return make_lifetime_node(
+      rows.node(), {.name = std::string(arguments.function()),
+                    .pace = LifetimeOperator::Pace::by_start,
+                    .columns = {.key = members(ColumnSet(rows.node()->schema().size(), true))},
+                    .lifetimes = Lifetimes::unknown,
+                    .warning = warn_of_endless_events,
+                    .make = [](const LifetimeColumns& columns, const OperatorContext& context) {
+                      return std::make_unique<Stitch>(kMostLevels, columns, context.batch_size);
+                    }});
+}
+
+}  // namespace
+
+StreamFunction distinct_function() { return {{"distinct", "distinct(x)"}, stitch<1>, true}; }
+
+StreamFunction stitch_function() { return {{"stitch", "stitch(x)"}, stitch<SIZE_MAX>, true}; }
+
+}  // namespace whilst

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+#include "operators/aggregate/accumulator.hpp"
+#include "operators/aggregate/aggregate_node.hpp"
+#include "operators/builder/stream_function.hpp"
+
+namespace whilst {
+
+// The built-ins that both front ends call by name, in any letter case. Each throws QueryError if
+// there is none of that name.
+
+const StreamFunction& find_stream_function(std::string_view name);
+const WindowKind& find_window(std::string_view name);
+const AggregateFunction& find_aggregate(std::string_view name);
+
+}  // namespace whilst
