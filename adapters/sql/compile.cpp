@@ -17,6 +17,10 @@ sql::BoundInput add_input(Query& query, sql::Declaration declared) {
     declared.name.at.fail("in a host program an input needs a column list, as in (host STRING)");
   }
   InputOptions options = read_input_options(declared.settings);
+  options.time =
+      declared.settings
+          .choice<TimeKind>("unit", {{"ticks", TimeKind::ticks}, {"ns", TimeKind::calendar}})
+          .value_or(TimeKind::any);
   const std::optional<InputShape> shape = read_input_shape(declared.settings);
   if (shape == InputShape::table) options.time = TimeKind::timeless;
   options.points = shape == InputShape::point;

@@ -3,15 +3,24 @@
 #include <fmt/ranges.h>
 
 #include "operators/common/recent_rows.hpp"
+#include "operators/lifetime/twins.hpp"
 
 namespace whilst {
 namespace {
 
+/// With the key, so that twins come together even where the key is no column of the user's.
+std::vector<std::size_t> full_order(const LagSpec& spec) {
+  std::vector<std::size_t> order = spec.ties;
+  order.insert(order.end(), spec.key.begin(), spec.key.end());
+  return order;
+}
+
 class Lag : public SteppedOperator {
  public:
-  Lag(const LagSpec& spec, std::size_t batch_size)
-      : SteppedOperator(1, batch_size),
-        recent_({spec.key, {spec.value}}, spec.distance, batch_size) {}
+  Lag(const LagSpec& spec, const OperatorContext& context)
+      : SteppedOperator(1, context.batch_size),
+        recent_({spec.key, {spec.value}}, spec.distance, context.batch_size),
+        twins_(full_order(spec), context.inputs[0].lanes) {}
 
  private:
   void begin_step(const Step& step, Output& out) override {
@@ -23,9 +32,10 @@ class Lag : public SteppedOperator {
       for (RowIndex& row : earlier) row = recent_.push(next++);
       batch.records = {};
       batch.columns.push_back(gather_or_null(values, values.type(), earlier));
-      out.send(batch);
+      out.send(twins_.admit(std::move(batch)));
     }
     out.send(step.inputs[0].closes);
+    out.send(twins_.close(step.inputs[0].closes, step.until));
   }
 
   bool continue_step(Time until, Output& /*out*/) override {
@@ -33,9 +43,10 @@ class Lag : public SteppedOperator {
     return true;
   }
 
-  std::size_t held_bytes() const override { return recent_.bytes(); }
+  std::size_t held_bytes() const override { return recent_.bytes() + twins_.bytes(); }
 
   RecentRows recent_;
+  Twins twins_;
 };
 
 Schema with_lag(Schema schema, const LagSpec& spec) {
@@ -57,10 +68,13 @@ class LagNode : public PlanNode {
   std::string signature() const override {
     return fmt::format("{} {} {} {}", spec_.value, spec_.distance, spec_.key, spec_.ties);
   }
-  Needs needs(Port /*port*/) const override { return Needs::by_start(spec_.key, spec_.ties); }
+  Needs needs(Port /*port*/) const override {
+    return Needs::by_start(spec_.key, full_order(spec_));
+  }
   Properties gives(std::span<const Properties> inputs) const override {
     Properties given = inputs[0];
     given.distribution = needs(0).distribution;
+    ++given.lanes;
     return given;
   }
   bool waits_for_ctis() const override { return true; }
@@ -87,7 +101,7 @@ class LagNode : public PlanNode {
     return rebuilt;
   }
   std::unique_ptr<Operator> make_operator(const OperatorContext& context) const override {
-    return std::make_unique<Lag>(spec_, context.batch_size);
+    return std::make_unique<Lag>(spec_, context);
   }
 
  private:

@@ -12,7 +12,7 @@ struct LagSpec {
 };
 
 /// Adds a column: the `value` of the event that came `distance` before among those with the same
-/// key, by start and then by `ties`. It is null where there is none.
+/// key, by start, `ties` and end. It is null where there is none.
 NodePtr make_lag(const NodePtr& input, LagSpec spec);
 
 }  // namespace whilst

@@ -7,14 +7,14 @@
 namespace whilst::model {
 namespace {
 
-struct Outcome {
+struct Admitted {
   Events events;
   std::uint64_t dropped = 0;
   std::uint64_t adjusted = 0;
 };
 
-Outcome admit(const Events& arrivals, const InputOptions& options) {
-  Outcome outcome;
+Admitted admit(const Events& arrivals, const InputOptions& options) {
+  Admitted outcome;
   Time cti = kAlways;
   for (Event event : arrivals) {
     const Time seen = event.start;
@@ -32,8 +32,8 @@ Outcome admit(const Events& arrivals, const InputOptions& options) {
   return outcome;
 }
 
-Outcome run(const Events& arrivals, const InputOptions& options, std::size_t batch_size) {
-  Outcome outcome;
+Admitted run(const Events& arrivals, const InputOptions& options, std::size_t batch_size) {
+  Admitted outcome;
   Query query;
   query.output("out", query.input<Values>("in", options), [&](const Interval<Values>& event) {
     outcome.events.push_back({event.start, event.end, event.row});
@@ -62,9 +62,9 @@ TEST(LateEvents, DoNotDependOnBatching) {
       const Time start = 2 * i - (random.one_in(6) ? random.below(12) : 0);
       arrivals.push_back({start, start + 1 + random.below(8), {{}, {}, {}, i}});
     }
-    const Outcome expected = admit(arrivals, options);
+    const Admitted expected = admit(arrivals, options);
     for (const std::size_t batch_size : {1U, 3U, 2048U}) {
-      const Outcome actual = run(arrivals, options, batch_size);
+      const Admitted actual = run(arrivals, options, batch_size);
       ASSERT_EQ(actual.events, expected.events);
       ASSERT_EQ(actual.dropped, expected.dropped);
       ASSERT_EQ(actual.adjusted, expected.adjusted);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -14,9 +15,9 @@ namespace whilst::model {
 
 /// Every stream of the model has these columns.
 struct Values {
-  std::optional<std::int64_t> k;
-  std::optional<std::string> s;
-  std::optional<double> x;
+  std::optional<std::int64_t> k{};
+  std::optional<std::string> s{};
+  std::optional<double> x{};
   std::int64_t n = 0;
 
   auto operator<=>(const Values&) const = default;
@@ -28,6 +29,8 @@ struct Event {
   Values values;
   /// Whether the end must be known as soon as the start is.
   bool end_comes_with_start = true;
+  /// Its place in the order of arrival, for as long as that orders equal starts.
+  std::optional<std::size_t> arrival{};
 
   bool operator==(const Event& other) const {
     return start == other.start && end == other.end && values == other.values;
@@ -41,17 +44,66 @@ using Matches = std::function<bool(const Values&, const Values&)>;
 using Combine = std::function<Values(const Values&, const Values&)>;
 using Select = std::function<Values(const Values&)>;
 
-/// Thrown by a join with more results than are worth checking. A few with no key multiply fast.
+/// The part of a row that is its key, with the rest left as it is by default.
+using Key = Select;
+using Summarize = std::function<Values(const std::vector<Values>&)>;
+/// For times, so that nothing overflows.
+__extension__ using Wide = __int128;
+
+/// Thrown where there are more results than are worth checking. A few joins multiply fast.
 struct TooManyResults : std::exception {};
 
 /// In an order that makes equal bags equal vectors.
 Events sorted(Events events);
 
+/// By start, then by `n` if that is asked for, and then by arrival, or else by values and end.
+Events in_order(Events events, bool by_n);
+std::map<Values, Events> by_key(const Events& events, const Key& key);
+/// An end past the range of time is forever.
+Time as_end(Wide time);
+
+// model.cpp
 Events filter(const Events& input, const std::function<bool(const Values&)>& predicate);
 Events project(const Events& input, const Select& select);
 Events union_all(const Events& a, const Events& b);
 Events inner_join(const Events& left, const Events& right, const Matches& matches,
                   const Combine& combine);
 Events anti_join(const Events& left, const Events& right, const Matches& matches);
+Events semi_join(const Events& left, const Events& right, const Matches& matches);
+Events clip_join(const Events& left, const Events& right, const Matches& matches);
+struct Until {
+  std::optional<Time> within;
+  bool by_n;
+  Combine combine;
+  Select alone;
+};
+Events until_join(const Events& left, const Events& right, const Matches& matches,
+                  const Until& until);
+/// The maximal parts of `event` during which `holds` is true of the number of live `others`.
+Events parts_where(const Event& event, const Events& others,
+                   const std::function<bool(std::size_t)>& holds);
+
+// model_lifetimes.cpp. An event that a function refuses is left out, as a skipped bad record is.
+Events with_finite_starts(Events input);
+Events shift(const Events& input, Time length);
+Events lasting(const Events& input, const std::function<Wide(const Values&)>& length);
+Events extend(const Events& input, Time length);
+Events sustained(const Events& input, Time length);
+Events forever(Events input);
+Events at_end(const Events& input);
+Events chop(const Events& input, Time size, Time offset);
+Events latest(const Events& input, const Key& key, bool by_n);
+/// Each event's `x` becomes that of the one `distance` before.
+Events lag(const Events& input, const Key& key, std::size_t distance, bool by_n);
+Events stitch(const Events& input, std::size_t most_levels);
+Events observed(const Events& all);
+
+// model_windows.cpp. Each takes the events of one group.
+Wide round_down(Wide time, Time size, Time offset);
+Events snapshots(const Events& group, const Summarize& summarize);
+Events hops(const Events& group, Time size, Time hop, Time offset, const Summarize& summarize);
+Events sessions(const Events& group, Time gap, const Summarize& summarize);
+Events last_n(const Events& group, std::size_t count, bool by_n, const Summarize& summarize);
+Events overall(const Events& group, const Summarize& summarize);
 
 }  // namespace whilst::model

@@ -24,19 +24,27 @@ Time deadline(const Message& message) {
   return message.kind == Kind::end_edge ? message.end : message.start;
 }
 
-void add_records(Random& random, Delivery& delivery) {
+void add_records(Random& random, bool with_ids, Delivery& delivery) {
   const auto edges_one_in = random.among<std::int64_t>({1, 3, 1'000'000});
-  const bool with_ids = random.one_in(2);
-  for (Event& event : delivery.events) {
+  for (std::size_t i = 0; i < delivery.events.size(); ++i) {
+    Event& event = delivery.events[i];
     if (!random.one_in(edges_one_in)) {
-      delivery.messages.push_back({Kind::interval, event.start, event.end, event.values});
+      delivery.messages.push_back({Kind::interval, event.start, event.end, event.values, "", i});
       continue;
     }
     event.end_comes_with_start = false;
-    const std::string id = with_ids ? std::to_string(delivery.messages.size()) : "";
-    delivery.messages.push_back({Kind::start_edge, event.start, kForever, event.values, id});
+    const std::string id = with_ids ? std::to_string(i) : "";
+    delivery.messages.push_back({Kind::start_edge, event.start, kForever, event.values, id, i});
     if (event.end == kForever) continue;
-    delivery.messages.push_back({Kind::end_edge, event.start, event.end, event.values, id});
+    delivery.messages.push_back({Kind::end_edge, event.start, event.end, event.values, id, i});
+  }
+}
+
+void mark_arrivals(Delivery& delivery) {
+  std::size_t next = 0;
+  for (const Message& message : delivery.messages) {
+    if (message.kind == Kind::interval || message.kind == Kind::start_edge)
+      delivery.events[message.event].arrival = next++;
   }
 }
 
@@ -113,7 +121,7 @@ Events random_events(Random& random, Time origin) {
   Events events;
   while (events.size() < (is_table ? count / 4 : count)) {
     const Time start = origin + random.below(60);
-    Event event{start, start + 1 + random.below(longest), random_values(random)};
+    Event event{start, as_end(Wide{start} + 1 + random.below(longest)), random_values(random)};
     if (is_table || random.one_in(100)) event.start = kAlways;
     if (is_table || random.one_in(12)) event.end = kForever;
     events.insert(events.end(), random.one_in(10) ? 2 : 1, event);
@@ -121,21 +129,24 @@ Events random_events(Random& random, Time origin) {
   return events;
 }
 
-Delivery random_delivery(Random& random, const Events& events) {
-  Delivery delivery{.options = {}, .messages = {}, .events = events};
+Delivery random_delivery(Random& random, const Events& events, Demands demands) {
+  Delivery delivery{.options = {.time = TimeKind::ticks, .on_error = OnError::skip},
+                    .messages = {},
+                    .events = events};
   const bool could_be_table = std::ranges::all_of(
       events, [](const Event& event) { return event.start == kAlways && event.end == kForever; });
-  if (could_be_table && !random.one_in(3)) {
+  if (could_be_table && !demands.times && !random.one_in(3)) {
     delivery.options.time = TimeKind::timeless;
-    for (const Event& event : events)
-      delivery.messages.push_back({Kind::interval, kAlways, kForever, event.values});
+    for (std::size_t i = 0; i < events.size(); ++i)
+      delivery.messages.push_back({Kind::interval, kAlways, kForever, events[i].values, "", i});
     delivery.messages.push_back({Kind::cti, kForever});
   } else {
-    add_records(random, delivery);
+    add_records(random, demands.edge_ids || random.one_in(2), delivery);
     disorder(random, delivery.messages);
     choose_advance(random, delivery);
     add_ctis(random, delivery.messages);
   }
+  mark_arrivals(delivery);
   work_out_ctis(delivery);
   return delivery;
 }

@@ -20,6 +20,8 @@ struct Message {
   Values values{};
   /// Pairs the edges, if it is not empty.
   std::string id{};
+  /// Which of the delivery's events it is of.
+  std::size_t event = 0;
   /// The input's CTI once this has arrived.
   Time cti_after = kAlways;
 };
@@ -28,13 +30,22 @@ struct Message {
 struct Delivery {
   InputOptions options;
   std::vector<Message> messages;
-  /// The events again, each marked with whether it arrives whole.
+  /// The events again, each marked with when it arrives and whether whole.
   Events events;
 };
 
-/// Times lie from `origin` to some 100 ticks after it, apart from the infinite ones.
+/// What a query asks of its inputs' deliveries.
+struct Demands {
+  /// A table, unlike an input whose events happen to last always, is refused where starts matter.
+  bool times = false;
+  /// Without ids, an end edge may end any open event that looks the same, and `lag` would show
+  /// that.
+  bool edge_ids = false;
+};
+
+/// Starts lie from `origin` to 60 ticks after it, apart from the infinite ones.
 Events random_events(test::Random& random, Time origin);
-Delivery random_delivery(test::Random& random, const Events& events);
+Delivery random_delivery(test::Random& random, const Events& events, Demands demands);
 
 void send(const Message& message, Producer<Values>& producer);
 

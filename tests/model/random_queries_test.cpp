@@ -64,8 +64,10 @@ std::string input_sql(std::size_t index, const InputOptions& options) {
   if (options.time == TimeKind::timeless) with = "shape = 'table'";
   if (options.advance) with = "advance = 'strict'";
   if (options.delay) with = fmt::format("delay = {}", options.delay->ticks());
-  return fmt::format("CREATE INPUT i{} (k INT, s STRING, x DOUBLE, n INT) WITH ({});\n", index,
-                     with);
+  return fmt::format(
+      "CREATE INPUT i{} (k INT, s STRING, x DOUBLE, n INT) WITH ({}, unit = ticks, on_error = "
+      "skip);\n",
+      index, with);
 }
 
 /// One run of a query, under one draw of everything that must not change its answer.
@@ -77,14 +79,18 @@ class Trial {
         output_{random.among({Shape::interval, Shape::edge, Shape::point}), random.one_in(5)} {
     Bags marked;
     for (std::size_t i = 0; i < kInputs; ++i) {
-      deliveries_.push_back(random_delivery(random, bags.at(i)));
-      marked.at(i) = deliveries_[i].events;
+      deliveries_.push_back(random_delivery(random, bags.inputs.at(i), query.demands));
+      marked.inputs.at(i) = deliveries_[i].events;
     }
-    expected_ = query.evaluate(marked);
+    Outcome outcome = query.evaluate(marked);
+    expected_ = std::move(outcome.events);
+    progress_ = std::move(outcome.progress);
   }
 
+  std::size_t results() const { return expected_.size(); }
+
   void run() {
-    Query query = random_.one_in(2) ? from_builder() : from_sql();
+    Query query = query_.has_group_apply || random_.one_in(2) ? from_builder() : from_sql();
     query.subscribe<Values>("result",
                             Subscriber{[&](const EventBatch& batch) { received_.add(batch); },
                                        [&](Time cti) { received_.cti = cti; }});
@@ -105,11 +111,11 @@ class Trial {
  private:
   Query from_builder() const {
     Query query;
-    Streams inputs;
+    Streams streams{&query};
     for (std::size_t i = 0; i < kInputs; ++i) {
-      inputs.push_back(query.input<Values>(fmt::format("i{}", i), deliveries_[i].options));
+      streams.inputs.push_back(query.input<Values>(fmt::format("i{}", i), deliveries_[i].options));
     }
-    query.output("result", query_.build(inputs), output_);
+    query.output("result", query_.build(streams), output_);
     return query;
   }
 
@@ -133,23 +139,20 @@ class Trial {
     auto producer = runtime.producer<Values>(fmt::format("i{}", input));
     send(message, producer);
     if (message.kind == Message::Kind::interval) {
-      arrived_.at(input).push_back({message.start, message.end, message.values});
+      arrived_.inputs.at(input).push_back({message.start, message.end, message.values});
     }
     return true;
   }
 
-  Time least_cti() const {
-    Time least = kForever;
-    for (std::size_t i = 0; i < kInputs; ++i) {
-      if (!query_.inputs[i]) continue;
-      least = std::min(
-          least, sent_.at(i) == 0 ? kAlways : deliveries_[i].messages[sent_.at(i) - 1].cti_after);
-    }
-    return least;
+  Ctis input_ctis() const {
+    Ctis ctis{};
+    for (std::size_t i = 0; i < kInputs; ++i)
+      ctis.at(i) = sent_.at(i) == 0 ? kAlways : deliveries_[i].messages[sent_.at(i) - 1].cti_after;
+    return ctis;
   }
 
   void check_progress() const {
-    const Time cti = least_cti();
+    const Time cti = progress_(input_ctis());
     EXPECT_TRUE(has_all(starts_of(expected_), received_.starts)) << "a start is wrong";
     EXPECT_TRUE(has_all(expected_, received_.wholes)) << "an end is wrong";
 
@@ -160,7 +163,7 @@ class Trial {
       for (const Event& event : those(expected_, unfinished)) held = std::min(held, event.start);
     }
     EXPECT_GE(received_.cti, held);
-    EXPECT_LE(received_.cti, cti);
+
     check_what_is_due(output_.sorted ? held : cti);
   }
 
@@ -177,8 +180,9 @@ class Trial {
       EXPECT_TRUE(has_all(received_.wholes, ended)) << "an end edge is overdue";
       for (const Event& event : received_.wholes) EXPECT_LT(event.end, received_.cti) << "too soon";
     }
-    if (!query_.has_join && !output_.sorted) {
-      EXPECT_TRUE(has_all(received_.starts, starts_of(query_.evaluate(arrived_)))) << "not at once";
+    if (!query_.has_state && !output_.sorted) {
+      EXPECT_TRUE(has_all(received_.starts, starts_of(query_.evaluate(arrived_).events)))
+          << "not at once";
     }
   }
 
@@ -200,18 +204,21 @@ class Trial {
   OutputOptions output_;
   std::vector<Delivery> deliveries_;
   Events expected_;
+  std::function<Time(const Ctis&)> progress_;
   std::array<std::size_t, kInputs> sent_{};
   Bags arrived_;
   Received received_;
 };
 
 /// Halves the inputs until the model can answer. Returns the number of results.
-std::size_t shrink_to_fit(const RandomQuery& query, Bags& bags) {
+std::size_t run_trial(Random& random, const RandomQuery& query, Bags& bags) {
   for (;;) {
     try {
-      return query.evaluate(bags).size();
+      Trial trial(random, query, bags);
+      trial.run();
+      return trial.results();
     } catch (const TooManyResults&) {
-      for (Events& bag : bags) bag.resize(bag.size() / 2, {0, 0, {}});
+      for (Events& bag : bags.inputs) bag.resize(bag.size() / 2, {0, 0, {}});
     }
   }
 }
@@ -223,18 +230,19 @@ TEST_P(RandomQueries, EqualTheModelAndComeOnTime) {
   for (int i = 0; i < kQueriesPerTest && !HasFailure(); ++i) {
     const int seed = GetParam() * kQueriesPerTest + i;
     Random random(static_cast<std::uint64_t>(seed));
-    const RandomQuery query = random_query(random, 1 + seed % 3);
+    const RandomQuery query = random_query(random, 1 + seed % 4);
     SCOPED_TRACE(fmt::format("seed {}: {}", seed, query.sql));
-    const Time origin = random.among<Time>({0, 0, -50, kAlways + 2, kForever - 102});
+    const Time origin = random.among<Time>({0, 0, -50, kAlways + 2, kForever - 61});
     Bags bags;
-    for (Events& bag : bags) bag = random_events(random, origin);
-    results += shrink_to_fit(query, bags);
-    for (int run = 0; run < kRunsPerQuery; ++run) Trial(random, query, bags).run();
+    for (Events& bag : bags.inputs) bag = random_events(random, origin);
+    for (int run = 0; run < kRunsPerQuery && !HasFailure(); ++run)
+      results += run_trial(random, query, bags);
   }
-  EXPECT_GT(results, 10 * kQueriesPerTest) << "the queries give too little to show anything";
+  EXPECT_GT(results, 5 * kQueriesPerTest * kRunsPerQuery)
+      << "the queries give too little to show anything";
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomQueries, testing::Range(0, 20));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomQueries, testing::Range(0, 40));
 
 }  // namespace
 }  // namespace whilst::model

@@ -2,183 +2,132 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace whilst::model {
+
 namespace {
 
 using test::Random;
-using Symbols = Symbolic<Values>;
-using Truth = Term<std::optional<bool>>;
-
-/// A predicate over the rows `l` and `r`. One that is used as a filter reads only `l`.
-struct Condition {
-  std::string sql;
-  std::function<Truth(const Symbols&, const Symbols&)> traced;
-  Matches holds;
-};
-
-template <class T>
-bool equal(const std::optional<T>& a, const std::optional<T>& b) {
-  return a && b && *a == *b;
-}
-
-// Each row gives the same condition in SQL, for the builder, and for the model.
-#define WHILST_CONDITION(sql, traced, holds)                                                \
-  Condition {                                                                               \
-    sql,                                                                                    \
-        [](const Symbols& l [[maybe_unused]], const Symbols& r [[maybe_unused]]) -> Truth { \
-          return traced;                                                                    \
-        },                                                                                  \
-        [](const Values& l [[maybe_unused]], const Values& r [[maybe_unused]]) -> bool {    \
-          return holds;                                                                     \
-        }                                                                                   \
-  }
-
-const std::vector<Condition>& filters() {
-  static const std::vector all = {
-      WHILST_CONDITION("l.n < 4", l.n < 4, l.n < 4),
-      WHILST_CONDITION("l.k <> 1", l.k != 1, l.k && *l.k != 1),
-      WHILST_CONDITION("l.s IS NULL OR l.x > 0", l.s.is_null() || l.x > 0, !l.s || l.x > 0.0),
-      WHILST_CONDITION("l.k IS NULL", l.k.is_null(), !l.k),
-      WHILST_CONDITION("NOT (l.k + l.n = 3)", !(l.k + l.n == 3), l.k && *l.k + l.n != 3),
-  };
-  return all;
-}
-
-const std::vector<Condition>& join_conditions() {
-  static const std::vector all = {
-      WHILST_CONDITION("l.k = r.k", l.k == r.k, equal(l.k, r.k)),
-      WHILST_CONDITION("l.k = r.k", l.k == r.k, equal(l.k, r.k)),
-      WHILST_CONDITION("r.s = l.s", r.s == l.s, equal(l.s, r.s)),
-      WHILST_CONDITION("l.x = r.x", l.x == r.x, equal(l.x, r.x)),
-      WHILST_CONDITION("l.k = r.x", l.k == r.x, l.k && r.x == static_cast<double>(*l.k)),
-      WHILST_CONDITION("l.n + 1 = r.n * 2", l.n + 1 == r.n * 2, l.n + 1 == r.n * 2),
-      WHILST_CONDITION("l.n < r.n", l.n < r.n, l.n < r.n),
-      WHILST_CONDITION("(l.k = r.k OR l.n = r.n)", l.k == r.k || l.n == r.n,
-                       equal(l.k, r.k) || l.n == r.n),
-      WHILST_CONDITION("l.k IS NOT DISTINCT FROM r.k", !l.k.is_distinct_from(r.k), l.k == r.k),
-      WHILST_CONDITION("l.n > 1", l.n > 1, l.n > 1),
-      WHILST_CONDITION("r.n > 2", r.n > 2, r.n > 2),
-      WHILST_CONDITION("true", true, true),
-  };
-  return all;
-}
-
-Condition random_join_condition(Random& random) {
-  Condition a = join_conditions()[random.index(join_conditions().size())];
-  if (random.one_in(2)) return a;
-  const Condition b = random_join_condition(random);
-  return {a.sql + " AND " + b.sql,
-          [=](const Symbols& l, const Symbols& r) { return a.traced(l, r) && b.traced(l, r); },
-          [=](const Values& l, const Values& r) { return a.holds(l, r) && b.holds(l, r); }};
-}
-
-constexpr const char* kPairSql = "r.k, l.s, r.x, l.n";
-constexpr auto kPair = [](auto l, auto r) { return row<Values>(r.k, l.s, r.x, l.n); };
-constexpr auto kAlone = [](auto l) { return row<Values>(null, l.s, null, l.n); };
-Values pair(const Values& l, const Values& r) { return {r.k, l.s, r.x, l.n}; }
-Values alone(const Values& l) { return {std::nullopt, l.s, std::nullopt, l.n}; }
+using Typed = Stream<Values>;
 
 RandomQuery input(std::size_t index) {
-  return {fmt::format("i{}", index), [=](const Streams& in) { return in[index]; },
-          [=](const Bags& in) { return in.at(index); }, 1U << index};
+  return {fmt::format("i{}", index), [=](const Streams& in) { return in.inputs[index]; },
+          [=](const Bags& in) {
+            return Outcome{in.inputs.at(index), [=](const Ctis& ctis) { return ctis.at(index); }};
+          }};
 }
 
-template <class Build, class Evaluate>
-RandomQuery unary(const RandomQuery& a, const std::string& sql, Build build, Evaluate evaluate) {
-  return {'(' + sql + ')', [=](const Streams& in) { return build(a.build(in)); },
-          [=](const Bags& in) { return evaluate(a.evaluate(in)); }, a.inputs, a.has_join};
-}
-
-template <class Build, class Evaluate>
-RandomQuery binary(const RandomQuery& a, const RandomQuery& b, const std::string& sql, Build build,
-                   Evaluate evaluate) {
-  return {'(' + sql + ')', [=](const Streams& in) { return build(a.build(in), b.build(in)); },
-          [=](const Bags& in) { return evaluate(a.evaluate(in), b.evaluate(in)); },
-          a.inputs | b.inputs, true};
-}
-
-RandomQuery filtered(Random& random, const RandomQuery& a) {
-  const Condition c = filters()[random.index(filters().size())];
-  return unary(
-      a, fmt::format("SELECT * FROM {} l WHERE {}", a.sql, c.sql),
-      [=](const auto& in) { return in.where([&](auto l) { return c.traced(l, l); }); },
-      [=](const Events& in) { return filter(in, [&](const Values& l) { return c.holds(l, l); }); });
+RandomQuery group() {
+  return {"group", [](const Streams& in) { return in.group.value(); },
+          [](const Bags& in) { return in.group; }};
 }
 
 RandomQuery projected(const RandomQuery& a) {
-  return unary(
-      a,
-      fmt::format("SELECT n % 3 AS k, coalesce(s, 'b') AS s, x, coalesce(k, 5) AS n FROM {}",
-                  a.sql),
-      [](const auto& in) {
-        return in.select(
-            [](auto l) { return row<Values>(l.n % 3, coalesce(l.s, "b"), l.x, coalesce(l.k, 5)); });
-      },
-      [](const Events& in) {
-        return project(in, [](const Values& l) {
-          return Values{l.n % 3, l.s.value_or("b"), l.x, l.k.value_or(5)};
-        });
-      });
-}
-
-RandomQuery united(const RandomQuery& a, const RandomQuery& b) {
-  RandomQuery query = binary(
-      a, b, fmt::format("SELECT * FROM {} UNION ALL SELECT * FROM {}", a.sql, b.sql),
-      [](const auto& l, const auto& r) { return l.union_all(r); }, union_all);
-  query.has_join = a.has_join || b.has_join;
-  return query;
-}
-
-RandomQuery inner(Random& random, const RandomQuery& a, const RandomQuery& b) {
-  const Condition c = random_join_condition(random);
-  const std::string sql = random.one_in(2)
-                              ? fmt::format("{} l JOIN {} r ON {}", a.sql, b.sql, c.sql)
-                              : fmt::format("{} l CROSS JOIN {} r WHERE {}", a.sql, b.sql, c.sql);
-  return binary(
-      a, b, fmt::format("SELECT {} FROM {}", kPairSql, sql),
-      [=](const auto& l, const auto& r) { return l.join(r, c.traced, kPair); },
-      [=](const Events& l, const Events& r) { return inner_join(l, r, c.holds, pair); });
-}
-
-RandomQuery anti(Random& random, const RandomQuery& a, const RandomQuery& b) {
-  const Condition c = random_join_condition(random);
-  const bool as_subquery = random.one_in(2);
-  const std::string sql =
-      as_subquery ? fmt::format("WHERE NOT EXISTS (SELECT * FROM {} r WHERE {})", b.sql, c.sql)
-                  : fmt::format("ANTI JOIN {} r ON {}", b.sql, c.sql);
-  const auto build = [=](const Stream<Values>& left, const Stream<Values>& right) {
-    if (!as_subquery) return left.anti_join(right, c.traced);
-    return left.where(
-        [&](auto l) { return right.where([&](auto r) { return c.traced(l, r); }).is_empty(); });
+  const auto build = [](const Typed& in) {
+    return in.select(
+        [](auto l) { return row<Values>(l.n % 3, coalesce(l.s, "b"), l.x, coalesce(l.k, 5)); });
   };
-  return binary(a, b, fmt::format("SELECT * FROM {} l {}", a.sql, sql), build,
-                [=](const Events& l, const Events& r) { return anti_join(l, r, c.holds); });
+  const auto evaluate = [](const Events& in) {
+    return project(in, [](const Values& l) {
+      return Values{l.n % 3, l.s.value_or("b"), l.x, l.k.value_or(5)};
+    });
+  };
+  return then(a, {"SELECT n % 3 AS k, coalesce(s, 'b') AS s, x, coalesce(k, 5) AS n FROM " + a.sql,
+                  build, evaluate, false});
 }
 
-RandomQuery outer(Random& random, const RandomQuery& a, const RandomQuery& b) {
-  const Condition c = random_join_condition(random);
-  return binary(
-      a, b, fmt::format("SELECT {} FROM {} l LEFT JOIN {} r ON {}", kPairSql, a.sql, b.sql, c.sql),
-      [=](const auto& l, const auto& r) { return left_outer_join(l, r, c.traced, kAlone, kPair); },
-      [=](const Events& l, const Events& r) {
-        return union_all(project(anti_join(l, r, c.holds), alone), inner_join(l, r, c.holds, pair));
-      });
+Outcome evaluate_groups(const Outcome& whole, const RandomKey& key, const RandomQuery& body,
+                        Bags bags) {
+  // A group that has no events yet can hold the CTI back too, as a window does.
+  bags.group = {{}, whole.progress};
+  std::vector progresses = {body.evaluate(bags).progress};
+  Events events;
+  for (const auto& [unused, members] : by_key(whole.events, key.of)) {
+    bags.group.events = members;
+    const Outcome part = body.evaluate(bags);
+    events.insert(events.end(), part.events.begin(), part.events.end());
+    progresses.push_back(part.progress);
+  }
+  return {events, [=](const Ctis& ctis) {
+            Time least = kForever;
+            for (const auto& progress : progresses) least = std::min(least, progress(ctis));
+            return least;
+          }};
+}
+
+RandomQuery grouped(Random& random, const RandomQuery& a, const RandomQuery& body) {
+  const RandomKey key = random_key(random);
+  const auto build = [=](const Streams& in) {
+    return a.build(in).group_apply(key.traced, [&](const Typed& members) {
+      return body.build({in.query, in.inputs, members});
+    });
+  };
+  return {fmt::format("group_apply({}{}, group -> {})", a.sql, key.sql, body.sql),
+          build,
+          [=](const Bags& in) { return evaluate_groups(a.evaluate(in), key, body, in); },
+          a.has_state || body.has_state,
+          true,
+          {a.demands.times || body.demands.times, a.demands.edge_ids || body.demands.edge_ids}};
 }
 
 }  // namespace
 
-RandomQuery random_query(Random& random, int depth) {
-  if (depth == 0) return input(random.index(kInputs));
-  const RandomQuery a = random_query(random, depth - 1);
-  const RandomQuery b = random_query(random, random.one_in(2) ? 0 : depth - 1);
-  switch (random.below(7)) {
-    case 0: return filtered(random, a);
-    case 1: return projected(a);
-    case 2: return united(a, b);
-    case 3: return inner(random, a, b);
-    case 4: return outer(random, a, b);
-    default: return random.one_in(2) ? anti(random, a, b) : anti(random, b, a);
+RandomQuery then(const RandomQuery& a, const Unary& step) {
+  constexpr std::size_t kMostResults = 1500;
+  const auto evaluate = [=](const Bags& bags) {
+    const Outcome in = a.evaluate(bags);
+    const Events out = step.evaluate(in.events);
+    if (out.size() > kMostResults) throw TooManyResults();
+    if (!step.progress) return Outcome{out, in.progress};
+    return Outcome{out, [=](const Ctis& ctis) {
+                     const Time cti = in.progress(ctis);
+                     return cti == kAlways || cti == kForever ? cti
+                                                              : step.progress(cti, in.events, out);
+                   }};
+  };
+  return {'(' + step.sql + ')',
+          [=](const Streams& in) { return step.build(a.build(in)); },
+          evaluate,
+          a.has_state || step.has_state,
+          a.has_group_apply,
+          {a.demands.times || step.demands.times, a.demands.edge_ids || step.demands.edge_ids}};
+}
+
+Time held_by(const Events& events, Time cti) {
+  Time held = cti;
+  for (const Event& event : events) {
+    if (event.end >= cti) held = std::min(held, event.start);
   }
+  return held;
+}
+
+RandomKey random_key(Random& random) {
+  return random.among<RandomKey>({
+      {"", [](const Symbols& /*l*/) { return Row(); },
+       [](const Values& /*l*/) { return Values(); }},
+      {", k", [](const Symbols& l) { return keys(l.k); },
+       [](const Values& l) { return Values{.k = l.k}; }},
+      {", s", [](const Symbols& l) { return keys(l.s); },
+       [](const Values& l) { return Values{.s = l.s}; }},
+      {", x, n % 2", [](const Symbols& l) { return keys(l.x, l.n % 2); },
+       [](const Values& l) { return Values{.x = l.x, .n = l.n % 2}; }},
+  });
+}
+
+RandomQuery random_query(Random& random, int depth, bool in_group) {
+  if (depth == 0) return in_group ? group() : input(random.index(kInputs));
+  const RandomQuery a = random_query(random, depth - 1, in_group);
+  const std::int64_t choice = random.below(16);
+  if (choice < 2) return random_filter(random, a);
+  if (choice < 3) return projected(a);
+  if (choice < 7) return random_lifetimes(random, a);
+  if (choice < 9) return random_aggregate(random, a);
+  if (choice < 10) return grouped(random, a, random_query(random, std::min(depth, 2), true));
+  const bool b_in_group = in_group && !random.one_in(3);
+  const RandomQuery b = random_query(random, random.one_in(2) ? 0 : depth - 1, b_in_group);
+  if (b_in_group != in_group) return random_join(random, a, b, false);
+  return random.one_in(3) ? random_join(random, b, a, true) : random_join(random, a, b, true);
 }
 
 }  // namespace whilst::model

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <bitset>
 #include <functional>
 #include <string>
 #include <vector>
@@ -11,20 +10,78 @@
 namespace whilst::model {
 
 inline constexpr std::size_t kInputs = 3;
+using Ctis = std::array<Time, kInputs>;
+using Symbols = Symbolic<Values>;
 
-using Streams = std::vector<Stream<Values>>;
-using Bags = std::array<Events, kInputs>;
+struct Streams {
+  Query* query;
+  std::vector<Stream<Values>> inputs{};
+  /// Inside a group_apply.
+  std::optional<Stream<Values>> group{};
+};
+
+/// What a stream holds in the end, and when.
+struct Outcome {
+  Events events;
+  /// The least that its CTI may be, given the inputs'. Every start and end before that is due.
+  std::function<Time(const Ctis&)> progress;
+};
+
+struct Bags {
+  std::array<Events, kInputs> inputs;
+  Outcome group{};
+};
 
 /// One query, said three ways. Its inputs are i0, i1 and i2.
 struct RandomQuery {
   /// Something that can stand in FROM.
   std::string sql;
   std::function<Stream<Values>(const Streams&)> build;
-  std::function<Events(const Bags&)> evaluate;
-  std::bitset<kInputs> inputs;
-  bool has_join = false;
+  std::function<Outcome(const Bags&)> evaluate;
+  bool has_state = false;
+  /// SQL has no group_apply.
+  bool has_group_apply = false;
+  Demands demands{};
 };
 
-RandomQuery random_query(test::Random& random, int depth);
+RandomQuery random_query(test::Random& random, int depth, bool in_group = false);
+
+// The rest is for the files that make the steps of a query.
+
+/// One operator over one stream.
+struct Unary {
+  std::string sql;
+  std::function<Stream<Values>(const Stream<Values>&)> build;
+  std::function<Events(const Events&)> evaluate;
+  bool has_state = true;
+  Demands demands{};
+  /// Its CTI, given its input's, and all the events that go in and come out. By default the same.
+  std::function<Time(Time cti, const Events& in, const Events& out)> progress{};
+};
+
+RandomQuery then(const RandomQuery& a, const Unary& step);
+/// The least of `cti` and the starts of the events that it has not seen the end of.
+Time held_by(const Events& events, Time cti);
+
+/// A key, said three ways.
+struct RandomKey {
+  /// Each part after a comma.
+  std::string sql;
+  std::function<Row(const Symbols&)> traced;
+  Key of;
+};
+RandomKey random_key(test::Random& random);
+
+/// For `order_by`, which is `n` or nothing.
+inline auto ordering(bool by_n) {
+  return [=](const Symbols& l) { return by_n ? keys(l.n) : Row(); };
+}
+
+RandomQuery random_filter(test::Random& random, const RandomQuery& a);
+/// `b` may come from outside the group of `a` unless `same_group`.
+RandomQuery random_join(test::Random& random, const RandomQuery& a, const RandomQuery& b,
+                        bool same_group);
+RandomQuery random_lifetimes(test::Random& random, const RandomQuery& a);
+RandomQuery random_aggregate(test::Random& random, const RandomQuery& a);
 
 }  // namespace whilst::model
