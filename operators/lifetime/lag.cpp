@@ -15,6 +15,13 @@ std::vector<std::size_t> full_order(const LagSpec& spec) {
   return order;
 }
 
+Batch joined(std::span<const Batch> batches) {
+  if (batches.size() == 1) return batches[0];
+  BatchBuilder all;
+  for (const Batch& batch : batches) all.append(batch);
+  return all.share();
+}
+
 class Lag : public SteppedOperator {
  public:
   Lag(const LagSpec& spec, const OperatorContext& context)
@@ -27,7 +34,7 @@ class Lag : public SteppedOperator {
     recent_.admit(step.inputs[0]);
     const Column values = recent_.rows().rows().columns().share(0);
     RowIndex next = recent_.rows().first_new();
-    for (Batch batch : step.inputs[0].batches) {
+    if (Batch batch = joined(step.inputs[0].batches); !batch.empty()) {
       Buffer<RowIndex> earlier(batch.size());
       for (RowIndex& row : earlier) row = recent_.push(next++);
       batch.records = {};

@@ -12,6 +12,7 @@ using test::Random;
 using Typed = Stream<Values>;
 
 constexpr Demands kNeedsTimes{.times = true};
+constexpr Demands kShowsEnds{.edge_ids = true};
 
 std::string call_sql(std::string_view function, const RandomQuery& a,
                      const std::string& more = "") {
@@ -44,7 +45,7 @@ RandomQuery held(Random& random, const RandomQuery& a) {
   const Time length = random.among({1, 4});
   return then(a, {call_sql("sustained", a, then_sql(length)),
                   [=](const Typed& in) { return in.sustained(length); },
-                  [=](const Events& in) { return sustained(in, length); }});
+                  [=](const Events& in) { return sustained(in, length); }, true, kShowsEnds});
 }
 
 RandomQuery with_new_ends(Random& random, const RandomQuery& a) {
@@ -60,7 +61,7 @@ RandomQuery with_new_ends(Random& random, const RandomQuery& a) {
                    model([](const Values& l) { return l.k.value_or(0) * 3; }), false, kNeedsTimes},
                   {call_sql("at_start", a), &Typed::at_start,
                    model([](const Values& /*l*/) { return 1; }), false, kNeedsTimes},
-                  {call_sql("at_end", a), &Typed::at_end, at_end},
+                  {call_sql("at_end", a), &Typed::at_end, at_end, true, kShowsEnds},
                   {call_sql("forever", a), &Typed::forever, forever, false},
               }));
 }
@@ -116,6 +117,17 @@ RandomQuery with_latest(Random& random, const RandomQuery& a) {
                   [=](const Events& in) { return latest(in, key.of, by_n); }});
 }
 
+/// With few columns, so that there are often copies.
+RandomQuery plain(const RandomQuery& a) {
+  const auto build = [](const Typed& in) {
+    return in.select([](auto l) { return row<Values>(l.k, "a", l.x, 1); });
+  };
+  const auto evaluate = [](const Events& in) {
+    return project(in, [](const Values& l) { return Values{l.k, "a", l.x, 1}; });
+  };
+  return then(a, {"SELECT k, 'a' AS s, x, 1 AS n FROM " + a.sql, build, evaluate, false});
+}
+
 RandomQuery lagged(Random& random, const RandomQuery& a) {
   const RandomKey key = random_key(random);
   const bool by_n = random.one_in(3);
@@ -128,31 +140,26 @@ RandomQuery lagged(Random& random, const RandomQuery& a) {
     return row<Values>(l.k, l.s, whilst::lag(l.x, {distance, key.traced(l), ordering(by_n)(l)}),
                        l.n);
   };
-  return then(a, {sql,
-                  [=](const Typed& in) { return in.select(selector); },
+  return then(a, {sql, [=](const Typed& in) { return in.select(selector); },
                   [=](const Events& in) {
                     return lag(in, key.of, static_cast<std::size_t>(distance), by_n);
                   },
-                  true,
-                  {.edge_ids = true}});
+                  true, kShowsEnds});
 }
 
-/// Few columns are kept, or there would seldom be copies.
+/// A join makes events that differ in nothing but their ends, and have no order of arrival.
+RandomQuery lagged_twins(Random& random, const RandomQuery& a) {
+  return lagged(random, plain(random_join(random, a, a, true)));
+}
+
 RandomQuery stitched(Random& random, const RandomQuery& a) {
-  const RandomQuery plain =
-      then(a, {"SELECT k, s, 0.0 AS x, 1 AS n FROM " + a.sql,
-               [](const Typed& in) {
-                 return in.select([](auto l) { return row<Values>(l.k, l.s, 0.0, 1); });
-               },
-               [](const Events& in) {
-                 return project(in, [](const Values& l) { return Values{l.k, l.s, 0.0, 1}; });
-               }});
+  const RandomQuery copies = plain(a);
   if (random.one_in(2)) {
-    return then(plain, {"SELECT DISTINCT * FROM " + plain.sql, &Typed::distinct,
-                        [](const Events& in) { return stitch(in, 1); }});
+    return then(copies, {"SELECT DISTINCT * FROM " + copies.sql, &Typed::distinct,
+                         [](const Events& in) { return stitch(in, 1); }});
   }
-  return then(plain, {call_sql("stitch", plain), &Typed::stitch,
-                      [](const Events& in) { return stitch(in, SIZE_MAX); }});
+  return then(copies, {call_sql("stitch", copies), &Typed::stitch,
+                       [](const Events& in) { return stitch(in, SIZE_MAX); }});
 }
 
 RandomQuery with_times_read(Random& /*random*/, const RandomQuery& a) {
@@ -172,7 +179,10 @@ RandomQuery with_times_read(Random& /*random*/, const RandomQuery& a) {
   };
   return then(
       a, {"SELECT start_time() % 4 AS k, s, x, coalesce(end_time() % 5, -1) AS n FROM " + a.sql,
-          [=](const Typed& in) { return in.select(selector); }, evaluate, true, kNeedsTimes,
+          [=](const Typed& in) { return in.select(selector); },
+          evaluate,
+          true,
+          {true, true},
           progress});
 }
 
@@ -180,7 +190,8 @@ RandomQuery with_times_read(Random& /*random*/, const RandomQuery& a) {
 
 RandomQuery random_lifetimes(Random& random, const RandomQuery& a) {
   return random.among({shifted, extended, held, with_new_ends, with_new_ends, with_new_ends,
-                       chopped, with_latest, lagged, stitched, with_times_read})(random, a);
+                       chopped, with_latest, lagged, lagged_twins, stitched, with_times_read})(
+      random, a);
 }
 
 }  // namespace whilst::model

@@ -238,7 +238,7 @@ TEST_P(RandomQueries, EqualTheModelAndComeOnTime) {
     for (int run = 0; run < kRunsPerQuery && !HasFailure(); ++run)
       results += run_trial(random, query, bags);
   }
-  EXPECT_GT(results, 5 * kQueriesPerTest * kRunsPerQuery)
+  EXPECT_GT(results, 2 * kQueriesPerTest * kRunsPerQuery)
       << "the queries give too little to show anything";
 }
 

@@ -37,23 +37,17 @@ RandomQuery projected(const RandomQuery& a) {
                   build, evaluate, false});
 }
 
+void append(Events& all, const Events& more) { all.insert(all.end(), more.begin(), more.end()); }
+
 Outcome evaluate_groups(const Outcome& whole, const RandomKey& key, const RandomQuery& body,
                         Bags bags) {
-  // A group that has no events yet can hold the CTI back too, as a window does.
   bags.group = {{}, whole.progress};
-  std::vector progresses = {body.evaluate(bags).progress};
-  Events events;
+  Outcome all = body.evaluate(bags);
   for (const auto& [unused, members] : by_key(whole.events, key.of)) {
     bags.group.events = members;
-    const Outcome part = body.evaluate(bags);
-    events.insert(events.end(), part.events.begin(), part.events.end());
-    progresses.push_back(part.progress);
+    append(all.events, body.evaluate(bags).events);
   }
-  return {events, [=](const Ctis& ctis) {
-            Time least = kForever;
-            for (const auto& progress : progresses) least = std::min(least, progress(ctis));
-            return least;
-          }};
+  return all;
 }
 
 RandomQuery grouped(Random& random, const RandomQuery& a, const RandomQuery& body) {
@@ -75,15 +69,19 @@ RandomQuery grouped(Random& random, const RandomQuery& a, const RandomQuery& bod
 
 RandomQuery then(const RandomQuery& a, const Unary& step) {
   constexpr std::size_t kMostResults = 1500;
+  const auto identity = std::make_shared<char>();
   const auto evaluate = [=](const Bags& bags) {
     const Outcome in = a.evaluate(bags);
     const Events out = step.evaluate(in.events);
     if (out.size() > kMostResults) throw TooManyResults();
     if (!step.progress) return Outcome{out, in.progress};
-    return Outcome{out, [=](const Ctis& ctis) {
-                     const Time cti = in.progress(ctis);
+    append((*bags.traffic)[identity.get()].first, in.events);
+    append((*bags.traffic)[identity.get()].second, out);
+    return Outcome{out, [=, before = in.progress, traffic = bags.traffic](const Ctis& ctis) {
+                     const Time cti = before(ctis);
+                     const auto& [all_in, all_out] = traffic->at(identity.get());
                      return cti == kAlways || cti == kForever ? cti
-                                                              : step.progress(cti, in.events, out);
+                                                              : step.progress(cti, all_in, all_out);
                    }};
   };
   return {'(' + step.sql + ')',

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <functional>
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -30,6 +32,9 @@ struct Outcome {
 struct Bags {
   std::array<Events, kInputs> inputs;
   Outcome group{};
+  /// What has gone into and come out of each operator. The groups of a group_apply share its CTI.
+  using Traffic = std::map<const void*, std::pair<Events, Events>>;
+  std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>();
 };
 
 /// One query, said three ways. Its inputs are i0, i1 and i2.

@@ -12,32 +12,68 @@ namespace {
 struct NamedSql {
   const char* name;
   const char* sql;
+  /// How far its CTI is behind its input's, at a multiple of 100.
+  Time lag = 0;
+  /// Whether its meaning obliges it to remember every key. It is then tested with few.
+  bool remembers_keys = false;
 };
 
 void PrintTo(const NamedSql& query, std::ostream* out) { *out << query.name; }
 
+constexpr const char* kAggregates =
+    "count(*), count(DISTINCT k), sum(v), avg(v * 0.5), min(k), stddev(v), quantile(v, 0.5), "
+    "arg_max(k, v), top_k(v, 2)";
+
+/// `{}` stands for the aggregates.
 constexpr std::array kQueries = std::to_array<NamedSql>({
     {"inner_join", "SELECT l.k FROM l JOIN r USING (k)"},
     {"anti_join", "SELECT k FROM l ANTI JOIN r USING (k)"},
     {"anti_join_by_pairs", "SELECT k FROM l ANTI JOIN r ON l.k = r.k AND l.v < r.v"},
     {"left_join", "SELECT k, r.v FROM l LEFT JOIN r USING (k)"},
+    {"full_join", "SELECT k, l.v, r.v AS w FROM l FULL JOIN r USING (k)"},
+    {"semi_join", "SELECT k FROM l SEMI JOIN r USING (k)"},
+    {"clip_join", "SELECT k FROM l CLIP JOIN r USING (k)"},
+    {"until_join", "SELECT k FROM l UNTIL JOIN r USING (k) WITHIN 20"},
+    {"until_join_with_partner", "SELECT k, r.v FROM l UNTIL JOIN r USING (k) WITHIN 20"},
     {"end_time", "SELECT k, end_time() AS e FROM l"},
+    {"sustained", "SELECT k FROM sustained(l, 4)"},
+    {"at_end", "SELECT k FROM at_end(l)"},
+    {"chop", "SELECT k FROM chop(l, 4)"},
+    {"observed", "SELECT k FROM l CROSS JOIN observed()"},
+    {"distinct", "SELECT DISTINCT k FROM l"},
+    {"stitch", "SELECT * FROM stitch(l)"},
+    {"snapshot", "SELECT k, {} FROM l GROUP BY k"},
+    {"snapshot_with_no_key", "SELECT {} FROM l"},
+    {"tumble", "SELECT k, {} FROM l GROUP BY k, TUMBLE(20)"},
+    {"hop", "SELECT k, {} FROM l GROUP BY k, HOP(20, 5)", 15},
+    {"session", "SELECT k, {} FROM l GROUP BY k, SESSION(3)"},
+    {"last_n_with_no_key", "SELECT {} FROM l GROUP BY LAST_N(30)"},
+    {"latest_with_no_key", "SELECT k FROM latest(l)"},
+    {"lag_of_twins", "SELECT lag(v) OVER () AS w FROM (SELECT v FROM l UNION ALL SELECT v FROM l)"},
+    {"last_n", "SELECT k, {} FROM l GROUP BY k, LAST_N(3)", 0, true},
+    {"latest", "SELECT v FROM latest(l, k)", 0, true},
+    {"lag", "SELECT lag(v, 2) OVER (PARTITION BY k) AS w FROM l", 0, true},
+    {"overall", "SELECT k, count(*), sum(v * 0.5), max(v) FROM l GROUP BY k, OVERALL()", 0, true},
+    {"limit", "SELECT k FROM l ORDER BY v DESC LIMIT 200"},
 });
 
 Query query_of(std::string_view sql, Subscriber subscriber) {
   Query query =
       compile(fmt::format("CREATE INPUT l (k STRING, v INT) WITH (delay = 5);"
                           "CREATE INPUT r (k STRING, v INT) WITH (delay = 5); {}",
-                          sql));
+                          fmt::format(fmt::runtime(sql), kAggregates)));
   query.subscribe("result", std::move(subscriber));
   return query;
 }
 
-/// Every key is used for a few ticks, and never again. A third of the events come as edges.
-void send_stretch(Runtime& runtime, Time from, Time to) {
-  const auto values = [](Time start) {
-    return Record{fmt::format("key {}", start / 4), start % 7};
-  };
+/// Every key is used for a few ticks, and not again until all have been.
+Record values_at(Time start, std::int64_t keys) {
+  return {fmt::format("key {}", start / 4 % keys), start % 7};
+}
+
+/// A third of the events come as edges.
+void send_stretch(Runtime& runtime, Time from, Time to, std::int64_t keys) {
+  const auto values = [=](Time start) { return values_at(start, keys); };
   for (const char* input : {"l", "r"}) {
     auto producer = runtime.producer(input);
     for (Time now = from; now < to; ++now) {
@@ -58,11 +94,19 @@ TEST_P(StatefulQuery, StateStaysLevelWhileKeysKeepChanging) {
   std::size_t results = 0;
   Runtime runtime(query_of(GetParam().sql, {[&](const EventBatch& e) { results += e.size(); }}),
                   {.batch_size = 16});
+  const std::int64_t keys = GetParam().remembers_keys ? 150 : INT64_MAX;
   std::array<std::size_t, 2> peaks{};
   for (Time now = 0; now < 30'000; now += 50) {
-    send_stretch(runtime, now, now + 50);
+    send_stretch(runtime, now, now + 50, keys);
     peaks.at(now < 3000 ? 0 : 1) = runtime.stats().peak_state_bytes;
   }
+  for (const char* input : {"l", "r"}) {
+    for (const Time start : {29'991, 29'994, 29'997}) {
+      runtime.producer(input).end_edge(start, 30'010, values_at(start, keys));
+    }
+    runtime.producer(input).close();
+  }
+  runtime.drain();
   EXPECT_GT(results, 100);
   EXPECT_GT(peaks[0], 0);
   EXPECT_LT(peaks[1], peaks[0] * 3 / 2);
@@ -75,7 +119,7 @@ TEST_P(StatefulQuery, ForwardsCtisWithNoData) {
     runtime.producer("l").cti(time);
     runtime.producer("r").cti(time + 1);
     runtime.drain();
-    EXPECT_EQ(cti, time);
+    EXPECT_EQ(cti, time - GetParam().lag);
   }
 }
 
@@ -92,6 +136,16 @@ TEST(Join, ReleasesItsStateWhenTheCtiPassesQuietKeys) {
   for (int i = 0; i < 5000; ++i) runtime.producer("l").interval(i, 10'000, {std::to_string(i), i});
   const std::size_t while_live = advance(6000);
   EXPECT_LT(advance(10'001), while_live / 50);
+}
+
+TEST(Hop, HoldsEachRowOnceHoweverManyWindowsItIsIn) {
+  const auto peak = [](const char* window) {
+    Runtime runtime(query_of(fmt::format("SELECT k, sum(v) FROM l GROUP BY k, {}", window), {}),
+                    {.batch_size = 16});
+    for (Time now = 0; now < 3000; now += 50) send_stretch(runtime, now, now + 50, 5);
+    return runtime.stats().peak_state_bytes;
+  };
+  EXPECT_LT(peak("HOP(1000, 1)"), peak("HOP(1000, 500)") * 3 / 2);
 }
 
 TEST(Join, AHotKeyYieldsBetweenBatches) {
