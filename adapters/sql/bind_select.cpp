@@ -38,15 +38,16 @@ void inherit(const Layout& layout, Relation& result) {
   }
 }
 
-/// Gives a mistake in one item the place of that item, or of the HAVING that follows them.
+/// Gives a mistake the place of its item, HAVING or window.
 Stream<> selected(const Stream<>& stream, const Select& syntax,
                   const std::vector<Location>& sources,
                   const std::function<detail::Selection(const Row&)>& selector) {
   try {
     return Stream<>(stream.untyped().select(selector));
   } catch (const detail::SelectionError& error) {
-    (error.item() >= sources.size() && syntax.having ? syntax.having->at : sources[error.item()])
-        .fail(error.what());
+    if (error.item() < sources.size()) sources[error.item()].fail(error.what());
+    const bool in_having = error.item() == sources.size() && syntax.having;
+    (in_having ? syntax.having->at : syntax.group_by.back().at).fail(error.what());
   }
 }
 

@@ -93,20 +93,32 @@ std::vector<AggregateCall> calls_of(std::span<const Expr> aggregates, RowScope& 
   return calls;
 }
 
+struct PlannedWindow {
+  WindowPlan plan;
+  std::vector<Expr> order_by;
+  TimeKind time_kind;
+};
+
+PlannedWindow plan_window(const detail::Selection& selection, TimeKind stream_kind) {
+  try {
+    const Window window = selection.window.value_or(snapshot());
+    const WindowKind& kind = find_window(window.name);
+    Arguments arguments(kind.signature, window.arguments, stream_kind);
+    return {kind.plan(arguments), arguments.option("order_by"), arguments.time_kind()};
+  } catch (const QueryError& error) {
+    throw detail::SelectionError(error.what(), selection.items.size() + 1);
+  }
+}
+
 /// The keys, the aggregates, and then the key of any `group_apply`.
 detail::StreamState summaries(const detail::Variable& own, const detail::Selection& selection,
                               std::span<const Expr> aggregates) {
-  const Window window = selection.window.value_or(snapshot());
-  const WindowKind& kind = find_window(window.name);
-  Arguments arguments(kind.signature, window.arguments, own.stream.node->time_kind());
-
+  const PlannedWindow window = plan_window(selection, own.stream.node->time_kind());
   RowScope rows(own);
-  AggregateNode::Spec spec{kind.plan(arguments), calls_of(aggregates, rows),
-                           rows.key(selection.keys)};
-  if (spec.window.orders_ties) spec.ties = rows.ties(arguments.option("order_by"));
+  AggregateNode::Spec spec{window.plan, calls_of(aggregates, rows), rows.key(selection.keys)};
+  if (spec.window.orders_ties) spec.ties = rows.ties(window.order_by);
   NodePtr input = rows.node();
-  if (spec.window.starts)
-    input = make_lasting(input, 1, arguments.time_kind(), *spec.window.starts);
+  if (spec.window.starts) input = make_lasting(input, 1, window.time_kind, *spec.window.starts);
 
   const std::size_t key_width = spec.key.size();
   std::vector<std::size_t> columns = detail::positions_from(0, key_width + aggregates.size());

@@ -38,8 +38,8 @@ struct Delivery {
 struct Demands {
   /// A table, unlike an input whose events happen to last always, is refused where starts matter.
   bool times = false;
-  /// Without ids, an end edge may end any open event that looks the same, and `lag` would show
-  /// that.
+  /// Without ids, an end edge may end any open event that looks the same, and the order of arrival
+  /// can show which.
   bool edge_ids = false;
 };
 

@@ -32,7 +32,7 @@ struct Selection {
   std::optional<Expr> having{};
 };
 
-/// A mistake in one item of a selection. Its HAVING counts as one more.
+/// A mistake in one item of a selection. Its HAVING counts as one more, and its window as the next.
 class SelectionError : public QueryError {
  public:
   SelectionError(const std::string& message, std::size_t item) : QueryError(message), item_(item) {}
