@@ -40,6 +40,7 @@ namespace whilst {
   X(count_aggregate)          \
   X(count_distinct_aggregate) \
   X(max_aggregate)            \
+  X(median_aggregate)         \
   X(min_aggregate)            \
   X(quantile_aggregate)       \
   X(stddev_aggregate)         \

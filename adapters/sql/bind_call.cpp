@@ -52,7 +52,8 @@ bool is_option(const Expression& syntax, std::string_view name) {
 
 bool names_the_start(const Expression& syntax, const Scope& scope) {
   if (syntax.kind == Kind::call) return same_name(syntax.names[0].text, "start_time");
-  return syntax.kind == Kind::name && scope.is_time_column(syntax.names.back().text);
+  return syntax.kind == Kind::name && !same_name(syntax.names.back().text, "end") &&
+         scope.is_time_column(syntax.names.back().text);
 }
 
 }  // namespace

@@ -83,7 +83,8 @@ Binder::From Binder::filtered_from(const Select& syntax, const Environment& envi
   if (!syntax.where) return result;
   result.stream = syntax.where->at.blame([&] {
     return result.stream.where([&](const Row& row) {
-      return where(*syntax.where, environment, Scope(result.layout, row, outer));
+      return where(*syntax.where, environment,
+                   Scope(result.layout, row, outer).before(syntax.items));
     });
   });
   return result;
@@ -131,6 +132,14 @@ Expr Binder::sort_key(const Expression& syntax, const Row& items, const Environm
   if (syntax.is_ordinal()) return item_at(syntax, items);
   for (const Row::Item& item : items) {
     if (syntax.is_plain_name() && same_name(item.name, syntax.names[0].text)) return item.value;
+  }
+  // An output shows these two as columns.
+  for (const char* endpoint : {"start", "end"}) {
+    if (!syntax.is_plain_name() || !same_name(syntax.names[0].text, endpoint) ||
+        !scope.is_time_column(endpoint))
+      continue;
+    return value({Kind::call, syntax.at, {{std::string(endpoint) + "_time", syntax.at}}},
+                 environment, scope);
   }
   return value(syntax, environment, scope);
 }

@@ -127,6 +127,13 @@ Expr Scope::column(const Name& name) const {
     if (same_name(item.name, name.text)) return item.value;
   }
   if (has_any_column) return null;
+  for (const SelectItem& item : later_items_) {
+    if (!item.alias || !same_name(item.alias->text, name.text)) continue;
+    name.at.fail(
+        fmt::format("{} is selected after WHERE has run; test it in a query around this one, or "
+                    "with HAVING if it is an aggregate",
+                    quote(name.text)));
+  }
   fail_unknown(name, nullptr);
 }
 
@@ -154,7 +161,7 @@ Row Scope::star(const Expression& star) const {
 }
 
 bool Scope::is_time_column(std::string_view name) const {
-  return layout_ != nullptr &&
+  return layout_ != nullptr && matches(layout_->visible, std::string(name), false).empty() &&
          std::ranges::any_of(layout_->tables, [&](const Layout::Table& table) {
            return became_lifetime(table, name);
          });

@@ -72,12 +72,19 @@ class Scope {
     return wider;
   }
 
+  /// The same for a WHERE, which cannot read the `items`, and says so.
+  Scope before(std::span<const SelectItem> items) const {
+    Scope same = *this;
+    same.later_items_ = items;
+    return same;
+  }
+
   /// These throw errors that point at the name.
   Expr column(const Name& name) const;
   Expr column(const Name& qualifier, const Name& name) const;
   /// `*` or `qualifier.*`
   Row star(const Expression& star) const;
-  /// Whether the name is that of a field which became the lifetime.
+  /// Whether the name is that of a field which became the lifetime, and is no column.
   bool is_time_column(std::string_view name) const;
   /// Of the innermost FROM.
   TimeKind time_kind() const { return time_kind_; }
@@ -90,6 +97,7 @@ class Scope {
   const Row* row_ = nullptr;
   const Scope* outer_ = nullptr;
   const Row* aliases_ = nullptr;
+  std::span<const SelectItem> later_items_;
   TimeKind time_kind_ = TimeKind::timeless;
 };
 

@@ -56,6 +56,15 @@ Properties AggregateNode::gives(std::span<const Properties> /*inputs*/) const {
   return {.distribution = Needs::by_start(key).distribution, .lifetimes = Lifetimes::summaries};
 }
 
+std::optional<Warning> AggregateNode::warning(std::span<const Properties> inputs) const {
+  if (!spec_.window.is_default || inputs[0].lifetimes != Lifetimes::points)
+    return spec_.window.warning;
+  return Warning{Warning::Kind::doubtful_result,
+                 "with no window, an aggregate covers what is live at each instant, and these are "
+                 "points, so it sees one instant at a time; end GROUP BY with TUMBLE(size) or "
+                 "OVERALL(), or with SNAPSHOT() if that is meant"};
+}
+
 bool AggregateNode::can_fail() const { return std::ranges::any_of(spec_.calls, can_overflow); }
 
 ColumnSet AggregateNode::kept(ColumnSet wanted) const {

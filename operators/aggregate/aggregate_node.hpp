@@ -15,6 +15,8 @@ struct WindowPlan {
   bool by_start = true;
   /// Whether the order of equal starts matters to it.
   bool orders_ties = false;
+  /// Whether the query named no window, and so got snapshots.
+  bool is_default = false;
   std::optional<Warning> warning{};
   std::function<std::unique_ptr<Operator>(const AggregateLayout&, const OperatorContext&)> make;
 };
@@ -54,9 +56,7 @@ class AggregateNode : public PlanNode {
   std::size_t filterable_as(std::size_t column) const override {
     return column < spec_.key.size() ? spec_.key[column] : kDropped;
   }
-  std::optional<Warning> warning(std::span<const Properties> /*inputs*/) const override {
-    return spec_.window.warning;
-  }
+  std::optional<Warning> warning(std::span<const Properties> inputs) const override;
   std::vector<ColumnSet> reads(const ColumnSet& wanted) const override;
   Rebuilt rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inputs) const override;
   std::unique_ptr<Operator> make_operator(const OperatorContext& context) const override;

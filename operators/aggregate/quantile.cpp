@@ -21,7 +21,9 @@ class Quantile {
 
   explicit Quantile(const AccumulatorOptions& options)
       : of_reals_(options.arguments[0] == Type::real),
-        fraction_(cast(options.constant, Type::real).node().value.real()) {}
+        fraction_(options.constant.is_null()
+                      ? 0.5
+                      : cast(options.constant, Type::real).node().value.real()) {}
 
   static void change(Cell& cell, std::span<const Column> arguments, RowIndex row, int weight) {
     const Word value = held_value<Word>(arguments[0], row);
@@ -71,18 +73,26 @@ class Quantile {
   double fraction_;
 };
 
+Type type_between(const Arguments& arguments) {
+  const Type type =
+      type_among(arguments, {Type::integer, Type::real, Type::duration, Type::timestamp});
+  return type == Type::integer ? Type::real : type;
+}
+
 Type check_quantile(const Arguments& arguments) {
   const Value given = arguments.constant(arguments.positional()[1], "fraction");
   const double fraction =
       common_type(given.type(), Type::real) ? cast(given, Type::real).node().value.real() : -1;
   if (std::isnan(fraction) || fraction < 0 || fraction > 1)
     arguments.fail("fraction", "must be from 0 to 1, as in 0.99");
-  const Type type =
-      type_among(arguments, {Type::integer, Type::real, Type::duration, Type::timestamp});
-  return type == Type::integer ? Type::real : type;
+  return type_between(arguments);
 }
 
 }  // namespace
+
+AggregateFunction median_aggregate() {
+  return {{"median", "median(value)", 1}, type_between, make_accumulator<Quantile>};
+}
 
 AggregateFunction quantile_aggregate() {
   return {.signature = {"quantile", "quantile(value, fraction)", 2},

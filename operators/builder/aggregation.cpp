@@ -104,7 +104,9 @@ PlannedWindow plan_window(const detail::Selection& selection, TimeKind stream_ki
     const Window window = selection.window.value_or(snapshot());
     const WindowKind& kind = find_window(window.name);
     Arguments arguments(kind.signature, window.arguments, stream_kind);
-    return {kind.plan(arguments), arguments.option("order_by"), arguments.time_kind()};
+    WindowPlan plan = kind.plan(arguments);
+    plan.is_default = !selection.window;
+    return {std::move(plan), arguments.option("order_by"), arguments.time_kind()};
   } catch (const QueryError& error) {
     throw detail::SelectionError(error.what(), selection.items.size() + 1);
   }

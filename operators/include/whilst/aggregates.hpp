@@ -139,6 +139,10 @@ auto quantile(const Term<T>& value, double fraction) {
   return detail::summary<detail::Between<T>>("quantile", value, fraction);
 }
 
+template <class T>
+auto median(const Term<T>& value) {
+  return quantile(value, 0.5);
+}
 /// The `value` of the row with the least `by`. Of several such rows, the least value.
 template <class T, class By>
 auto arg_min(const Term<T>& value, const Term<By>& by) {
