@@ -25,5 +25,7 @@ check_layer adapters 'operators|tools'
 
 [[ -e build/compile_commands.json ]] || tools/build.sh
 (($#)) || set -- '*.cpp'
-files "$@" | xargs -n 1 -P "$(nproc)" clang-tidy-19 -p build --quiet 2>&1 |
+# The stable sorts of libstdc++ 12 and Boost call a function that the former deprecates.
+files "$@" |
+  xargs -n 1 -P "$(nproc)" clang-tidy-19 -p build --quiet --extra-arg=-Wno-deprecated-declarations 2>&1 |
   sed -E '/^[0-9]+ warnings? generated/d'

@@ -43,7 +43,7 @@ void Bindings::apply_to_inputs(std::vector<sql::Declaration>& declared) const {
   for (const auto& [name, place] : inputs) {
     check_bound_once(bound, name, place.at);
     auto input = std::ranges::find_if(declared, named(name), name_of);
-    if (input == declared.end()) input = declared.insert(input, {{name, place.at}});
+    if (input == declared.end()) input = declared.insert(input, sql::Declaration{{name, place.at}});
     input->place = place;
   }
   for (sql::Declaration& input : declared) add_options(input);

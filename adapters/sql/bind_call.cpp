@@ -37,6 +37,8 @@ std::optional<Expr> lifetime_function(std::string_view name) {
         name +
         " is a window, which stands last in GROUP BY; start_time() and end_time() read its bounds");
   }
+  if (same_name(callee.text, "now"))
+    callee.at.fail("an answer never depends on the clock; start_time() is when the event began");
   if (same_name(callee.text, "lag"))
     callee.at.fail("`lag` needs OVER () or OVER (PARTITION BY keys)");
   std::vector<std::string> known = FunctionTable::builtin().names();
@@ -131,7 +133,7 @@ Expr Binder::lag(const Expression& over, const Environment& environment, const S
     options.distance = distance.integer();
   }
   return call.at.blame([&] {
-    const Expr earlier = whilst::lag(value(*given[0], environment, scope), options);
+    Expr earlier = whilst::lag(value(*given[0], environment, scope), options);
     if (given.size() < 3) return earlier;
     // The default stands for a missing event, and not for a null in one.
     return whilst::call(

@@ -93,6 +93,8 @@ class Lexer {
     for (const char* pair : {"<=", ">=", "<>", "!=", "==", "||", "//", "->", "=>", "::"}) {
       if (take(pair)) return token(Kind::symbol);
     }
+    if (take("^")) so_far().fail("a power is written power(a, b)");
+    if (take("~")) so_far().fail("a pattern is matched with regexp_matches(text, pattern)");
     if (std::string_view("+-*/%=<>(),.;").find(text_[at_++]) == std::string_view::npos) {
       so_far().fail(
           fmt::format("{} means nothing here; put a name that holds it in \"double quotes\"",

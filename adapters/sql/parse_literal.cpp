@@ -90,7 +90,8 @@ std::optional<Expression> parse_literal(Tokens& tokens) {
     return literal(tokens.take().at, same_name(token.text, "TRUE"));
   }
   if (tokens.peek(1).kind != Token::Kind::string) return std::nullopt;
-  if (tokens.is("TIMESTAMP") || tokens.is("DATE")) return parse_timestamp_literal(tokens);
+  if (tokens.is("TIMESTAMP") || tokens.is("TIMESTAMPTZ") || tokens.is("DATE"))
+    return parse_timestamp_literal(tokens);
   return tokens.is("INTERVAL") ? std::optional(parse_interval(tokens)) : std::nullopt;
 }
 

@@ -20,8 +20,24 @@ Expression parse_stream(Tokens& tokens) {
   return {Expression::Kind::name, name.at, {name}};
 }
 
+/// SQL would take the word for an alias, and the join for an inner one.
+void refuse_unknown_join(const Tokens& tokens) {
+  static const std::vector<std::string> words = {"LEFT", "RIGHT", "FULL",  "ANTI",
+                                                 "SEMI", "CLIP",  "UNTIL", "CROSS"};
+  const Token& word = tokens.peek();
+  if (word.kind != Token::Kind::word || !tokens.is_name() || !tokens.is("JOIN", 1) ||
+      tokens.has_qualifier(word.text))
+    return;
+  if (same_name(word.text, "ASOF"))
+    word.at.fail("there is no ASOF JOIN; JOIN latest(x, key) gives the event that came last");
+  const std::string guess = word.text.size() < 4 ? "" : did_you_mean(word.text, words);
+  if (!guess.empty())
+    word.at.fail("no join " + quote(word.text) + guess + " An alias of that name needs AS");
+}
+
 Source parse_source(Tokens& tokens) {
   Source source{parse_stream(tokens)};
+  refuse_unknown_join(tokens);
   source.alias = parse_alias(tokens);
   if (source.alias && tokens.is("(")) source.column_names = tokens.names("a column");
   return source;
@@ -31,6 +47,8 @@ Source parse_source(Tokens& tokens) {
 std::optional<Join::Kind> parse_join_words(Tokens& tokens) {
   using enum Join::Kind;
   tokens.refuse({"NATURAL JOIN"});
+  if (tokens.is("OUTER") && tokens.is("JOIN", 1))
+    tokens.peek().at.fail("an outer join is LEFT, RIGHT or FULL");
   const bool left = tokens.accept("LEFT");
   if (tokens.accept("ANTI")) return anti;
   if (tokens.accept("SEMI")) return semi;

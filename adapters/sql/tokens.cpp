@@ -45,6 +45,12 @@ Tokens::Nesting::Nesting(Tokens& tokens) : tokens_(tokens) {
   }
 }
 
+Tokens::Tokens(std::vector<Token> tokens) : tokens_(std::move(tokens)) {
+  for (std::size_t i = 0; i < tokens_.size(); ++i) {
+    if (is(".", i + 1)) qualifiers_.insert(lower_case(tokens_[i].text));
+  }
+}
+
 const Token& Tokens::peek(std::size_t ahead) const {
   return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];
 }

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <initializer_list>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "adapters/sql/lexer.hpp"
 #include "adapters/sql/syntax.hpp"
+#include "engine/text/wording.hpp"
 
 namespace whilst::sql {
 
@@ -25,7 +27,7 @@ class Tokens {
     Tokens& tokens_;
   };
 
-  explicit Tokens(std::vector<Token> tokens) : tokens_(std::move(tokens)) {}
+  explicit Tokens(std::vector<Token> tokens);
 
   const Token& peek(std::size_t ahead = 0) const;
   const Token& previous() const { return tokens_[next_ - 1]; }
@@ -45,6 +47,9 @@ class Tokens {
   /// A list in parentheses, which may be empty.
   std::vector<Name> names(std::string_view what);
 
+  /// Whether `name.` stands anywhere in the script.
+  bool has_qualifier(std::string_view name) const { return qualifiers_.contains(lower_case(name)); }
+
   /// Throws "expected `what`, found …", with the keyword that may have been meant.
   [[noreturn]] void fail(std::string_view what) const;
   /// Throws if the next token is one of `words`, which begin SQL that Whilst does not have.
@@ -55,6 +60,7 @@ class Tokens {
   std::size_t next_ = 0;
   std::size_t nesting_ = 0;
   std::vector<std::string> tried_;
+  std::set<std::string> qualifiers_;
 };
 
 }  // namespace whilst::sql

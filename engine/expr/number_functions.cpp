@@ -53,7 +53,10 @@ std::optional<double> power(double base, double exponent) {
 }
 
 std::optional<double> log_base(double base, double x) {
-  return where_defined(!(base <= 0 || base == 1 || x <= 0), std::log(x) / std::log(base));
+  const bool undefined = base <= 0 || base == 1 || x <= 0;
+  // With the extra digits, a whole power comes out whole.
+  return where_defined(!undefined, static_cast<double>(std::log(static_cast<long double>(x)) /
+                                                       std::log(static_cast<long double>(base))));
 }
 
 void add_rounding(FunctionTable& table) {

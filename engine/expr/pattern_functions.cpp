@@ -73,6 +73,20 @@ std::optional<Text> regexp_extract(Text text, const Pattern& pattern, std::int64
   return Text(parts.back().data(), parts.back().size());
 }
 
+/// Refuses before the work is done. A group in the replacement is at most as long as its match.
+void check_growth(Text text, const Pattern& pattern, Text replacement) {
+  const auto groups = static_cast<std::size_t>(std::ranges::count(replacement, '\\'));
+  const auto most_bytes = [&](std::size_t matches) {
+    return text.size() * (1 + groups) + matches * replacement.size();
+  };
+  if (most_bytes(text.size() + 1) <= Column::kMaxStringBytes) return;
+  std::string rest(text);
+  if (most_bytes(static_cast<std::size_t>(RE2::GlobalReplace(&rest, pattern.compiled, ""))) >
+      Column::kMaxStringBytes) {
+    throw QueryError("the string could be past the limit of 256 MiB");
+  }
+}
+
 std::string regexp_replace(Text text, const Pattern& pattern, Text replacement, Text flags) {
   const re2::StringPiece rewrite(replacement.data(), replacement.size());
   if (std::string error; !pattern.compiled.CheckRewriteString(rewrite, &error)) {
@@ -86,6 +100,7 @@ std::string regexp_replace(Text text, const Pattern& pattern, Text replacement, 
   if (flags.empty()) {
     RE2::Replace(&result, pattern.compiled, rewrite);
   } else {
+    check_growth(text, pattern, replacement);
     RE2::GlobalReplace(&result, pattern.compiled, rewrite);
   }
   return result;

@@ -11,13 +11,16 @@ namespace whilst {
 
 Graph::Graph(const PlannedQuery& plan, std::size_t batch_size,
              std::function<void(const Reject&)> on_reject)
-    : plan_(plan), on_reject_(std::move(on_reject)), sources_(plan.inputs.size()) {
-  for (const PlannedNode& planned : plan.nodes) add_vertex(planned, batch_size);
+    : plan_(plan),
+      batch_size_(batch_size),
+      on_reject_(std::move(on_reject)),
+      sources_(plan.inputs.size()) {
+  for (const PlannedNode& planned : plan.nodes) add_vertex(planned);
 }
 
-void Graph::add_vertex(const PlannedNode& planned, std::size_t batch_size) {
-  Vertex& vertex = vertices_.emplace_back(Vertex{nullptr, Output(batch_size)});
-  OperatorContext context{.batch_size = batch_size, .time_kind = plan_.time_kind};
+void Graph::add_vertex(const PlannedNode& planned) {
+  Vertex& vertex = vertices_.emplace_back(Vertex{nullptr, Output(batch_size_)});
+  OperatorContext context{.batch_size = batch_size_, .time_kind = plan_.time_kind};
   context.inputs = properties_of(plan_.nodes, planned.inputs);
   context.on_reject = on_reject_;
   context.report_faults = [this, &vertex](const Batch& batch, const Faults& faults) {
@@ -56,15 +59,27 @@ void Graph::push_bad(std::size_t input, Origin origin, std::string reason) {
   if (source.ingress != nullptr) source.ingress->reject_bad(std::move(origin), std::move(reason));
 }
 
+void Graph::mark_backed_up() {
+  constexpr std::size_t kBytesPerRow = 256;
+  for (Vertex& vertex : vertices_)
+    vertex.is_backed_up = vertex.out.queued_bytes() > kBytesPerRow * batch_size_;
+  for (std::size_t i = vertices_.size(); i-- > 0;) {
+    for (const std::size_t input : plan_.nodes[i].inputs)
+      vertices_[input].is_backed_up |= vertices_[i].is_backed_up;
+  }
+}
+
 bool Graph::work() {
   // The deepest goes first, so that results drain before more pile up behind them. Of equals the
-  // one furthest behind goes first, since the others' results would wait for it.
+  // one furthest behind goes first, since the others' results would wait for it. One whose results
+  // are piling up already goes last.
+  const auto rank = [](const Vertex& vertex) {
+    return std::tuple(vertex.is_backed_up, SIZE_MAX - vertex.depth, vertex.out.cti());
+  };
+  mark_backed_up();
   Vertex* next = nullptr;
   for (Vertex& vertex : vertices_) {
-    if (!vertex.op->has_work()) continue;
-    const bool sooner = next == nullptr || vertex.depth > next->depth ||
-                        (vertex.depth == next->depth && vertex.out.cti() < next->out.cti());
-    if (sooner) next = &vertex;
+    if (vertex.op->has_work() && (next == nullptr || rank(vertex) < rank(*next))) next = &vertex;
   }
   peak_state_bytes_ = std::max(peak_state_bytes_, state_bytes());
   if (next != nullptr) next->op->work(next->out);

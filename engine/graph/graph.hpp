@@ -42,17 +42,21 @@ class Graph {
     std::size_t depth = 0;
     /// Whether an input that feeds it skips bad records.
     bool skips_bad_rows = false;
+    /// Whether many results wait at it or after it, for some other stream to catch up.
+    bool is_backed_up = false;
   };
   struct Source {
     Ingress* ingress = nullptr;
     Output* out = nullptr;
   };
 
-  void add_vertex(const PlannedNode& planned, std::size_t batch_size);
+  void add_vertex(const PlannedNode& planned);
+  void mark_backed_up();
   void report_faults(const Vertex& vertex, const Batch& batch, const Faults& faults);
   std::size_t state_bytes() const;
 
   const PlannedQuery& plan_;
+  std::size_t batch_size_;
   std::function<void(const Reject&)> on_reject_;
   std::deque<Vertex> vertices_;  // Numbered as the plan's nodes.
   std::vector<Source> sources_;

@@ -63,7 +63,8 @@ Properties InputNode::gives(std::span<const Properties> /*inputs*/) const {
                        (spec_->advance() == Advance::increasing && spec_->delay() == 0) ||
                        (spec_->advance() == Advance::strict);
   return {.order = ordered ? Order::by_start : Order::none,
-          .lifetimes = spec_->options.points ? Lifetimes::points : Lifetimes::unknown};
+          .lifetimes =
+              spec_->options.points && !spec_->is_table() ? Lifetimes::points : Lifetimes::unknown};
 }
 
 Rebuilt InputNode::rebuild(const ColumnSet& wanted, std::span<const Rebuilt> /*inputs*/) const {

@@ -117,6 +117,8 @@ std::string_view take_while(std::string_view& text, Test test) {
 }  // namespace
 
 std::optional<std::int64_t> parse_unit(std::string_view name) {
+  // It may well be meant as a month.
+  if (name == "M") return std::nullopt;
   for (const Unit& unit : kUnits) {
     if (same_name(name, unit.name)) return unit.nanoseconds;
   }

@@ -37,6 +37,22 @@ civil_day next_first_day(civil_day first, CalendarUnit unit) {
   }
 }
 
+/// cctz spells the fraction of a second otherwise, and would pass over some codes when it parses.
+std::string for_cctz(std::string_view pattern, bool parses) {
+  std::string result;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    result += pattern[at];
+    if (pattern[at] != '%' || ++at == pattern.size()) continue;
+    if (parses && std::string_view("jZGgV").find(pattern[at]) != std::string_view::npos) {
+      throw QueryError(fmt::format(
+          "`%{}` cannot be read; for a zone, write `%z` or the letters themselves", pattern[at]));
+    }
+    if (pattern[at] == 'f') result += parses ? "E*" : "E6";
+    result += pattern[at];
+  }
+  return result;
+}
+
 /// cctz takes anything else for the path of a file.
 bool is_zone_name(std::string_view name) {
   const auto allowed = [](unsigned char c) {
@@ -90,17 +106,18 @@ Period TimeZone::period_at(Time time, CalendarUnit unit, std::int64_t offset) co
 }
 
 std::string TimeZone::format(Time time, std::string_view pattern) const {
-  return cctz::format(std::string(pattern), to_timestamp(time), zone_);
+  return cctz::format(for_cctz(pattern, false), to_timestamp(time), zone_);
 }
 
 std::optional<WideTime> TimeZone::parse(std::string_view text, std::string_view pattern) const {
   // Twice, since a count of nanoseconds wraps around in a far year, and one of seconds does not.
   std::chrono::sys_seconds seconds;
-  if (!cctz::parse(std::string(pattern), std::string(text), zone_, &seconds)) return std::nullopt;
+  if (!cctz::parse(for_cctz(pattern, true), std::string(text), zone_, &seconds))
+    return std::nullopt;
   const WideTime whole = WideTime{seconds.time_since_epoch().count()} * kSecond;
   if (whole <= kAlways || whole + kSecond >= kForever) return whole;
   Timestamp exact;
-  cctz::parse(std::string(pattern), std::string(text), zone_, &exact);
+  cctz::parse(for_cctz(pattern, true), std::string(text), zone_, &exact);
   return to_time(exact);
 }
 

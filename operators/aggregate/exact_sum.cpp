@@ -20,7 +20,7 @@ void ExactSum::add(Binary term, int weight) {
   const int index = (term.exponent - shift) / kBitsPerBand;
   auto band = std::ranges::find_if(bands_, [=](const Band& each) { return each.index >= index; });
   if (band == bands_.end() || band->index != index) band = bands_.insert(band, {index, 0});
-  band->total += WideTime{term.mantissa} * (weight * (std::int64_t{1} << shift));
+  band->total += WideTime{term.mantissa} * weight * (std::int64_t{1} << shift);
 }
 
 long double ExactSum::value() const {

@@ -53,7 +53,7 @@ class Snapshot : public SteppedOperator {
     const Span span = spans_[group];
     if (span.id != kWhole) closes_.add(span.id, endpoint.time);
     // Arithmetic in place of branches, which would often be mispredicted.
-    const bool emits = static_cast<int>(span.id == kWhole) *
+    const bool emits = static_cast<std::int64_t>(span.id == kWhole) *
                            static_cast<int>(span.start < endpoint.time) * span.live >
                        0;
     aggregator_.note(

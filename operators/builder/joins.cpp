@@ -37,8 +37,8 @@ class Sides {
   void require_grouped_left() const {
     if (groups() == left_.stream.groups) return;
     throw QueryError(
-        "inside group_apply, a stream from outside can be the right side of any join, but the left "
-        "side only of an inner join, since its events belong to no group");
+        "inside group_apply, the events of a stream from outside belong to no group, so a join can "
+        "give them only as part of a pair; put the group on the left");
   }
 
   /// Joins them, and gives `items` of each result.

@@ -18,6 +18,9 @@ Grid::Grid(Arguments& arguments) {
     size_ = arguments.length(0, "size", Arguments::Sign::positive);
     description_ = arguments.describe(size_);
   }
+  if (arguments.positional().back().type() == Type::string && arguments.positional().size() > 1) {
+    arguments.fail("time zone", "goes by name, as in time_zone => 'Europe/Berlin'");
+  }
   offset_ = arguments.length(1, "offset", Arguments::Sign::any);
   if (size_ == 0 && offset_ % kSecond != 0)
     arguments.fail("offset", "must be whole seconds on a calendar");

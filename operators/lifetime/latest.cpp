@@ -39,6 +39,11 @@ class Latest : public SteppedOperator {
 };
 
 NodePtr latest(RowScope& rows, Arguments& arguments) {
+  for (const Expr& key : arguments.positional()) {
+    if (is_literal(key) && !key.node().value.is_null())
+      arguments.fail("key",
+                     "is a constant, which tells no events apart; name a column, without quotes");
+  }
   const LifetimeColumns read{rows.key(arguments.positional()),
                              rows.ties(arguments.option("order_by"))};
   return make_lifetime_node(

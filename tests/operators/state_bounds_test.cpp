@@ -148,6 +148,20 @@ TEST(Hop, HoldsEachRowOnceHoweverManyWindowsItIsIn) {
   EXPECT_LT(peak("HOP(1000, 1)"), peak("HOP(1000, 500)") * 3 / 2);
 }
 
+TEST(Join, OneSideDoesNotRunAheadWhileTheOtherIsSorted) {
+  const auto peak = [](Time length) {
+    Query query;
+    const auto events = query.input<int>("events");
+    query.output("result", events.chop(1).cross_join(events, [](auto l, auto /*r*/) { return l; }));
+    Runtime runtime(query, {.batch_size = 16});
+    runtime.producer<int>("events").interval(0, length, 1);
+    runtime.producer<int>("events").close();
+    runtime.drain();
+    return runtime.stats().peak_state_bytes;
+  };
+  EXPECT_LT(peak(50'000), peak(5000) * 3 / 2);
+}
+
 TEST(Join, AHotKeyYieldsBetweenBatches) {
   constexpr std::size_t kSide = 300;
   std::size_t results = 0;
