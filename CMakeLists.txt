@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(whilst VERSION 0.1.0 DESCRIPTION "A temporal stream engine" LANGUAGES CXX)
+file(STRINGS engine/include/whilst/version.hpp version_line REGEX "define WHILST_VERSION")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(whilst VERSION ${version} DESCRIPTION "A temporal stream engine" LANGUAGES CXX)
 
 option(WHILST_BUILD_TESTS "Build the tests and samples" ${PROJECT_IS_TOP_LEVEL})
 option(WHILST_WERROR "Treat compiler warnings as errors" OFF)
@@ -11,11 +13,13 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
+include(cmake/whilst-functions.cmake)
 
 add_subdirectory(engine)
 add_subdirectory(operators)

@@ -2,12 +2,19 @@ find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER test_sources EXCLUDE REGEX "/plugins/[a-z_]+\\.cpp$")
 add_executable(whilst-tests ${test_sources})
 whilst_set_options(whilst-tests)
 whilst_use_internals(whilst-tests)
 target_link_libraries(whilst-tests PRIVATE
   whilst::whilst nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
-add_dependencies(whilst-tests whilst whilst-bench outer_join)
+foreach(plugin every_kind other_version)
+  whilst_add_plugin(${plugin} plugins/${plugin}.cpp)
+  whilst_set_options(${plugin})
+  target_compile_options(${plugin} PRIVATE -Og)
+endforeach()
+add_dependencies(whilst-tests whilst whilst-bench outer_join describe_users compare_sales low_stock
+  inventory_sql every_kind other_version)
 
 # The tests' own code compiles far sooner this way, and most of their time is spent in the library.
 target_compile_options(whilst-tests PRIVATE -Og)

@@ -1,10 +1,10 @@
 file(GLOB program_sources CONFIGURE_DEPENDS whilst/*.cpp)
 add_executable(whilst ${program_sources})
+add_executable(whilst::program ALIAS whilst)
 whilst_set_options(whilst)
 whilst_use_internals(whilst)
 target_link_libraries(whilst PRIVATE whilst::whilst CLI11::CLI11)
-set_source_files_properties(whilst/command_line.cpp PROPERTIES
-  COMPILE_DEFINITIONS WHILST_VERSION="${PROJECT_VERSION}")
+whilst_allow_plugins(whilst)
 
 # The benchmark sees only the public headers.
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)

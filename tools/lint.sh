@@ -23,7 +23,7 @@ check_layer engine 'operators|adapters|tools'
 check_layer operators 'adapters|tools'
 check_layer adapters 'operators|tools'
 
-[[ -e build/compile_commands.json ]] || tools/build.sh
+tools/build.sh inventory_header # A sample includes it.
 (($#)) || set -- '*.cpp'
 # The stable sorts of libstdc++ 12 and Boost call a function that the former deprecates.
 files "$@" |

@@ -21,20 +21,24 @@ void check_bound_once(std::set<std::string>& bound, const std::string& name, con
     at.fail(quote(name) + " has been given a place already");
 }
 
+/// A script's paths are relative to it.
+void resolve_path(sql::Declaration& declared) {
+  if (!declared.place || declared.place->text == kStandardPlace) return;
+  declared.place->text = (declared.place->at.folder() / file_place(*declared.place)).string();
+}
+
 }  // namespace
 
-void Bindings::resolve_path(sql::Declaration& declared) const {
-  if (!declared.place || declared.place->text == kStandardPlace) return;
-  declared.place->text = (script_folder / file_place(*declared.place)).string();
-}
-
-void Bindings::add_options(sql::Declaration& declared) const {
+std::vector<Setting> Bindings::options_of(const sql::Declaration& declared) const {
+  std::vector<Setting> settings;
   for (const Option& option : options) {
-    if (same_name(option.owner, declared.name.text)) declared.settings.add(option.setting);
+    if (same_name(option.owner, declared.name.text)) settings.push_back(option.setting);
   }
+  return settings;
 }
 
-void Bindings::apply_to_inputs(std::vector<sql::Declaration>& declared) const {
+void Bindings::apply_to_inputs(std::vector<sql::Declaration>& declared,
+                               const sql::Program& program) const {
   const auto name_of = [](const sql::Declaration& input) { return input.name.text; };
   for (sql::Declaration& input : declared) {
     if (std::ranges::none_of(inputs, named(input.name.text), &Place::name)) resolve_path(input);
@@ -46,7 +50,12 @@ void Bindings::apply_to_inputs(std::vector<sql::Declaration>& declared) const {
     if (input == declared.end()) input = declared.insert(input, sql::Declaration{{name, place.at}});
     input->place = place;
   }
-  for (sql::Declaration& input : declared) add_options(input);
+  for (sql::Declaration& input : declared) {
+    for (Setting& setting : options_of(input)) {
+      program.read_expression(setting);
+      input.settings.add(std::move(setting));
+    }
+  }
 }
 
 void Bindings::apply_to_outputs(std::vector<sql::BoundOutput>& bound,
@@ -57,7 +66,7 @@ void Bindings::apply_to_outputs(std::vector<sql::BoundOutput>& bound,
     names.push_back(declared.name.text);
     resolve_path(declared);
     for (const Setting& setting : for_every_output) declared.settings.add(setting);
-    add_options(declared);
+    for (const Setting& setting : options_of(declared)) declared.settings.add(setting);
   }
   std::set<std::string> placed;
   for (const auto& [given, place] : outputs) {

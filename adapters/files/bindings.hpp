@@ -20,23 +20,21 @@ struct Bindings {
     Setting setting;
   };
 
-  /// What the script's own paths are relative to.
-  std::filesystem::path script_folder;
   std::vector<Place> inputs;
   std::vector<Place> outputs;
   std::vector<Setting> for_every_output;
   std::vector<Option> options;
   std::vector<sql::Override> constants;
+  Extensions extensions;
 
   /// Adds the inputs that only the command line names.
-  void apply_to_inputs(std::vector<sql::Declaration>& declared) const;
+  void apply_to_inputs(std::vector<sql::Declaration>& declared, const sql::Program& program) const;
   /// Also checks that every option has an owner.
   void apply_to_outputs(std::vector<sql::BoundOutput>& bound,
                         const std::vector<std::string>& input_names) const;
 
  private:
-  void resolve_path(sql::Declaration& declared) const;
-  void add_options(sql::Declaration& declared) const;
+  std::vector<Setting> options_of(const sql::Declaration& declared) const;
 };
 
 }  // namespace whilst

@@ -1,14 +1,22 @@
 #include "adapters/files/file_options.hpp"
 
+#include <glob.h>
+
+#include <algorithm>
 #include <filesystem>
 
+#include "adapters/files/transcoder.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
 namespace {
 
-std::string extension_of(const std::string& place) {
-  return lower_case(std::filesystem::path(place).extension().string());
+std::vector<std::string> glob_matches(const std::string& pattern) {
+  glob_t found{};
+  const std::unique_ptr<glob_t, decltype(&::globfree)> owner(&found, ::globfree);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): only the expansion of `~` is.
+  if (::glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) != 0) return {};
+  return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
 }
 
 }  // namespace
@@ -18,19 +26,42 @@ std::string file_place(const sql::Name& place) {
     place.at.fail("a place is a file's name, or - for standard input or output");
   if (place.text.find("://") != std::string::npos)
     place.at.fail("a place must be a file or a pipe");
-  if (const std::string extension = extension_of(place.text);
-      extension == ".gz" || extension == ".zst") {
-    place.at.fail("compressed files are not supported; use a pipe, such as one from `zcat`");
-  }
   return place.text;
 }
 
-std::optional<TextFormat> format_by_extension(const std::string& place) {
-  const std::string extension = extension_of(place);
-  if (extension == ".csv") return TextFormat::csv;
-  if (extension == ".tsv" || extension == ".tab") return TextFormat::tsv;
-  if (extension == ".jsonl" || extension == ".ndjson") return TextFormat::jsonl;
+std::vector<std::string> files_at(const sql::Name& place) {
+  const std::string pattern = file_place(place);
+  std::error_code ignored;
+  if (pattern.find_first_of("*?[") == std::string::npos ||
+      std::filesystem::exists(pattern, ignored))
+    return {pattern};
+  if (pattern.find("**") != std::string::npos)
+    place.at.fail("a glob has one * for each level of folders, as in logs/*/*.csv, and no **");
+  std::vector<std::string> files = glob_matches(pattern);
+  std::erase_if(files, [&](const std::string& file) {
+    return std::filesystem::exists(file, ignored) &&
+           !std::filesystem::is_regular_file(file, ignored);
+  });
+  if (files.empty()) throw RunError(printable(pattern) + ": no file matches");
+  std::ranges::sort(files);
+  return files;
+}
+
+std::optional<std::string> format_by_extension(const std::string& place) {
+  const std::string extension = format_extension(place);
+  if (extension == ".tab") return "tsv";
+  if (extension == ".ndjson") return "jsonl";
+  if (extension == ".csv" || extension == ".tsv" || extension == ".jsonl" || extension == ".json")
+    return extension.substr(1);
   return std::nullopt;
+}
+
+std::optional<std::string> read_format(Settings& settings, std::vector<std::string> built_in,
+                                       const std::vector<std::string>& users) {
+  const Setting* setting = settings.find("format");
+  if (setting == nullptr) return std::nullopt;
+  built_in.insert(built_in.end(), users.begin(), users.end());
+  return lower_case(built_in[Settings::choose(*setting, built_in)]);
 }
 
 std::optional<char> read_delimiter(Settings& settings) {

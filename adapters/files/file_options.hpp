@@ -14,11 +14,34 @@ namespace whilst {
 /// Takes a line that the user should see, though the run goes on.
 using Notify = std::function<void(const std::string&)>;
 
+/// How far a replay has got with its regular files, which it reads twice.
+struct ReadProgress {
+  bool is_survey;
+  std::uint64_t bytes;
+  std::uint64_t total_bytes;
+};
+
+/// Who is told how a replay goes. Only `notify` need be there.
+struct Listener {
+  Notify notify;
+  std::function<void(const ReadProgress&)> on_progress{};
+  /// Called before results go to a terminal.
+  std::function<void()> before_results{};
+};
+
 /// The declared place. Throws if it is not a file or a pipe.
 std::string file_place(const sql::Name& place);
 
-/// Nothing if the extension does not say.
-std::optional<TextFormat> format_by_extension(const std::string& place);
+/// The files that an input's place stands for: itself, or the matches of a glob in order of name.
+/// Throws RunError if a glob has none.
+std::vector<std::string> files_at(const sql::Name& place);
+
+/// The format's name. Nothing if the extension does not say.
+std::optional<std::string> format_by_extension(const std::string& place);
+
+/// The option `format`, in lower case, which must be built in or the user's.
+std::optional<std::string> read_format(Settings& settings, std::vector<std::string> built_in,
+                                       const std::vector<std::string>& users);
 
 std::optional<char> read_delimiter(Settings& settings);
 

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <set>
 
+#include "adapters/formats/cell_reader.hpp"
+#include "adapters/formats/user_formats.hpp"
 #include "adapters/formats/wire.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
@@ -17,26 +19,27 @@ std::string place_of(const sql::BoundOutput& output) {
   return place ? file_place(*place) : std::string(kStandardPlace);
 }
 
-FileSink::FileSink(sql::BoundOutput output, bool shares_place)
+FileSink::FileSink(sql::BoundOutput output, bool shares_place, const Extensions& extensions)
     : output_(std::move(output)),
       place_(place_of(output_)),
       options_(read_output_options(output_.declaration.settings)),
       layout_{stream().schema(), stream().time_kind(), options_.shape} {
   if (shares_place) layout_.label = name().text;
-  read_format_options(output_.declaration.settings);
+  read_format_options(output_.declaration.settings, extensions);
   output_.declaration.settings.refuse_unknown("an output");
   check_names();
 }
 
-void FileSink::read_format_options(Settings& settings) {
+void FileSink::read_format_options(Settings& settings, const Extensions& extensions) {
   const bool terminal = place_ == kStandardPlace && ::isatty(STDOUT_FILENO) == 1;
-  format_ = settings
-                .choice<TextFormat>("format", {{"jsonl", TextFormat::jsonl},
-                                               {"csv", TextFormat::csv},
-                                               {"tsv", TextFormat::tsv},
-                                               {"table", TextFormat::table}})
-                .value_or(format_by_extension(place_).value_or(terminal ? TextFormat::table
-                                                                        : TextFormat::jsonl));
+  format_ = read_format(settings, {"jsonl", "csv", "tsv", "table"}, extensions.names<FileWriter>())
+                .value_or(format_by_extension(place_).value_or(terminal ? "table" : "jsonl"));
+  if (const auto* writer = extensions.find<FileWriter>(format_)) {
+    encoder_ = name().at.blame([&] { return make_user_encoder(layout_, *writer, settings); });
+    return;
+  }
+  if (format_ == "json") format_ = "jsonl";
+  layout_.zone = read_time_zone(settings);
   using Unit = std::optional<std::int64_t>;
   layout_.time_unit =
       settings
@@ -46,10 +49,10 @@ void FileSink::read_format_options(Settings& settings) {
           .value_or(Unit());
   layout_.ctis =
       settings.boolean("ctis").value_or(false) && layout_.time_kind != TimeKind::timeless;
-  if (format_ != TextFormat::csv && format_ != TextFormat::tsv) {
+  if (!is_delimited()) {
     refuse_csv_options(settings, {"delimiter", "header", "escape_formulas"});
   }
-  style_ = {read_delimiter(settings).value_or(format_ == TextFormat::tsv ? '\t' : ','),
+  style_ = {read_delimiter(settings).value_or(format_ == "tsv" ? '\t' : ','),
             settings.boolean("header").value_or(true),
             settings.boolean("escape_formulas").value_or(true)};
 }
@@ -77,11 +80,10 @@ void FileSink::check_names() const {
 }
 
 void FileSink::share_place_with(const FileSink& first) {
-  const bool delimited = format_ == TextFormat::csv || format_ == TextFormat::tsv;
   const bool same_columns = layout_.names() == first.layout_.names() &&
                             layout_.ctis == first.layout_.ctis &&
                             style_.delimiter == first.style_.delimiter;
-  if (format_ != first.format_ || (delimited && !same_columns)) {
+  if (format_ != first.format_ || (is_delimited() && !same_columns)) {
     name().at.fail(
         fmt::format("outputs {} and {} go to one place, but differ in their {}; give one "
                     "a file of its own with -o {}=FILE",
@@ -93,13 +95,9 @@ void FileSink::share_place_with(const FileSink& first) {
 
 void FileSink::open(OutputFile& file) {
   file_ = &file;
-  if (format_ == TextFormat::jsonl) {
-    encoder_ = make_jsonl_encoder(layout_);
-  } else if (format_ == TextFormat::table) {
-    encoder_ = make_table_encoder(layout_);
-  } else {
-    encoder_ = make_csv_encoder(layout_, style_);
-  }
+  if (!encoder_ && is_delimited()) encoder_ = make_csv_encoder(layout_, style_);
+  if (!encoder_)
+    encoder_ = format_ == "table" ? make_table_encoder(layout_) : make_jsonl_encoder(layout_);
   encoder_->begin(file.text());
 }
 

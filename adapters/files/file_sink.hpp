@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <whilst/extensions.hpp>
 
 #include "adapters/files/file_options.hpp"
 #include "adapters/files/output_file.hpp"
@@ -12,7 +13,7 @@ namespace whilst {
 class FileSink {
  public:
   /// Checks the options, and that every field of a record will have a name of its own.
-  FileSink(sql::BoundOutput output, bool shares_place);
+  FileSink(sql::BoundOutput output, bool shares_place, const Extensions& extensions);
 
   const sql::Name& name() const { return output_.declaration.name; }
   const std::string& place() const { return place_; }
@@ -29,13 +30,14 @@ class FileSink {
   void finish() { encoder_->finish(file_->text()); }
 
  private:
-  void read_format_options(Settings& settings);
+  void read_format_options(Settings& settings, const Extensions& extensions);
+  bool is_delimited() const { return format_ == "csv" || format_ == "tsv"; }
   void check_names() const;
 
   sql::BoundOutput output_;
   std::string place_;
   OutputOptions options_;
-  TextFormat format_ = TextFormat::jsonl;
+  std::string format_;
   RecordLayout layout_;
   CsvStyle style_;
   std::unique_ptr<Encoder> encoder_;

@@ -13,72 +13,73 @@ constexpr std::size_t kPipeSampleEvents = 1000;
 // Long records make a batch end sooner.
 constexpr std::size_t kBatchBytes = std::size_t{4} << 20U;
 
-}  // namespace
-
-FileSource::FileSource(sql::Declaration declared, Notify notify)
-    : declared_(std::move(declared)),
-      notify_(std::move(notify)),
-      options_(read_input_options(declared_.settings)),
-      time_options_(TimeOptions::read(declared_.settings)),
-      survey_(time_options_) {
-  read_format_options();
-  declared_.settings.refuse_unknown("an input");
+std::string shown_place(const sql::Declaration& declared, std::span<const std::string> files) {
+  if (!declared.place) return {};
+  if (declared.place->text == kStandardPlace) return "<stdin>";
+  return files.size() == 1 ? files[0] : declared.place->text;
 }
 
-void FileSource::read_format_options() {
-  Settings& settings = declared_.settings;
-  const auto by_name =
-      has_place() ? format_by_extension(file_place(*declared_.place)) : std::nullopt;
-  format_ = settings
-                .choice<TextFormat>("format", {{"jsonl", TextFormat::jsonl},
-                                               {"csv", TextFormat::csv},
-                                               {"tsv", TextFormat::tsv}})
-                .value_or(by_name.value_or(TextFormat::jsonl));
-  if (format_ == TextFormat::jsonl)
-    refuse_csv_options(settings, {"delimiter", "header", "skip", "null"});
-  csv_ = {read_delimiter(settings),
-          settings.boolean("header").value_or(true),
-          settings.count("skip").value_or(0),
-          settings.text("null"),
-          {}};
-  if (format_ == TextFormat::tsv && !csv_.delimiter) csv_.delimiter = '\t';
-  for (const Field& field : declared_.columns.value_or(Schema())) csv_.names.push_back(field.name);
+}  // namespace
+
+FileSource::FileSource(sql::Declaration declared, SourceContext context)
+    : declared_(std::move(declared)),
+      context_(std::move(context)),
+      files_(declared_.place ? files_at(*declared_.place) : std::vector<std::string>()),
+      options_(read_input_options(declared_.settings)),
+      time_options_(TimeOptions::read(declared_.settings)),
+      setup_{name(),
+             InputFormat(declared_, files_, *context_.extensions),
+             files_.size() > 1,
+             {},
+             context_.on_read},
+      notices_(context_.notify, name(), shown_place(declared_, files_)),
+      survey_(time_options_) {
+  declared_.settings.refuse_unknown("an input");
+  options_.source = shown_place(declared_, files_);
+  // Two files may have the same start, though neither has it twice.
+  if (files_.size() > 1 && options_.advance == Advance::strict && !options_.delay)
+    options_.advance = Advance::increasing;
+  for (const std::optional<Setting>& time :
+       {time_options_.time, time_options_.start, time_options_.end}) {
+    if (time && time->expression)
+      computed_times_.emplace_back(*time, time_options_.cells,
+                                   declared_.columns.value_or(Schema()));
+  }
+  if (context_.names_files || !computed_times_.empty())
+    setup_.complete = std::bind_front(&FileSource::complete, this);
 }
 
 bool FileSource::is_manual() const {
   return !options_.delay && options_.advance.value_or(Advance::manual) == Advance::manual;
 }
 
-void FileSource::open() {
-  if (!has_place()) return;
-  file_.emplace(declared_.place->text);
-  options_.source = file_->name();
-  notices_.emplace(notify_, name(), file_->name());
-  parser_ = make_parser(survey_.fields());
-}
-
-std::unique_ptr<RecordParser> FileSource::make_parser(FieldMap& fields) {
-  if (format_ == TextFormat::jsonl) return make_jsonl_parser(file_->buffer(), fields);
-  return make_csv_parser(file_->buffer(), fields, csv_);
-}
-
-/// False at the end, or if a pipe has no more for now.
-bool FileSource::next_record() {
-  for (;;) {
-    try {
-      if (parser_->next(record_)) return true;
-    } catch (const RunError& error) {
-      throw RunError(Reject{{}, name(), file_->name(), parser_->line(), error.what()}.message());
-    }
-    if (file_->buffer().ended() || !file_->read()) return false;
+void FileSource::complete(TextRecord& record, FieldMap& fields, const std::string& file) {
+  if (context_.names_files) {
+    const std::size_t slot = fields.share(sql::kFileColumn);
+    record.cells.resize(fields.names().size());
+    record.cells[slot] = {Cell::Kind::text, file};
   }
+  for (ComputedTime& time : computed_times_)
+    time.add_to(record, fields, decoder_ || !survey_.knows_kind_of_time() || survey_.events() == 0);
+}
+
+void FileSource::open() { survey_next_file(); }
+
+bool FileSource::survey_next_file() {
+  if (files_opened_ == files_.size()) return false;
+  file_ = std::make_unique<RecordFile>(files_[files_opened_++], setup_, survey_.fields());
+  return true;
 }
 
 bool FileSource::survey() {
-  if (!file_) return true;
-  while (!survey_is_complete()) {
-    if (!next_record()) return surveyed_all_ = file_->buffer().ended();
-    survey_.see(record_);
+  while (file_ && !survey_is_complete()) {
+    const bool has_record = file_->next();
+    if (!header_) header_ = file_->parser().header();
+    if (has_record) {
+      survey_.see(file_->record());
+    } else if (!file_->ended() || !survey_next_file()) {
+      return surveyed_all_ = file_->ended();
+    }
   }
   return true;
 }
@@ -95,7 +96,7 @@ bool FileSource::survey_would_do() const {
 }
 
 sql::BoundInput FileSource::add_to(Query& query) {
-  survey_.finish(parser_ ? parser_->header() : std::nullopt);
+  survey_.finish(header_);
   check_time_fields();
   options_.time = survey_.times().kind;
   options_.points = survey_.saw_only_points();
@@ -109,80 +110,115 @@ sql::BoundInput FileSource::add_to(Query& query) {
 }
 
 void FileSource::remark_on_layout() const {
-  if (!parser_->remark().empty()) notices_->say(parser_->remark());
+  if (const std::string remark = file_->parser().remark(); !remark.empty()) notices_.say(remark);
   if (time_options_.shape) return;
-  if (options_.time == TimeKind::timeless) notices_->no_time_column();
-  if (knows_all_fields() && survey_.lacks_ends()) notices_->no_end_column();
+  if (options_.time == TimeKind::timeless) notices_.no_time_column();
+  if (knows_all_fields() && survey_.lacks_ends()) notices_.no_end_column();
 }
 
 void FileSource::warn_of_strays(const SourceNotices::ColumnTest& matters) const {
-  if (file_ && !declared_.columns) notices_->strays(survey_, format_ != TextFormat::jsonl, matters);
+  if (file_ && !declared_.columns) notices_.strays(survey_, setup_.format.is_delimited(), matters);
 }
 
 void FileSource::check_time_fields() const {
+  for (const ComputedTime& time : computed_times_) {
+    if (survey_.is_blank() || !knows_all_fields()) break;
+    for (const std::string& field : time.needs()) check_has_field(field, time.setting().value_at);
+  }
   const Setting* unseen = survey_.unseen_time_option();
+  if (unseen == nullptr || unseen->expression) return;
   // A pipe's first records may all be open, and so have no end.
-  if (unseen == nullptr || (same_name(unseen->name, "end") && !knows_all_fields())) return;
-  unseen->value_at.fail(fmt::format("{} has no field {}{}", printable(file_->name()),
-                                    quote(unseen->value),
-                                    suggest(unseen->value, survey_.all_fields(), "it has")));
+  const bool is_end = same_name(unseen->name, "end") || same_name(unseen->name, "duration");
+  if (!is_end || knows_all_fields()) check_has_field(unseen->value, unseen->value_at);
+}
+
+void FileSource::check_has_field(const std::string& field, const Location& at) const {
+  std::vector<std::string> fields = survey_.all_fields();
+  for (const ComputedTime& time : computed_times_) {
+    if (time.setting().value != field) std::erase(fields, time.setting().value);
+  }
+  if (std::ranges::any_of(fields, [&](const std::string& own) { return same_name(own, field); }))
+    return;
+  at.fail(fmt::format("{} has no field {}{}", printable(options_.source), quote(field),
+                      suggest(field, fields, "it has")));
 }
 
 Schema FileSource::schema() const {
-  if (declared_.columns) return *declared_.columns;
-  Schema inferred = survey_.columns();
-  for (Field& field : inferred) {
+  Schema schema = declared_.columns ? *declared_.columns : survey_.columns();
+  for (Field& field : schema) {
     // Whatever the rest of a pipe brings, a string holds it.
     if (field.type == Type::null && !surveyed_all_) field.type = Type::string;
   }
-  return inferred;
+  if (!context_.names_files) return schema;
+  std::erase_if(schema, [](const Field& field) { return same_name(field.name, sql::kFileColumn); });
+  schema.push_back({std::string(sql::kFileColumn), Type::string});
+  return schema;
 }
 
 void FileSource::start(const InputUse& use, BatchProducer producer, std::size_t batch_size,
                        bool keep_text) {
   use_ = use;
-  if (const auto header = parser_->header()) notices_->absent_columns(use, *header);
+  if (header_ && files_.size() == 1) notices_.absent_columns(use, *header_, declared_.paths);
   warn_of_strays([&](const std::string& column) {
     const auto field = std::ranges::find(use.schema, column, &Field::name);
-    return use.reads[static_cast<std::size_t>(field - use.schema.begin())];
+    return field != use.schema.end() &&
+           use.reads[static_cast<std::size_t>(field - use.schema.begin())];
   });
-  std::string advice;
-  if (!declared_.columns) {
-    advice =
-        fmt::format("; the types were inferred from the first {}, so list them in CREATE INPUT",
-                    count_of(survey_.events(), "record"));
-  }
   producer_ = producer;
   batch_size_ = batch_size;
-  decoder_.emplace(Decoder::Options{survey_.times(), time_options_.shape == InputShape::point,
-                                    use.schema, use.reads, keep_text, advice},
-                   std::move(producer));
-  file_->rewind();
-  parser_ = make_parser(decoder_->fields());
-  record_ = {};
+  const auto inferred_from = declared_.columns ? std::nullopt : std::optional(survey_.events());
+  Decoder& decoder =
+      decoder_.emplace(Decoder::Options{survey_.times(), time_options_.cells,
+                                        time_options_.shape == InputShape::point, use.schema,
+                                        use.reads, keep_text, inferred_from},
+                       std::move(producer));
+  for (const ComputedTime& time : computed_times_) {
+    for (const std::string& field : time.needs()) decoder.fields().share(field);
+  }
+  if (files_.size() == 1) {
+    file_->rewind(decoder.fields());
+    return;
+  }
+  const auto on_end = [this](const RecordFile& file) {
+    if (const auto header = file.parser().header())
+      notices_.absent_in_file(file.file().name(), use_, *header);
+  };
+  merge_ = std::make_unique<FileMerge>(files_, setup_, decoder,
+                                       FileMerge::Options{!is_manual(), on_end});
+}
+
+const TextRecord* FileSource::next_record() {
+  if (merge_) return merge_->next();
+  return file_->next() ? &file_->record() : nullptr;
 }
 
 FileSource::Progress FileSource::send_more() {
   std::size_t bytes = 0;
   bool sent = false;
-  while (!sent && decoder_->unsent() < batch_size_ && bytes < kBatchBytes && next_record()) {
-    sent = decoder_->add(record_);
-    if (decoder_->unsent() > 0) bytes += record_.text.size();
+  while (!sent && decoder_->unsent() < batch_size_ && bytes < kBatchBytes) {
+    const TextRecord* record = next_record();
+    if (record == nullptr) break;
+    sent = decoder_->add(*record);
+    if (decoder_->unsent() > 0) bytes += record->text.size();
   }
   if (sent || decoder_->unsent() > 0) {
     decoder_->send();
     // Only a query that reads every column can be said to miss another.
     if (!declared_.columns && !surveyed_all_ && std::ranges::count(use_.reads, false) == 0) {
-      notices_->new_fields(survey_, decoder_->fields().met());
+      notices_.new_fields(survey_, decoder_->fields().met());
     }
     return Progress::sent;
   }
-  if (!file_->buffer().ended()) return Progress::blocked;
-  if (!parser_->header() && survey_.events() > 0)
-    notices_->absent_columns(use_, decoder_->fields().met());
-  notices_->infinite_times(decoder_->infinite_times());
-  producer_->close();
+  if (!merge_ && !file_->ended()) return Progress::blocked;
+  finish();
   return Progress::ended;
+}
+
+void FileSource::finish() {
+  if (!header_ && survey_.events() > 0)
+    notices_.absent_columns(use_, decoder_->fields().met(), declared_.paths);
+  notices_.infinite_times(decoder_->infinite_times());
+  producer_->close();
 }
 
 }  // namespace whilst

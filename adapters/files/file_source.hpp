@@ -4,39 +4,51 @@
 #include <optional>
 #include <whilst/query.hpp>
 
+#include "adapters/files/file_merge.hpp"
 #include "adapters/files/file_options.hpp"
-#include "adapters/files/input_file.hpp"
 #include "adapters/files/source_notices.hpp"
-#include "adapters/formats/decoder.hpp"
+#include "adapters/formats/computed_time.hpp"
 #include "adapters/formats/survey.hpp"
 
 namespace whilst {
 
-/// An input that is a file or a pipe. It is read twice: a survey finds its times and columns, which
-/// the query is then planned on, and after that its records are sent. Nothing here ever waits.
+struct SourceContext {
+  const Extensions* extensions;
+  Notify notify;
+  /// Whether the script reads the column "$file".
+  bool names_files;
+  std::function<void(std::uint64_t bytes)> on_read;
+};
+
+/// An input that is a file, a glob or a pipe. It is read twice: a survey finds its times and
+/// columns, which the query is then planned on, and after that its records are sent. Nothing here
+/// ever waits.
 class FileSource {
  public:
   enum class Progress : std::uint8_t { sent, blocked, ended };
 
   /// Checks the options. An input with no place can be planned, and not run.
-  FileSource(sql::Declaration declared, Notify notify);
+  FileSource(sql::Declaration declared, SourceContext context);
+  FileSource(const FileSource&) = delete;
+  FileSource& operator=(const FileSource&) = delete;
+  ~FileSource() = default;
 
   const std::string& name() const { return declared_.name.text; }
-  bool has_place() const { return declared_.place.has_value(); }
-  bool is_pipe() const { return file_ && file_->is_pipe(); }
-  int descriptor() const { return file_->descriptor(); }
+  const std::vector<std::string>& files() const { return files_; }
+  bool is_pipe() const { return file_ && file_->file().is_pipe(); }
+  int descriptor() const { return file_->file().descriptor(); }
   /// Whether its CTI moves only when its records say so.
   bool is_manual() const;
 
   void open();
-
   /// Surveys what has arrived. Returns whether that is all that it wants.
   bool survey();
   /// Whether the survey could stop here, if a pipe pauses.
   bool survey_would_do() const;
   /// Takes in what a pipe has ready, so that its writer can get on with another.
   void read_ahead() { file_->read(); }
-  bool pipe_ended() { return file_->buffer().ended(); }
+  bool pipe_ended() { return file_->ended(); }
+
   sql::BoundInput add_to(Query& query);
   /// Tells of each column that is a STRING though it mostly holds numbers, if `matters` to the
   /// user.
@@ -48,30 +60,35 @@ class FileSource {
   Time cti() const { return producer_->current_cti(); }
 
  private:
-  void read_format_options();
-  std::unique_ptr<RecordParser> make_parser(FieldMap& fields);
-  bool next_record();
+  void complete(TextRecord& record, FieldMap& fields, const std::string& file);
+  bool survey_next_file();
   bool survey_is_complete() const;
   void check_time_fields() const;
+  void check_has_field(const std::string& field, const Location& at) const;
   Schema schema() const;
-  bool knows_all_fields() const { return surveyed_all_ || (parser_ && parser_->header()); }
+  bool knows_all_fields() const { return surveyed_all_ || header_; }
   void remark_on_layout() const;
+  const TextRecord* next_record();
+  void finish();
 
   sql::Declaration declared_;
-  Notify notify_;
+  SourceContext context_;
+  std::vector<std::string> files_;
   InputOptions options_;
   TimeOptions time_options_;
-  TextFormat format_ = TextFormat::jsonl;
-  CsvOptions csv_;
+  RecordFile::Setup setup_;
+  std::vector<ComputedTime> computed_times_;
+  SourceNotices notices_;
 
-  std::optional<InputFile> file_;
-  std::optional<SourceNotices> notices_;
   Survey survey_;
+  std::size_t files_opened_ = 0;
+  std::optional<std::vector<std::string>> header_;
   bool surveyed_all_ = false;
-  std::unique_ptr<RecordParser> parser_;
-  TextRecord record_;
+  std::unique_ptr<RecordFile> file_;
+
   std::optional<BatchProducer> producer_;
   std::optional<Decoder> decoder_;
+  std::unique_ptr<FileMerge> merge_;  // In place of `file_`, for several.
   std::size_t batch_size_ = 0;
   InputUse use_;
 };

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "adapters/files/descriptor.hpp"
+#include "adapters/files/transcoder.hpp"
 #include "adapters/formats/text_buffer.hpp"
 
 namespace whilst {
@@ -11,7 +14,9 @@ namespace whilst {
 /// Failures throw RunError.
 class InputFile {
  public:
-  explicit InputFile(const std::string& place);
+  /// The buffer gets its bytes unpacked, if its name says so, and in UTF-8, if an encoding is
+  /// given.
+  explicit InputFile(const std::string& place, std::optional<std::string> encoding = {});
 
   /// For messages.
   const std::string& name() const { return name_; }
@@ -20,12 +25,30 @@ class InputFile {
   TextBuffer& buffer() { return buffer_; }
 
   /// Adds to the buffer, or ends it. False if that would mean waiting.
-  bool read();
+  bool read() { return fill(buffer_, stages_.size()); }
+  /// Waits for all of it. Throws past `limit` bytes, which is a whole number of MiB.
+  void read_to_end(std::size_t limit);
   /// Goes back to the start, which can be done once.
   void rewind();
 
+  /// How much of the file itself has been read.
+  std::uint64_t bytes_read() const { return bytes_read_; }
+
  private:
+  struct Stage {
+    std::unique_ptr<Transcoder> transcoder;
+    TextBuffer input{};
+  };
+
+  void reset_stages();
+  /// Adds to `target` from the last of so many stages.
+  bool fill(TextBuffer& target, std::size_t stages);
+  bool read_bytes(TextBuffer& target);
+
   std::string name_;
+  std::optional<std::string> encoding_;
+  std::vector<Stage> stages_;
+  std::uint64_t bytes_read_ = 0;
   Descriptor descriptor_;
   bool is_pipe_ = false;
   std::int64_t start_ = 0;

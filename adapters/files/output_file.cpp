@@ -15,6 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr mode_t kNewFileMode = 0666;
+constexpr std::size_t kFull = std::size_t{64} * 1024;
 
 /// These name a descriptor that the shell has opened, perhaps to append.
 bool names_descriptor(std::string_view place) {
@@ -29,8 +30,8 @@ fs::path resolved(const std::string& place) {
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& place)
-    : name_(place == kStandardPlace ? "<stdout>" : place) {
+OutputFile::OutputFile(const std::string& place, std::function<void()> before_writing)
+    : name_(place == kStandardPlace ? "<stdout>" : place), packer_(make_packer(place)) {
   struct stat status{};
   const bool exists = ::stat(place.c_str(), &status) == 0;
   if (place == kStandardPlace) {
@@ -44,6 +45,7 @@ OutputFile::OutputFile(const std::string& place)
       ::fchmod(descriptor_.number(), status.st_mode & ACCESSPERMS);
   }
   if (!descriptor_.is_open()) fail_on_file(name_, "create");
+  if (::isatty(descriptor_.number()) == 1) before_writing_ = std::move(before_writing);
 }
 
 void OutputFile::open_temporary() {
@@ -60,9 +62,28 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::flush() {
+  if (packer_) {
+    pack(false);
+    return;
+  }
+  const std::string_view bytes(text_.data(), text_.size());
+  text_.clear();
+  write(bytes);
+}
+
+void OutputFile::pack(bool last) {
   std::string_view rest(text_.data(), text_.size());
   text_.clear();
-  while (!rest.empty()) {
+  std::vector<char> packed(kFull);
+  for (std::size_t count = 1; count > 0 || !rest.empty();) {
+    count = packer_->convert(rest, last, packed);
+    write({packed.data(), count});
+  }
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (before_writing_ && !bytes.empty()) before_writing_();
+  for (std::string_view rest = bytes; !rest.empty();) {
     const ssize_t count = ::write(descriptor_.number(), rest.data(), rest.size());
     if (count >= 0) {
       rest.remove_prefix(static_cast<std::size_t>(count));
@@ -78,12 +99,11 @@ void OutputFile::flush() {
 }
 
 void OutputFile::flush_if_full() {
-  constexpr std::size_t kFull = std::size_t{64} * 1024;
   if (text_.size() >= kFull) flush();
 }
 
 void OutputFile::close() {
-  flush();
+  packer_ ? pack(true) : flush();
   if (::close(descriptor_.release()) != 0) fail_on_file(name_, "write");
 }
 

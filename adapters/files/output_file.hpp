@@ -1,11 +1,13 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <whilst/array.hpp>
 #include <whilst/error.hpp>
 
 #include "adapters/files/descriptor.hpp"
+#include "adapters/files/transcoder.hpp"
 
 namespace whilst {
 
@@ -19,7 +21,8 @@ class ReaderGone : public RunError {
 /// `commit`, so it never stands half written. Failures throw RunError.
 class OutputFile {
  public:
-  explicit OutputFile(const std::string& place);
+  /// A name that ends in .gz or .zst is packed. `before_writing` is called for a terminal alone.
+  explicit OutputFile(const std::string& place, std::function<void()> before_writing = {});
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   /// Removes the temporary file, if it is still there.
@@ -38,12 +41,16 @@ class OutputFile {
 
  private:
   void open_temporary();
+  void pack(bool last);
+  void write(std::string_view bytes);
 
   std::string name_;
   std::filesystem::path target_;
   std::filesystem::path temporary_;
   Descriptor descriptor_;
   Buffer<char> text_;
+  std::unique_ptr<Transcoder> packer_;
+  std::function<void()> before_writing_;
 };
 
 /// Whether the two places are the same pipe, or the same regular file, whether or not it exists

@@ -28,16 +28,16 @@ void check_standard_input(std::span<const sql::Declaration> inputs) {
 
 }  // namespace
 
-Replay::Replay(SourceText script, const Bindings& bindings, PlanOptions options, Notify notify)
-    : notify_(std::move(notify)) {
-  const sql::Script syntax = sql::parse(std::move(script));
-  const sql::Environment constants = sql::declared_constants(syntax, bindings.constants);
-  inputs_ = sql::declared_inputs(syntax, constants);
-  bindings.apply_to_inputs(inputs_);
+Replay::Replay(SourceText script, const Bindings& bindings, PlanOptions options, Listener listener)
+    : listener_(std::move(listener)),
+      extensions_(bindings.extensions),
+      program_(std::move(script), bindings.constants, extensions_),
+      inputs_(program_.inputs()) {
+  bindings.apply_to_inputs(inputs_, program_);
   check_standard_input(inputs_);
 
   Query query;
-  std::vector<sql::BoundOutput> outputs = bind(syntax, constants, query);
+  std::vector<sql::BoundOutput> outputs = bind(query);
   std::vector<std::string> input_names;
   for (const FileSource& source : sources_) input_names.push_back(source.name());
   bindings.apply_to_outputs(outputs, input_names);
@@ -52,7 +52,13 @@ std::vector<FileSource*> Replay::sources() {
 }
 
 std::vector<sql::BoundInput> Replay::add_inputs(Query& query) {
-  for (const sql::Declaration& input : inputs_) sources_.emplace_back(input, notify_);
+  const auto on_read = [this](std::uint64_t bytes) {
+    progress_.bytes += bytes;
+    if (listener_.on_progress) listener_.on_progress(progress_);
+  };
+  const SourceContext context{&extensions_, listener_.notify, program_.reads_file_names(), on_read};
+  for (const sql::Declaration& input : inputs_) sources_.emplace_back(input, context);
+  begin_reading(true);
   for (FileSource& source : sources_) source.open();
   survey_all(sources());
   std::vector<sql::BoundInput> bound;
@@ -60,11 +66,22 @@ std::vector<sql::BoundInput> Replay::add_inputs(Query& query) {
   return bound;
 }
 
-std::vector<sql::BoundOutput> Replay::bind(const sql::Script& syntax,
-                                           const sql::Environment& constants, Query& query) {
+void Replay::begin_reading(bool is_survey) {
+  progress_ = {is_survey, 0, 0};
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    if (is_survey ? inputs_[i].columns.has_value() : !plan().inputs()[i].used) continue;
+    for (const std::string& file : sources_[i].files()) {
+      std::error_code unknown;
+      const std::uintmax_t size = std::filesystem::file_size(file, unknown);
+      if (!unknown) progress_.total_bytes += size;
+    }
+  }
+}
+
+std::vector<sql::BoundOutput> Replay::bind(Query& query) {
   const std::vector<sql::BoundInput> inputs = add_inputs(query);
   try {
-    return sql::bind_outputs(syntax, constants, inputs, query);
+    return program_.outputs(inputs, query);
   } catch (const QueryError& error) {
     // The cause may be a column on that line which was not inferred to be a number.
     const std::string message = lower_case(error.what());
@@ -81,8 +98,8 @@ void Replay::add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& qu
     const auto shares = [&](const std::string& other) {
       return same_place(place_of(output), other);
     };
-    FileSink& sink =
-        sinks_.emplace_back(output, std::ranges::count_if(outputs, shares, place_of) > 1);
+    FileSink& sink = sinks_.emplace_back(
+        output, std::ranges::count_if(outputs, shares, place_of) > 1, extensions_);
     const auto first = std::ranges::find_if(sinks_, shares, &FileSink::place);
     if (first != sinks_.end() && &*first != &sink) sink.share_place_with(*first);
     if (output.declaration.place) check_is_no_input(*output.declaration.place);
@@ -92,10 +109,12 @@ void Replay::add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& qu
 }
 
 void Replay::check_is_no_input(const sql::Name& place) const {
-  for (const sql::Declaration& input : inputs_) {
-    if (!input.place || is_standard_input(input) || !same_place(place.text, input.place->text))
-      continue;
-    place.at.fail(fmt::format("this would write over input {}", quote(input.name.text)));
+  const auto is_same = [&](const std::string& file) {
+    return file != kStandardPlace && same_place(place.text, file);
+  };
+  for (const FileSource& source : sources_) {
+    if (std::ranges::any_of(source.files(), is_same))
+      place.at.fail(fmt::format("this would write over input {}", quote(source.name())));
   }
 }
 
@@ -103,7 +122,8 @@ void Replay::check_inputs() const {
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const sql::Name& name = inputs_[i].name;
     if (!plan().inputs()[i].used) {
-      if (inputs_[i].place) notify_(fmt::format("no output uses input {}", quote(name.text)));
+      if (inputs_[i].place && !inputs_[i].is_imported)
+        listener_.notify(fmt::format("no output uses input {}", quote(name.text)));
     } else if (!inputs_[i].place) {
       name.at.fail(fmt::format("input {} has no file; add FROM 'file', or -i {}=FILE",
                                quote(name.text), printable(name.text)));
@@ -117,7 +137,7 @@ void Replay::warn() const {
       sources_, [](const FileSource& source) { return source.is_pipe() || !source.is_manual(); });
   for (const Warning& warning : plan().warnings()) {
     if (streams || warning.kind != Warning::Kind::growing_state)
-      notify_("warning: " + warning.message);
+      listener_.notify("warning: " + warning.message);
   }
 }
 
@@ -130,7 +150,7 @@ void Replay::check_rejects(const sql::Name& place) const {
 }
 
 OutputFile& Replay::open_file(const std::string& place, const ReplayOptions& options) {
-  OutputFile& file = files_.emplace_back(place);
+  OutputFile& file = files_.emplace_back(place, listener_.before_results);
   if (options.on_temporary && !file.temporary().empty()) options.on_temporary(file.temporary());
   return file;
 }
@@ -154,6 +174,7 @@ Stats Replay::run(const ReplayOptions& options) {
   warn();
   if (options.rejects) check_rejects(*options.rejects);
   open_outputs(options);
+  begin_reading(false);
   OutputFile* rejects = options.rejects ? &open_file(options.rejects->text, options) : nullptr;
   try {
     Stats stats = feed(options, rejects);
@@ -186,7 +207,7 @@ Stats Replay::feed(const ReplayOptions& options, OutputFile* rejects) {
   return feed_to_the_end(plan(), sources(),
                          {.runtime = {.batch_size = options.batch_size, .on_reject = on_reject},
                           .keep_text = rejects != nullptr,
-                          .notify = notify_,
+                          .notify = listener_.notify,
                           .before_waiting = [this] { flush(); }});
 }
 

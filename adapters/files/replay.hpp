@@ -27,7 +27,10 @@ struct ReplayOptions {
 class Replay {
  public:
   /// Surveys the inputs and plans the query. Nothing is written yet.
-  Replay(SourceText script, const Bindings& bindings, PlanOptions options, Notify notify);
+  Replay(SourceText script, const Bindings& bindings, PlanOptions options, Listener listener);
+  Replay(const Replay&) = delete;
+  Replay& operator=(const Replay&) = delete;
+  ~Replay() = default;
 
   const Plan& plan() const { return plan_.value(); }
 
@@ -36,8 +39,8 @@ class Replay {
 
  private:
   std::vector<sql::BoundInput> add_inputs(Query& query);
-  std::vector<sql::BoundOutput> bind(const sql::Script& syntax, const sql::Environment& constants,
-                                     Query& query);
+  std::vector<sql::BoundOutput> bind(Query& query);
+  void begin_reading(bool is_survey);
   void add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& query);
   void check_inputs() const;
   void warn() const;
@@ -49,7 +52,10 @@ class Replay {
   void flush();
   std::vector<FileSource*> sources();
 
-  Notify notify_;
+  Listener listener_;
+  ReadProgress progress_{};
+  Extensions extensions_;
+  sql::Program program_;
   std::vector<sql::Declaration> inputs_;
   std::deque<FileSource> sources_;
   std::deque<FileSink> sinks_;

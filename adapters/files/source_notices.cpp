@@ -3,14 +3,28 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "engine/text/wording.hpp"
 
 namespace whilst {
 namespace {
 
+constexpr std::size_t kMostShown = 5;
+
 bool lists(std::span<const std::string> names, std::string_view name) {
   return std::ranges::any_of(names, [&](const std::string& n) { return same_name(n, name); });
+}
+
+std::vector<std::string> absent(const InputUse& use, std::span<const std::string> fields) {
+  std::set<std::string> present{std::string(sql::kFileColumn)};
+  for (const std::string& field : fields) present.insert(lower_case(field));
+  std::vector<std::string> columns;
+  for (std::size_t i = 0; i < use.schema.size(); ++i) {
+    if (use.reads[i] && !present.contains(lower_case(use.schema[i].name)))
+      columns.push_back(use.schema[i].name);
+  }
+  return columns;
 }
 
 }  // namespace
@@ -38,6 +52,13 @@ void SourceNotices::strays(const Survey& survey, bool delimited, const ColumnTes
   for (const Field& column : survey.columns()) {
     const std::optional<TypeGuess::Stray> stray = survey.stray_in(column.name);
     if (!stray || !matters(column.name)) continue;
+    if (delimited && needs_decimal_mark(trim(stray->text))) {
+      say(
+          fmt::format("{0} is a STRING because line {1} has {2}; if that is a number, say which is "
+                      "the decimal mark: --with {3}.decimal_mark=, or {3}.decimal_mark=.",
+                      quote(column.name), stray->line, quote(stray->text), printable(input_)));
+      continue;
+    }
     say(fmt::format("{} mostly holds numbers, but is a STRING because line {} has {}; {}",
                     quote(column.name), stray->line, quote(stray->text),
                     delimited ? "if that means no value, give it as the option `null`"
@@ -45,17 +66,31 @@ void SourceNotices::strays(const Survey& survey, bool delimited, const ColumnTes
   }
 }
 
-void SourceNotices::absent_columns(const InputUse& use, std::span<const std::string> fields) const {
-  for (std::size_t i = 0; i < use.schema.size(); ++i) {
-    const std::string& column = use.schema[i].name;
-    if (!use.reads[i] || lists(fields, column)) continue;
-    say(fmt::format("it has no field {}, so that column is null{}", quote(column),
-                    did_you_mean(column, fields)));
+void SourceNotices::absent_columns(const InputUse& use, std::span<const std::string> fields,
+                                   std::span<const std::pair<std::string, sql::Name>> paths) const {
+  const std::vector<std::string> columns = absent(use, fields);
+  if (columns.size() > 2) {
+    say(fmt::format("it has nothing for {}, so those columns are null", quote_list(columns, "or")));
+    return;
+  }
+  for (const std::string& column : columns) {
+    const auto path = std::ranges::find(paths, column, &std::pair<std::string, sql::Name>::first);
+    say(path == paths.end()
+            ? fmt::format("it has no field {}, so that column is null{}", quote(column),
+                          did_you_mean(column, fields))
+            : fmt::format("nothing is at {}, so column {} is null; a PATH minds letter case, and "
+                          "begins at the document even with `rows`",
+                          quote(path->second.text), quote(column)));
   }
 }
 
+void SourceNotices::absent_in_file(const std::string& file, const InputUse& use,
+                                   std::span<const std::string> header) {
+  if (!absent(use, header).empty() && ++lacking_files_ <= kMostShown)
+    SourceNotices(notify_, input_, file).absent_columns(use, header, {});
+}
+
 void SourceNotices::new_fields(const Survey& survey, std::span<const std::string> fields) {
-  constexpr std::size_t kMostShown = 5;
   for (; fields_checked_ < fields.size() && new_fields_ < kMostShown; ++fields_checked_) {
     const std::string& field = fields[fields_checked_];
     if (field.starts_with('$') || lists(survey.all_fields(), field)) continue;

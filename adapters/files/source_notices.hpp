@@ -26,7 +26,11 @@ class SourceNotices {
   /// Each column that `matters`, and is a STRING though it mostly holds numbers.
   void strays(const Survey& survey, bool delimited, const ColumnTest& matters) const;
   /// Each column that is read, and is not among `fields`.
-  void absent_columns(const InputUse& use, std::span<const std::string> fields) const;
+  void absent_columns(const InputUse& use, std::span<const std::string> fields,
+                      std::span<const std::pair<std::string, sql::Name>> paths) const;
+  /// The same for one of a glob's files, up to a few times.
+  void absent_in_file(const std::string& file, const InputUse& use,
+                      std::span<const std::string> header);
   /// The first few of `fields` that the survey did not see. Call it again as they grow.
   void new_fields(const Survey& survey, std::span<const std::string> fields);
   void infinite_times(const Decoder::InfiniteTimes& counts) const;
@@ -37,6 +41,7 @@ class SourceNotices {
   std::string file_;
   std::size_t fields_checked_ = 0;
   std::size_t new_fields_ = 0;
+  std::size_t lacking_files_ = 0;
 };
 
 }  // namespace whilst

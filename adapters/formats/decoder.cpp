@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "adapters/formats/utf8.hpp"
+#include "engine/text/json.hpp"
 #include "engine/text/parse_word.hpp"
 
 namespace whilst {
@@ -12,44 +12,41 @@ using Status = Parsed::Status;
 
 constexpr std::size_t kNoSlot = FieldMap::kUnwanted;
 
-Parsed parse_time(std::string_view text, const TimeLayout& times) {
-  if (times.kind == TimeKind::ticks) {
-    const std::optional<std::int64_t> ticks = parse_integer(text);
-    if (ticks) return {Status::exact, *ticks};
-    const Parsed other = parse_scaled(text, 1);
-    return other.has_value() ? Parsed() : other;
+void add_value(const CellValue& value, ColumnBuilder& column) {
+  if (value.is_null) {
+    column.add_null();
+  } else if (holds_text(column.type())) {
+    column.add_string(value.text);
+  } else {
+    column.add_integer(value.word);
   }
-  const Parsed number = times.unit ? parse_scaled(text, *times.unit) : Parsed();
-  return number.status == Status::invalid ? parse_timestamp(text) : number;
 }
 
 /// The usual way to write "no end".
-bool in_year_9999(std::string_view text, const TimeLayout& times) {
+bool in_year_9999(std::string_view text, std::int64_t unit) {
   constexpr double kBegins = 253'370'764'800e9;
   constexpr double kEnds = 253'402'300'800e9;
-  const double time = parse_real(text).value_or(0) * static_cast<double>(times.unit.value_or(0));
-  return text.starts_with("9999-") || (time >= kBegins && time <= kEnds);
-}
-
-/// JSON says what sort of value it holds, and a number is no BOOL there.
-bool may_hold(Type type, Cell::Kind kind) {
-  if (kind == Cell::Kind::boolean) return type == Type::boolean;
-  if (kind == Cell::Kind::number) return type != Type::boolean;
-  return kind != Cell::Kind::nested;
+  const double time = parse_real(text).value_or(0) * static_cast<double>(unit);
+  return (unit == 0 && text.find("9999") != std::string_view::npos && !parse_real(text)) ||
+         text.starts_with("9999-") || (time >= kBegins && time <= kEnds);
 }
 
 }  // namespace
 
 Decoder::Decoder(Options options, BatchProducer producer)
     : options_(std::move(options)), producer_(std::move(producer)), events_(options_.schema) {
-  for (const auto& [start, end] : options_.times.fields) {
-    time_slots_.push_back({fields_.add(start), end.empty() ? kNoSlot : fields_.add(end)});
-  }
   for (std::size_t column = 0; column < options_.schema.size(); ++column) {
     const Field& field = options_.schema[column];
     if (options_.reads[column]) columns_.push_back({column, fields_.add(field.name), field.type});
   }
-  words_.resize(columns_.size());
+  values_.resize(columns_.size());
+  // A declared column may be a time field, in another letter case. An inferred one is not.
+  const auto slot_of = [&](const std::string& name) {
+    return options_.inferred_from ? fields_.add(name) : fields_.share(name);
+  };
+  for (const auto& [start, end, end_is_length] : options_.times.fields) {
+    time_slots_.push_back({slot_of(start), end.empty() ? kNoSlot : slot_of(end), end_is_length});
+  }
 }
 
 bool Decoder::add(const TextRecord& record) {
@@ -60,9 +57,7 @@ bool Decoder::add(const TextRecord& record) {
     if (add_event(record)) return false;
   } else if (record.cells[kCtiSlot].is_blank() || time_slots_.empty()) {
     return false;
-  } else if (std::ranges::any_of(time_slots_, [&](TimeSlots time) {
-               return !record.cells[time.start].is_blank();
-             })) {
+  } else if (is_also_event(record)) {
     problem_ = "the record is both a CTI and an event; give each a line of its own";
   } else {
     cti = read_time(record.cells, kCtiSlot, Role::end);
@@ -72,9 +67,28 @@ bool Decoder::add(const TextRecord& record) {
     // Only the end of the input is a CTI at forever: records after this one are late, not an error.
     producer_.cti(std::min(*cti, kForever - 1));
   } else {
-    producer_.bad_record(record.line, std::move(problem_), std::string(record.text));
+    producer_.bad_record(record.line, std::move(problem_), std::string(record.text),
+                         std::string(record.file));
   }
   return true;
+}
+
+std::optional<Time> Decoder::progress_of(const TextRecord& record) {
+  if (!record.problem.empty() || time_slots_.empty()) return std::nullopt;
+  const InfiniteTimes counted = infinite_times_;
+  std::optional<Time> time;
+  if (!is_event(record)) {
+    if (!is_also_event(record)) time = read_time(record.cells, kCtiSlot, Role::end);
+  } else if (const std::optional<Lifetime> lifetime = read_lifetime(record.cells)) {
+    time = lifetime->kind == EventKind::end_edge ? lifetime->end : lifetime->start;
+  }
+  infinite_times_ = counted;
+  return time;
+}
+
+bool Decoder::is_also_event(const TextRecord& cti) const {
+  return std::ranges::any_of(time_slots_,
+                             [&](TimeSlots time) { return !cti.cells[time.start].is_blank(); });
 }
 
 void Decoder::send() {
@@ -82,6 +96,7 @@ void Decoder::send() {
   EventBatch events = events_.take();
   events.edge_ids = std::exchange(edge_ids_, ColumnBuilder(Type::string)).share();
   events.texts = std::exchange(texts_, ColumnBuilder(Type::string)).share();
+  events.sources = std::exchange(files_, ColumnBuilder(Type::string)).share();
   events.lines = std::exchange(lines_, {}).share();
   producer_.push(std::move(events));
 }
@@ -90,23 +105,19 @@ bool Decoder::add_event(const TextRecord& record) {
   const std::optional<Lifetime> lifetime = read_lifetime(record.cells);
   if (!lifetime) return false;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    if (!read_value(record.cells[columns_[i].slot], columns_[i], words_[i])) return false;
-  }
-
-  for (std::size_t i = 0; i < columns_.size(); ++i) {
     const Cell& cell = record.cells[columns_[i].slot];
-    ColumnBuilder& column = events_.columns()[columns_[i].column];
-    if (column.type() == Type::string) {
-      cell.is_null() ? column.add_null() : column.add_string(cell.text);
-    } else {
-      cell.is_blank() ? column.add_null() : column.add_integer(words_[i]);
-    }
+    if (options_.cells.read(cell, columns_[i].type, values_[i])) continue;
+    refuse_value(cell, columns_[i]);
+    return false;
   }
+  for (std::size_t i = 0; i < columns_.size(); ++i)
+    add_value(values_[i], events_.columns()[columns_[i].column]);
   if (const Cell& id = record.cells[kIdSlot]; !id.is_blank() || edge_ids_.size() > 0) {
     while (edge_ids_.size() < events_.size()) edge_ids_.add_null();
     id.is_blank() ? edge_ids_.add_null() : edge_ids_.add_string(id.text);
   }
   if (options_.keep_text) texts_.add_string(record.text);
+  if (!record.file.empty()) files_.add_string(record.file);
   lines_.push_back(record.line);
   events_.add(lifetime->kind, lifetime->start, lifetime->end);
   return true;
@@ -146,7 +157,7 @@ std::optional<Decoder::Lifetime> Decoder::read_lifetime(const std::vector<Cell>&
   if (!start) return std::nullopt;
   if (is_point) return Lifetime{*kind, *start, *start + 1};
   const auto end =
-      has_end && kind != EventKind::start_edge ? read_time(cells, slots->end, Role::end) : kForever;
+      has_end && kind != EventKind::start_edge ? read_end(cells, *slots, *start) : kForever;
   if (!end) return std::nullopt;
   if (!has_start && kind != EventKind::end_edge) ++infinite_times_.null_starts;
   return Lifetime{*kind, *start, *end};
@@ -155,66 +166,42 @@ std::optional<Decoder::Lifetime> Decoder::read_lifetime(const std::vector<Cell>&
 std::optional<Time> Decoder::read_time(const std::vector<Cell>& cells, std::size_t slot,
                                        Role role) {
   const std::string_view text = trim(cells[slot].text);
-  const Parsed time = parse_time(text, options_.times);
+  const Parsed time = options_.cells.time(cells[slot], options_.times.kind);
   if (time.has_value() && (role == Role::end || time.value != kForever)) return time.value;
   if (role == Role::end && (time.status == Status::too_large || same_name(text, "infinity"))) {
-    if (time.status == Status::too_large && !in_year_9999(text, options_.times))
+    if (time.status == Status::too_large && !in_year_9999(text, options_.cells.unit().value_or(0)))
       ++infinite_times_.far_ends;
     return kForever;
   }
-  return refuse_time(slot, text, time.status);
+  return refuse(fmt::format("{} {}", quote(fields_.names()[slot]),
+                            options_.cells.why_no_time(cells[slot], options_.times.kind)));
 }
 
-bool Decoder::read_value(const Cell& cell, const ColumnSlot& column, std::int64_t& word) {
-  const std::string& name = options_.schema[column.column].name;
-  if (column.type == Type::string) {
-    if (cell.kind != Cell::Kind::text || is_utf8(cell.text)) return true;
-    refuse(
-        fmt::format("{} is not UTF-8 text; convert the file's encoding with `iconv`", quote(name)));
-    return false;
-  }
-  if (cell.is_blank()) return true;
-  std::optional<std::int64_t> value;
-  if (column.type == Type::timestamp && options_.times.unit.value_or(0) != 0) {
-    const Parsed time = parse_time(trim(cell.text), {{}, TimeKind::calendar, options_.times.unit});
-    if (time.has_value()) value = time.value;
-  } else if (may_hold(column.type, cell.kind)) {
-    value = parse_word(cell.text, column.type);
-  }
-  if (!value) {
-    refuse(fmt::format("{} is {}, which does not fit its type, {}{}", quote(name), quote(cell.text),
-                       type_name(column.type), options_.type_advice));
-  }
-  word = value.value_or(0);
-  return value.has_value();
+std::optional<Time> Decoder::read_end(const std::vector<Cell>& cells, TimeSlots slots, Time start) {
+  if (!slots.end_is_length) return read_time(cells, slots.end, Role::end);
+  const std::string& name = fields_.names()[slots.end];
+  if (start == kAlways) return refuse(quote(name) + " gives a length, but there is no start");
+  const Parsed length = options_.cells.length(cells[slots.end], options_.times.kind);
+  if (length.status == Status::too_large) return kForever;
+  if (length.has_value()) return add_clamped(start, length.value);
+  return refuse(fmt::format("{} is {}, which is not {}", quote(name), quote(cells[slots.end].text),
+                            options_.times.kind == TimeKind::ticks
+                                ? "a whole number of ticks"
+                                : "a length of time, such as 90, 1m30s or 0:01:30"));
+}
+
+void Decoder::refuse_value(const Cell& cell, const ColumnSlot& column) {
+  problem_ = fmt::format("{} {}", quote(options_.schema[column.column].name),
+                         options_.cells.why_not(cell, column.type));
+  if (!options_.inferred_from || column.type == Type::string || column.type == Type::json) return;
+  problem_ +=
+      fmt::format("; the types were inferred from the first {}, so list them in CREATE INPUT",
+                  count_of(*options_.inferred_from, "record"));
 }
 
 std::nullopt_t Decoder::refuse(std::string reason) {
   problem_ = std::move(reason);
   return std::nullopt;
-}
-
-std::nullopt_t Decoder::refuse_time(std::size_t slot, std::string_view text,
-                                    Parsed::Status status) {
-  const bool ticks = options_.times.kind == TimeKind::ticks;
-  const bool number = parse_scaled(text, 1).status != Status::invalid;
-  std::string_view why = "is neither a number nor an ISO 8601 time, such as 2026-01-31T08:00:00Z";
-  if (status != Status::invalid) {
-    why = ticks ? "is outside the range of 64 bits" : "is outside the years 1678 to 2261";
-  } else if (number && ticks) {
-    why = "is not a whole number of ticks; if it counts from 1970, set `unit`, such as 's'";
-  } else if (number) {
-    why = "is a number among calendar times; if it counts from 1970, set `unit`, such as 's'";
-  } else if (text.size() >= 10 && text[4] == '-' && text[7] == '-' && !ticks) {
-    why = "is not a date and time that exists, written like 2026-01-31T08:00:00Z";
-  } else if (std::ranges::none_of(text, is_digit)) {
-    why = "is not a time; if it means no value in delimited text, set `null` to it";
-  } else if (ticks && parse_timestamp(text).status != Status::invalid) {
-    why = "is a calendar time among plain numbers; if those count from 1970, set `unit`";
-  }
-  const bool wrong_unit = status != Status::invalid && number && !ticks;
-  return refuse(fmt::format("{} is {}, which {}{}", quote(fields_.names()[slot]), quote(text), why,
-                            wrong_unit ? "; is `unit` right?" : ""));
 }
 
 }  // namespace whilst

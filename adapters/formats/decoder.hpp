@@ -15,6 +15,7 @@ class Decoder {
  public:
   struct Options {
     TimeLayout times;
+    CellReader cells;
     /// Whether each event is a point, whatever its end.
     bool points = false;
     Schema schema;
@@ -22,8 +23,8 @@ class Decoder {
     std::vector<bool> reads;
     /// Whether events carry their original text, for the report if they are rejected later.
     bool keep_text = false;
-    /// Ends the reason when a value does not fit its column.
-    std::string type_advice;
+    /// How many records the columns were inferred from, unless they were declared.
+    std::optional<std::size_t> inferred_from;
   };
 
   /// Times that were read as infinite, and may not have been meant so.
@@ -41,6 +42,10 @@ class Decoder {
   /// Collects an event. A CTI or a bad record is sent at once, after the events before it; the
   /// result says whether that happened.
   bool add(const TextRecord& record);
+  /// How far the record shows its file to have come: its CTI, its start, or an end edge's end.
+  /// Nothing if it is bad.
+  std::optional<Time> progress_of(const TextRecord& record);
+
   std::size_t unsent() const { return events_.size(); }
   void send();
 
@@ -50,6 +55,7 @@ class Decoder {
   struct TimeSlots {
     std::size_t start;
     std::size_t end;
+    bool end_is_length;
   };
   struct ColumnSlot {
     std::size_t column;
@@ -63,14 +69,16 @@ class Decoder {
   };
   enum class Role : std::uint8_t { start, end };
 
+  bool is_also_event(const TextRecord& cti) const;
+
   // These return nothing for a bad record, and leave the reason in `problem_`.
   bool add_event(const TextRecord& record);
   std::optional<EventKind> read_kind(const Cell& cell);
   std::optional<Lifetime> read_lifetime(const std::vector<Cell>& cells);
   std::optional<Time> read_time(const std::vector<Cell>& cells, std::size_t slot, Role role);
-  bool read_value(const Cell& cell, const ColumnSlot& column, std::int64_t& word);
+  std::optional<Time> read_end(const std::vector<Cell>& cells, TimeSlots slots, Time start);
+  void refuse_value(const Cell& cell, const ColumnSlot& column);
   std::nullopt_t refuse(std::string reason);
-  std::nullopt_t refuse_time(std::size_t slot, std::string_view text, Parsed::Status status);
 
   Options options_;
   BatchProducer producer_;
@@ -81,8 +89,9 @@ class Decoder {
   EventBuilder events_;
   ColumnBuilder edge_ids_{Type::string};  // Empty until the first id.
   ColumnBuilder texts_{Type::string};
+  ColumnBuilder files_{Type::string};
   Buffer<std::int64_t> lines_;
-  std::vector<std::int64_t> words_;
+  std::vector<CellValue> values_;
   std::string problem_;
   InfiniteTimes infinite_times_;
 };

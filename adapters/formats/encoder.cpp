@@ -1,5 +1,7 @@
 #include "adapters/formats/encoder.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "adapters/formats/wire.hpp"
@@ -7,6 +9,20 @@
 #include "engine/text/times.hpp"
 
 namespace whilst {
+
+namespace {
+
+/// RFC 3339 has no offsets with seconds, so the mean solar times of long ago are written in UTC.
+char* write_local_time(char* out, Time time, const TimeZone& zone) {
+  const int offset = zone.clock_at(time).offset;
+  Time local = 0;
+  if (offset % 60 != 0 || __builtin_add_overflow(time, offset * kSecond, &local))
+    return write_timestamp(out, time);
+  return fmt::format_to(write_timestamp(out, local) - 1, "{}{:02}:{:02}", offset < 0 ? '-' : '+',
+                        std::abs(offset) / 3600, std::abs(offset) / 60 % 60);
+}
+
+}  // namespace
 
 std::vector<std::string> RecordLayout::leading_names() const {
   std::vector<std::string> all;
@@ -52,13 +68,15 @@ std::vector<Column> RecordLayout::fields(const EventBatch& events) const {
 }
 
 char* RecordLayout::write_scalar(char* out, const Column& column, std::size_t row) const {
+  if (is_decimal(column.type())) return std::ranges::copy(column.decimal(row).to_string(), out).out;
   const std::int64_t word = column.integer(row);
   switch (column.type()) {
     case Type::boolean:
       return std::ranges::copy(std::string_view(word != 0 ? "true" : "false"), out).out;
     case Type::real: return write_real(out, column.real(row));
     case Type::timestamp:
-      return time_unit ? write_scaled(out, word, *time_unit) : write_timestamp(out, word);
+      if (time_unit) return write_scaled(out, word, *time_unit);
+      return zone ? write_local_time(out, word, *zone) : write_timestamp(out, word);
     case Type::duration: return write_scaled(out, word, kSecond);
     default: return write_integer(out, word);
   }

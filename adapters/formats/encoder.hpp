@@ -8,6 +8,7 @@
 #include <whilst/options.hpp>
 
 #include "adapters/formats/record_parser.hpp"
+#include "engine/time/calendar.hpp"
 
 namespace whilst {
 
@@ -21,6 +22,8 @@ struct RecordLayout {
   /// The output's name, where several share a place.
   std::optional<std::string> label{};
   bool ctis = false;
+  /// ISO 8601 times then have its offset.
+  std::optional<TimeZone> zone{};
 
   /// The fields that come before the columns.
   std::vector<std::string> leading_names() const;
@@ -29,9 +32,11 @@ struct RecordLayout {
   std::vector<Column> fields(const EventBatch& events) const;
   Column times(const Array<Time>& values) const;
 
-  /// Writes a value that is neither null nor a STRING, in at most kMaxScalarText bytes.
+  /// Writes a value that is neither null nor text, in at most kMaxScalarText bytes.
   char* write_scalar(char* out, const Column& column, std::size_t row) const;
 };
+
+inline bool is_written_as_text(Type type) { return holds_text(type) && !is_decimal(type); }
 
 /// Appends one output's records to a text, in one format.
 class Encoder {

@@ -23,6 +23,15 @@ std::size_t FieldMap::add(std::string_view name) {
 FieldMap::Match FieldMap::find(std::string_view name) {
   if (learns_) return {add(name), true};
   if (met_.size() < kMaxFields && is_met_.emplace(name).second) met_.emplace_back(name);
+  return look_up(name);
+}
+
+std::size_t FieldMap::share(std::string_view name) {
+  const std::size_t slot = look_up(name).slot;
+  return slot == kUnwanted ? add(name) : slot;
+}
+
+FieldMap::Match FieldMap::look_up(std::string_view name) const {
   if (const auto found = exact_.find(std::string(name)); found != exact_.end()) {
     return {found->second, true};
   }

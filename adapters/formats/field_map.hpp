@@ -27,6 +27,10 @@ class FieldMap {
   /// Throws RunError past kMaxFields.
   std::size_t add(std::string_view name);
   Match find(std::string_view name);
+  /// As `find`, but it learns and remembers nothing.
+  Match look_up(std::string_view name) const;
+  /// The slot that has this name in any letter case, or else a new one.
+  std::size_t share(std::string_view name);
 
   const std::vector<std::string>& names() const { return names_; }
   /// Every name that `find` has been asked for, wanted or not, up to kMaxFields of them.

@@ -1,20 +1,48 @@
 #include "adapters/formats/record_parser.hpp"
 
+#include <algorithm>
 #include <whilst/error.hpp>
 
-#include "adapters/formats/utf8.hpp"
+#include "engine/text/json.hpp"
+#include "engine/text/wording.hpp"
 
 namespace whilst {
 
+Cell cell_of_json(std::string_view json, std::string& storage) {
+  if (json.empty()) return {};
+  switch (json[0]) {
+    case '"': storage = json_unquoted(json); return {Cell::Kind::string, storage};
+    case '{':
+    case '[': return {Cell::Kind::nested, json};
+    case 't':
+    case 'f': return {Cell::Kind::boolean, json};
+    case 'n': return {Cell::Kind::no_value};
+    default: return {Cell::Kind::number, json};
+  }
+}
+
 bool RecordParser::next(TextRecord& record) {
-  if (!started_ && !skip_byte_order_mark()) return false;
+  if (!started_ && is_text() && !skip_byte_order_mark()) return false;
   record.problem.clear();
   const bool whole = parse(record);
-  if ((whole ? record.text : buffer_.unread()).size() > kMaxRecordBytes) {
+  if (whole ? record.text.size() > kMaxRecordBytes : buffer_.unread().size() > most_held()) {
     if (whole) line_ = record.line;
     throw RunError("a record is longer than the limit of 16 MiB");
   }
   return whole;
+}
+
+bool RecordParser::take_line(TextRecord& record) {
+  for (;;) {
+    const std::string_view rest = buffer_.unread();
+    const std::size_t newline = rest.find('\n');
+    if (rest.empty() || (newline == std::string_view::npos && !buffer_.ended())) return false;
+    record.line = line_;
+    record.text = rest.substr(0, newline);
+    consume(std::min(record.text.size() + 1, rest.size()), 1);
+    if (record.text.ends_with('\r')) record.text.remove_suffix(1);
+    if (record.text.find_first_not_of(" \t\r") != std::string_view::npos) return true;
+  }
 }
 
 bool RecordParser::skip_byte_order_mark() {
@@ -23,7 +51,7 @@ bool RecordParser::skip_byte_order_mark() {
   if (may_grow && (text.size() < 2 || kByteOrderMark.starts_with(text))) return false;
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
       text.substr(0, 2).find('\0') != std::string_view::npos) {
-    throw RunError("the encoding is not UTF-8; if it is UTF-16, pipe it through `iconv -f UTF-16`");
+    throw RunError("the file is " + std::string(kNotUtf8));
   }
   if (text.starts_with(kByteOrderMark)) buffer_.consume(kByteOrderMark.size());
   started_ = true;

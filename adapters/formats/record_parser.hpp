@@ -12,6 +12,9 @@
 
 namespace whilst {
 
+inline constexpr std::string_view kNotUtf8 =
+    "not UTF-8 text; set `encoding` to the file's, such as 'windows-1252' or 'UTF-16'";
+
 /// One field of a record, before it has a type.
 struct Cell {
   enum class Kind : std::uint8_t {
@@ -33,6 +36,10 @@ struct Cell {
   bool is_blank() const { return is_null() || (kind == Kind::text && text.empty()); }
 };
 
+/// From canonical JSON, or from nothing for a missing one. A string is unescaped into `storage`,
+/// where the JSON itself may be.
+Cell cell_of_json(std::string_view json, std::string& storage);
+
 /// Valid until the parser or its buffer is used again.
 struct TextRecord {
   std::int64_t line = 0;
@@ -41,6 +48,8 @@ struct TextRecord {
   std::vector<Cell> cells;
   /// Why it is malformed, or nothing. The cells then mean nothing.
   std::string problem;
+  /// Where the input has several files.
+  std::string_view file;
 };
 
 /// Splits one format's text into records.
@@ -65,6 +74,12 @@ class RecordParser {
 
  protected:
   virtual bool parse(TextRecord& record) = 0;
+  /// How much text may wait in the buffer while `parse` asks for more.
+  virtual std::size_t most_held() const { return kMaxRecordBytes; }
+  virtual bool is_text() const { return true; }
+
+  /// For formats with a record on each line: takes the next that is not blank.
+  bool take_line(TextRecord& record);
 
   TextBuffer& buffer() const { return buffer_; }
   FieldMap& fields() const { return fields_; }
@@ -82,8 +97,6 @@ class RecordParser {
   bool started_ = false;
 };
 
-enum class TextFormat : std::uint8_t { jsonl, csv, tsv, table };
-
 struct CsvOptions {
   /// Found from the first row if it is not given.
   std::optional<char> delimiter;
@@ -96,7 +109,9 @@ struct CsvOptions {
   std::vector<std::string> names;
 };
 
-std::unique_ptr<RecordParser> make_jsonl_parser(TextBuffer& buffer, FieldMap& fields);
+/// Each line is the one field `name`.
+std::unique_ptr<RecordParser> make_lines_parser(TextBuffer& buffer, FieldMap& fields,
+                                                std::string name);
 std::unique_ptr<RecordParser> make_csv_parser(TextBuffer& buffer, FieldMap& fields,
                                               CsvOptions options);
 

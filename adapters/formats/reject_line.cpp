@@ -6,14 +6,14 @@
 namespace whilst {
 
 std::string reject_line(const Reject& reject) {
-  using Json = nlohmann::ordered_json;
+  using Tree = nlohmann::ordered_json;
   constexpr std::array kKinds = {"bad", "late", "adjusted"};
-  const auto if_known = [&](const Json& value) { return reject.input.empty() ? Json() : value; };
-  const Json line = {
+  const auto if_known = [&](const Tree& value) { return reject.input.empty() ? Tree() : value; };
+  const Tree line = {
       {"input", if_known(reject.input)}, {"file", if_known(reject.source)},
       {"line", if_known(reject.line)},   {"kind", kKinds.at(static_cast<std::size_t>(reject.kind))},
       {"reason", reject.reason},         {"text", if_known(reject.text)}};
-  return line.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  return line.dump(-1, ' ', false, Tree::error_handler_t::replace) + '\n';
 }
 
 }  // namespace whilst

@@ -63,7 +63,7 @@ void Survey::find_time_slots() {
     return found;
   };
   time_slots_.clear();
-  for (const auto& [start, end] : times().fields)
+  for (const auto& [start, end, end_is_length] : times().fields)
     time_slots_.push_back({spellings(start), spellings(end)});
 }
 
@@ -81,12 +81,12 @@ void Survey::see_event(const std::vector<Cell>& cells, std::int64_t line) {
   for (const std::size_t slot : {start, end}) {
     if (slot == kNoSlot) continue;
     slots_[slot].is_time = true;
-    see_time(cells[slot]);
+    if (slot == start || !options_.end_is_length) see_time(cells[slot]);
   }
   for (std::size_t slot = kWireFields.size(); slot < cells.size(); ++slot) {
     if (cells[slot].kind == Cell::Kind::missing || slot == start || slot == end) continue;
     slots_[slot].is_column = true;
-    slots_[slot].guess.see(cells[slot], line);
+    slots_[slot].guess.see(cells[slot], line, options_.cells);
     Slot& first = slots_[slots_[slot].twin];
     first.twins_meet |= std::exchange(first.last_record, events_) == events_;
   }
@@ -94,13 +94,8 @@ void Survey::see_event(const std::vector<Cell>& cells, std::int64_t line) {
 
 void Survey::see_time(const Cell& cell) {
   if (first_kind_ != TimeKind::any || cell.is_blank()) return;
-  if (parse_scaled(trim(cell.text), 1).status != Parsed::Status::invalid) {
-    first_kind_ = TimeKind::ticks;
-  } else if (parse_timestamp(trim(cell.text)).status != Parsed::Status::invalid) {
-    first_kind_ = TimeKind::calendar;
-  } else {
-    saw_bad_record_ = true;
-  }
+  first_kind_ = options_.cells.kind_of_time(cell);
+  saw_bad_record_ |= first_kind_ == TimeKind::any;
 }
 
 void Survey::finish(const std::optional<std::vector<std::string>>& header) {

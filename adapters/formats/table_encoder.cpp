@@ -58,7 +58,7 @@ class TableEncoder : public Encoder {
  private:
   bool is_number(Type type) const {
     return type == Type::integer || type == Type::real || type == Type::duration ||
-           (type == Type::timestamp && layout_.time_unit);
+           is_decimal(type) || (type == Type::timestamp && layout_.time_unit);
   }
 
   std::string null_text(std::size_t field, EventKind kind) const {
@@ -68,7 +68,7 @@ class TableEncoder : public Encoder {
   }
 
   std::string value_text(const Column& column, std::size_t row) const {
-    if (holds_text(column.type())) return printable(column.string(row));
+    if (is_written_as_text(column.type())) return printable(column.string(row));
     return written([&](char* out) { return layout_.write_scalar(out, column, row); });
   }
 

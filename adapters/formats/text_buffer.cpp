@@ -5,6 +5,13 @@
 
 namespace whilst {
 
+void TextBuffer::assign(std::string_view text) {
+  bytes_.resize(text.size() + kPadding);
+  begin_ = 0;
+  end_ = text.copy(bytes_.data(), text.size());
+  ended_ = true;
+}
+
 std::span<char> TextBuffer::prepare() {
   constexpr std::size_t kLeastRoom = std::size_t{256} * 1024;
   if (!keeping_ && begin_ > 0) {

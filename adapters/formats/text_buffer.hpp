@@ -23,6 +23,8 @@ class TextBuffer {
   std::span<char> prepare();
   void commit(std::size_t count) { end_ += count; }
   void end() { ended_ = true; }
+  /// Makes `text` the whole input.
+  void assign(std::string_view text);
 
   /// From now on consumed bytes are kept, so that a pipe's first records can be read twice.
   void keep() { keeping_ = true; }

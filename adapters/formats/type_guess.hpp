@@ -5,6 +5,7 @@
 #include <string>
 #include <whilst/types.hpp>
 
+#include "adapters/formats/cell_reader.hpp"
 #include "adapters/formats/record_parser.hpp"
 
 namespace whilst {
@@ -18,19 +19,22 @@ class TypeGuess {
     std::string text;
   };
 
-  void see(const Cell& cell, std::int64_t line) {
-    if (!cell.is_null() && !is_plainly_text()) add(cell, line);
+  void see(const Cell& cell, std::int64_t line, const CellReader& reader) {
+    if (cell.kind == Cell::Kind::nested) seen_ |= kNested;
+    if (!cell.is_null() && !is_plainly_text()) add(cell, line, reader);
   }
   void merge(const TypeGuess& other) { seen_ |= other.seen_; }
 
   /// The first value that keeps a field of numbers from being one, if that is how it looks.
-  std::optional<Stray> stray() const { return numbers_ > texts_ ? first_text_ : std::nullopt; }
+  std::optional<Stray> stray() const {
+    return numbers_ > texts_ || commas_ == texts_ ? first_text_ : std::nullopt;
+  }
 
   /// Type::null if there were only nulls.
   Type type() const;
 
  private:
-  enum Sort : std::uint8_t {
+  enum Sort : std::uint16_t {
     kBoolean = 1,
     kInteger = 2,
     kLongInteger = 4,  // Too long for an INT, and a DOUBLE would lose digits.
@@ -39,18 +43,20 @@ class TypeGuess {
     kTimestamp = 32,
     kEmpty = 64,
     kText = 128,
+    kNested = 256,
   };
 
   static constexpr std::size_t kTextsToBeSure = 100;
 
   bool is_plainly_text() const { return texts_ > numbers_ + kTextsToBeSure; }
-  void add(const Cell& cell, std::int64_t line);
-  static Sort classify(const Cell& cell);
+  void add(const Cell& cell, std::int64_t line, const CellReader& reader);
+  static Sort classify(const Cell& cell, const CellReader& reader);
   static Sort classify_number(std::string_view text);
 
   unsigned seen_ = 0;
   std::size_t numbers_ = 0;
   std::size_t texts_ = 0;
+  std::size_t commas_ = 0;  // The texts that are numbers with a comma.
   std::optional<Stray> first_text_;
 };
 

@@ -28,14 +28,15 @@ std::vector<TimeLayout::Fields> choose_fields(const TimeOptions& options,
   const std::string end = options.end ? options.end->value : "end";
   const bool needs_end =
       options.end || options.shape.value_or(InputShape::point) != InputShape::point;
-  if (options.time) return {{options.time->value, needs_end ? end : ""}};
-  if (options.start) return {{options.start->value, end}};
+  const bool is_length = options.end_is_length;
+  if (options.time) return {{options.time->value, needs_end ? end : "", is_length}};
+  if (options.start) return {{options.start->value, end, is_length}};
 
   const std::optional<std::string> start = default_start(present);
-  if (!start && !options.end && !options.shape && !options.unit) return {};
+  if (!start && !options.end && !options.shape && !options.cells.unit()) return {};
   // In the wire format, intervals and points may be mixed.
-  if (start.value_or("start") == "start") return {{"start", end}, {"time"}};
-  return {{*start, needs_end ? end : ""}, {"start", end}};
+  if (start.value_or("start") == "start") return {{"start", end, is_length}, {"time"}};
+  return {{*start, needs_end ? end : "", is_length}, {"start", end, is_length}};
 }
 
 }  // namespace
@@ -48,23 +49,24 @@ FieldMap wire_field_map(bool learns) {
 
 TimeOptions TimeOptions::read(Settings& settings) {
   TimeOptions options{copy_of(settings.find("time")), copy_of(settings.find("start")),
-                      copy_of(settings.find("end")), read_input_shape(settings), std::nullopt};
+                      copy_of(settings.find("end")),  false,
+                      read_input_shape(settings),     CellReader(settings)};
   if (options.time && options.start) {
     options.start->name_at.fail("give either `time`, for points, or `start` and `end`");
   }
-  if (const Setting* unit = settings.find("unit")) {
-    options.unit = same_name(unit->value, "ticks") ? 0 : parse_unit(unit->value);
-    if (!options.unit) {
-      unit->value_at.fail("`unit` must be d, h, m, s, ms, us, ns or ticks, not " +
-                          quote(unit->value));
-    }
+  if (const Setting* duration = settings.find("duration")) {
+    if (options.end) duration->name_at.fail("give either `end` or `duration`");
+    options.end = *duration;
+    options.end_is_length = true;
   }
   return options;
 }
 
 TimeLayout TimeLayout::choose(const TimeOptions& options, std::span<const std::string> present) {
-  TimeLayout layout{choose_fields(options, present), TimeKind::any, options.unit};
-  if (options.unit) layout.kind = options.unit == 0 ? TimeKind::ticks : TimeKind::calendar;
+  TimeLayout layout{choose_fields(options, present)};
+  if (const auto unit = options.cells.unit())
+    layout.kind = unit == 0 ? TimeKind::ticks : TimeKind::calendar;
+  if (options.cells.has_time_format()) layout.kind = TimeKind::calendar;
   if (layout.fields.empty()) layout.kind = TimeKind::timeless;
   return layout;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "adapters/formats/cell_reader.hpp"
 #include "adapters/formats/record_parser.hpp"
 #include "adapters/options/settings.hpp"
 
@@ -35,9 +36,10 @@ struct TimeOptions {
   std::optional<Setting> time;
   std::optional<Setting> start;
   std::optional<Setting> end;
+  /// Whether `end` is the option `duration`.
+  bool end_is_length = false;
   std::optional<InputShape> shape;
-  /// The nanoseconds in one of a numeric time, or 0 for ticks.
-  std::optional<std::int64_t> unit;
+  CellReader cells;
 
   static TimeOptions read(Settings& settings);
 };
@@ -48,12 +50,12 @@ struct TimeLayout {
     std::string start;
     /// Empty for a point.
     std::string end{};
+    bool end_is_length = false;
   };
 
   /// A record uses the first of these whose `start` it has.
   std::vector<Fields> fields;
   TimeKind kind = TimeKind::any;
-  std::optional<std::int64_t> unit;
 
   /// From the options, and the fields that the first event has.
   static TimeLayout choose(const TimeOptions& options, std::span<const std::string> present);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -11,6 +12,8 @@ namespace whilst {
 struct SourceText {
   std::string name;
   std::string text;
+  /// What the paths in it are relative to.
+  std::filesystem::path folder{};
 };
 
 /// A QueryError whose message shows its place.
@@ -30,6 +33,8 @@ class Location {
   static Location of_argument(std::string_view flag, std::string_view value);
 
   std::string_view text() const;
+  std::filesystem::path folder() const { return source_ == nullptr ? "" : source_->folder; }
+
   /// From here to the end of `last`.
   Location to(const Location& last) const { return {source_, begin_, last.end_}; }
   /// "file:line:column", counting characters from 1.

@@ -25,7 +25,7 @@ auto parsed(const Setting* setting, std::string_view expected, Parse parse) {
 }  // namespace
 
 const Setting* Settings::find(std::string_view name) {
-  if (std::ranges::count(known_, name) == 0) known_.emplace_back(name);
+  if (std::ranges::count(known_, lower_case(name)) == 0) known_.push_back(lower_case(name));
   for (const Setting& setting : std::views::reverse(settings_)) {
     if (same_name(setting.name, name)) return &setting;
   }

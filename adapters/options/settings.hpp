@@ -1,16 +1,27 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
+#include <whilst/expr.hpp>
 #include <whilst/options.hpp>
 
 #include "adapters/options/location.hpp"
 
 namespace whilst {
+
+/// An expression over the fields of a record.
+struct RecordExpression {
+  std::vector<std::string> fields;
+  /// Given those fields, in that order.
+  std::function<Expr(const Schema&)> bind;
+  /// Whether its text could also be the name of one field, as on the command line.
+  bool may_be_name = false;
+};
 
 /// One option of an input or output. Its value is text, whether a script or a flag gave it.
 struct Setting {
@@ -18,6 +29,8 @@ struct Setting {
   std::string value;
   Location name_at;
   Location value_at;
+  /// For an option that gives a time.
+  std::optional<RecordExpression> expression{};
 };
 
 /// Reads the options of one input or output. Of two with the same name the later wins. A value that
@@ -48,9 +61,10 @@ class Settings {
   /// Call last. Throws if an option was given that nobody has asked for.
   void refuse_unknown(std::string_view owner) const;
 
- private:
+  /// Which of the words its value is. Throws if it is none.
   static std::size_t choose(const Setting& setting, std::span<const std::string> words);
 
+ private:
   std::vector<Setting> settings_;
   std::vector<std::string> known_;
 };

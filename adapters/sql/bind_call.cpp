@@ -21,7 +21,8 @@ std::optional<Expr> lifetime_function(std::string_view name) {
   return std::nullopt;
 }
 
-[[noreturn]] void fail_unknown_function(const Name& callee, const Environment& environment) {
+[[noreturn]] void fail_unknown_function(const Name& callee, const Environment& environment,
+                                        const Extensions& extensions) {
   const detail::BuiltinNames& builtin = detail::builtin_names();
   const std::string name = quote(callee.text);
   if (const Argument* argument = environment.find_argument(callee.text)) {
@@ -44,6 +45,8 @@ std::optional<Expr> lifetime_function(std::string_view name) {
   std::vector<std::string> known = FunctionTable::builtin().names();
   known.insert(known.end(), builtin.aggregates.begin(), builtin.aggregates.end());
   known.insert(known.end(), builtin.windows.begin(), builtin.windows.end());
+  for (const auto& own : {extensions.names<ScalarFunction>(), extensions.names<Aggregate>()})
+    known.insert(known.end(), own.begin(), own.end());
   known.insert(known.end(), {"start_time", "end_time", "duration", "lag"});
   callee.at.fail(fmt::format("no function {}{}", name, did_you_mean(callee.text, known)));
 }
@@ -72,14 +75,7 @@ Row Binder::arguments(std::span<const Expression> args, const Environment& envir
 
 Expr Binder::call(const Expression& syntax, const Environment& environment, const Scope& scope) {
   const Name& callee = syntax.names[0];
-  const Argument* argument =
-      syntax.kind == Kind::call ? environment.find_argument(callee.text) : nullptr;
-  if (argument != nullptr && argument->expression->kind == Kind::lambda) {
-    const Expression& lambda = *argument->expression;
-    Environment parameters(argument->environment);
-    pass_arguments(syntax, lambda.names, environment, &scope, parameters);
-    return value(lambda.args[0], parameters, scope.without_columns());
-  }
+  if (std::optional<Expr> result = call_lambda(syntax, environment, scope)) return *result;
   const auto lifetime = scope.time_kind() == TimeKind::ticks
                             ? lifetime_function<Time>(callee.text)
                             : lifetime_function<Timestamp>(callee.text);
@@ -88,8 +84,14 @@ Expr Binder::call(const Expression& syntax, const Environment& environment, cons
     return *lifetime;
   }
   const bool is_aggregate = is_among(callee.text, detail::builtin_names().aggregates);
-  if (!is_aggregate && !FunctionTable::builtin().contains(callee.text))
-    fail_unknown_function(callee, environment);
+  const auto* own_function =
+      syntax.kind == Kind::call ? extensions_.find<ScalarFunction>(callee.text) : nullptr;
+  const auto* own_aggregate =
+      syntax.kind == Kind::call ? extensions_.find<Aggregate>(callee.text) : nullptr;
+  if (own_function == nullptr && own_aggregate == nullptr && !is_aggregate &&
+      !FunctionTable::builtin().contains(callee.text)) {
+    fail_unknown_function(callee, environment, extensions_);
+  }
   std::vector<Expr> args;
   for (const Expression& arg : syntax.args) {
     // A time zone comes last wherever it is taken, and may be named as it is for a window.
@@ -97,6 +99,8 @@ Expr Binder::call(const Expression& syntax, const Environment& environment, cons
     args.push_back(value(is_zone ? arg.args[0] : arg, environment, scope));
   }
   return callee.at.blame([&] {
+    if (own_function != nullptr) return own_function->call(args);
+    if (own_aggregate != nullptr) return own_aggregate->call(args);
     return is_aggregate ? aggregate_call(callee.text, args) : whilst::call(callee.text, args);
   });
 }

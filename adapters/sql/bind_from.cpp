@@ -23,13 +23,28 @@ std::string default_alias(const Expression& stream, const Environment& environme
   return stream.names.empty() ? "" : stream.names[0].text;
 }
 
+std::string name_pattern(const Expression& option, const Value& pattern) {
+  const Name& name = option.names[0];
+  const std::vector<std::string> known = {"left_names", "right_names", "order_by"};
+  if (!is_among(name.text, known))
+    name.at.fail("`pairs` has no option " + quote(name.text) + suggest(name.text, known, "it has"));
+  if (pattern.type() != Type::string || pattern.string().find("{}") == std::string::npos) {
+    option.at.fail("a pattern has {} where the column's name goes, as in 'old_{}'");
+  }
+  return pattern.string();
+}
+
+std::string renamed(std::string pattern, const std::string& name) {
+  return pattern.replace(pattern.find("{}"), 2, name);
+}
+
 [[noreturn]] void fail_unknown_source(const Name& name, const Environment& environment) {
   if (is_among(name.text, detail::builtin_names().windows)) {
     name.at.fail(quote(name.text) + " is a window, which stands last in GROUP BY");
   }
   std::vector<std::string> known = environment.names<Macro>();
   std::ranges::copy(detail::builtin_names().stream_functions, std::back_inserter(known));
-  known.emplace_back("observed");
+  known.insert(known.end(), {"observed", "pairs"});
   name.at.fail(fmt::format("no macro or table function {}{}", quote(name.text),
                            did_you_mean(name.text, known)));
 }
@@ -70,6 +85,16 @@ Relation Binder::stream(const Expression& syntax, const Environment& environment
 
 Relation Binder::named_stream(const Name& name, const Environment& environment) {
   if (const auto* relation = environment.find_as<Relation>(name.text)) return *relation;
+  if (const auto* view = environment.find_as<View>(name.text)) {
+    if (!view->relation) {
+      if (std::exchange(view->is_being_bound, true))
+        name.at.fail("view " + quote(name.text) + " is made from itself");
+      auto callers = std::exchange(expanding_, {});
+      view->relation = query(*view->definition->query, *view->environment);
+      expanding_ = std::move(callers);
+    }
+    return *view->relation;
+  }
   if (const auto* argument = environment.find_as<Argument>(name.text)) {
     if (!argument->relation) {
       // The argument belongs to the caller, which may well be passing this very macro a call of it.
@@ -82,7 +107,7 @@ Relation Binder::named_stream(const Name& name, const Environment& environment) 
   if (environment.find(name.text) != nullptr) {
     name.at.fail(fmt::format("{} is a macro; call it, as in {}(…)", quote(name.text), name.text));
   }
-  const std::string guess = did_you_mean(name.text, environment.names<Relation, Argument>());
+  const std::string guess = did_you_mean(name.text, environment.names<Relation, View, Argument>());
   name.at.fail(fmt::format("no input or view {}{}", quote(name.text),
                            guess.empty() ? fmt::format("; bind it with -i {}=FILE, or CREATE INPUT",
                                                        printable(name.text))
@@ -95,8 +120,11 @@ Relation Binder::table_function(const Expression& call, const Environment& envir
     if (!call.args.empty()) call.at.fail("`observed` takes no arguments");
     return {query_->observed()};
   }
-  if (!calls_stream_function(call, environment)) fail_unknown_source(name, environment);
+  const bool is_pairs = same_name(name.text, "pairs");
+  if (!is_pairs && !calls_stream_function(call, environment))
+    fail_unknown_source(name, environment);
   if (call.args.empty()) call.at.fail(quote(name.text) + " takes a stream as its first argument");
+  if (is_pairs) return pairs(call, environment);
   Relation result = stream(call.args[0], environment);
   const Layout layout = Layout::of(default_alias(call, environment), result);
   result.stream = Stream<>(result.stream.untyped().apply(name.text, [&](const Row& row) {
@@ -105,23 +133,36 @@ Relation Binder::table_function(const Expression& call, const Environment& envir
   return result;
 }
 
-Relation Binder::expand_macro(const Expression& call, const Macro& macro,
-                              const Environment& environment) {
-  const Name& name = call.names[0];
-  if (std::ranges::count(expanding_, macro.definition) > 0) {
-    name.at.fail(quote(name.text) + " calls itself, so its expansion would never end");
+Relation Binder::pairs(const Expression& call, const Environment& environment) {
+  const Relation source = stream(call.args[0], environment);
+  const Layout layout = Layout::of(default_alias(call.args[0], environment), source);
+  std::array<std::string, 2> patterns{"left_{}", "right_{}"};
+  std::vector<Expression> key;
+  std::vector<Expression> order_by;
+  for (const Expression& arg : std::span(call.args).subspan(1)) {
+    const std::string option =
+        arg.kind == Expression::Kind::option ? lower_case(arg.names[0].text) : "";
+    if (option.empty() || option == "order_by") {
+      (option.empty() ? key : order_by).push_back(arg);
+    } else {
+      patterns.at(option == "left_names" ? 0 : 1) =
+          name_pattern(arg, constant(arg.args[0], environment));
+    }
   }
-  Environment parameters(macro.environment);
-  pass_arguments(call, macro.definition->parameters, environment, nullptr, parameters);
-  expanding_.push_back(macro.definition);
-  try {
-    Relation result = query(*macro.definition->body, parameters);
-    expanding_.pop_back();
-    return result;
-  } catch (const LocatedError& error) {
-    throw LocatedError(fmt::format("{}\n{}: in this call of {}", error.what(), name.at.position(),
-                                   quote(name.text)));
-  }
+  if (patterns[0] == patterns[1]) call.at.fail("the two sides of `pairs` need different names");
+  const auto of_row = [&](const std::vector<Expression>& args) {
+    return
+        [&](const Row& row) { return arguments(args, environment, Scope(layout, row, nullptr)); };
+  };
+  const auto selector = [&](const Row& later, const Row& earlier) {
+    Row both;
+    for (const auto& [name, value] : later) both.add(renamed(patterns[0], name), value);
+    for (const auto& [name, value] : earlier) both.add(renamed(patterns[1], name), value);
+    return both;
+  };
+  return {
+      .stream = Stream<>(source.stream.untyped().pairs(of_row(key), of_row(order_by), selector)),
+      .has_any_column = source.has_any_column};
 }
 
 }  // namespace whilst::sql

@@ -63,6 +63,8 @@ Row nulls_of(const Schema& schema) {
 
 Binder::From Binder::join(const From& left, const Join& syntax, const Environment& environment,
                           const Scope* outer) {
+  if (syntax.kind == Kind::apply || syntax.kind == Kind::outer_apply)
+    return apply(left, syntax, environment, outer);
   const From right = source(syntax.right, environment);
   const Layout layout = left.layout.joined(right.layout, syntax);
   const Predicate predicate = [&](const Row& l, const Row& r) {
@@ -86,6 +88,21 @@ Binder::From Binder::join(const From& left, const Join& syntax, const Environmen
       return {outer_join(left.stream, right.stream, predicate, {left.layout, right.layout, syntax}),
               layout};
   }
+}
+
+Binder::From Binder::apply(const From& left, const Join& syntax, const Environment& environment,
+                           const Scope* outer) {
+  const Expression& json = syntax.right.stream;
+  const auto of_row = [&](const Row& row) {
+    return Row{{"", value(json, environment, Scope(left.layout, row, outer))}};
+  };
+  const Stream<> stream(json.at.blame(
+      [&] { return left.stream.untyped().explode(of_row, syntax.kind == Kind::outer_apply); }));
+  const std::vector<Name>& names = syntax.right.column_names;
+  Layout::Table added{"", {stream}};
+  for (const Name& name : names)
+    added.columns.push_back({name.text, &name == &names.back() ? 1U : 0U});
+  return {stream, left.layout.joined({{added}, added.columns, 2}, syntax)};
 }
 
 Stream<> Binder::until_join(const From& left, const From& right, const Join& syntax,

@@ -22,9 +22,7 @@ Stream<> sorted(const Stream<>& stream, std::span<const SortItem> keys,
     return all;
   };
   return stream.order_by(sort_keys, limit).select([&](const Row& row) {
-    Row shown;
-    for (const Row::Item& item : std::span(row.begin(), width)) shown.add(item.name, item.value);
-    return shown;
+    return row.slice(0, width);
   });
 }
 
@@ -77,6 +75,8 @@ Relation Binder::part(const QuerySyntax::Part& syntax, const Environment& enviro
   return syntax.at.blame([&] {
     if (const auto* body = std::get_if<Select>(&syntax.body)) return select(*body, environment);
     if (const auto* body = std::get_if<Values>(&syntax.body)) return values(*body, environment);
+    if (const auto* body = std::get_if<UserQuery>(&syntax.body))
+      return user_query(*body, environment);
     return query(*std::get<QueryPtr>(syntax.body), environment);
   });
 }

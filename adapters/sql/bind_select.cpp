@@ -15,6 +15,7 @@ using Kind = Expression::Kind;
 std::string column_name(const SelectItem& item) {
   if (item.alias) return item.alias->text;
   if (item.value.kind == Kind::name) return item.value.names.back().text;
+  if (item.value.is_operation(".")) return item.value.args[1].value.string();
   return std::string(item.value.at.text());
 }
 

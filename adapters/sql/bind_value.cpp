@@ -35,20 +35,6 @@ Binder::Step::Step(Binder& binder, const Location& at) : binder_(binder) {
   }
 }
 
-void pass_arguments(const Expression& call, std::span<const Name> parameters,
-                    const Environment& caller, const Scope* scope, Environment& callee) {
-  if (call.args.size() != parameters.size()) {
-    std::vector<std::string> names;
-    for (const Name& parameter : parameters) names.push_back(parameter.text);
-    call.at.fail(fmt::format("{} takes {}{}{}, but is given {}", quote(call.names[0].text),
-                             count_of(names.size(), "argument"), names.empty() ? "" : ", ",
-                             quote_list(names, "and"), call.args.size()));
-  }
-  for (std::size_t i = 0; i < parameters.size(); ++i) {
-    callee.define(parameters[i], Argument{&call.args[i], &caller, scope});
-  }
-}
-
 Expr Binder::value(const Expression& syntax, const Environment& environment, const Scope& scope) {
   const Step step(*this, syntax.at);
   switch (syntax.kind) {
@@ -78,7 +64,9 @@ Expr Binder::value(const Expression& syntax, const Environment& environment, con
     case Kind::subquery: syntax.at.fail("a query is not a value; join with it instead");
     case Kind::lambda: break;
   }
-  syntax.at.fail("a lambda is not a value; pass it to a macro, and call it there");
+  syntax.at.fail(
+      "a lambda is not a value; pass it to a macro, and call it there. For a member of JSON, write "
+      "(json->key)");
 }
 
 Expr Binder::name(const Expression& syntax, const Environment& environment, const Scope& scope) {
@@ -90,13 +78,26 @@ Expr Binder::name(const Expression& syntax, const Environment& environment, cons
     return value(*argument->expression, *argument->environment,
                  argument->scope == nullptr ? scope : *argument->scope);
   }
-  const Argument* row = environment.find_argument(first.text);
-  if (row == nullptr || row->scope == nullptr) return scope.column(first, syntax.names[1]);
-  if (!row->expression->is_plain_name()) {
+  const Name& second = syntax.names[1];
+  const auto member_of = [&](const Expr& json) {
+    return second.at.blame([&] { return whilst::call(".", {json, second.text}); });
+  };
+  const Argument* passed = environment.find_argument(first.text);
+  const Scope& own = passed == nullptr || passed->scope == nullptr ? scope : *passed->scope;
+  if (passed != nullptr && passed->scope != nullptr && passed->expression->is_plain_name()) {
+    const Name& row = passed->expression->names[0];
+    if (own.has_table(row.text) || !own.has_json_column(row)) return own.column(row, second);
+  }
+  if (passed != nullptr &&
+      (passed->scope != nullptr || (!passed->relation && !scope.has_table(first.text)))) {
+    const Expr json = value(*passed->expression, *passed->environment, own);
+    if (json.type() == Type::json || json.type() == Type::null) return member_of(json);
     first.at.fail(
         fmt::format("{} was given a value, not a row, so it has no columns", quote(first.text)));
   }
-  return row->scope->column(row->expression->names[0], syntax.names[1]);
+  if (!scope.has_table(first.text) && scope.has_json_column(first))
+    return member_of(scope.column(first));
+  return scope.column(first, second);
 }
 
 Expr Binder::condition(const Expression& syntax, std::string_view clause,

@@ -2,7 +2,9 @@
 
 #include <functional>
 #include <span>
+#include <whilst/extensions.hpp>
 #include <whilst/query.hpp>
+#include <whilst/user_operators.hpp>
 
 #include "adapters/sql/environment.hpp"
 
@@ -11,13 +13,16 @@ namespace whilst::sql {
 /// Turns syntax into streams and expressions, by calling the same builder that C++ users do.
 class Binder {
  public:
-  /// With no query it can bind only constants.
-  explicit Binder(Query* query = nullptr) : query_(query) {}
+  /// With no query it can bind only values.
+  Binder(const Script& script, const Extensions& extensions, Query* query = nullptr)
+      : script_(script), extensions_(extensions), query_(query) {}
 
   Relation query(const QuerySyntax& syntax, const Environment& environment);
   /// A query that may have ORDER BY and LIMIT.
   Relation output(const QuerySyntax& syntax, const Environment& environment);
   Value constant(const Expression& syntax, const Environment& environment);
+  Expr value(const Expression& syntax, const Environment& environment, const Scope& scope);
+  Relation named_stream(const Name& name, const Environment& environment);
 
  private:
   /// A FROM clause, as far as it has been bound.
@@ -69,6 +74,8 @@ class Binder {
   // bind_join.cpp
   From join(const From& left, const Join& syntax, const Environment& environment,
             const Scope* outer);
+  From apply(const From& left, const Join& syntax, const Environment& environment,
+             const Scope* outer);
   Stream<> until_join(const From& left, const From& right, const Join& syntax,
                       const Environment& environment, const Predicate& predicate);
 
@@ -76,12 +83,27 @@ class Binder {
   From from(const Select& syntax, const Environment& environment, const Scope* outer);
   From source(const Source& syntax, const Environment& environment);
   Relation stream(const Expression& syntax, const Environment& environment);
-  Relation named_stream(const Name& name, const Environment& environment);
   Relation table_function(const Expression& call, const Environment& environment);
+  Relation pairs(const Expression& call, const Environment& environment);
+
+  // bind_macro.cpp
   Relation expand_macro(const Expression& call, const Macro& macro, const Environment& environment);
+  std::optional<Expr> call_lambda(const Expression& call, const Environment& environment,
+                                  const Scope& scope);
+
+  // bind_user_query.cpp
+  Relation user_query(const UserQuery& syntax, const Environment& environment);
+  /// For each side, its part of each of the combiner's keys.
+  std::vector<std::vector<const Expression*>> combiner_keys(const Expression& on,
+                                                            std::span<const From> sides,
+                                                            const Environment& environment);
+  /// The sides whose columns suffice for the expression.
+  std::vector<std::size_t> sides_of(const Expression& syntax, std::span<const From> sides,
+                                    const Environment& environment);
+  Side side(const From& from, std::vector<const Expression*> key,
+            std::vector<const Expression*> order_by, const Environment& environment);
 
   // bind_value.cpp
-  Expr value(const Expression& syntax, const Environment& environment, const Scope& scope);
   Expr condition(const Expression& syntax, std::string_view clause, const Environment& environment,
                  const Scope& scope);
   Expr name(const Expression& syntax, const Environment& environment, const Scope& scope);
@@ -93,6 +115,8 @@ class Binder {
   Row arguments(std::span<const Expression> args, const Environment& environment,
                 const Scope& scope);
 
+  const Script& script_;
+  const Extensions& extensions_;
   Query* query_;
   std::size_t depth_ = 0;
   std::size_t steps_ = 0;
@@ -104,8 +128,7 @@ void refuse_order(const QuerySyntax& syntax);
 Row nulls_of(const Schema& schema);
 bool is_among(std::string_view name, std::span<const std::string> names);
 
-/// Defines each parameter as its argument of `call`. Throws if their numbers differ.
-void pass_arguments(const Expression& call, std::span<const Name> parameters,
-                    const Environment& caller, const Scope* scope, Environment& callee);
+/// Throws if the script has no such type.
+const CreateType& find_type(const Script& script, const Name& name);
 
 }  // namespace whilst::sql

@@ -1,5 +1,6 @@
 #include <whilst/sql.hpp>
 
+#include "adapters/files/replay.hpp"
 #include "adapters/sql/script.hpp"
 
 namespace whilst {
@@ -30,25 +31,41 @@ sql::BoundInput add_input(Query& query, sql::Declaration declared) {
           })}};
 }
 
+SourceText source_of(std::string_view script, const ScriptOptions& options) {
+  return {options.name, std::string(script), std::filesystem::path(options.name).parent_path()};
+}
+
+std::vector<sql::Override> overrides_of(const ScriptOptions& options) {
+  std::vector<sql::Override> overrides;
+  for (const auto& [name, value] : options.constants) overrides.push_back({{name, {}}, value});
+  return overrides;
+}
+
 }  // namespace
 
-Query compile(std::string_view script, std::string_view name,
-              const std::map<std::string, Value>& constants) {
-  const sql::Script syntax = sql::parse({std::string(name), std::string(script)});
-  std::vector<sql::Override> overrides;
-  for (const auto& [constant, value] : constants) overrides.push_back({{constant, {}}, value});
-  const sql::Environment declared_values = sql::declared_constants(syntax, overrides);
+Stats run_script(std::string_view script, const ScriptOptions& options) {
+  const Notify notify =
+      options.on_notice ? options.on_notice : [](const std::string& /*notice*/) {};
+  Bindings bindings;
+  bindings.constants = overrides_of(options);
+  bindings.extensions = options.extensions;
+  ReplayOptions run;
+  run.on_reject = [&](const Reject& reject) { notify(reject.message()); };
+  return Replay(source_of(script, options), bindings, {}, {notify}).run(run);
+}
+
+Query compile(std::string_view script, const ScriptOptions& options) {
+  const sql::Program program(source_of(script, options), overrides_of(options), options.extensions);
   Query query;
   std::vector<sql::BoundInput> inputs;
-  for (const auto& declared : sql::declared_inputs(syntax, declared_values))
+  for (const sql::Declaration& declared : program.inputs())
     inputs.push_back(add_input(query, declared));
-  for (sql::BoundOutput& output : sql::bind_outputs(syntax, declared_values, inputs, query)) {
+  for (sql::BoundOutput& output : program.outputs(inputs, query)) {
     sql::Declaration& declared = output.declaration;
     refuse_place(declared);
-    const OutputOptions options = read_output_options(declared.settings);
+    const OutputOptions own = read_output_options(declared.settings);
     declared.settings.refuse_unknown("an output of a host program");
-    declared.name.at.blame(
-        [&] { query.output(declared.name.text, output.relation.stream, options); });
+    declared.name.at.blame([&] { query.output(declared.name.text, output.relation.stream, own); });
   }
   return query;
 }

@@ -27,8 +27,16 @@ struct Argument {
   mutable std::optional<Relation> relation{};
 };
 
+/// It is bound when it is first used, so a script may replace what an earlier view reads.
+struct View {
+  const NamedQuery* definition;
+  const Environment* environment;
+  mutable std::optional<Relation> relation{};
+  mutable bool is_being_bound = false;
+};
+
 /// A value is a constant, whose name begins with `@`.
-using Definition = std::variant<Relation, Macro, Argument, Value>;
+using Definition = std::variant<Relation, View, Macro, Argument, Value>;
 
 /// The names of a script, a WITH, or one call of a macro or lambda. Inner names hide outer ones.
 class Environment {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "adapters/formats/utf8.hpp"
+#include "engine/text/json.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::sql {
@@ -90,7 +90,7 @@ class Lexer {
       skip_word();
       return token(Kind::constant);
     }
-    for (const char* pair : {"<=", ">=", "<>", "!=", "==", "||", "//", "->", "=>", "::"}) {
+    for (const char* pair : {"->>", "<=", ">=", "<>", "!=", "==", "||", "//", "->", "=>", "::"}) {
       if (take(pair)) return token(Kind::symbol);
     }
     if (take("^")) so_far().fail("a power is written power(a, b)");

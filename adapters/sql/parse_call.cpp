@@ -13,7 +13,12 @@ Expression option(Name name, Expression value) {
 }
 
 bool at_lambda(const Tokens& tokens) {
-  if (!tokens.is("(")) return tokens.is_name() && tokens.is("->", 1);
+  if (!tokens.is("(")) {
+    const Token::Kind next = tokens.peek(tokens.is("-", 2) ? 3 : 2).kind;
+    const bool may_be_key =
+        next == Token::Kind::string || next == Token::Kind::number || next == Token::Kind::constant;
+    return tokens.is_name() && tokens.is("->", 1) && !may_be_key;
+  }
   std::size_t ahead = 1;
   while (tokens.is_name(ahead) || tokens.is(",", ahead)) ++ahead;
   return tokens.is(")", ahead) && tokens.is("->", ahead + 1);
@@ -99,7 +104,7 @@ Expression parse_any_form(Tokens& tokens, const Name& callee) {
     return parse_extract(tokens, callee);
   if (same_name(callee.text, "position")) return parse_position(tokens, callee);
   if (same_name(callee.text, "substring")) return parse_substring(tokens, callee);
-  return parse_call(tokens, callee);
+  return parse_arguments(tokens, callee, {});
 }
 
 /// Takes `word (`, if that comes next. Without the parenthesis, the word would be an alias.

@@ -79,6 +79,27 @@ Expression parse_primary(Tokens& tokens) {
   return inner;
 }
 
+/// A cast, or a step into JSON.
+Expression parse_suffix(Tokens& tokens, const Location& from, Expression value) {
+  const Token& symbol = tokens.take();
+  if (symbol.text == "::") {
+    const Type type = parse_type(tokens);
+    return with_args({.kind = Kind::cast, .at = from.to(tokens.previous().at), .type = type},
+                     list_of(std::move(value)));
+  }
+  Expressions args = list_of(std::move(value));
+  if (symbol.text == ".") {
+    const Name key = tokens.any_name("a field");
+    args.push_back(literal(key.at, key.text));
+  } else if (tokens.peek(1).kind == Token::Kind::number && tokens.accept("-")) {
+    args.push_back(number_literal('-' + tokens.peek().text, tokens.peek().at));
+    tokens.take();
+  } else {
+    args.push_back(parse_primary(tokens));
+  }
+  return operation(tokens, from, {symbol.text, symbol.at}, std::move(args));
+}
+
 Expression parse_unary(Tokens& tokens) {
   const Location from = tokens.peek().at;
   if (tokens.accept("-")) {
@@ -93,11 +114,8 @@ Expression parse_unary(Tokens& tokens) {
   }
   tokens.accept("+");
   Expression value = parse_primary(tokens);
-  while (tokens.accept("::")) {
-    const Type type = parse_type(tokens);
-    value = with_args({.kind = Kind::cast, .at = from.to(tokens.previous().at), .type = type},
-                      list_of(std::move(value)));
-  }
+  while (tokens.is("::") || tokens.is(".") || tokens.is("->") || tokens.is("->>"))
+    value = parse_suffix(tokens, from, std::move(value));
   return value;
 }
 

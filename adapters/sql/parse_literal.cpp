@@ -64,6 +64,17 @@ Expression parse_timestamp_literal(Tokens& tokens) {
   return literal(from.to(text.at), value);
 }
 
+/// As in UUID '…'. A DECIMAL has the digits that it is written with.
+Expression parse_typed_literal(Tokens& tokens) {
+  const Location from = tokens.peek().at;
+  const Type type = parse_type(tokens);
+  const Token& text = tokens.take();
+  const std::optional<Decimal> number = is_decimal(type) ? Decimal::parse(text.text) : std::nullopt;
+  const Value value = number ? Value(*number) : parse_value(text.text, type);
+  if (value.is_null()) text.at.fail("this is not a " + std::string(from.text()));
+  return literal(from.to(text.at), value);
+}
+
 }  // namespace
 
 Expression literal(Location at, Value value) {
@@ -73,8 +84,14 @@ Expression literal(Location at, Value value) {
 Expression number_literal(const std::string& text, const Location& at) {
   const bool whole = text.find_first_of(".eE") == std::string::npos;
   const Value value = parse_value(text, whole ? Type::integer : Type::real);
+  // Digits that a DOUBLE would lose make it a DECIMAL.
+  if (const std::optional<Decimal> exact = Decimal::parse(text);
+      exact && !whole && !value.is_null()) {
+    if (text.find_first_of("eE") == std::string::npos && Decimal::parse(value.to_sql()) != exact)
+      return literal(at, *exact);
+  }
   if (value.is_null()) {
-    at.fail(whole ? "this is too large for an INT; write it with a decimal point for a DOUBLE"
+    at.fail(whole ? "this is too large for an INT; with a decimal point it is a DOUBLE or a DECIMAL"
                   : "this is too large for a DOUBLE");
   }
   return literal(at, value);
@@ -92,6 +109,8 @@ std::optional<Expression> parse_literal(Tokens& tokens) {
   if (tokens.peek(1).kind != Token::Kind::string) return std::nullopt;
   if (tokens.is("TIMESTAMP") || tokens.is("TIMESTAMPTZ") || tokens.is("DATE"))
     return parse_timestamp_literal(tokens);
+  if (tokens.is("DECIMAL") || tokens.is("JSON") || tokens.is("UUID"))
+    return parse_typed_literal(tokens);
   return tokens.is("INTERVAL") ? std::optional(parse_interval(tokens)) : std::nullopt;
 }
 

@@ -35,14 +35,6 @@ void refuse_unknown_join(const Tokens& tokens) {
     word.at.fail("no join " + quote(word.text) + guess + " An alias of that name needs AS");
 }
 
-Source parse_source(Tokens& tokens) {
-  Source source{parse_stream(tokens)};
-  refuse_unknown_join(tokens);
-  source.alias = parse_alias(tokens);
-  if (source.alias && tokens.is("(")) source.column_names = tokens.names("a column");
-  return source;
-}
-
 /// Takes the words before JOIN, if there are any.
 std::optional<Join::Kind> parse_join_words(Tokens& tokens) {
   using enum Join::Kind;
@@ -95,7 +87,26 @@ void parse_condition(Tokens& tokens, Join& join) {
   if (join.using_columns.empty()) tokens.previous().at.fail("USING needs at least one column");
 }
 
+Join parse_apply(Tokens& tokens) {
+  const Join::Kind kind = tokens.is("OUTER") ? Join::Kind::outer_apply : Join::Kind::apply;
+  const Location from = tokens.take().at;
+  const Location at = from.to(tokens.take().at);
+  tokens.expect("EXPLODE");
+  tokens.expect("(");
+  Join join{kind, at, {parse_expression(tokens)}};
+  tokens.expect(")");
+  tokens.accept("AS");
+  std::vector<Name>& names = join.right.column_names;
+  names = tokens.is("(") ? tokens.names("a column")
+                         : std::vector{tokens.any_name("a name for the item")};
+  if (names.empty() || names.size() > 2)
+    tokens.previous().at.fail("EXPLODE is followed by AS item, or by AS (name, item)");
+  return join;
+}
+
 std::optional<Join> parse_join(Tokens& tokens) {
+  if ((tokens.is("CROSS") || tokens.is("OUTER")) && tokens.is("APPLY", 1))
+    return parse_apply(tokens);
   const Location from = tokens.peek().at;
   const bool cross = tokens.accept("CROSS");
   if (cross) tokens.expect("JOIN");
@@ -145,6 +156,7 @@ QuerySyntax::Part parse_part(Tokens& tokens) {
   const Location at = tokens.peek().at;
   if (tokens.is("(")) return {at, parse_subquery(tokens).query};
   if (tokens.accept("VALUES")) return {at, Values{parse_items(tokens, parse_row)}};
+  if (at_user_query(tokens)) return {at, parse_user_query(tokens)};
   return {at, parse_select(tokens)};
 }
 
@@ -180,8 +192,16 @@ std::vector<NamedQuery> parse_with(Tokens& tokens) {
 
 }  // namespace
 
+Source parse_source(Tokens& tokens) {
+  Source source{parse_stream(tokens)};
+  refuse_unknown_join(tokens);
+  source.alias = parse_alias(tokens);
+  if (source.alias && tokens.is("(")) source.column_names = tokens.names("a column");
+  return source;
+}
+
 bool at_query(const Tokens& tokens, std::size_t ahead) {
-  return tokens.is("SELECT", ahead) || tokens.is("WITH", ahead) ||
+  return tokens.is("SELECT", ahead) || tokens.is("WITH", ahead) || at_user_query(tokens, ahead) ||
          (tokens.is("VALUES", ahead) && tokens.is("(", ahead + 1));
 }
 

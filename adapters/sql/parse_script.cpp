@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "adapters/sql/parser.hpp"
 
 namespace whilst::sql {
@@ -11,10 +13,6 @@ Option parse_option(Tokens& tokens) {
 
 std::vector<Option> parse_options(Tokens& tokens) {
   return tokens.accept("WITH") ? parse_list(tokens, parse_option) : std::vector<Option>();
-}
-
-CreateInput::ColumnDefinition parse_column(Tokens& tokens) {
-  return {tokens.any_name("a column"), parse_type(tokens)};
 }
 
 Declare parse_declare(Tokens& tokens) {
@@ -32,7 +30,11 @@ QueryPtr parse_body(Tokens& tokens) {
 
 CreateInput parse_input(Tokens& tokens) {
   CreateInput input{tokens.name("the input's name")};
-  if (tokens.is("(")) input.columns = parse_list(tokens, parse_column);
+  if (tokens.is("(")) {
+    input.columns = parse_list(tokens, parse_column);
+  } else if (tokens.accept("LIKE")) {
+    input.like = tokens.name("a type");
+  }
   if (tokens.accept("FROM")) input.place = parse_expression(tokens);
   input.options = parse_options(tokens);
   return input;
@@ -46,29 +48,80 @@ CreateOutput parse_output(Tokens& tokens) {
   return output;
 }
 
+CreateMacro parse_macro(Tokens& tokens) {
+  CreateMacro macro{tokens.name("the macro's name")};
+  tokens.expect("(");
+  while (!tokens.accept(")")) {
+    if (!macro.parameters.empty() && !tokens.accept(",")) tokens.fail("`,` or `)`");
+    const Name name = tokens.name("a parameter");
+    if (std::ranges::any_of(macro.parameters,
+                            [&](const Name& other) { return same_name(other.text, name.text); })) {
+      name.at.fail(quote(name.text) + " is listed twice");
+    }
+    macro.parameters.push_back(name);
+    macro.types.push_back(tokens.is_name() ? std::optional(tokens.name("a type")) : std::nullopt);
+  }
+  if (tokens.accept("RETURNS")) macro.returns = tokens.name("a type");
+  macro.body = parse_body(tokens);
+  return macro;
+}
+
+using Conflict = Statement::Conflict;
+
+Conflict parse_or_replace(Tokens& tokens) {
+  if (!tokens.accept("OR")) return Conflict::fail;
+  tokens.expect("REPLACE");
+  return Conflict::replace;
+}
+
+Conflict parse_if_not_exists(Tokens& tokens, Conflict so_far) {
+  if (!tokens.is("IF") || !tokens.is("NOT", 1)) return so_far;
+  if (so_far == Conflict::replace)
+    tokens.peek().at.fail("give OR REPLACE or IF NOT EXISTS, and not both");
+  for (const char* word : {"IF", "NOT", "EXISTS"}) tokens.expect(word);
+  return Conflict::skip;
+}
+
+Statement parse_create(Tokens& tokens) {
+  Conflict conflict = parse_or_replace(tokens);
+  const auto accept = [&](std::string_view kind) {
+    if (!tokens.accept(kind)) return false;
+    conflict = parse_if_not_exists(tokens, conflict);
+    return true;
+  };
+  if (accept("INPUT")) return {parse_input(tokens), conflict};
+  if (accept("OUTPUT")) return {parse_output(tokens), conflict};
+  if (accept("VIEW"))
+    return {NamedQuery{tokens.name("the view's name"), parse_body(tokens)}, conflict};
+  if (accept("TYPE"))
+    return {CreateType{tokens.name("the type's name"), parse_list(tokens, parse_column)}, conflict};
+  if (!accept("MACRO")) tokens.fail("INPUT, VIEW, OUTPUT, MACRO or TYPE");
+  return {parse_macro(tokens), conflict};
+}
+
 Statement parse_statement(Tokens& tokens) {
-  if (at_query(tokens) || tokens.is("(")) {
-    return CreateOutput{.name = {"result", tokens.peek().at}, .query = parse_query(tokens)};
+  const Location at = tokens.peek().at;
+  if (at_query(tokens) || tokens.is("("))
+    return {CreateOutput{.name = {"result", at}, .query = parse_query(tokens)}};
+  if (tokens.accept("IMPORT")) return {Import{{"IMPORT", at}, parse_expression(tokens)}};
+  if (tokens.accept("DECLARE")) {
+    const Conflict conflict = parse_if_not_exists(tokens, parse_or_replace(tokens));
+    return {parse_declare(tokens), conflict};
   }
-  if (tokens.accept("DECLARE")) return parse_declare(tokens);
-  tokens.refuse({"IMPORT"});
-  if (!tokens.accept("CREATE")) {
-    tokens.accept("SELECT");
-    tokens.fail("SELECT, WITH, DECLARE or CREATE");
-  }
-  if (tokens.accept("INPUT")) return parse_input(tokens);
-  if (tokens.accept("OUTPUT")) return parse_output(tokens);
-  if (tokens.accept("VIEW")) return NamedQuery{tokens.name("the view's name"), parse_body(tokens)};
-  if (!tokens.accept("MACRO")) tokens.fail("INPUT, VIEW, OUTPUT or MACRO");
-  return CreateMacro{tokens.name("the macro's name"), tokens.names("a parameter"),
-                     parse_body(tokens)};
+  if (tokens.accept("CREATE")) return parse_create(tokens);
+  tokens.accept("SELECT");
+  tokens.fail("SELECT, WITH, CREATE, DECLARE or IMPORT");
 }
 
 }  // namespace
 
 Script parse(SourceText source) {
-  Tokens tokens(tokenize(std::make_shared<const SourceText>(std::move(source))));
+  std::vector<Token> all = tokenize(std::make_shared<const SourceText>(std::move(source)));
   Script script;
+  script.reads_file_names = std::ranges::any_of(all, [](const Token& token) {
+    return token.kind == Token::Kind::quoted_name && same_name(token.text, kFileColumn);
+  });
+  Tokens tokens(std::move(all));
   while (!tokens.at_end()) {
     if (tokens.accept(";")) continue;
     script.statements.push_back(parse_statement(tokens));
@@ -76,6 +129,13 @@ Script parse(SourceText source) {
   }
   script.end = tokens.peek().at;
   return script;
+}
+
+Expression parse_lone_expression(SourceText source) {
+  Tokens tokens(tokenize(std::make_shared<const SourceText>(std::move(source))));
+  Expression expression = parse_expression(tokens);
+  if (!tokens.at_end()) tokens.fail("the end of the expression");
+  return expression;
 }
 
 }  // namespace whilst::sql

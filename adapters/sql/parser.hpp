@@ -53,15 +53,23 @@ Expression literal(Location at, Value value);
 Expression number_literal(const std::string& text, const Location& at);
 
 // parse_call.cpp
-/// A call's arguments, after its `(`. They may be lambdas, queries and options too.
+/// A call's arguments, after its `(`. They may be lambdas, queries and options too. `x -> 1` is
+/// left as an element of JSON, and becomes a lambda only if it is called.
 Expression parse_call(Tokens& tokens, const Name& callee);
 /// The same for a call that gives a value, which has more forms.
 Expression parse_function(Tokens& tokens, const Name& callee);
 
 // parse_type.cpp
 Type parse_type(Tokens& tokens);
+/// `name type [PATH 'path']`
+ColumnDefinition parse_column(Tokens& tokens);
+
+// parse_user_query.cpp
+bool at_user_query(const Tokens& tokens, std::size_t ahead = 0);
+UserQuery parse_user_query(Tokens& tokens);
 
 // parse_query.cpp
+Source parse_source(Tokens& tokens);
 QueryPtr parse_query(Tokens& tokens);
 bool at_query(const Tokens& tokens, std::size_t ahead = 0);
 

@@ -65,7 +65,9 @@ Layout Layout::of(std::string alias, Relation relation, std::span<const Name> co
   }
   Table table{std::move(alias), std::move(relation)};
   for (std::size_t i = 0; i < schema.size(); ++i) {
-    table.columns.push_back({i < column_names.size() ? column_names[i].text : schema[i].name, i});
+    table.columns.push_back(
+        {i < column_names.size() ? column_names[i].text : schema[i].name, i,
+         schema[i].name != kFileColumn || !table.relation.column_sources.empty()});
   }
   return {{table}, table.columns, schema.size()};
 }
@@ -81,7 +83,7 @@ Layout Layout::joined(const Layout& right, const Join& join) const {
   }
   for (NamedColumn& column : added.columns) {
     column.position += width;
-    column.in_star = join.kind != Join::Kind::until;
+    column.in_star &= join.kind != Join::Kind::until;
   }
 
   Layout both{tables, {}, width + right.width};
@@ -154,10 +156,31 @@ Row Scope::star(const Expression& star) const {
       star.names.empty() ? layout_->visible : table(star.names[0], owner).columns;
   Row row;
   for (const auto& column : columns) {
-    if (column.in_star || !star.names.empty())
+    if (column.in_star || (!star.names.empty() && column.name != kFileColumn))
       row.add(column.name, owner->row_->at(column.position));
   }
   return row;
+}
+
+Row Scope::all_columns() const {
+  Row row;
+  for (const auto& column : layout_->visible) row.add(column.name, row_->at(column.position));
+  return row;
+}
+
+bool Scope::has_table(std::string_view alias) const {
+  if (layout_ == nullptr) return false;
+  return std::ranges::any_of(
+             layout_->tables,
+             [&](const Layout::Table& table) { return same_name(table.alias, alias); }) ||
+         (outer_ != nullptr && outer_->has_table(alias));
+}
+
+bool Scope::has_json_column(const Name& name) const {
+  if (layout_ == nullptr) return false;
+  const std::vector<std::size_t> found = matches(layout_->visible, name.text, false);
+  if (found.empty()) return outer_ != nullptr && outer_->has_json_column(name);
+  return row_->at(found[0]).type() == Type::json || row_->at(found[0]).type() == Type::null;
 }
 
 bool Scope::is_time_column(std::string_view name) const {

@@ -26,7 +26,7 @@ struct Layout {
   struct NamedColumn {
     std::string name;
     std::size_t position;
-    /// False for those on the right of an until join, which are read only by name.
+    /// False for "$file", and those on the right of an until join, which are read only by name.
     bool in_star = true;
   };
   struct Table {
@@ -82,8 +82,13 @@ class Scope {
   /// These throw errors that point at the name.
   Expr column(const Name& name) const;
   Expr column(const Name& qualifier, const Name& name) const;
+  bool has_table(std::string_view alias) const;
+  /// Whether `name.field` can be a member of a JSON column.
+  bool has_json_column(const Name& name) const;
   /// `*` or `qualifier.*`
   Row star(const Expression& star) const;
+  /// Every column of the layout, under the name that it has there.
+  Row all_columns() const;
   /// Whether the name is that of a field which became the lifetime, and is no column.
   bool is_time_column(std::string_view name) const;
   /// Of the innermost FROM.

@@ -1,135 +1,133 @@
 #include "adapters/sql/script.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <set>
-
 #include "adapters/sql/binder.hpp"
-#include "engine/expr/functions.hpp"
+#include "engine/expr/node.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::sql {
+
 namespace {
 
-Value converted(const Override& given, Type type) {
-  const Value& value = given.value;
-  if (type == Type::null || value.type() == type) return value;
-  // A threshold that was declared as 90 may well be set to 92.5.
-  for (const Type each : {type, type == Type::integer ? Type::real : type}) {
-    if (value.type() == Type::string) {
-      if (Value read = parse_value(value.string(), each); !read.is_null()) return read;
-    } else if (common_type(value.type(), each) == each) {
-      return cast(value, each).node().value;
-    }
-  }
-  given.name.at.fail(fmt::format(
-      "{} is declared as {}, and {} is not one", quote(given.name.text), type_name(type),
-      quote(value.type() == Type::string ? value.string() : value.to_sql())));
+bool gives_time(std::string_view option) {
+  return is_among(option, std::array<std::string, 4>{"time", "start", "end", "duration"});
 }
 
-/// A bare word stands for itself, as in `late = drop`.
-std::string option_text(const Expression& syntax, const Environment& constants) {
-  if (syntax.is_plain_name()) return syntax.names[0].text;
-  const Value value = Binder().constant(syntax, constants);
-  return value.type() == Type::string ? value.string() : value.to_sql();
+void add_fields(const Expression& syntax, std::vector<std::string>& fields) {
+  if (syntax.kind == Expression::Kind::name && !is_among(syntax.names[0].text, fields))
+    fields.push_back(syntax.names[0].text);
+  for (const Expression& arg : syntax.args) add_fields(arg, fields);
 }
 
-Declaration declaration(const Name& name, const std::optional<Expression>& place,
-                        std::span<const Option> options, const Environment& constants) {
-  Declaration declared{name};
-  if (place) {
-    const Value path =
-        place->kind == Expression::Kind::name ? Value() : Binder().constant(*place, constants);
-    if (path.type() != Type::string || path.is_null()) {
-      place->at.fail("a place is a string in 'single quotes'");
-    }
-    declared.place = {path.string(), place->at};
-  }
-  for (const Option& option : options) {
-    declared.settings.add(
-        {option.name.text, option_text(option.value, constants), option.name.at, option.value.at});
-  }
-  return declared;
-}
-
-Schema schema_of(std::span<const CreateInput::ColumnDefinition> columns) {
-  Schema schema;
+void add_columns(std::span<const ColumnDefinition> columns, Declaration& declared) {
+  Schema& schema = declared.columns.emplace();
   std::set<std::string> names;
-  for (const auto& [name, type] : columns) {
+  for (const auto& [name, type, path] : columns) {
     if (!names.insert(name.text).second) name.at.fail(quote(name.text) + " is listed twice");
     schema.push_back({name.text, type});
-  }
-  return schema;
-}
-
-void check_unique(const Name& name, std::span<const BoundOutput> earlier) {
-  for (const BoundOutput& output : earlier) {
-    if (!same_name(output.declaration.name.text, name.text)) continue;
-    name.at.fail(
-        fmt::format("there is already an output {}; give each its own name with "
-                    "CREATE OUTPUT name AS …",
-                    quote(name.text)));
+    if (path) declared.paths.emplace_back(name.text, *path);
   }
 }
 
 }  // namespace
 
-Environment declared_constants(const Script& script, std::span<const Override> overrides) {
-  Environment constants;
-  std::vector<std::string> names;
-  for (const Statement& statement : script.statements) {
-    const auto* declare = std::get_if<Declare>(&statement);
-    if (declare == nullptr) continue;
-    const Value declared = Binder().constant(declare->value, constants);
-    Value value = declared;
-    for (const Override& given : overrides) {
-      if (same_name(given.name.text, declare->name.text)) value = converted(given, declared.type());
-    }
-    constants.define({'@' + declare->name.text, declare->name.at}, value);
-    names.push_back(declare->name.text);
-  }
-  for (const auto& [name, value] : overrides) {
-    if (is_among(name.text, names)) continue;
-    name.at.fail(fmt::format("the script has no DECLARE of {}{}", quote(name.text),
-                             suggest(name.text, names, "it declares")));
-  }
-  return constants;
+RecordExpression Program::record_expression(const Expression& syntax) const {
+  RecordExpression expression;
+  add_fields(syntax, expression.fields);
+  expression.bind = [this, syntax](const Schema& fields) {
+    Row row;
+    for (const Field& field : fields) row.add(field.name, column_ref(row.size(), field.type));
+    const Layout layout = Layout::of("", {values(fields, {})});
+    Expr time = Binder(script_, extensions_).value(syntax, constants_, Scope(layout, row, nullptr));
+    const auto is_foreign = [](const Expr& part) {
+      return is_column(part) ? part.node().row != kInputRow
+                             : !is_literal(part) && !part.node().function->kernel;
+    };
+    if (any_part(time, is_foreign))
+      syntax.at.fail("a time can be computed only from the fields of its own record");
+    return time;
+  };
+  return expression;
 }
 
-std::vector<Declaration> declared_inputs(const Script& script, const Environment& constants) {
+void Program::read_expression(Setting& setting) const {
+  if (!gives_time(setting.name)) return;
+  try {
+    const Expression syntax = parse_lone_expression({"", setting.value});
+    if (syntax.is_plain_name()) return;
+    setting.expression = record_expression(syntax);
+    setting.expression->may_be_name = true;
+  } catch (const LocatedError&) {
+    setting.expression.reset();
+  }
+}
+
+Setting Program::setting(const Option& option) const {
+  Setting result{option.name.text, std::string(option.value.at.text()), option.name.at,
+                 option.value.at};
+  // A bare word stands for itself, as in `late = drop`.
+  if (option.value.is_plain_name()) {
+    result.value = option.value.names[0].text;
+    return result;
+  }
+  if (RecordExpression expression = record_expression(option.value);
+      gives_time(result.name) && !expression.fields.empty()) {
+    result.expression = std::move(expression);
+    return result;
+  }
+  const Value value = Binder(script_, extensions_).constant(option.value, constants_);
+  result.value = value.type() == Type::string ? value.string() : value.to_sql();
+  return result;
+}
+
+Declaration Program::declaration(const Name& name, const std::optional<Expression>& place,
+                                 std::span<const Option> options) const {
+  Declaration declared{name};
+  if (place) {
+    const Value path = place->kind == Expression::Kind::name
+                           ? Value()
+                           : Binder(script_, extensions_).constant(*place, constants_);
+    if (path.type() != Type::string || path.is_null())
+      place->at.fail("a place is a string in 'single quotes'");
+    declared.place = {path.string(), place->at};
+  }
+  for (const Option& option : options) declared.settings.add(setting(option));
+  return declared;
+}
+
+std::vector<Declaration> Program::inputs() const {
   std::vector<Declaration> inputs;
-  std::set<std::string> names;
-  for (const Statement& statement : script.statements) {
-    const auto* input = std::get_if<CreateInput>(&statement);
+  for (const Statement& statement : script_.statements) {
+    const auto* input = std::get_if<CreateInput>(&statement.body);
     if (input == nullptr) continue;
-    if (!names.insert(lower_case(input->name.text)).second) {
-      input->name.at.fail(quote(input->name.text) + " is already defined; choose another name");
-    }
-    inputs.push_back(declaration(input->name, input->place, input->options, constants));
-    if (input->columns) inputs.back().columns = schema_of(*input->columns);
+    Declaration& declared =
+        inputs.emplace_back(declaration(input->name, input->place, input->options));
+    declared.is_imported = statement.is_imported;
+    if (input->columns) add_columns(*input->columns, declared);
+    if (input->like) add_columns(find_type(script_, *input->like).columns, declared);
   }
   return inputs;
 }
 
-std::vector<BoundOutput> bind_outputs(const Script& script, const Environment& constants,
-                                      std::span<const BoundInput> inputs, Query& query) {
-  Binder binder(&query);
-  Environment names(&constants);
+std::vector<BoundOutput> Program::outputs(std::span<const BoundInput> inputs, Query& query) const {
+  Environment names(&constants_);
   for (const BoundInput& input : inputs) names.define(input.name, input.relation);
-  std::vector<BoundOutput> outputs;
-  for (const Statement& statement : script.statements) {
-    if (const auto* view = std::get_if<NamedQuery>(&statement)) {
-      names.define(view->name, binder.query(*view->query, names));
-    } else if (const auto* macro = std::get_if<CreateMacro>(&statement)) {
+  for (const Statement& statement : script_.statements) {
+    if (const auto* view = std::get_if<NamedQuery>(&statement.body))
+      names.define(view->name, View{view, &names});
+    if (const auto* macro = std::get_if<CreateMacro>(&statement.body))
       names.define(macro->name, Macro{macro, &names});
-    } else if (const auto* output = std::get_if<CreateOutput>(&statement)) {
-      check_unique(output->name, outputs);
-      outputs.push_back({declaration(output->name, output->place, output->options, constants),
+  }
+  Binder binder(script_, extensions_, &query);
+  std::vector<BoundOutput> outputs;
+  for (const Statement& statement : script_.statements) {
+    if (const auto* view = std::get_if<NamedQuery>(&statement.body))
+      binder.named_stream(view->name, names);
+    if (const auto* output = std::get_if<CreateOutput>(&statement.body)) {
+      outputs.push_back({declaration(output->name, output->place, output->options),
                          binder.output(*output->query, names)});
     }
   }
-  if (outputs.empty()) script.end.fail("the script has no output; add a SELECT, or CREATE OUTPUT");
+  if (outputs.empty()) script_.end.fail("the script has no output; add a SELECT, or CREATE OUTPUT");
   return outputs;
 }
 

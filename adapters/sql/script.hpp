@@ -1,15 +1,11 @@
 #pragma once
 
-#include <optional>
-#include <span>
-#include <vector>
+#include <set>
+#include <whilst/extensions.hpp>
 #include <whilst/query.hpp>
 
 #include "adapters/options/settings.hpp"
 #include "adapters/sql/environment.hpp"
-
-// A script is compiled in two halves. Between them the caller makes a stream of each input, which
-// for a file means looking at its data.
 
 namespace whilst::sql {
 
@@ -20,6 +16,9 @@ struct Declaration {
   Settings settings{};
   /// An input's, if it lists them.
   std::optional<Schema> columns{};
+  /// Each column that has a PATH, and that path.
+  std::vector<std::pair<std::string, Name>> paths{};
+  bool is_imported = false;
 };
 
 struct BoundInput {
@@ -38,11 +37,43 @@ struct Override {
   Value value;
 };
 
-Environment declared_constants(const Script& script, std::span<const Override> overrides);
-std::vector<Declaration> declared_inputs(const Script& script, const Environment& constants);
-/// Checks the whole script, and builds its outputs. There is at least one. The inputs are all those
-/// of `query`.
-std::vector<BoundOutput> bind_outputs(const Script& script, const Environment& constants,
-                                      std::span<const BoundInput> inputs, Query& query);
+/// A script with all that it imports. It is compiled in two halves, between which the caller makes
+/// a stream of each input. For a file, that means looking at its data.
+class Program {
+ public:
+  Program(SourceText source, std::vector<Override> overrides, const Extensions& extensions);
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  ~Program() = default;
+
+  std::vector<Declaration> inputs() const;
+  /// Checks the whole script, and builds its outputs. There is at least one. The inputs are all
+  /// those of `query`.
+  std::vector<BoundOutput> outputs(std::span<const BoundInput> inputs, Query& query) const;
+
+  bool reads_file_names() const { return script_.reads_file_names; }
+  /// Gives an option from the command line its expression, if it can be one. That refers to this.
+  void read_expression(Setting& setting) const;
+
+ private:
+  // load.cpp
+  void load(SourceText source, std::vector<std::filesystem::path>& importers);
+  void import(const Import& statement, std::vector<std::filesystem::path>& importers);
+  void add(Statement statement);
+  Environment constants_so_far() const;
+
+  // script.cpp
+  Declaration declaration(const Name& name, const std::optional<Expression>& place,
+                          std::span<const Option> options) const;
+  Setting setting(const Option& option) const;
+  RecordExpression record_expression(const Expression& syntax) const;
+
+  std::vector<Override> overrides_;
+  const Extensions& extensions_;
+  Script script_;
+  std::map<std::string, std::size_t> positions_;  // Of the statements, by their kinds and names.
+  std::set<std::filesystem::path> imported_;
+  Environment constants_;
+};
 
 }  // namespace whilst::sql

@@ -74,11 +74,14 @@ struct Join {
     anti,
     semi,
     clip,
-    until
+    until,
+    apply,
+    outer_apply
   };
 
   Kind kind;
   Location at;
+  /// Of an APPLY: the JSON, and the one or two names that follow AS.
   Source right;
   /// A cross join has neither.
   std::optional<Expression> on{};
@@ -111,6 +114,27 @@ struct Values {
   std::vector<std::vector<Expression>> rows;
 };
 
+struct ColumnDefinition {
+  Name name;
+  /// Type::null where it is left out, as it may be in PRODUCE.
+  Type type;
+  std::optional<Name> path{};
+};
+
+/// PROCESS, COMBINE or REDUCE.
+struct UserQuery {
+  enum class Kind : std::uint8_t { process, combine, reduce };
+
+  Kind kind;
+  std::vector<Source> sources{};
+  /// A combiner's equalities, or a reducer's keys and window.
+  std::vector<Expression> on{};
+  std::vector<ColumnDefinition> produce{};
+  std::vector<Expression> read_only{};
+  std::optional<std::vector<Expression>> required{};
+  std::optional<Expression> call{};
+};
+
 struct SortItem {
   Expression value;
   bool descending = false;
@@ -127,7 +151,7 @@ struct QuerySyntax {
   struct Part {
     Location at;
     /// A query is one in parentheses.
-    std::variant<Select, Values, QueryPtr> body;
+    std::variant<Select, Values, UserQuery, QueryPtr> body;
     /// Whether it is joined to the parts before it by UNION, and not by UNION ALL.
     bool distinct = false;
   };
@@ -146,13 +170,9 @@ struct Option {
 };
 
 struct CreateInput {
-  struct ColumnDefinition {
-    Name name;
-    Type type;
-  };
-
   Name name;
   std::optional<std::vector<ColumnDefinition>> columns{};
+  std::optional<Name> like{};
   std::optional<Expression> place{};
   std::vector<Option> options{};
 };
@@ -166,8 +186,22 @@ struct CreateOutput {
 
 struct CreateMacro {
   Name name;
-  std::vector<Name> parameters;
-  QueryPtr body;
+  std::vector<Name> parameters{};
+  /// For each parameter, the type that its stream must have.
+  std::vector<std::optional<Name>> types{};
+  std::optional<Name> returns{};
+  QueryPtr body{};
+};
+
+struct CreateType {
+  Name name;
+  std::vector<ColumnDefinition> columns;
+};
+
+struct Import {
+  /// The keyword.
+  Name name;
+  Expression place;
 };
 
 struct Declare {
@@ -176,14 +210,31 @@ struct Declare {
   Expression value;
 };
 
-using Statement = std::variant<Declare, CreateInput, NamedQuery, CreateOutput, CreateMacro>;
+struct Statement {
+  /// What happens if the name has been defined already.
+  enum class Conflict : std::uint8_t { fail, replace, skip };
+
+  std::variant<Declare, Import, CreateType, CreateInput, NamedQuery, CreateOutput, CreateMacro>
+      body;
+  Conflict conflict = Conflict::fail;
+  bool is_imported = false;
+
+  const Name& name() const {
+    return std::visit([](const auto& each) -> const Name& { return each.name; }, body);
+  }
+};
 
 struct Script {
   std::vector<Statement> statements;
   Location end;
+  /// Whether the name "$file" stands anywhere in it.
+  bool reads_file_names = false;
 };
 
-/// Throws LocatedError.
+inline constexpr std::string_view kFileColumn = "$file";
+
+/// These throw LocatedError.
 Script parse(SourceText source);
+Expression parse_lone_expression(SourceText source);
 
 }  // namespace whilst::sql

@@ -3,6 +3,8 @@
 #include <whilst/column.hpp>
 #include <whilst/events.hpp>
 
+#include "engine/text/decimals.hpp"
+
 namespace whilst {
 
 Column Column::repeat(const Value& value, std::size_t count) {
@@ -12,6 +14,8 @@ Column Column::repeat(const Value& value, std::size_t count) {
   const Buffer<std::uint8_t> nulls(value.is_null() ? count : 0, 1);
   return {value.type(), Buffer(count, one.words_[0]).share(), nulls.share(), one.text_};
 }
+
+Decimal Column::decimal(std::size_t row) const { return decimal_from_bytes(string(row), type_); }
 
 Value Column::value(std::size_t row) const {
   if (is_null(row)) return Value::null_of(type_);
@@ -43,9 +47,20 @@ std::int64_t ColumnBuilder::store(std::string_view text) {
 
 void ColumnBuilder::add_string(std::string_view value) { add_integer(store(value)); }
 
+void ColumnBuilder::add_decimal(Decimal value) {
+  const std::optional<Decimal> fitted = fit_decimal(value, type_);
+  if (!fitted)
+    throw RunError(
+        fmt::format("{} is out of the range of {}", value.to_string(), type_name(type_)));
+  const auto bytes = decimal_bytes(fitted->units());
+  add_string({bytes.data(), bytes.size()});
+}
+
 void ColumnBuilder::add(const Value& value) {
   if (value.is_null()) {
     add_null();
+  } else if (is_decimal(type_) && value.type() != type_) {
+    add_decimal(value.decimal());
   } else if (holds_text(type_)) {
     add_string(value.string());
   } else {
@@ -83,7 +98,8 @@ EventBatch EventBatch::slice(std::size_t first, std::size_t count) const {
                   .kinds = kinds.slice(first, count),
                   .edge_ids = edge_ids.slice(first, count),
                   .lines = lines.slice(first, count),
-                  .texts = texts.slice(first, count)};
+                  .texts = texts.slice(first, count),
+                  .sources = sources.slice(first, count)};
   part.columns.reserve(columns.size());
   for (const Column& column : columns) part.columns.push_back(column.slice(first, count));
   return part;

@@ -34,7 +34,7 @@ void check_record(const Record& record, std::span<const ColumnBuilder> columns) 
                                  count_of(columns.size(), "column")));
   }
   for (std::size_t i = 0; i < record.size(); ++i) {
-    if (record[i].is_null() || record[i].type() == columns[i].type()) continue;
+    if (record[i].is_null() || holds(record[i].type(), columns[i].type())) continue;
     throw QueryError(fmt::format("value {} of a record is {}, but its column is {}", i + 1,
                                  type_name(record[i].type()), type_name(columns[i].type())));
   }
@@ -43,7 +43,7 @@ void check_record(const Record& record, std::span<const ColumnBuilder> columns) 
 void check_schema(const Schema& actual, const Schema& expected, bool by_name,
                   std::string_view what) {
   const auto same = [=](const Field& a, const Field& b) {
-    return a.type == b.type && (!by_name || same_name(a.name, b.name));
+    return holds(a.type, b.type) && (!by_name || same_name(a.name, b.name));
   };
   if (std::ranges::equal(actual, expected, same)) return;
   throw QueryError(fmt::format("{} has the columns {}, but the C++ row has {}", quote(what),

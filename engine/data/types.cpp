@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
+#include <map>
 #include <whilst/types.hpp>
 
+#include "engine/text/decimals.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
 
@@ -14,9 +16,29 @@ std::string string_literal(std::string_view text) {
   return literal + "'";
 }
 
+std::map<Type, std::string> decimal_names() {
+  std::map<Type, std::string> names;
+  for (int precision = 1; precision <= Decimal::kMaxDigits; ++precision) {
+    for (int scale = 0; scale <= precision; ++scale)
+      names[decimal_type(precision, scale)] = fmt::format("DECIMAL({}, {})", precision, scale);
+  }
+  return names;
+}
+
 }  // namespace
 
+Value::Value(Decimal value) : type_(decimal_type(value.digits(), value.scale())), is_null_(false) {
+  const auto bytes = decimal_bytes(value.units());
+  text_.assign(bytes.data(), bytes.size());
+}
+
+Decimal Value::decimal() const { return decimal_from_bytes(text_, type_); }
+
 std::string_view type_name(Type type) {
+  if (is_decimal(type)) {
+    static const std::map<Type, std::string> names = decimal_names();
+    return names.at(type);
+  }
   switch (type) {
     case Type::null: break;
     case Type::boolean: return "BOOL";
@@ -26,18 +48,21 @@ std::string_view type_name(Type type) {
     case Type::timestamp: return "TIMESTAMP";
     case Type::duration: return "DURATION";
     case Type::json: return "JSON";
+    case Type::uuid: return "UUID";
   }
   return "NULL";
 }
 
 std::string Value::to_sql() const {
+  if (!is_null_ && is_decimal(type_)) return decimal().to_string();
   switch (is_null_ ? Type::null : type_) {
     case Type::null: break;
     case Type::boolean: return boolean() ? "true" : "false";
     case Type::integer: return std::to_string(word_);
     case Type::real: return written(write_real, real());
     case Type::string:
-    case Type::json: return string_literal(text_);
+    case Type::json:
+    case Type::uuid: return string_literal(text_);
     case Type::timestamp: return fmt::format("TIMESTAMP '{}'", written(write_timestamp, word_));
     case Type::duration: return format_duration(word_);
   }

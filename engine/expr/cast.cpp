@@ -6,6 +6,8 @@
 
 #include "engine/expr/evaluate.hpp"
 #include "engine/expr/functions.hpp"
+#include "engine/text/decimals.hpp"
+#include "engine/text/json.hpp"
 #include "engine/text/parse_word.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
@@ -15,9 +17,9 @@ namespace {
 
 using Word = std::int64_t;
 
-/// Turns one value that is not null into the word of another type, if it can.
+/// Adds one value that is not null to a column of another type, unless it does not convert.
 struct Conversion {
-  std::optional<Word> (*convert)(const Column& column, std::size_t row, Type to);
+  void (*convert)(const Column& column, std::size_t row, ColumnBuilder& result);
   bool can_fail;
 };
 
@@ -28,10 +30,6 @@ std::optional<Word> round_to_word(long double value) {
   const bool fits =
       whole >= static_cast<long double>(INT64_MIN) && whole <= static_cast<long double>(INT64_MAX);
   return fits ? std::optional(static_cast<Word>(whole)) : std::nullopt;
-}
-
-std::optional<Word> from_string(const Column& column, std::size_t row, Type to) {
-  return parse_word(column.string(row), to);
 }
 
 std::optional<Word> from_integer(const Column& column, std::size_t row, Type to) {
@@ -52,15 +50,88 @@ std::optional<Word> from_duration(const Column& column, std::size_t row, Type to
   return to == Type::real ? real_word(static_cast<double>(seconds)) : round_to_word(seconds);
 }
 
+template <auto convert>
+void to_word(const Column& column, std::size_t row, ColumnBuilder& result) {
+  if (const std::optional<Word> word = convert(column, row, result.type()))
+    result.add_integer(*word);
+}
+
+void add_parsed(std::string_view text, Rounding rounding, ColumnBuilder& result) {
+  const Type type = result.type();
+  if (type == Type::string) {
+    result.add_string(text);
+  } else if (type == Type::json) {
+    if (std::string json; canonicalize_json(text, json).empty()) result.add_string(json);
+  } else if (type == Type::uuid) {
+    if (const std::optional<Uuid> uuid = Uuid::parse(trim(text))) result.add(*uuid);
+  } else if (is_decimal(type)) {
+    if (const std::optional<Decimal> number = parse_decimal(text, type, rounding))
+      result.add_decimal(*number);
+  } else if (const std::optional<Word> word = parse_word(text, type)) {
+    result.add_integer(*word);
+  }
+}
+
+std::string as_text(const Value& value) {
+  if (value.type() == Type::json) return json_unquoted(value.string());
+  if (value.type() == Type::string || value.type() == Type::uuid) return value.string();
+  if (value.type() == Type::timestamp) return written(write_timestamp, value.integer());
+  std::string text = value.to_sql();
+  if (value.type() == Type::real && text.ends_with(".0")) text.resize(text.size() - 2);
+  return text;
+}
+
+void from_string(const Column& column, std::size_t row, ColumnBuilder& result) {
+  add_parsed(column.string(row), Rounding::half_away, result);
+}
+
+void through_text(const Column& column, std::size_t row, ColumnBuilder& result) {
+  if (column.type() == Type::json && column.string(row) == "null") return result.add_null();
+  add_parsed(as_text(column.value(row)), Rounding::half_away, result);
+}
+
+void as_json(const Column& column, std::size_t row, ColumnBuilder& result) {
+  result.add_string(to_json(column.value(row)));
+}
+
+void to_decimal(const Column& column, std::size_t row, ColumnBuilder& result) {
+  const Decimal value =
+      column.type() == Type::integer ? Decimal(column.integer(row)) : column.decimal(row);
+  if (const std::optional<Decimal> fitted = fit_decimal(value, result.type()))
+    result.add_decimal(*fitted);
+}
+
+std::optional<Word> from_decimal(const Column& column, std::size_t row, Type to) {
+  if (to == Type::real) return real_word(column.decimal(row).to_double());
+  const Decimal::Units whole = column.decimal(row).with_scale(0).value().units();
+  return whole == static_cast<Word>(whole) ? std::optional(static_cast<Word>(whole)) : std::nullopt;
+}
+
+std::optional<Conversion> find_decimal_conversion(Type from, Type to) {
+  if (to == Type::integer || to == Type::real)
+    return Conversion{to_word<from_decimal>, to == Type::integer};
+  if (from == Type::real) return Conversion{through_text, true};
+  if (from == Type::integer) from = kIntegerAsDecimal;
+  if (!is_decimal(from) || !is_decimal(to)) return std::nullopt;
+  const int spare = (precision_of(to) - scale_of(to)) - (precision_of(from) - scale_of(from));
+  // Rounding can carry into one more digit.
+  return Conversion{to_decimal, spare < (scale_of(to) < scale_of(from) ? 1 : 0)};
+}
+
 /// Numbers and durations convert as seconds.
 std::optional<Conversion> find_conversion(Type from, Type to) {
   using enum Type;
-  if (to == json) return std::nullopt;
   if (from == string) return Conversion{from_string, true};
-  if (from == boolean && to == integer) return Conversion{from_integer, false};
-  if (from == integer && to != timestamp) return Conversion{from_integer, to == duration};
-  if (from == real && (to == integer || to == duration)) return Conversion{from_real, true};
-  if (from == duration && (to == integer || to == real)) return Conversion{from_duration, false};
+  if (to == string || from == json) return Conversion{through_text, to != string};
+  if (to == json) return Conversion{as_json, false};
+  if (is_decimal(from) || is_decimal(to)) return find_decimal_conversion(from, to);
+  if (from == boolean && to == integer) return Conversion{to_word<from_integer>, false};
+  if (from == integer && to != timestamp && to != uuid)
+    return Conversion{to_word<from_integer>, to == duration};
+  if (from == real && (to == integer || to == duration))
+    return Conversion{to_word<from_real>, true};
+  if (from == duration && (to == integer || to == real))
+    return Conversion{to_word<from_duration>, false};
   return std::nullopt;
 }
 
@@ -70,36 +141,12 @@ Column convert(const Call& call, Conversion conversion) {
   ColumnBuilder result(to);
   result.reserve(call.size());
   for (std::size_t row = 0; row < call.size(); ++row) {
-    const auto word = from.is_null(row) ? std::nullopt : conversion.convert(from, row, to);
-    if (word) {
-      result.add_integer(*word);
-      continue;
-    }
+    if (!from.is_null(row)) conversion.convert(from, row, result);
+    if (result.size() > row) continue;
     result.add_null();
     if (from.is_null(row) || !call.function().can_fail) continue;
     call.fail(row, fmt::format("cannot cast {} to {} (TRY_CAST would give null)",
                                quote(from.value(row).to_sql()), type_name(to)));
-  }
-  return result.share();
-}
-
-std::string as_text(const Value& value) {
-  if (value.type() == Type::json) return value.string();
-  if (value.type() == Type::timestamp) return written(write_timestamp, value.integer());
-  std::string text = value.to_sql();
-  if (text.ends_with(".0")) text.resize(text.size() - 2);
-  return text;
-}
-
-Column to_strings(Call& call) {
-  const Column from = call.arg(0);
-  ColumnBuilder result(Type::string);
-  for (std::size_t row = 0; row < call.size(); ++row) {
-    if (from.is_null(row)) {
-      result.add_null();
-    } else {
-      result.add_string(as_text(from.value(row)));
-    }
   }
   return result.share();
 }
@@ -115,8 +162,7 @@ Expr make_cast(const Expr& value, Type to, bool strict) {
   Function function{strict ? "CAST" : "TRY_CAST", Function::Notation::cast, to};
   if (from == Type::null) {
     function.kernel = to_nulls;
-  } else if (to == Type::string) {
-    function.kernel = to_strings;
+
   } else if (const auto conversion = find_conversion(from, to); conversion && to != Type::null) {
     function.kernel = [how = *conversion](Call& call) { return convert(call, how); };
     function.can_fail = strict && conversion->can_fail;
@@ -135,9 +181,9 @@ Expr cast(const Expr& value, Type type) { return make_cast(value, type, true); }
 Expr try_cast(const Expr& value, Type type) { return make_cast(value, type, false); }
 
 Value parse_value(std::string_view text, Type type) {
-  if (type == Type::string) return text;
-  const std::optional<Word> word = parse_word(text, type);
-  return word ? Value(type, *word) : Value::null_of(type);
+  ColumnBuilder result(type);
+  add_parsed(text, Rounding::refuse, result);
+  return result.size() == 0 ? Value::null_of(type) : result.share().value(0);
 }
 
 }  // namespace whilst

@@ -78,6 +78,22 @@ Column is_in(Call& call) {
   return {Type::boolean, found.share(), unknown.share()};
 }
 
+/// A JSON value takes the type of what it is compared with.
+void convert_json(std::span<Expr> args, std::string_view name) {
+  if (std::ranges::count(args, Type::json, &Expr::type) == 0) return;
+  const auto other = std::ranges::find_if(
+      args, [](Type type) { return type != Type::json && type != Type::null; }, &Expr::type);
+  if (other == args.end()) {
+    if (name == "<>" || !(name.starts_with('<') || name.starts_with('>'))) return;
+    throw QueryError("JSON has no order; convert one side with CAST(… AS type)");
+  }
+  const Type type =
+      other->type() == Type::integer && is_literal(*other) ? Type::real : other->type();
+  for (Expr& arg : args) {
+    if (arg.type() == Type::json) arg = cast(arg, type);
+  }
+}
+
 }  // namespace
 
 void add_comparisons(FunctionTable& table) {
@@ -85,6 +101,7 @@ void add_comparisons(FunctionTable& table) {
                        Notation notation = Notation::infix, std::size_t least_args = 2,
                        std::size_t most_args = 2) {
     table.add_generic(name, least_args, most_args, [=](std::vector<Expr> args) {
+      convert_json(args, name);
       unify(args, quote(name));
       return make_call(Function{name, notation, Type::boolean, kernel}, std::move(args));
     });

@@ -64,7 +64,8 @@ Mask either_null(const Column& a, const Column& b) {
   return nulls.share();
 }
 
-Expr call_opaque(RowFunction function, Type result, std::vector<Expr> args) {
+std::shared_ptr<const Function> opaque_function(std::string name, RowFunction function,
+                                                Type result) {
   const auto kernel = [function = std::move(function)](Call& call) {
     std::vector<Column> values;
     values.reserve(call.arity());
@@ -80,10 +81,15 @@ Expr call_opaque(RowFunction function, Type result, std::vector<Expr> args) {
     }
     return results.share();
   };
-  return make_call(
-      Function{
-          .name = "opaque", .result = result, .kernel = kernel, .can_fail = true, .pure = false},
-      std::move(args));
+  return std::make_shared<const Function>(Function{.name = std::move(name),
+                                                   .result = result,
+                                                   .kernel = kernel,
+                                                   .can_fail = true,
+                                                   .pure = false});
+}
+
+Expr call_opaque(RowFunction function, Type result, std::vector<Expr> args) {
+  return make_call(opaque_function("opaque", std::move(function), result), std::move(args));
 }
 
 }  // namespace whilst

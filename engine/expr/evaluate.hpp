@@ -71,6 +71,10 @@ class Call {
   Mask wanted_;
 };
 
+/// What `call_opaque` calls. Calls of one such function with equal arguments count as equal.
+std::shared_ptr<const Function> opaque_function(std::string name, RowFunction function,
+                                                Type result);
+
 /// Null where either column is.
 Mask either_null(const Column& a, const Column& b);
 

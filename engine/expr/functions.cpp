@@ -70,6 +70,8 @@ const FunctionTable& FunctionTable::builtin() {
     add_pattern_functions(all);
     add_string_functions(all);
     add_time_functions(all);
+    add_json_functions(all);
+    add_decimal_functions(all);
     return all;
   }();
   return table;
@@ -86,6 +88,10 @@ void FunctionTable::add(std::vector<Type> parameters, Function function,
 void FunctionTable::add_generic(std::string_view name, std::size_t least_args,
                                 std::size_t most_args, Binder binder) {
   entries_[lower_case(name)] = {{}, std::move(binder), least_args, most_args};
+}
+
+void FunctionTable::add_decimal_form(std::string_view name, DecimalBinder binder) {
+  entries_.at(lower_case(name)).for_decimals = binder;
 }
 
 bool FunctionTable::contains(std::string_view name) const {
@@ -109,6 +115,10 @@ Expr FunctionTable::call(std::string_view name, std::vector<Expr> args) const {
     throw QueryError(fmt::format("no function {}{}", quote(name), did_you_mean(name, names())));
   }
   const Entry& entry = found->second;
+  if (entry.for_decimals != nullptr && std::ranges::any_of(args, is_decimal, &Expr::type)) {
+    read_literals_as_decimals(args);
+    if (const std::optional<Expr> exact = entry.for_decimals(found->first, args)) return *exact;
+  }
   if (!entry.binder) return call_overload(name, entry, std::move(args));
   if (args.size() < entry.least_args || args.size() > entry.most_args) {
     const bool too_few = args.size() < entry.least_args;
@@ -152,11 +162,34 @@ Expr call(std::string_view name, std::vector<Expr> args) {
 std::optional<Type> common_type(Type a, Type b) {
   if (a == b || b == Type::null) return a;
   if (a == Type::null) return b;
-  const auto numeric = [](Type type) { return type == Type::integer || type == Type::real; };
-  return numeric(a) && numeric(b) ? std::optional(Type::real) : std::nullopt;
+  const auto numeric = [](Type type) {
+    return type == Type::integer || type == Type::real || is_decimal(type);
+  };
+  if (!numeric(a) || !numeric(b)) return std::nullopt;
+  if (a == Type::real || b == Type::real) return Type::real;
+  for (Type* type : {&a, &b}) {
+    if (*type == Type::integer) *type = kIntegerAsDecimal;
+  }
+  const int scale = std::max(scale_of(a), scale_of(b));
+  const int whole = std::max(precision_of(a) - scale_of(a), precision_of(b) - scale_of(b));
+  return decimal_type(std::min(whole + scale, Decimal::kMaxDigits), scale);
+}
+
+void read_literals_as_decimals(std::span<Expr> values) {
+  if (std::ranges::none_of(values, is_decimal, &Expr::type)) return;
+  for (Expr& value : values) {
+    const Value& constant = value.node().value;
+    if (!is_literal(value) || constant.is_null() ||
+        (value.type() != Type::real && value.type() != Type::string))
+      continue;
+    std::string text =
+        value.type() == Type::real ? fmt::to_string(constant.real()) : constant.string();
+    if (const std::optional<Decimal> exact = Decimal::parse(text)) value = *exact;
+  }
 }
 
 Type unify(std::span<Expr> values, std::string_view what) {
+  read_literals_as_decimals(values);
   Type type = Type::null;
   for (const Expr& value : values) {
     if (is_string_literal(value)) continue;

@@ -29,6 +29,12 @@ class FunctionTable {
   void add_generic(std::string_view name, std::size_t least_args, std::size_t most_args,
                    Binder binder);
 
+  /// Where an argument is a DECIMAL, this goes first. If it gives nothing, the DECIMAL is converted
+  /// for an overload.
+  using DecimalBinder = std::optional<Expr> (*)(std::string_view name,
+                                                const std::vector<Expr>& args);
+  void add_decimal_form(std::string_view name, DecimalBinder binder);
+
   bool contains(std::string_view name) const;
   /// Those that are written as `name(…)`.
   std::vector<std::string> names() const;
@@ -45,6 +51,7 @@ class FunctionTable {
     Binder binder;
     std::size_t least_args = 0;
     std::size_t most_args = 0;
+    DecimalBinder for_decimals = nullptr;
   };
 
   static Expr call_overload(std::string_view name, const Entry& entry, std::vector<Expr> args);
@@ -52,19 +59,27 @@ class FunctionTable {
   std::map<std::string, Entry> entries_;
 };
 
+/// The narrowest DECIMAL that holds every INT.
+inline constexpr Type kIntegerAsDecimal = decimal_type(19, 0);
+
 inline constexpr std::size_t kAnyNumber = SIZE_MAX;
 
 void add_arithmetic(FunctionTable& table);
 void add_comparisons(FunctionTable& table);
+void add_decimal_functions(FunctionTable& table);
+void add_json_functions(FunctionTable& table);
 void add_logic(FunctionTable& table);
 void add_number_functions(FunctionTable& table);
 void add_pattern_functions(FunctionTable& table);
 void add_string_functions(FunctionTable& table);
 void add_time_functions(FunctionTable& table);
 
-/// The type that holds both without a CAST: a null takes any type, and an INT becomes a DOUBLE.
+/// The type that holds both without a CAST: a null takes any type, an INT becomes a DECIMAL, and
+/// either a DOUBLE.
 std::optional<Type> common_type(Type a, Type b);
 
+/// Beside a DECIMAL, a DOUBLE or STRING literal stands for the digits that it is written with.
+void read_literals_as_decimals(std::span<Expr> values);
 /// Converts all of `values` to their common type, and returns it. As in PostgreSQL, a string
 /// literal takes the type of the others. `what` names the construct in the error.
 Type unify(std::span<Expr> values, std::string_view what);
@@ -72,7 +87,7 @@ Type unify(std::span<Expr> values, std::string_view what);
 /// Throws QueryError unless `value` is a BOOL or a bare NULL.
 Expr as_condition(const Expr& value, std::string_view what);
 
-/// Reads text as a CAST does. Null if it does not convert.
+/// Reads text as a CAST does, but rounds no DECIMAL. Null if it does not convert.
 Value parse_value(std::string_view text, Type type);
 
 }  // namespace whilst

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-namespace whilst::scalar {
+namespace whilst {
 
-Column apply_to_rows(const Call& call, const Apply& apply) {
+Column scalar::apply_to_rows(const Call& call, const Apply& apply) {
   std::vector<Column> args;
   for (std::size_t i = 0; i < call.arity(); ++i) args.push_back(call.arg(i));
   ColumnBuilder result(call.function().result);
@@ -13,7 +13,7 @@ Column apply_to_rows(const Call& call, const Apply& apply) {
     const auto is_null = [=](const Column& arg) { return arg.is_null(row); };
     try {
       if (call.wants(row) && std::ranges::none_of(args, is_null)) apply(args.data(), row, result);
-    } catch (const QueryError& error) {
+    } catch (const Error& error) {
       call.fail(row, error.what());
     }
     if (result.size() == row) result.add_null();
@@ -21,4 +21,11 @@ Column apply_to_rows(const Call& call, const Apply& apply) {
   return result.share();
 }
 
-}  // namespace whilst::scalar
+Expr call_by_row(Function function, std::vector<Expr> args, scalar::Apply apply) {
+  function.kernel = [apply = std::move(apply)](Call& call) {
+    return scalar::apply_to_rows(call, apply);
+  };
+  return make_call(std::move(function), std::move(args));
+}
+
+}  // namespace whilst

@@ -55,6 +55,10 @@ Column apply_to_rows(const Call& call, const Apply& apply);
 
 inline constexpr bool kCanFail = true;
 
+/// A call of `function` with a kernel that runs `apply` on each row in which no argument is null. A
+/// row for which that adds nothing is null.
+Expr call_by_row(Function function, std::vector<Expr> args, scalar::Apply apply);
+
 /// Adds an overload that is null wherever an argument is, from plain C++ over one row. A parameter
 /// of type `const T&` takes a STRING, from which the `T` is made. To make its row a bad record, a
 /// function that `can_fail` throws QueryError.

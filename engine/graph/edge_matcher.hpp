@@ -14,6 +14,7 @@ namespace whilst {
 struct Origin {
   std::int64_t line = 0;
   std::string text;
+  std::string source{};
 };
 
 /// Pairs an input's start and end edges, whichever comes first.

@@ -200,7 +200,8 @@ void Ingress::reject_bad(Origin origin, std::string reason) {
 
 Origin Ingress::origin(RowIndex record) const {
   return {events_->lines.empty() ? 0 : events_->lines[record],
-          std::string(events_->texts.size() == 0 ? "" : events_->texts.string(record))};
+          std::string(events_->texts.size() == 0 ? "" : events_->texts.string(record)),
+          std::string(events_->sources.size() == 0 ? "" : events_->sources.string(record))};
 }
 
 std::string Ingress::ends_before_start(Time start, Time end) const {
@@ -209,8 +210,9 @@ std::string Ingress::ends_before_start(Time start, Time end) const {
 }
 
 void Ingress::report(Reject::Kind kind, Origin origin, std::string reason, bool fatal) const {
-  const Reject reject{kind,        spec_->name,       spec_->options.source,
-                      origin.line, std::move(reason), std::move(origin.text)};
+  const Reject reject{
+      kind,        spec_->name,       origin.source.empty() ? spec_->options.source : origin.source,
+      origin.line, std::move(reason), std::move(origin.text)};
   if (fatal) throw RejectError(reject);
   if (on_reject_) on_reject_(reject);
 }

@@ -9,7 +9,7 @@
 namespace whilst {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Tree = nlohmann::ordered_json;
 using Nodes = std::span<const PlannedNode>;
 
 std::string title(const PlanNode& node) {
@@ -59,8 +59,8 @@ class TreeWriter {
   std::string text_;
 };
 
-Json to_json(Order order, const Distribution& distribution, const Schema& schema) {
-  Json json = {{"order", order == Order::by_start ? "start" : "none"},
+Tree to_tree(Order order, const Distribution& distribution, const Schema& schema) {
+  Tree json = {{"order", order == Order::by_start ? "start" : "none"},
                {"distribution", distribution.kind == Distribution::Kind::any ? "any" : "single"}};
   if (distribution.kind == Distribution::Kind::by_key) {
     json["distribution"] = "key";
@@ -70,17 +70,17 @@ Json to_json(Order order, const Distribution& distribution, const Schema& schema
 }
 
 std::string as_json(Nodes nodes) {
-  Json list = Json::array();
+  Tree list = Tree::array();
   for (const PlannedNode& planned : nodes) {
     const PlanNode& node = *planned.node;
-    Json columns = Json::array();
+    Tree columns = Tree::array();
     for (const Field& field : node.schema()) {
       columns.push_back({{"name", field.name}, {"type", type_name(field.type)}});
     }
-    Json needs = Json::array();
+    Tree needs = Tree::array();
     for (Port port = 0; port < node.inputs().size(); ++port) {
       const Needs needed = node.needs(port);
-      needs.push_back(to_json(needed.order, needed.distribution, node.inputs()[port]->schema()));
+      needs.push_back(to_tree(needed.order, needed.distribution, node.inputs()[port]->schema()));
     }
     list.push_back(
         {{"id", list.size()},
@@ -89,9 +89,9 @@ std::string as_json(Nodes nodes) {
          {"inputs", planned.inputs},
          {"columns", columns},
          {"needs", needs},
-         {"gives", to_json(planned.gives.order, planned.gives.distribution, node.schema())}});
+         {"gives", to_tree(planned.gives.order, planned.gives.distribution, node.schema())}});
   }
-  return Json{{"nodes", list}}.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return Tree{{"nodes", list}}.dump(2, ' ', false, Tree::error_handler_t::replace) + '\n';
 }
 
 std::string dot_string(std::string_view text) {

@@ -30,9 +30,9 @@ std::string layout_problem(const EventBatch& events, const InputUse& input) {
   for (const std::size_t part : {events.ends.size(), events.kinds.size(), events.lines.size()}) {
     if (part != 0 && part != size) return "has parts of different lengths";
   }
-  for (const Column* part : {&events.edge_ids, &events.texts}) {
+  for (const Column* part : {&events.edge_ids, &events.texts, &events.sources}) {
     if (part->size() != 0 && !fits(*part, Type::string, size)) {
-      return "needs one STRING for each event in `edge_ids` and `texts`";
+      return "needs one STRING for each event in `edge_ids`, `texts` and `sources`";
     }
   }
   return {};
@@ -72,8 +72,10 @@ void BatchProducer::push(EventBatch events) {
 
 void BatchProducer::cti(Instant time) { state_->send(input_, time.time()); }
 
-void BatchProducer::bad_record(std::int64_t line, std::string reason, std::string text) {
-  state_->send(input_, detail::RuntimeState::BadRecord{{line, std::move(text)}, std::move(reason)});
+void BatchProducer::bad_record(std::int64_t line, std::string reason, std::string text,
+                               std::string source) {
+  state_->send(input_, detail::RuntimeState::BadRecord{{line, std::move(text), std::move(source)},
+                                                       std::move(reason)});
 }
 
 EventBuilder& BatchProducer::next_event() { return state_->next_event(input_); }

@@ -9,7 +9,7 @@
 namespace whilst {
 
 /// Room enough for any number, time or duration that a `write_` function produces.
-inline constexpr std::size_t kMaxScalarText = 40;
+inline constexpr std::size_t kMaxScalarText = 48;
 
 /// The outcome of reading text as a 64-bit count.
 struct Parsed {

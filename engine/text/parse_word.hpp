@@ -12,7 +12,7 @@
 
 namespace whilst {
 
-/// Reads text as the word that a column of `type` holds, for every type but STRING. CAST and the
+/// Reads text as the word that a column of `type` holds, unless the type holds text. CAST and the
 /// file readers share it, so that they agree on what fits. A bare number is a duration in seconds.
 inline std::optional<std::int64_t> parse_word(std::string_view text, Type type) {
   const auto value_of = [](Parsed parsed) {
@@ -33,7 +33,8 @@ inline std::optional<std::int64_t> parse_word(std::string_view text, Type type) 
       return parse_duration(text);
     case Type::null:
     case Type::string:
-    case Type::json: break;
+    case Type::json:
+    case Type::uuid: break;
   }
   return std::nullopt;
 }

@@ -30,6 +30,7 @@ class IsoReader {
   explicit IsoReader(std::string_view text) : rest_(text) {}
 
   bool finished() const { return valid_ && rest_.empty(); }
+  bool has_offset() const { return has_offset_; }
 
   std::int64_t days() {
     const std::chrono::year year(number(4, 9999));
@@ -84,6 +85,7 @@ class IsoReader {
 
   int offset_seconds() {
     if (rest_.empty()) return 0;
+    has_offset_ = true;
     take(' ');
     if (rest_ == "Z" || rest_ == "z" || rest_ == "UTC") {
       rest_ = {};
@@ -98,6 +100,7 @@ class IsoReader {
 
   std::string_view rest_;
   bool valid_ = true;
+  bool has_offset_ = false;
 };
 
 char* write_digits(char* out, std::int64_t value, int digits, char after) {
@@ -126,10 +129,16 @@ std::optional<std::int64_t> parse_unit(std::string_view name) {
 }
 
 Parsed parse_timestamp(std::string_view text) {
+  bool has_offset = false;
+  return parse_timestamp(text, has_offset);
+}
+
+Parsed parse_timestamp(std::string_view text, bool& has_offset) {
   IsoReader reader(text);
   const std::int64_t days = reader.days();
   const std::int64_t nanoseconds = reader.nanoseconds();
   if (!reader.finished()) return {};
+  has_offset = reader.has_offset();
   const WideTime total = WideTime{days} * kSecondsInDay * kSecond + nanoseconds;
   if (total > kForever) return {Parsed::Status::too_large};
   if (total < kAlways) return {Parsed::Status::too_small};

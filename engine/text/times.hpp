@@ -18,6 +18,8 @@ std::optional<std::int64_t> parse_unit(std::string_view name);
 /// ISO 8601: a date, then optionally `T` or a space and a time with optional seconds, fraction and
 /// offset. A time with no offset is UTC. Nanoseconds reach from 1677 to 2262.
 Parsed parse_timestamp(std::string_view text);
+/// Also says whether the text has an offset or a `Z`.
+Parsed parse_timestamp(std::string_view text, bool& has_offset);
 
 /// A number and its unit, such as "250ms" or "1.5h", or several, as in "1h30m".
 std::optional<std::int64_t> parse_duration(std::string_view text);

@@ -6,6 +6,8 @@
 
 namespace whilst {
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 /// Names and keywords ignore the letter case of ASCII letters.
 bool same_name(std::string_view a, std::string_view b);
 std::string lower_case(std::string_view text);

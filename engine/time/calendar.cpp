@@ -88,6 +88,12 @@ WideTime TimeZone::time_of(cctz::civil_second clock) const {
   return WideTime{cctz::convert(clock, zone_).time_since_epoch().count()} * kSecond;
 }
 
+WideTime TimeZone::from_clock(Time clock) const {
+  const auto whole = std::chrono::floor<cctz::seconds>(to_timestamp(clock)).time_since_epoch();
+  const auto meant = zone_.lookup(cctz::civil_second() + whole.count()).pre.time_since_epoch();
+  return clock + WideTime{(meant - whole).count()} * kSecond;
+}
+
 Period TimeZone::period_at(Time time, CalendarUnit unit, std::int64_t offset) const {
   const cctz::time_zone::absolute_lookup clock = clock_at(time);
   if (unit < CalendarUnit::day) {

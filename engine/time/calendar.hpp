@@ -25,6 +25,10 @@ class TimeZone {
 
   /// What the clocks show, to the second, and how many seconds they are ahead of UTC.
   cctz::time_zone::absolute_lookup clock_at(Time time) const;
+  /// When the clocks here show what those of UTC do at `clock`. A reading that they skip or repeat
+  /// has the offset from before the change.
+  WideTime from_clock(Time clock) const;
+
   /// The hour, day and so on that holds `time`. A week begins on Monday. A day or longer unit
   /// begins `offset` seconds after midnight, by the clocks.
   Period period_at(Time time, CalendarUnit unit, std::int64_t offset = 0) const;

@@ -7,6 +7,25 @@
 
 namespace whilst {
 
+std::shared_ptr<const AggregateFunction> own_aggregate(std::string name, std::size_t arguments,
+                                                       Type result,
+                                                       decltype(AggregateFunction::make) make) {
+  // The signature only refers to the name.
+  const auto owner = std::make_shared<std::pair<std::string, AggregateFunction>>(
+      std::move(name), AggregateFunction());
+  owner->second = {{owner->first, owner->first, arguments},
+                   [=](const Arguments& /*given*/) { return result; },
+                   std::move(make)};
+  return {owner, &owner->second};
+}
+
+Mask any_null(std::span<const Column> columns) {
+  Mask nulls;
+  for (const Column& column : columns)
+    nulls = either_null(Column(column.type(), column.words(), nulls), column);
+  return nulls;
+}
+
 Type type_among(const Arguments& arguments, std::initializer_list<Type> types) {
   const Type type = arguments.positional()[0].type();
   if (type == Type::null) return *types.begin();

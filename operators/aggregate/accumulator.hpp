@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "engine/expr/evaluate.hpp"
@@ -59,38 +60,46 @@ struct AccumulatorOptions {
 struct AggregateFunction {
   Signature signature;
   /// Returns the result's type, or throws QueryError.
-  Type (*check)(const Arguments& arguments);
-  std::unique_ptr<Accumulator> (*make)(const AccumulatorOptions& options);
+  std::function<Type(const Arguments& arguments)> check;
+  std::function<std::unique_ptr<Accumulator>(const AccumulatorOptions& options)> make;
   /// Whether its last argument is a constant, which is then no column.
   bool takes_constant = false;
   /// Whether a result that is not a DOUBLE can be out of range.
   bool overflows = false;
+  /// Whether it takes a DECIMAL as a DOUBLE.
+  bool is_inexact = false;
 };
+
+/// An aggregate that is not built in, and whose caller checks its arguments.
+std::shared_ptr<const AggregateFunction> own_aggregate(std::string name, std::size_t arguments,
+                                                       Type result,
+                                                       decltype(AggregateFunction::make) make);
 
 /// The type of the first argument, which must be one of `types`. A bare NULL is the first of them.
 Type type_among(const Arguments& arguments, std::initializer_list<Type> types);
 
+/// Null where any of the columns is.
+Mask any_null(std::span<const Column> columns);
+
 /// An accumulator that keeps a `Rule::Cell` for each group. The rule has:
 ///
 ///     void change(Cell&, span<const Column> arguments, RowIndex, int weight);  // No nulls.
-///     void write(Cell&, ColumnBuilder&);
+///     void write(Cell&, ColumnBuilder&);  // It adds nothing if the result is out of range.
 ///     std::size_t bytes(const Cell&);  // What it holds outside itself, in constant time.
 template <class Rule>
 class CellAccumulator : public Accumulator {
  public:
-  explicit CellAccumulator(const AccumulatorOptions& options)
-      : rule_(options), result_(options.result) {}
+  CellAccumulator(Rule rule, Type result) : rule_(std::move(rule)), result_(result) {}
 
-  Column run(const Changes& changes, std::span<const Column> arguments,
-             Faults& /*faults*/) override {
+  Column run(const Changes& changes, std::span<const Column> arguments, Faults& faults) override {
     if (cells_.size() < changes.groups) cells_.resize(changes.groups);
-    const Mask nulls = either_null(arguments.front(), arguments.back());
+    const Mask nulls = any_null(arguments);
     ColumnBuilder results(result_);
     results.reserve(changes.results);
     for (const Change& change : changes.list) {
       Cell& cell = cells_[change.group];
       outside_ -= rule_.bytes(cell);
-      if (change.emits) rule_.write(cell, results);
+      if (change.emits) write(cell, results, faults);
       if (change.clears) cell = Cell();
       if (change.weight != 0 && (nulls.empty() || nulls[change.row] == 0)) {
         rule_.change(cell, arguments, change.row, change.weight);
@@ -112,6 +121,14 @@ class CellAccumulator : public Accumulator {
  private:
   using Cell = typename Rule::Cell;
 
+  void write(Cell& cell, ColumnBuilder& results, Faults& faults) {
+    const auto row = static_cast<RowIndex>(results.size());
+    rule_.write(cell, results);
+    if (results.size() > row) return;
+    results.add_null();
+    faults.push_back({row, "a sum is out of range"});
+  }
+
   Rule rule_;
   Type result_;
   std::vector<Cell> cells_;
@@ -120,7 +137,7 @@ class CellAccumulator : public Accumulator {
 
 template <class Rule>
 std::unique_ptr<Accumulator> make_accumulator(const AccumulatorOptions& options) {
-  return std::make_unique<CellAccumulator<Rule>>(options);
+  return std::make_unique<CellAccumulator<Rule>>(Rule(options), options.result);
 }
 
 }  // namespace whilst

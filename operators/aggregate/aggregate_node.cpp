@@ -40,7 +40,8 @@ std::string AggregateNode::detail() const {
 
 std::string AggregateNode::signature() const {
   std::string text = fmt::format("{} {} {}", spec_.window.description, spec_.key, spec_.ties);
-  for (const AggregateCall& call : spec_.calls) text += fmt::format(" {}", call.columns);
+  for (const AggregateCall& call : spec_.calls)
+    text += fmt::format(" {} {}", fmt::ptr(call.function.get()), call.columns);
   return text;
 }
 

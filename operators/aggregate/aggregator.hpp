@@ -8,7 +8,7 @@ namespace whilst {
 
 /// One aggregate of a query.
 struct AggregateCall {
-  const AggregateFunction* function;
+  std::shared_ptr<const AggregateFunction> function;
   Type result;
   std::vector<std::size_t> columns{};
   Value constant{};

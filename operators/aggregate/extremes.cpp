@@ -1,11 +1,10 @@
 // min, max, arg_min, arg_max and top_k.
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <set>
 #include <variant>
 
-#include "engine/text/times.hpp"
+#include "engine/text/json.hpp"
 #include "operators/aggregate/accumulator.hpp"
 #include "operators/aggregate/held_value.hpp"
 
@@ -14,23 +13,6 @@ namespace whilst {
 namespace {
 
 enum class Best : std::uint8_t { least, greatest };
-
-/// As an output in JSON Lines has it.
-std::string json_text(const Value& value) {
-  const auto quoted = [](const std::string& text) {
-    return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  };
-  switch (value.type()) {
-    case Type::boolean: return value.boolean() ? "true" : "false";
-    case Type::real:
-      return std::isfinite(value.real()) ? written(write_real, value.real())
-                                         : quoted(written(write_real, value.real()));
-    case Type::string: return quoted(value.string());
-    case Type::timestamp: return quoted(written(write_timestamp, value.integer()));
-    case Type::duration: return written(write_scaled, value.integer(), kSecond);
-    default: return std::to_string(value.integer());
-  }
-}
 
 /// Keeps a group's rows from the best down, by their last argument. Where no row ever leaves, it
 /// keeps only as many as a result shows. `Shown` is the first argument of arg_min and arg_max.
@@ -51,6 +33,7 @@ class Ranking {
 
   explicit Ranking(const AccumulatorOptions& options)
       : type_(options.arguments[0]),
+        is_list_(!options.constant.is_null()),
         shown_(options.constant.is_null() ? 1
                                           : static_cast<std::size_t>(options.constant.integer())),
         most_kept_(options.retracts ? SIZE_MAX : shown_) {}
@@ -72,13 +55,13 @@ class Ranking {
   void write(const Cell& cell, ColumnBuilder& results) const {
     if (cell.empty()) {
       results.add_null();
-    } else if (results.type() != Type::json) {
+    } else if (!is_list_) {
       results.add(value_of(*cell.begin()));
     } else {
       std::string text;
       auto entry = cell.begin();
       for (std::size_t i = 0; i < std::min(shown_, cell.size()); ++i)
-        text.append(1, i == 0 ? '[' : ',').append(json_text(value_of(*entry++)));
+        text.append(1, i == 0 ? '[' : ',').append(to_json(value_of(*entry++)));
       results.add_string(text + ']');
     }
   }
@@ -95,6 +78,7 @@ class Ranking {
   }
 
   Type type_;
+  bool is_list_;
   std::size_t shown_;
   std::size_t most_kept_;
 };
@@ -113,10 +97,8 @@ std::unique_ptr<Accumulator> make_arg_ranking(const AccumulatorOptions& options)
 }
 
 Type first_type(const Arguments& arguments) {
-  for (const Expr& argument : arguments.positional()) {
-    if (argument.type() == Type::json)
-      arguments.fail("argument", "cannot be JSON, which has no order; CAST it to STRING");
-  }
+  if (arguments.positional().back().type() == Type::json)
+    arguments.fail("argument", "cannot be JSON, which has no order; CAST it to another type");
   return arguments.positional()[0].type();
 }
 

@@ -91,14 +91,18 @@ Type check_quantile(const Arguments& arguments) {
 }  // namespace
 
 AggregateFunction median_aggregate() {
-  return {{"median", "median(value)", 1}, type_between, make_accumulator<Quantile>};
+  return {.signature = {"median", "median(value)", 1},
+          .check = type_between,
+          .make = make_accumulator<Quantile>,
+          .is_inexact = true};
 }
 
 AggregateFunction quantile_aggregate() {
   return {.signature = {"quantile", "quantile(value, fraction)", 2},
           .check = check_quantile,
           .make = make_accumulator<Quantile>,
-          .takes_constant = true};
+          .takes_constant = true,
+          .is_inexact = true};
 }
 
 }  // namespace whilst

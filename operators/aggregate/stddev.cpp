@@ -93,7 +93,10 @@ Type check_stddev(const Arguments& arguments) {
 }  // namespace
 
 AggregateFunction stddev_aggregate() {
-  return {{"stddev", "stddev(value)", 1}, check_stddev, make_accumulator<Stddev>};
+  return {.signature = {"stddev", "stddev(value)", 1},
+          .check = check_stddev,
+          .make = make_accumulator<Stddev>,
+          .is_inexact = true};
 }
 
 }  // namespace whilst

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/text/decimals.hpp"
 #include "operators/aggregate/accumulator.hpp"
 #include "operators/aggregate/exact_sum.hpp"
 
@@ -151,14 +152,49 @@ struct RealSum {
   static std::size_t bytes(const Cell& cell) { return cell.finite.bytes(); }
 };
 
+/// In two halves, so that only a result can be out of range.
+struct DecimalSum {
+  static constexpr Decimal::Units kHalf = Decimal::Units{1} << 64U;
+
+  struct Cell {
+    std::int64_t rows = 0;
+    Decimal::Units high = 0;
+    Decimal::Units low = 0;
+  };
+
+  explicit DecimalSum(const AccumulatorOptions& /*options*/) {}
+
+  static void change(Cell& cell, std::span<const Column> arguments, RowIndex row, int weight) {
+    const Decimal::Units units = arguments[0].decimal(row).units();
+    cell.rows += weight;
+    cell.high += units / kHalf * weight;
+    cell.low += units % kHalf * weight;
+  }
+
+  static void write(const Cell& cell, ColumnBuilder& results) {
+    if (cell.rows == 0) return results.add_null();
+    const Decimal::Units limit = power_of_ten(Decimal::kMaxDigits);
+    Decimal::Units sum = 0;
+    if (__builtin_mul_overflow(cell.high, kHalf, &sum) ||
+        __builtin_add_overflow(sum, cell.low, &sum))
+      return;
+    if (sum < limit && sum > -limit) results.add_decimal({sum, scale_of(results.type())});
+  }
+
+  static std::size_t bytes(const Cell& /*cell*/) { return 0; }
+};
+
 template <bool kMean>
 Type check_sum(const Arguments& arguments) {
+  if (const Type given = arguments.positional()[0].type(); is_decimal(given))
+    return decimal_type(Decimal::kMaxDigits, scale_of(given));
   const Type type = type_among(arguments, {Type::integer, Type::real, Type::duration});
   return kMean && type == Type::integer ? Type::real : type;
 }
 
 template <bool kMean>
 std::unique_ptr<Accumulator> make_sum(const AccumulatorOptions& options) {
+  if (is_decimal(options.result)) return make_accumulator<DecimalSum>(options);
   if (options.arguments[0] == Type::real) return make_accumulator<RealSum<kMean>>(options);
   return std::make_unique<Totals<WholeSum>>(options.result, kMean ? whole_means : whole_sums);
 }
@@ -183,7 +219,10 @@ AggregateFunction sum_aggregate() {
 }
 
 AggregateFunction avg_aggregate() {
-  return {{"avg", "avg(value)", 1}, check_sum<true>, make_sum<true>};
+  return {.signature = {"avg", "avg(value)", 1},
+          .check = check_sum<true>,
+          .make = make_sum<true>,
+          .is_inexact = true};
 }
 
 }  // namespace whilst

@@ -14,10 +14,10 @@ namespace {
 
 /// An aggregate stands in as a call with no kernel. Its arguments are the values that it reads, and
 /// then any constant.
-const AggregateFunction* aggregate_of(const Expr& expr) {
+std::shared_ptr<const AggregateFunction> aggregate_of(const Expr& expr) {
   const Function* function = expr.node().function.get();
   if (function == nullptr || function->kernel || function->name == detail::kIsEmpty) return nullptr;
-  return static_cast<const AggregateFunction*>(function->attachment.get());
+  return std::static_pointer_cast<const AggregateFunction>(function->attachment);
 }
 
 bool is_aggregate(const Expr& expr) { return aggregate_of(expr) != nullptr; }
@@ -134,23 +134,26 @@ detail::StreamState summaries(const detail::Variable& own, const detail::Selecti
 
 }  // namespace
 
-Expr aggregate_call(std::string_view name, const std::vector<Expr>& args) {
-  const AggregateFunction& function = find_aggregate(name);
+Expr detail::aggregate_call(const std::shared_ptr<const AggregateFunction>& function,
+                            std::vector<Expr> args) {
   Row items;
-  for (const Expr& arg : args) {
-    if (any_part(arg, is_aggregate)) {
+  for (Expr& arg : args) {
+    if (any_part(arg, is_aggregate))
       throw QueryError(
           "an aggregate cannot stand inside another; select the inner one in a subquery");
-    }
+    if (function->is_inexact && is_decimal(arg.type())) arg = cast(arg, Type::real);
     items.add("", arg);
   }
-  const Type result = function.check(Arguments(function.signature, items, TimeKind::timeless));
-  // The registry outlives every query, so the attachment owns nothing.
-  const std::shared_ptr<const void> attachment(std::shared_ptr<const void>(), &function);
+  const Type result = function->check(Arguments(function->signature, items, TimeKind::timeless));
   return make_call(
       Function{
-          .name = std::string(function.signature.name), .result = result, .attachment = attachment},
-      args);
+          .name = std::string(function->signature.name), .result = result, .attachment = function},
+      std::move(args));
+}
+
+Expr aggregate_call(std::string_view name, const std::vector<Expr>& args) {
+  // The registry outlives every query, so the pointer owns nothing.
+  return detail::aggregate_call({std::shared_ptr<const void>(), &find_aggregate(name)}, args);
 }
 
 Expr filter(const Expr& aggregate, const Expr& condition) {
@@ -162,7 +165,7 @@ Expr filter(const Expr& aggregate, const Expr& condition) {
   const std::size_t values = std::max<std::size_t>(value_count(aggregate), 1);
   for (Expr& arg : std::span(args).first(values))
     arg = call("CASE", {as_condition(condition, "FILTER"), arg});
-  return aggregate_call(aggregate.node().function->name, args);
+  return detail::aggregate_call(aggregate_of(aggregate), args);
 }
 
 bool detail::is_aggregation(const Selection& selection) {

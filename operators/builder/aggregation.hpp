@@ -2,9 +2,13 @@
 
 #include <whilst/stream.hpp>
 
+#include "operators/aggregate/accumulator.hpp"
 #include "operators/builder/row_scope.hpp"
 
 namespace whilst::detail {
+
+Expr aggregate_call(const std::shared_ptr<const AggregateFunction>& function,
+                    std::vector<Expr> args);
 
 /// Whether it has keys, a window, a HAVING or an aggregate.
 bool is_aggregation(const Selection& selection);

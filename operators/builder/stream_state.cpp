@@ -39,6 +39,12 @@ StreamState StreamState::over(const NodePtr& other) const {
   return StreamState(first_columns(other, node->schema().size()), groups, numbered);
 }
 
+StreamState StreamState::with_more(const NodePtr& other, std::span<const std::size_t> more) const {
+  std::vector<std::size_t> columns = positions_from(0, schema.size() + key_width(groups));
+  columns.insert(columns.begin() + std::ssize(schema), more.begin(), more.end());
+  return StreamState(select_columns(other, columns), groups);
+}
+
 StreamState StreamState::unnumbered() const {
   return StreamState(first_columns(node, schema.size() + key_width(groups)), groups);
 }

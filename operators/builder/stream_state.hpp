@@ -36,6 +36,8 @@ struct StreamState {
 
   /// The same over another node, which may have more columns at its end.
   StreamState over(const NodePtr& other) const;
+  /// The same, unnumbered, with the columns of `other` at `more` added to the user's.
+  StreamState with_more(const NodePtr& other, std::span<const std::size_t> more) const;
   StreamState unnumbered() const;
 
   /// The positions of the groupings' keys.

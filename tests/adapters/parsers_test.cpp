@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "adapters/formats/json/json_parsers.hpp"
 #include "adapters/formats/record_parser.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/random.hpp"
@@ -13,6 +14,19 @@ namespace {
 
 using testing::ElementsAre;
 using Records = std::vector<std::string>;
+
+enum class TextFormat : std::uint8_t { csv, jsonl, json, nested };
+
+/// `nested` has rows at $.a[*].b[*], with fields of both their parents.
+std::unique_ptr<RecordParser> parser_of(TextFormat format, TextBuffer& buffer, FieldMap& fields) {
+  if (format == TextFormat::csv) return make_csv_parser(buffer, fields, {});
+  if (format == TextFormat::jsonl) return make_jsonl_parser(buffer, fields, {});
+  if (format == TextFormat::json) return make_json_parser(buffer, fields, {});
+  JsonLayout layout(parse_json_path("$.a[*].b[*]"));
+  layout.add_column("top", parse_json_path("$.id"));
+  layout.add_column("parent", parse_json_path("$.a[*].tags[1]"));
+  return make_json_parser(buffer, fields, {layout, true});
+}
 
 std::string describe(const TextRecord& record) {
   std::string text = fmt::format("{}:", record.line);
@@ -27,8 +41,7 @@ std::string describe(const TextRecord& record) {
 Records parse(TextFormat format, std::string_view text, std::size_t piece) {
   TextBuffer buffer;
   FieldMap fields(true);
-  const auto parser = format == TextFormat::csv ? make_csv_parser(buffer, fields, {})
-                                                : make_jsonl_parser(buffer, fields);
+  const auto parser = parser_of(format, buffer, fields);
   Records records;
   for (TextRecord record; !buffer.ended();) {
     const std::span<char> room = buffer.prepare();
@@ -66,6 +79,42 @@ TEST(JsonlParser, ReadsEscapesAndGoesOnAfterABadLine) {
 {"a":
 {"a":1,"a":2.50,"b":[1,{"c":"]"}]})"),
               ElementsAre("1: <é\n> null", "3: bad", R"(4: <2.50> <[1,{"c":"]"}]>)"));
+}
+
+TEST(JsonParser, ReadsTheElementsOfArraysAndLoneDocuments) {
+  EXPECT_THAT(parse_in_any_pieces(TextFormat::json,
+                                  "[{\"a\":\n\"]\\\"\"},\n{\"a\":tru}, 7]\n{\"a\":[]} 12"),
+              ElementsAre("1: <]\">", "3: bad", "3: <7>", "4: <[]>", "4: <12>"));
+}
+
+TEST(JsonParser, FindsParentsFieldsBeforeAndAfterTheRows) {
+  EXPECT_THAT(parse_in_any_pieces(TextFormat::nested, R"({"skip": ["}\\", {"b": [0]}], "a": [
+      {"b": [{"x": 1}, {"x": 2}], "tags": ["p", "q"]}, null, {"b": null},
+      {"b": [{"x": 3}]}], "id": 9} [{"a": [{"tags": [0, true], "\u0062": [{"x": 4}]}]}])"),
+              ElementsAre("2: <1> <9> <q>", "2: <2> <9> <q>", "3: <3> <9>", "3: <4> <true>"));
+}
+
+TEST(JsonParser, RefusesWhatIsBrokenBetweenTheRows) {
+  for (const char* text : {"[{}", "[{},]", "[{} {}]", "[{}]]", "{\"a\":", "\"open", "x"}) {
+    for (const std::size_t piece : {1U, 100U}) {
+      EXPECT_THAT([&] { parse(TextFormat::json, text, piece); },
+                  test::throws<RunError>("not valid JSON"))
+          << text;
+    }
+  }
+}
+
+TEST(JsonParser, HoldsOnlyOneRowOfALargeArray) {
+  TextBuffer buffer;
+  FieldMap fields(true);
+  const auto parser = parser_of(TextFormat::json, buffer, fields);
+  TextRecord record;
+  for (int i = 0; i < 1000; ++i) {
+    const std::string_view text = i == 0 ? R"([{"a":1})" : R"(, {"a":1})";
+    buffer.commit(text.copy(buffer.prepare().data(), text.size()));
+    ASSERT_TRUE(parser->next(record));
+    ASSERT_EQ(buffer.unread(), "");
+  }
 }
 
 TEST(Parsers, AgreeWithThemselvesOnRandomText) {

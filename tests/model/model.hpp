@@ -98,6 +98,19 @@ Events lag(const Events& input, const Key& key, std::size_t distance, bool by_n)
 Events stitch(const Events& input, std::size_t most_levels);
 Events observed(const Events& all);
 
+// model_reshaping.cpp. The keys here match nothing if they are null.
+using Sides = std::vector<std::vector<Values>>;
+using Digest = std::function<Values(const Sides&)>;
+/// `combine` is given the later event first.
+Events pairs(const Events& input, const Matches& same_key, bool by_n, const Combine& combine);
+/// One result for each key and span.
+Events combine_full(const std::vector<Events>& sides,
+                    const std::function<std::optional<Values>(const Values&)>& key,
+                    const Digest& digest);
+/// One for each of `rows` and span of its partners among `others`, which come second in the digest.
+Events combine_by_row(const Events& rows, const Events& others, const Matches& same_key,
+                      const Digest& digest);
+
 // model_windows.cpp. Each takes the events of one group.
 Wide round_down(Wide time, Time size, Time offset);
 Events snapshots(const Events& group, const Summarize& summarize);

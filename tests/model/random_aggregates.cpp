@@ -108,8 +108,8 @@ Summary random_summary(Random& random) {
       {"sum(k) FILTER (WHERE n > 1) AS k, top_k(n, 2)::STRING AS s, quantile(n, 0.25) AS x, "
        "count(DISTINCT k) AS n",
        [](const Symbols& l) {
-         return row<Values>(whilst::filter(sum(l.k), l.n > 1), top_k(l.n, 2), quantile(l.n, 0.25),
-                            count_distinct(l.k));
+         return row<Values>(whilst::filter(sum(l.k), l.n > 1), top_k(l.n, 2).cast<std::string>(),
+                            quantile(l.n, 0.25), count_distinct(l.k));
        },
        ranks},
       {"arg_max(k, n) AS k, arg_min(s, x) AS s, floor(stddev(x) * 8 + 0.01) AS x, floor(avg(n) * 8 "
@@ -122,15 +122,6 @@ Summary random_summary(Random& random) {
   });
 }
 
-/// A window, said three ways.
-struct RandomWindow {
-  std::string sql;
-  Window window;
-  std::function<Events(const Events&, const Summarize&)> of;
-  std::function<Time(Time cti, const Events& in, const Events& out)> progress{};
-  bool by_n = false;
-};
-
 RandomWindow hopping(std::string sql, Window window, Time size, Time step, Time offset) {
   return {std::move(sql), std::move(window),
           [=](const Events& in, const Summarize& summarize) {
@@ -142,7 +133,9 @@ RandomWindow hopping(std::string sql, Window window, Time size, Time step, Time 
           }};
 }
 
-RandomWindow random_window(Random& random) {
+}  // namespace
+
+RandomWindow random_window(Random& random, bool says_order) {
   const Time size = random.among({1, 4, 10});
   const Time step = random.among({1, 3, 7});
   const Time offset = random.among({0, 2, -13});
@@ -157,7 +150,7 @@ RandomWindow random_window(Random& random) {
       {fmt::format("SESSION({})", size), session(size),
        [=](const Events& in, const Summarize& summarize) { return sessions(in, size, summarize); },
        [](Time cti, const Events& /*in*/, const Events& out) { return held_by(out, cti); }},
-      {fmt::format("LAST_N({}{})", step, by_n ? ", order_by => n" : ""),
+      {fmt::format("LAST_N({}{})", step, by_n && says_order ? ", order_by => n" : ""),
        whilst::last_n(step),
        [=](const Events& in, const Summarize& summarize) {
          return last_n(in, static_cast<std::size_t>(step), by_n, summarize);
@@ -169,12 +162,10 @@ RandomWindow random_window(Random& random) {
   });
 }
 
-}  // namespace
-
 RandomQuery random_aggregate(Random& random, const RandomQuery& a) {
   const RandomKey key = random_key(random);
   const Summary summary = random_summary(random);
-  const RandomWindow window = random_window(random);
+  const RandomWindow window = random_window(random, true);
   const std::string groups = key.sql + (window.sql.empty() ? "" : ", ") + window.sql;
   const auto build = [=](const Typed& in) {
     return in.aggregate(window.window, key.traced, summary.traced, ordering(window.by_n));

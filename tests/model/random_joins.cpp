@@ -84,25 +84,6 @@ constexpr const char* kEitherSql = "r.k, l.s, r.x, coalesce(l.n, -1) AS n";
 constexpr auto kRightAlone = [](auto r) { return row<Values>(r.k, null, r.x, -1); };
 Values right_alone(const Values& r) { return {r.k, std::nullopt, r.x, -1}; }
 
-RandomQuery binary(const RandomQuery& a, const RandomQuery& b, const std::string& sql,
-                   const std::function<Typed(const Typed&, const Typed&)>& build,
-                   const std::function<Events(const Events&, const Events&)>& evaluate) {
-  const auto outcome = [=](const Bags& in) {
-    const Outcome left = a.evaluate(in);
-    const Outcome right = b.evaluate(in);
-    return Outcome{evaluate(left.events, right.events),
-                   [l = left.progress, r = right.progress](const Ctis& ctis) {
-                     return std::min(l(ctis), r(ctis));
-                   }};
-  };
-  return {'(' + sql + ')',
-          [=](const Streams& in) { return build(a.build(in), b.build(in)); },
-          outcome,
-          true,
-          a.has_group_apply || b.has_group_apply,
-          {a.demands.times || b.demands.times, a.demands.edge_ids || b.demands.edge_ids}};
-}
-
 RandomQuery united(Random& random, const RandomQuery& a, const RandomQuery& b) {
   const bool all = !random.one_in(3);
   RandomQuery query = binary(

@@ -125,7 +125,8 @@ class Trial {
     for (std::size_t i = 0; i < kInputs; ++i) script += input_sql(i, deliveries_[i].options);
     return compile(script + fmt::format("CREATE OUTPUT result WITH (shape = {}, sorted = {}) AS {}",
                                         kShapes.at(static_cast<std::size_t>(output_.shape)),
-                                        output_.sorted, query_.sql));
+                                        output_.sorted, query_.sql),
+                   {.extensions = user_code()});
   }
 
   bool send_one(Runtime& runtime) {
@@ -242,7 +243,7 @@ TEST_P(RandomQueries, EqualTheModelAndComeOnTime) {
       << "the queries give too little to show anything";
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomQueries, testing::Range(0, 40));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomQueries, testing::Range(0, 50));
 
 }  // namespace
 }  // namespace whilst::model

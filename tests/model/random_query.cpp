@@ -92,6 +92,25 @@ RandomQuery then(const RandomQuery& a, const Unary& step) {
           {a.demands.times || step.demands.times, a.demands.edge_ids || step.demands.edge_ids}};
 }
 
+RandomQuery binary(const RandomQuery& a, const RandomQuery& b, const std::string& sql,
+                   const std::function<Typed(const Typed&, const Typed&)>& build,
+                   const std::function<Events(const Events&, const Events&)>& evaluate) {
+  const auto outcome = [=](const Bags& in) {
+    const Outcome left = a.evaluate(in);
+    const Outcome right = b.evaluate(in);
+    return Outcome{evaluate(left.events, right.events),
+                   [l = left.progress, r = right.progress](const Ctis& ctis) {
+                     return std::min(l(ctis), r(ctis));
+                   }};
+  };
+  return {'(' + sql + ')',
+          [=](const Streams& in) { return build(a.build(in), b.build(in)); },
+          outcome,
+          true,
+          a.has_group_apply || b.has_group_apply,
+          {a.demands.times || b.demands.times, a.demands.edge_ids || b.demands.edge_ids}};
+}
+
 Time held_by(const Events& events, Time cti) {
   Time held = cti;
   for (const Event& event : events) {
@@ -116,12 +135,16 @@ RandomKey random_key(Random& random) {
 RandomQuery random_query(Random& random, int depth, bool in_group) {
   if (depth == 0) return in_group ? group() : input(random.index(kInputs));
   const RandomQuery a = random_query(random, depth - 1, in_group);
-  const std::int64_t choice = random.below(16);
+  const std::int64_t choice = random.below(20);
   if (choice < 2) return random_filter(random, a);
   if (choice < 3) return projected(a);
   if (choice < 7) return random_lifetimes(random, a);
   if (choice < 9) return random_aggregate(random, a);
   if (choice < 10) return grouped(random, a, random_query(random, std::min(depth, 2), true));
+  if (choice < 12) return random_reshaping(random, a);
+  if (choice < 14)
+    return random_combiner(random, a,
+                           random_query(random, random.one_in(2) ? 0 : depth - 1, in_group));
   const bool b_in_group = in_group && !random.one_in(3);
   const RandomQuery b = random_query(random, random.one_in(2) ? 0 : depth - 1, b_in_group);
   if (b_in_group != in_group) return random_join(random, a, b, false);

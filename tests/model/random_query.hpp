@@ -65,6 +65,11 @@ struct Unary {
 };
 
 RandomQuery then(const RandomQuery& a, const Unary& step);
+RandomQuery binary(
+    const RandomQuery& a, const RandomQuery& b, const std::string& sql,
+    const std::function<Stream<Values>(const Stream<Values>&, const Stream<Values>&)>& build,
+    const std::function<Events(const Events&, const Events&)>& evaluate);
+
 /// The least of `cti` and the starts of the events that it has not seen the end of.
 Time held_by(const Events& events, Time cti);
 
@@ -82,11 +87,28 @@ inline auto ordering(bool by_n) {
   return [=](const Symbols& l) { return by_n ? keys(l.n) : Row(); };
 }
 
+/// A window, said three ways.
+struct RandomWindow {
+  std::string sql;
+  Window window;
+  std::function<Events(const Events&, const Summarize&)> of;
+  std::function<Time(Time cti, const Events& in, const Events& out)> progress{};
+  bool by_n = false;
+};
+
+/// `says_order` is whether its SQL has the `order_by`.
+RandomWindow random_window(test::Random& random, bool says_order);
+
 RandomQuery random_filter(test::Random& random, const RandomQuery& a);
 /// `b` may come from outside the group of `a` unless `same_group`.
 RandomQuery random_join(test::Random& random, const RandomQuery& a, const RandomQuery& b,
                         bool same_group);
 RandomQuery random_lifetimes(test::Random& random, const RandomQuery& a);
 RandomQuery random_aggregate(test::Random& random, const RandomQuery& a);
+/// Pairs, explode, a processor or a reducer.
+RandomQuery random_reshaping(test::Random& random, const RandomQuery& a);
+RandomQuery random_combiner(test::Random& random, const RandomQuery& a, const RandomQuery& b);
+/// What those name.
+const Extensions& user_code();
 
 }  // namespace whilst::model

@@ -115,7 +115,7 @@ TEST_F(Algebra, SqlAndTheBuilderMakeOnePlan) {
       CREATE INPUT samples (host STRING, load INT);
       SELECT host, max(load) AS load FROM chop(latest(samples, host), 'day', time_zone => @zone)
       GROUP BY host, TUMBLE('day', time_zone => @zone))",
-                               "daily", {{"zone", "Europe/Berlin"}});
+                               {.constants = {{"zone", "Europe/Berlin"}}});
   EXPECT_EQ(plan(daily).explain(), script.plan().explain());
 }
 

@@ -50,6 +50,11 @@ constexpr std::array kQueries = std::to_array<NamedSql>({
     {"last_n_with_no_key", "SELECT {} FROM l GROUP BY LAST_N(30)"},
     {"latest_with_no_key", "SELECT k FROM latest(l)"},
     {"lag_of_twins", "SELECT lag(v) OVER () AS w FROM (SELECT v FROM l UNION ALL SELECT v FROM l)"},
+    {"pairs", "SELECT left_v FROM pairs(l, k)"},
+    {"reducer", "REDUCE l ON k PRODUCE (n INT) USING sizes"},
+    {"hopping_reducer", "REDUCE l ON k, HOP(20, 5) PRODUCE (n INT) USING sizes", 15},
+    {"full_combiner", "COMBINE l WITH r ON l.k = r.k PRODUCE (n INT) USING full_sizes"},
+    {"left_combiner", "COMBINE l WITH r ON l.k = r.k PRODUCE (n INT) USING left_sizes"},
     {"last_n", "SELECT k, {} FROM l GROUP BY k, LAST_N(3)", 0, true},
     {"latest", "SELECT v FROM latest(l, k)", 0, true},
     {"lag", "SELECT lag(v, 2) OVER (PARTITION BY k) AS w FROM l", 0, true},
@@ -57,11 +62,24 @@ constexpr std::array kQueries = std::to_array<NamedSql>({
     {"limit", "SELECT k FROM l ORDER BY v DESC LIMIT 200"},
 });
 
+Extensions size_counters() {
+  const auto count = [](std::span<const RowGroup> sides, RowEmitter& results) {
+    results.set(0, sides.back().size());
+    results.emit();
+  };
+  Extensions code;
+  code.add(
+      Reducer("sizes", [=](RowGroup rows, RowEmitter& results) { count({&rows, 1}, results); }));
+  code.add(Combiner("full_sizes", CombinerMode::full, count));
+  code.add(Combiner("left_sizes", CombinerMode::left, count));
+  return code;
+}
+
 Query query_of(std::string_view sql, Subscriber subscriber) {
-  Query query =
-      compile(fmt::format("CREATE INPUT l (k STRING, v INT) WITH (delay = 5);"
-                          "CREATE INPUT r (k STRING, v INT) WITH (delay = 5); {}",
-                          fmt::format(fmt::runtime(sql), kAggregates)));
+  Query query = compile(fmt::format("CREATE INPUT l (k STRING, v INT) WITH (delay = 5);"
+                                    "CREATE INPUT r (k STRING, v INT) WITH (delay = 5); {}",
+                                    fmt::format(fmt::runtime(sql), kAggregates)),
+                        {.extensions = size_counters()});
   query.subscribe("result", std::move(subscriber));
   return query;
 }

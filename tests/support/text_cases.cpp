@@ -4,7 +4,9 @@
 //   @file NAME    a file to make
 //   @sql [FLAGS]  a script, run with sorted CSV output. Each file that it names by its stem is an
 //                 input. It is also run with --no-optimize, and with --batch-size 1.
-//   @shell        or else, bash commands. The programs are on PATH, and $SOURCE is the project.
+//                  One with the word `plugin` has the code of plugins/every_kind.cpp.
+//   @shell        or else, bash commands. The programs are on PATH. $SOURCE and $BUILD are
+//                  the folders.
 //   @out          all of standard output
 //   @err          parts of standard error, one a line. Without it, there must be none.
 //   @status N     the exit status, if it is not 0
@@ -134,9 +136,9 @@ class Cases : public testing::TestWithParam<TextCase> {
     SCOPED_TRACE(commands);
     write("../commands", commands);
     const std::string launch = fmt::format(
-        "cd '{}/work' && PATH='{}':$PATH SOURCE='{}' timeout 120 bash -e -o pipefail "
+        "cd '{}/work' && PATH='{}':$PATH BUILD='{}/..' SOURCE='{}' timeout 120 bash -e -o pipefail "
         "../commands </dev/null >../out 2>../err",
-        folder_.string(), WHILST_BIN_DIR, WHILST_SOURCE_DIR);
+        folder_.string(), WHILST_BIN_DIR, WHILST_BIN_DIR, WHILST_SOURCE_DIR);
     const int status = std::system(launch.c_str());  // NOLINT(concurrency-mt-unsafe): one thread.
     const std::string err = contents(folder_ / "err");
     EXPECT_EQ(WEXITSTATUS(status), GetParam().status) << err;
@@ -163,6 +165,7 @@ TEST_P(Cases, Run) {
     const std::string stem = fs::path(name).stem().string();
     if (has_word(text_case.sql, stem)) command += fmt::format(" -i {}={}", stem, name);
   }
+  if (has_word(text_case.sql, "plugin")) command += " --plugin $BUILD/lib/every_kind.so";
   for (const char* variation : {"", " --no-optimize", " --batch-size 1"}) {
     if (!HasFailure()) check(command + variation);
   }

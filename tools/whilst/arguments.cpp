@@ -71,7 +71,11 @@ SourceText read_script(const CommandLine& line) {
   if (line.query) return {"query", *line.query};
   if (!line.script_file) throw QueryError("give a script's file, or SQL with -q; see --help");
   try {
-    return {*line.script_file, read_whole_file(*line.script_file)};
+    const std::filesystem::path file = *line.script_file;
+    // A script from a pipe has no folder of its own.
+    std::error_code ignored;
+    return {file.string(), read_whole_file(file.string()),
+            std::filesystem::is_regular_file(file, ignored) ? file.parent_path() : ""};
   } catch (const RunError& error) {
     const bool looks_like_sql = lower_case(*line.script_file).find("select ") != kNone;
     throw QueryError(looks_like_sql ? "SQL on the command line needs -q before it" : error.what());
@@ -80,11 +84,7 @@ SourceText read_script(const CommandLine& line) {
 
 Bindings read_bindings(const CommandLine& line) {
   Bindings bindings;
-  // A script from a pipe has no folder of its own.
-  if (std::error_code ignored;
-      std::filesystem::is_regular_file(line.script_file.value_or(""), ignored)) {
-    bindings.script_folder = std::filesystem::path(line.script_file.value_or("")).parent_path();
-  }
+  for (const std::string& plugin : line.plugins) bindings.extensions.load_plugin(plugin);
   for (const std::string& input : line.inputs) bindings.inputs.push_back(read_input(input));
   for (const std::string& output : line.outputs)
     bindings.outputs.push_back(read_place("-o", output));

@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <whilst/error.hpp>
+#include <whilst/version.hpp>
 
 #include "engine/text/wording.hpp"
 
@@ -15,12 +16,16 @@ constexpr const char* kExample = R"(Example:
     -i l=l.csv -i r=r.jsonl
 )";
 
-constexpr const char* kOptionsHelp = R"(A PLACE is a file, or - for standard input or output.
+constexpr const char* kOptionsHelp =
+    R"(A PLACE is a file, a glob in quotes, or - for standard input or output. Files that end
+in .gz or .zst are unpacked, or packed.
 
 Options of an input, for --with:
-  time, or start and end   its time columns (default: start and end, else time,
-                           timestamp, ts or @timestamp; with none it is a table)
+  time, or start and end   its time columns, or expressions (default: start and end, else
+                           time, timestamp, ts or @timestamp; with none it is a table)
+  duration                 a column that gives the length, in place of end
   unit                     d, h, m, s, ms, us or ns since 1970, or ticks
+  time_format, time_zone   a pattern such as %d/%m/%Y; a zone such as Asia/Tokyo
   shape                    interval, point, edge or table
   delay                    how late events may be, as in 0, 500 or 30s; results then
                            come as the input is read, in constant memory
@@ -28,11 +33,12 @@ Options of an input, for --with:
   late                     fail, drop or adjust
   on_error                 fail or skip
   empty                    point or drop, where end = start
-  format                   jsonl, csv or tsv (default: by extension, else jsonl)
-  delimiter, header, skip, null
+  format                   jsonl, json, csv, tsv or lines (default: by extension, else jsonl)
+  rows                     where JSON has its rows, as in $.items[*]
+  encoding, delimiter, header, skip, null, decimal_mark
 
 Options of an output (a plain query is the output `result`):
-  format, shape, time_format, sorted, ctis, delimiter, header, escape_formulas
+  format, shape, time_format, time_zone, sorted, ctis, delimiter, header, escape_formulas
 
 Exit status: 0 done, 1 the data or the run failed, 2 the command or script is wrong.
 )";
@@ -49,6 +55,8 @@ void add_query_options(CLI::App& command, CommandLine& line) {
   add_repeated(command, "--with", line.options, "NAME.OPTION=VALUE",
                "An option of an input or output");
   add_repeated(command, "--set", line.constants, "NAME=VALUE", "Replace the value of a DECLARE");
+  add_repeated(command, "--plugin", line.plugins, "LIBRARY",
+               "Load user-defined operators and functions");
   command.add_flag("--no-optimize", line.no_optimize, "Run the plan as it was written");
   command.allow_extras();
 }
@@ -75,6 +83,19 @@ void add_run_options(CLI::App& run, CommandLine& line) {
   run.footer(std::string(kOptionsHelp) + '\n' + kExample);
 }
 
+void add_codegen_options(CLI::App& codegen, CommandLine& line) {
+  codegen.add_option("samples", line.samples, "Files of JSON or JSON Lines")
+      ->required()
+      ->option_text("...");
+  codegen.add_flag("--sql", line.sql,
+                   "Write a type, an input and a macro for each array of objects");
+  codegen.add_flag("--cpp", line.cpp, "Write a struct for each, for the typed builder");
+  codegen
+      .add_option("-o,--output", line.code_file, "Write there, with paths that are relative to it")
+      ->option_text("FILE");
+  codegen.allow_extras()->footer("Example:\n  whilst codegen shops.json --sql -o shops.sql\n");
+}
+
 void refuse_extras(const CLI::App& command) {
   const std::vector<std::string> extras = command.remaining();
   if (extras.empty()) return;
@@ -86,7 +107,7 @@ void refuse_extras(const CLI::App& command) {
     for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
   }
   if (command.get_parent() == nullptr && !is_flag) {
-    known = {"run", "explain"};
+    known = {"run", "explain", "codegen"};
     throw QueryError("no command " + quote(extra) + suggest(extra, known, "there is"));
   }
   const std::string guess = did_you_mean(extra, known);
@@ -112,6 +133,9 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
   add_query_options(explain, line);
   explain.add_option("--format", line.explain_format, "text, json or dot")->option_text("FORMAT");
   explain.footer("");
+  CLI::App& codegen =
+      *app.add_subcommand("codegen", "Write SQL or C++ that reads nested JSON, from samples of it");
+  add_codegen_options(codegen, line);
 
   try {
     app.parse(argc, argv);
@@ -121,9 +145,10 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
   } catch (const CLI::ParseError& error) {
     throw QueryError(printable(error.what()) + "; see --help");
   }
-  for (const CLI::App* command : {&app, &run, &explain}) refuse_extras(*command);
+  for (const CLI::App* command : {&app, &run, &explain, &codegen}) refuse_extras(*command);
   if (app.get_subcommands().empty()) throw QueryError("a command is needed\n\n" + app.help());
   if (explain.parsed()) line.command = CommandLine::Command::explain;
+  if (codegen.parsed()) line.command = CommandLine::Command::codegen;
   return line;
 }
 

@@ -10,7 +10,7 @@ namespace whilst::cli {
 
 /// The arguments, as they were given.
 struct CommandLine {
-  enum class Command : std::uint8_t { run, explain };
+  enum class Command : std::uint8_t { run, explain, codegen };
 
   Command command = Command::run;
   std::optional<std::string> script_file;
@@ -19,6 +19,7 @@ struct CommandLine {
   std::vector<std::string> outputs;
   std::vector<std::string> options;
   std::vector<std::string> constants;
+  std::vector<std::string> plugins;
   /// Flags such as --format, each with its value.
   std::vector<std::pair<std::string, std::string>> for_every_output;
   std::optional<std::string> rejects;
@@ -26,6 +27,11 @@ struct CommandLine {
   std::string explain_format = "text";
   bool no_optimize = false;
   bool stats = false;
+
+  std::vector<std::string> samples;
+  std::string code_file = "-";
+  bool sql = false;
+  bool cpp = false;
 };
 
 /// Nothing if it has printed the help or the version. Throws QueryError if the arguments are wrong.

@@ -1,8 +1,12 @@
+#include <array>
 #include <chrono>
 #include <new>
 
+#include "adapters/codegen/codegen.hpp"
 #include "adapters/files/replay.hpp"
+#include "engine/text/wording.hpp"
 #include "tools/whilst/arguments.hpp"
+#include "tools/whilst/progress_bar.hpp"
 #include "tools/whilst/report.hpp"
 #include "tools/whilst/signals.hpp"
 
@@ -12,7 +16,10 @@ namespace {
 enum ExitStatus : std::uint8_t { kDone = 0, kRunFailed = 1, kWrongUse = 2 };
 
 Replay prepare(const CommandLine& line) {
-  return {read_script(line), read_bindings(line), {.optimize = !line.no_optimize}, say};
+  return {read_script(line),
+          read_bindings(line),
+          {.optimize = !line.no_optimize},
+          {say, show_progress, hide_progress}};
 }
 
 void explain(const CommandLine& line) {
@@ -24,6 +31,7 @@ void explain(const CommandLine& line) {
       {{"text", ExplainFormat::text}, {"json", ExplainFormat::json}, {"dot", ExplainFormat::dot}});
   const Replay replay = prepare(line);
   OutputFile out{std::string(kStandardPlace)};
+  hide_progress();
   append(out.text(), replay.plan().explain(format.value_or(ExplainFormat::text)));
   out.close();
   for (const Warning& warning : replay.plan().warnings()) say("warning: " + warning.message);
@@ -40,6 +48,7 @@ void run(const CommandLine& line) {
   options.on_temporary = remove_on_signal;
 
   const Stats stats = prepare(line).run(options);
+  hide_progress();
   rejects.summarize(stats, line.rejects.has_value());
   if (line.stats) {
     print_stats(stats,
@@ -47,12 +56,28 @@ void run(const CommandLine& line) {
   }
 }
 
+void generate(const CommandLine& line) {
+  if (line.sql == line.cpp) throw QueryError("give either --sql or --cpp");
+  for (const std::string& sample : line.samples) {
+    if (sample != kStandardPlace && same_place(sample, line.code_file))
+      throw QueryError("this would write over the sample " + printable(sample));
+  }
+  const std::vector<codegen::Table> tables =
+      codegen::tables_in(codegen::read_samples(line.samples));
+  OutputFile out(line.code_file);
+  append(out.text(),
+         line.sql ? codegen::write_sql(tables, line.code_file) : codegen::write_cpp(tables));
+  out.close();
+  out.commit();
+}
+
 ExitStatus execute(int argc, const char* const* argv) {
   try {
     const std::optional<CommandLine> line = parse_command_line(argc, argv);
-    if (line) (line->command == CommandLine::Command::run ? run : explain)(*line);
+    if (line) std::array{run, explain, generate}.at(static_cast<std::size_t>(line->command))(*line);
     return kDone;
   } catch (const ReaderGone&) {
+    hide_progress();
     return kDone;
   } catch (const QueryError& error) {
     say(error.what());

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/text/wording.hpp"
+#include "tools/whilst/progress_bar.hpp"
 
 namespace whilst::cli {
 namespace {
@@ -33,7 +34,10 @@ std::string size_text(std::size_t bytes) {
 
 }  // namespace
 
-void say(std::string_view message) { std::cerr << fmt::format("whilst: {}\n", message); }
+void say(std::string_view message) {
+  hide_progress();
+  std::cerr << fmt::format("whilst: {}\n", message);
+}
 
 std::string with_advice(const RejectError& error) {
   const Reject& reject = error.reject();
@@ -43,7 +47,8 @@ std::string with_advice(const RejectError& error) {
   if (reject.kind != Reject::Kind::bad) {
     advice = fmt::format("To go on, add --with {0}.late=drop or {0}.late=adjust", input);
   }
-  for (const char* option : {"format", "unit", "null", "delay"}) {
+  for (const char* option :
+       {"format", "unit", "null", "delay", "encoding", "time_format", "decimal_mark"}) {
     const bool named = reject.reason.find(fmt::format("set `{}`", option)) != std::string::npos ||
                        reject.reason.find(fmt::format("`{} = ", option)) != std::string::npos;
     if (named) advice.insert(0, fmt::format("To set that, add --with {}.{}=…\n  ", input, option));

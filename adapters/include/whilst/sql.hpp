@@ -1,16 +1,31 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
+#include <whilst/extensions.hpp>
 #include <whilst/query.hpp>
+#include <whilst/stats.hpp>
 
 namespace whilst {
 
+struct ScriptOptions {
+  /// For messages. The script's paths are relative to the folder in it.
+  std::string name = "script";
+  /// They replace the values of its DECLAREs.
+  std::map<std::string, Value> constants{};
+  Extensions extensions{};
+  /// For `run_script`: told of what the user should know, though the run goes on.
+  std::function<void(const std::string&)> on_notice{};
+};
+
 /// Compiles a script whose inputs list their columns and name no files. The host feeds them through
-/// producers, and subscribes to the outputs. A mistake throws QueryError, with `name`, the line and
-/// the column, and the line with a caret. `constants` replace the values of its DECLAREs.
-Query compile(std::string_view script, std::string_view name = "script",
-              const std::map<std::string, Value>& constants = {});
+/// producers, and subscribes to the outputs. A mistake throws QueryError, with the script's name,
+/// the line and the column, and the line with a caret.
+Query compile(std::string_view script, const ScriptOptions& options = {});
+
+/// Runs a script over the files that it names, to their end, as `whilst run` does.
+Stats run_script(std::string_view script, const ScriptOptions& options = {});
 
 }  // namespace whilst

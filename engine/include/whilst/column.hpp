@@ -11,7 +11,8 @@
 namespace whilst {
 
 /// An immutable column. Every type is one 64-bit word a row, so most code need not know the type:
-/// a BOOL is 0 or 1, a DOUBLE is its bits, and a STRING is an offset and a length in shared text.
+/// a BOOL is 0 or 1, a DOUBLE is its bits, and a STRING is an offset and a length in shared text. A
+/// JSON, a UUID and a DECIMAL are held as a STRING is.
 class Column {
  public:
   static constexpr unsigned kLengthBits = 28;
@@ -38,6 +39,7 @@ class Column {
   std::int64_t integer(std::size_t row) const { return words_[row]; }
   double real(std::size_t row) const { return std::bit_cast<double>(words_[row]); }
   std::string_view string(std::size_t row) const { return unpack(words_[row], text_.data()); }
+  Decimal decimal(std::size_t row) const;
   Value value(std::size_t row) const;
 
   Column slice(std::size_t first, std::size_t count) const;
@@ -80,6 +82,8 @@ class ColumnBuilder {
   void add_real(double value) { add_integer(std::bit_cast<std::int64_t>(value)); }
   /// Throws RunError past Column::kMaxStringBytes.
   void add_string(std::string_view value);
+  /// Rounds it to the type's scale. Throws RunError if it is too large.
+  void add_decimal(Decimal value);
   void add(const Value& value);
   void append(const Column& column);
   /// Keeps only `rows`, and lets go of the other rows' text.

@@ -26,6 +26,8 @@ struct EventBatch {
   /// Optional, inputs only: each record's line number and original STRING, for a Reject.
   Array<std::int64_t> lines{};
   Column texts{};
+  /// The same for its file, where that is not the input's `source`.
+  Column sources{};
 
   std::size_t size() const { return starts.size(); }
   EventKind kind(std::size_t row) const { return kinds.empty() ? EventKind::interval : kinds[row]; }

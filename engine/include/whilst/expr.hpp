@@ -88,6 +88,11 @@ class Row {
   /// Names ignore letter case. Both throw QueryError if there is no such column.
   const Expr& operator[](std::string_view name) const;
   const Expr& at(std::size_t position) const;
+  Row slice(std::size_t first, std::size_t count) const {
+    Row part;
+    for (const Item& item : std::span(items_).subspan(first, count)) part.items_.push_back(item);
+    return part;
+  }
 
  private:
   std::vector<Item> items_;

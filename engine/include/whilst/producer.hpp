@@ -57,7 +57,8 @@ class BatchProducer {
   /// Promises that no later event starts, and no later end edge ends, before `time`.
   void cti(Instant time);
   /// Reports a record that could not be decoded, to be treated as the input's `on_error` says.
-  void bad_record(std::int64_t line, std::string reason, std::string text = {});
+  void bad_record(std::int64_t line, std::string reason, std::string text = {},
+                  std::string source = {});
   /// Ends the input. Events that are still open last forever, and sending more throws QueryError.
   void close() { cti(kForever); }
 

@@ -10,21 +10,32 @@
 
 /// Lets a struct be the row of a stream. Put it after the struct, in the same namespace, and list
 /// up to 64 fields. Each is a bool, an integer, a floating-point number, a std::string, a
-/// std::chrono time point or duration, or a std::optional of one of those.
-#define WHILST_ROW(Struct, ...)                                   \
-  [[maybe_unused]] inline auto whilst_symbolic(const Struct*) {   \
-    struct Symbolic {                                             \
-      using Concrete [[maybe_unused]] = Struct;                   \
-      WHILST_DETAIL_EACH(WHILST_DETAIL_TERM, Struct, __VA_ARGS__) \
-    };                                                            \
-    return Symbolic{};                                            \
-  }                                                               \
-  template <class Visit>                                          \
-  void whilst_fields(const Struct* tag, Visit visit) {            \
-    using Symbolic = decltype(whilst_symbolic(tag));              \
-    WHILST_DETAIL_EACH(WHILST_DETAIL_VISIT, Struct, __VA_ARGS__)  \
-  }                                                               \
+/// std::chrono time point or duration, a whilst::Decimal, Uuid or Json, or a std::optional of one
+/// of those.
+#define WHILST_ROW(Struct, ...)                                                          \
+  WHILST_DETAIL_ROW(Struct, WHILST_DETAIL_EACH(WHILST_DETAIL_TERM, Struct, __VA_ARGS__), \
+                    WHILST_DETAIL_EACH(WHILST_DETAIL_VISIT, Struct, __VA_ARGS__))
+
+/// The same for any number of fields, listed as in `#define LIST(F, S) F(S, first) F(S, second)`.
+#define WHILST_WIDE_ROW(Struct, LIST) \
+  WHILST_DETAIL_ROW(Struct, LIST(WHILST_DETAIL_TERM, Struct), LIST(WHILST_DETAIL_VISIT, Struct))
+
+// NOLINTBEGIN(bugprone-macro-parentheses): these are declarations and statements.
+#define WHILST_DETAIL_ROW(Struct, terms, visits)                \
+  [[maybe_unused]] inline auto whilst_symbolic(const Struct*) { \
+    struct Symbolic {                                           \
+      using Concrete [[maybe_unused]] = Struct;                 \
+      terms                                                     \
+    };                                                          \
+    return Symbolic{};                                          \
+  }                                                             \
+  template <class Visit>                                        \
+  void whilst_fields(const Struct* tag, Visit visit) {          \
+    using Symbolic = decltype(whilst_symbolic(tag));            \
+    visits                                                      \
+  }                                                             \
   static_assert(true)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name.
 #define WHILST_DETAIL_TERM(Struct, field) ::whilst::Term<decltype(Struct::field)> field;
@@ -73,6 +84,10 @@ void add_scalar(const T& value, ColumnBuilder& column) {
     column.add_integer(to_time(value));
   } else if constexpr (OneOf<T, Duration>) {
     column.add_integer(Length(value).ticks());
+  } else if constexpr (OneOf<T, Decimal>) {
+    column.add_decimal(value);
+  } else if constexpr (OneOf<T, Uuid, Json>) {
+    column.add(value);
   } else {
     column.add_integer(static_cast<std::int64_t>(value));
   }
@@ -88,8 +103,9 @@ void check_scalar(const T& value) {
   }
 }
 
-template <Scalar T>
-T get_scalar(const Column& column, std::size_t row, std::string_view field) {
+/// `Source` is a Column, or reads as one does.
+template <Scalar T, class Source>
+T get_scalar(const Source& column, std::size_t row, std::string_view field) {
   if constexpr (Unwrap<T>::nullable) {
     return column.is_null(row) ? T() : T(get_scalar<typename T::value_type>(column, row, field));
   } else {
@@ -102,6 +118,12 @@ T get_scalar(const Column& column, std::size_t row, std::string_view field) {
       return std::chrono::floor<typename T::duration>(to_timestamp(column.integer(row)));
     } else if constexpr (OneOf<T, Duration>) {
       return std::chrono::duration_cast<T>(Duration(column.integer(row)));
+    } else if constexpr (OneOf<T, Decimal>) {
+      return column.decimal(row);
+    } else if constexpr (OneOf<T, Uuid>) {
+      return Uuid::parse(column.string(row)).value_or(Uuid());
+    } else if constexpr (OneOf<T, Json>) {
+      return Json(column.string(row));
     } else if constexpr (OneOf<T, bool>) {
       return column.boolean(row);
     } else {

@@ -42,6 +42,9 @@ Timestamp plain(std::chrono::sys_time<D>);
 template <class Rep, class Period>
 Duration plain(std::chrono::duration<Rep, Period>);
 Null plain(Null);
+Decimal plain(std::same_as<Decimal> auto);
+Uuid plain(Uuid);
+Json plain(Json);
 
 template <class T>
 using Plain = decltype(plain(std::declval<typename Unwrap<std::decay_t<T>>::type>()));
@@ -55,7 +58,8 @@ concept Number = OneOf<T, std::int64_t, double>;
 template <class A, class B>
 concept EitherIsTerm = Scalar<A> && Scalar<B> && (kIsTerm<A> || kIsTerm<B>);
 template <class From, class To>
-concept Widens = OneOf<From, Plain<To>, Null> || (Number<From> && OneOf<To, double>);
+concept Widens = OneOf<From, Plain<To>, Null> || (Number<From> && OneOf<To, double>) ||
+                 (OneOf<From, std::int64_t> && OneOf<To, Decimal>);
 template <class A, class B>
 concept Comparable = EitherIsTerm<A, B> && (Widens<A, B> || Widens<B, A>);
 
@@ -66,7 +70,15 @@ constexpr Type type_of() {
   if (OneOf<T, double>) return Type::real;
   if (OneOf<T, std::string>) return Type::string;
   if (OneOf<T, Timestamp>) return Type::timestamp;
+  if (OneOf<T, Decimal>) return decimal_type();
+  if (OneOf<T, Uuid>) return Type::uuid;
+  if (OneOf<T, Json>) return Type::json;
   return OneOf<T, Duration> ? Type::duration : Type::null;
+}
+
+/// Whether the C++ type of the one also stands for the other. Decimal does for every DECIMAL.
+constexpr bool holds(Type wanted, Type actual) {
+  return wanted == actual || (is_decimal(wanted) && is_decimal(actual));
 }
 
 template <Scalar T>
@@ -107,7 +119,10 @@ class Term {
   /// From a constant, `whilst::null` or another term. An integer may become a double.
   template <detail::Widens<T> U>
   Term(const U& value) : Term(detail::to_expr(value)) {}
-  explicit Term(const Expr& expr) : expr_(whilst::cast(expr, detail::type_of<T>())) {}
+  explicit Term(const Expr& expr)
+      : expr_(detail::holds(detail::type_of<T>(), expr.type())
+                  ? expr
+                  : whilst::cast(expr, detail::type_of<T>())) {}
 
   const Expr& expr() const { return expr_; }
 
@@ -126,6 +141,12 @@ class Term {
     requires detail::OneOf<T, std::string>
   auto like(const Pattern& pattern) const {
     return detail::operate<bool>("LIKE", *this, pattern);
+  }
+  /// A member of a JSON object, or an element of an array. Null if there is none.
+  template <detail::OneOf<std::string, std::int64_t> Key>
+    requires detail::OneOf<T, Json>
+  auto operator[](const Key& key) const {
+    return Term<std::optional<Json>>(call("->", {expr_, detail::to_expr(key)}));
   }
   template <detail::Scalar To>
   auto cast() const {
@@ -189,7 +210,7 @@ auto quotient(const A& a, const B& b) {
   return Term<std::optional<R>>(call("//", {detail::to_expr(a), detail::to_expr(b)}));
 }
 
-template <detail::OneOf<std::int64_t, double, Duration> T>
+template <detail::OneOf<std::int64_t, double, Duration, Decimal> T>
 auto operator-(const Term<T>& value) {
   return detail::operate<detail::Plain<T>>("-", value);
 }

@@ -8,12 +8,14 @@
 #include <utility>
 #include <vector>
 #include <whilst/error.hpp>
+#include <whilst/scalars.hpp>
 #include <whilst/time.hpp>
 
 namespace whilst {
 
-/// The type of a column or an expression. Every type admits null.
-enum class Type : std::uint8_t {
+/// The type of a column or an expression. Every type admits null. `decimal_type` makes the
+/// DECIMALs.
+enum class Type : std::uint16_t {
   null,  ///< Holds nothing but nulls, and converts to every other type.
   boolean,
   integer,
@@ -21,11 +23,23 @@ enum class Type : std::uint8_t {
   string,
   timestamp,
   duration,
-  json,  ///< The text of a JSON value.
+  json,
+  uuid,
 };
 
-/// Whether a column of the type keeps its values as text.
-constexpr bool holds_text(Type type) { return type == Type::string || type == Type::json; }
+/// Throws QueryError unless `0 <= scale <= precision <= 38`.
+constexpr Type decimal_type(int precision = Decimal::kMaxDigits, int scale = 9) {
+  if (precision < 1 || precision > Decimal::kMaxDigits || scale < 0 || scale > precision) {
+    throw QueryError("a DECIMAL has from 1 to 38 digits, and no more decimals than digits");
+  }
+  return static_cast<Type>(precision * 256 + scale);
+}
+constexpr int precision_of(Type decimal) { return static_cast<int>(decimal) / 256; }
+constexpr int scale_of(Type decimal) { return static_cast<int>(decimal) % 256; }
+constexpr bool is_decimal(Type type) { return precision_of(type) > 0; }
+
+/// Whether a column of the type keeps its values as bytes, apart from its words.
+constexpr bool holds_text(Type type) { return type == Type::string || type >= Type::json; }
 
 /// The type's name in SQL, such as "INT".
 std::string_view type_name(Type type);
@@ -57,7 +71,10 @@ class Value {
   Value(std::chrono::sys_time<D> value) : Value(Type::timestamp, to_time(value)) {}
   template <class Rep, class Period>
   Value(std::chrono::duration<Rep, Period> value) : Value(Type::duration, Length(value).ticks()) {}
-  /// A type that holds text.
+  Value(Decimal value);
+  Value(const Uuid& value) : Value(Type::uuid, value.to_string()) {}
+  Value(const Json& value) : Value(Type::json, value.text()) {}
+  /// A type that holds text, from the bytes that a column holds for it.
   Value(Type type, std::string_view text) : type_(type), is_null_(false), text_(text) {}
   /// Any other type, from the 64 bits that a column holds for it.
   Value(Type type, std::int64_t word) : type_(type), is_null_(false), word_(word) {}
@@ -74,7 +91,9 @@ class Value {
   /// An INT, or the nanoseconds of a TIMESTAMP or DURATION.
   std::int64_t integer() const { return word_; }
   double real() const { return std::bit_cast<double>(word_); }
+  /// A STRING, or the text of a JSON or a UUID.
   const std::string& string() const { return text_; }
+  Decimal decimal() const;
 
   /// The value as a SQL literal.
   std::string to_sql() const;

@@ -83,15 +83,15 @@ namespace detail {
 
 template <class R, class... Terms>
 auto summary(std::string_view name, const Terms&... terms) {
-  return Result<R, Terms...>(aggregate_call(name, {to_expr(terms)...}));
+  return Result<R, Terms...>(whilst::aggregate_call(name, {to_expr(terms)...}));
 }
 
 template <class T>
-concept Summable = OneOf<T, std::int64_t, double, Duration>;
+concept Summable = OneOf<T, std::int64_t, double, Duration, Decimal>;
 
 /// The type of what lies between two values.
 template <class T>
-using Between = std::conditional_t<Number<T>, double, Plain<T>>;
+using Between = std::conditional_t<Number<T> || OneOf<T, Decimal>, double, Plain<T>>;
 
 }  // namespace detail
 
@@ -134,7 +134,7 @@ auto stddev(const Term<T>& value) {
 }
 
 /// Exact, and interpolated between two values. `fraction` is from 0 to 1.
-template <detail::OneOf<std::int64_t, double, Duration, Timestamp> T>
+template <detail::OneOf<std::int64_t, double, Decimal, Duration, Timestamp> T>
 auto quantile(const Term<T>& value, double fraction) {
   return detail::summary<detail::Between<T>>("quantile", value, fraction);
 }
@@ -155,10 +155,10 @@ auto arg_max(const Term<T>& value, const Term<By>& by) {
   return detail::summary<detail::Plain<T>>("arg_max", value, by);
 }
 
-/// The text of a JSON array of the `k` largest values, from the largest.
+/// A JSON array of the `k` largest values, from the largest.
 template <class T>
 auto top_k(const Term<T>& value, std::int64_t k) {
-  return detail::summary<std::string>("top_k", value, k);
+  return detail::summary<Json>("top_k", value, k);
 }
 
 /// Several terms or expressions as one key.

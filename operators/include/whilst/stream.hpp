@@ -4,6 +4,13 @@
 
 namespace whilst {
 
+/// One item of a JSON array or object. `name` is its key, or its index from 0.
+struct Element {
+  std::optional<std::string> name;
+  std::optional<Json> item;
+};
+WHILST_ROW(Element, name, item);
+
 /// A bag of events with rows of type `T`, as a description: nothing runs until a Runtime does.
 /// Streams are immutable and cheap to copy, and one that is used twice is computed once.
 ///
@@ -84,6 +91,25 @@ class Stream {
                            detail::untyped_selector<T, U>(selector),
                            within ? std::optional(detail::to_expr(*within)) : std::nullopt,
                            detail::untyped_key<U>(order_by)));
+  }
+
+  /// `selector(later, earlier)` for each two events that share a key and overlap, for the overlap.
+  template <class Key, class Selector, class Order = detail::NoKey>
+  auto pairs(const Key& key, const Selector& selector, const Order& order_by = {}) const {
+    return Stream<detail::Selected<Selector, T, T>>(
+        stream_.pairs(detail::untyped_key<T>(key), detail::untyped_key<T>(order_by),
+                      detail::untyped_selector<T, T>(selector)));
+  }
+
+  /// `selector(row, element)` for each Element of the JSON that `json(row)` gives.
+  template <class JsonOf, class Selector>
+  auto explode(const JsonOf& json, const Selector& selector) const {
+    return exploded(json, selector, false);
+  }
+  /// The same, but a row that has none gives one result, with an Element of nulls.
+  template <class JsonOf, class Selector>
+  auto outer_explode(const JsonOf& json, const Selector& selector) const {
+    return exploded(json, selector, true);
   }
 
   Stream union_all(const Stream& other) const { return Stream(stream_.union_all(other.stream_)); }
@@ -203,6 +229,16 @@ class Stream {
   template <class U, class Predicate>
   Stream cut_by(Cut cut, const Stream<U>& right, const Predicate& predicate) const {
     return Stream(stream_.cut_by(cut, right.untyped(), detail::untyped_predicate<T, U>(predicate)));
+  }
+
+  template <class JsonOf, class Selector>
+  auto exploded(const JsonOf& json, const Selector& selector, bool keeps_row) const {
+    return Stream<detail::Selected<Selector, T, Element>>(
+        stream_.explode(detail::untyped_key<T>(json), keeps_row).select([&](const Row& row) {
+          const std::size_t width = schema().size();
+          return detail::Selection{detail::untyped_selector<T, Element>(selector)(
+              row.slice(0, width), row.slice(width, 2))};
+        }));
   }
 
   template <class Selector, class Order>

@@ -70,6 +70,10 @@ class UntypedStream {
   UntypedStream until_join(const UntypedStream& right, const Binary<Expr>& predicate,
                            const Binary<Row>& selector, const std::optional<Expr>& within,
                            const Unary<Row>& order_by) const;
+  UntypedStream pairs(const Unary<Row>& key, const Unary<Row>& order_by,
+                      const Binary<Row>& selector) const;
+  /// Adds the columns of an Element.
+  UntypedStream explode(const Unary<Row>& json, bool keeps_row) const;
   UntypedStream union_all(const UntypedStream& other) const;
   UntypedStream apply(std::string_view name, const Unary<Row>& arguments) const;
   UntypedStream group_apply(const Unary<Row>& key_selector, const GroupBody& body) const;

@@ -1,4 +1,4 @@
-#include "adapters/formats/csv_row.hpp"
+#include "adapters/formats/csv/csv_row.hpp"
 
 #include <algorithm>
 

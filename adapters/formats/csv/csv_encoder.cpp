@@ -49,20 +49,21 @@ class CsvEncoder : public Encoder {
  private:
   void append_value(Buffer<char>& text, const Column& column, std::size_t row) const {
     if (column.is_null(row)) return;
-    if (holds_text(column.type())) {
-      append_string(text, column.string(row));
+    if (is_written_as_text(column.type())) {
+      append_string(text, column.string(row), column.type() == Type::string);
       return;
     }
     char* const begin = text.prepare(kMaxScalarText);
     text.commit(static_cast<std::size_t>(layout_.write_scalar(begin, column, row) - begin));
   }
 
-  void append_string(Buffer<char>& text, std::string_view value) const {
+  void append_string(Buffer<char>& text, std::string_view value, bool may_be_formula = true) const {
     const bool quoted = value.empty() || std::ranges::any_of(value, [&](char c) {
                           return c == style_.delimiter || c == '"' || c == '\n' || c == '\r';
                         });
     if (quoted) text.push_back('"');
-    if (style_.escape_formulas && starts_like_formula(value)) text.push_back('\'');
+    if (may_be_formula && style_.escape_formulas && starts_like_formula(value))
+      text.push_back('\'');
     if (!quoted) {
       append(text, value);
       return;

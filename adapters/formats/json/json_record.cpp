@@ -1,12 +1,11 @@
-// The one file that includes simdjson, which is slow to compile.
+#include "adapters/formats/json/json_record.hpp"
 
 #include <fmt/core.h>
 #include <simdjson.h>
 
 #include <algorithm>
 
-#include "adapters/formats/record_parser.hpp"
-#include "adapters/formats/utf8.hpp"
+#include "engine/text/json.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
@@ -17,34 +16,10 @@ namespace json = simdjson::ondemand;
 static_assert(TextBuffer::kPadding >= simdjson::SIMDJSON_PADDING);
 
 std::string_view strip(std::string_view text) {
-  const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
+  const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
   while (!text.empty() && blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && blank(text.back())) text.remove_suffix(1);
   return text;
-}
-
-/// JSON's grammar. simdjson checks a number only when it converts it, and times need their digits.
-bool is_json_number(std::string_view text) {
-  const char* at = text.data();
-  const char* const end = at + text.size();
-  const auto take = [&](char c) {
-    const bool found = at != end && *at == c;
-    if (found) ++at;
-    return found;
-  };
-  const auto digits = [&] {
-    const char* const first = at;
-    while (at != end && is_digit(*at)) ++at;
-    return at != first;
-  };
-  take('-');
-  if (!take('0') && !digits()) return false;
-  if (take('.') && !digits()) return false;
-  if (take('e') || take('E')) {
-    if (!take('+')) take('-');
-    if (!digits()) return false;
-  }
-  return at == end;
 }
 
 simdjson::error_code read_cell(json::value value, Cell& cell) {
@@ -72,15 +47,17 @@ simdjson::error_code read_cell(json::value value, Cell& cell) {
 }
 
 std::string describe(simdjson::error_code error, std::string_view line) {
-  if (error == simdjson::UTF8_ERROR) return "the line is not UTF-8 text";
+  if (error == simdjson::UTF8_ERROR) return fmt::format("the record is {}", kNotUtf8);
   if (line.starts_with('['))
-    return "a JSON array, where one object a line is expected (JSON Lines)";
+    return "a JSON array, where one object a line is expected; to read its elements, set `format` "
+           "to 'json'";
   if (!line.starts_with('{')) {
     return fmt::format("{} is not a JSON object; for delimited text, set `format` to 'csv'",
                        quote(line));
   }
   if (!line.ends_with('}') || error == simdjson::UNCLOSED_STRING) {
-    return "not valid JSON: the line ends before its object does";
+    return "not valid JSON: the line ends before its object does; if objects span lines, set "
+           "`format` to 'json'";
   }
   if (error == simdjson::NUMBER_ERROR) {
     return "not valid JSON: a value is not a string, a number, true, false or null";
@@ -93,35 +70,14 @@ std::string describe(simdjson::error_code error, std::string_view line) {
   return "not valid JSON: a comma, colon, quote or brace is missing or out of place";
 }
 
-class JsonlParser : public RecordParser {
+}  // namespace
+
+class JsonObjectReader::Members {
  public:
-  using RecordParser::RecordParser;
-
- private:
-  struct Key {
-    std::string name;
-    FieldMap::Match match;
-  };
-
-  bool parse(TextRecord& record) override {
-    for (;;) {
-      const std::string_view rest = buffer().unread();
-      const std::size_t newline = rest.find('\n');
-      if (rest.empty() || (newline == std::string_view::npos && !buffer().ended())) return false;
-      record.line = line();
-      record.text = rest.substr(0, newline);
-      consume(std::min(record.text.size() + 1, rest.size()), 1);
-      if (record.text.ends_with('\r')) record.text.remove_suffix(1);
-      const std::string_view object = strip(record.text);
-      if (object.empty()) continue;
-      if (const auto error = read_object(object, record.cells))
-        record.problem = describe(error, object);
-      return true;
-    }
-  }
+  explicit Members(FieldMap& fields) : fields_(fields) {}
 
   simdjson::error_code read_object(std::string_view text, std::vector<Cell>& cells) {
-    cells.assign(fields().names().size(), Cell());
+    cells.assign(fields_.names().size(), Cell());
     set_exactly_.assign(cells.size(), 0);
     json::document document;
     json::object object;
@@ -139,6 +95,12 @@ class JsonlParser : public RecordParser {
     const bool at_end = document.current_location().error() == simdjson::OUT_OF_BOUNDS;
     return at_end ? simdjson::SUCCESS : simdjson::TRAILING_CONTENT;
   }
+
+ private:
+  struct Key {
+    std::string name;
+    FieldMap::Match match;
+  };
 
   simdjson::error_code read_field(json::field& field, std::size_t position,
                                   std::vector<Cell>& cells) {
@@ -158,27 +120,26 @@ class JsonlParser : public RecordParser {
   /// Most records have the keys of the one before, in the same order.
   FieldMap::Match match(std::string_view name, std::size_t position) {
     if (position == last_keys_.size())
-      last_keys_.push_back({std::string(name), fields().find(name)});
+      last_keys_.push_back({std::string(name), fields_.find(name)});
     Key& key = last_keys_[position];
-    if (key.name != name) key = {std::string(name), fields().find(name)};
+    if (key.name != name) key = {std::string(name), fields_.find(name)};
     return key.match;
   }
 
+  FieldMap& fields_;
   json::parser parser_;
   std::vector<Key> last_keys_;
   std::vector<std::uint8_t> set_exactly_;
 };
 
-}  // namespace
+JsonObjectReader::JsonObjectReader(FieldMap& fields)
+    : members_(std::make_unique<Members>(fields)) {}
+JsonObjectReader::~JsonObjectReader() = default;
 
-bool is_utf8(std::string_view text) {
-  const bool ascii =
-      std::ranges::all_of(text, [](char c) { return static_cast<signed char>(c) >= 0; });
-  return ascii || simdjson::validate_utf8(text.data(), text.size());
-}
-
-std::unique_ptr<RecordParser> make_jsonl_parser(TextBuffer& buffer, FieldMap& fields) {
-  return std::make_unique<JsonlParser>(buffer, fields);
+void JsonObjectReader::read(std::string_view text, TextRecord& record) {
+  const std::string_view object = strip(text);
+  if (const auto error = members_->read_object(object, record.cells))
+    record.problem = describe(error, object);
 }
 
 }  // namespace whilst

@@ -5,32 +5,11 @@
 
 #include "adapters/formats/encoder.hpp"
 #include "adapters/formats/wire.hpp"
+#include "engine/text/json.hpp"
 #include "engine/text/numbers.hpp"
 
 namespace whilst {
 namespace {
-
-bool needs_escape(char c) { return static_cast<unsigned char>(c) < ' ' || c == '"' || c == '\\'; }
-
-void append_escape(Buffer<char>& text, char c) {
-  constexpr std::string_view kPlain = "\"\\\n\r\t\b\f";
-  constexpr std::string_view kEscaped = "\"\\nrtbf";
-  const std::size_t known = kPlain.find(c);
-  append(text, known == std::string_view::npos ? fmt::format("\\u{:04x}", static_cast<int>(c))
-                                               : fmt::format("\\{}", kEscaped[known]));
-}
-
-void append_string(Buffer<char>& text, std::string_view value) {
-  text.push_back('"');
-  while (!value.empty()) {
-    const std::string_view plain(value.begin(), std::ranges::find_if(value, needs_escape));
-    append(text, plain);
-    if (plain.size() == value.size()) break;
-    append_escape(text, value[plain.size()]);
-    value.remove_prefix(plain.size() + 1);
-  }
-  text.push_back('"');
-}
 
 class JsonlEncoder : public Encoder {
  public:
@@ -38,7 +17,7 @@ class JsonlEncoder : public Encoder {
     for (const std::string& name : layout_.names()) {
       Buffer<char> key;
       if (!keys_.empty()) key.push_back(',');
-      append_string(key, name);
+      append_json_string(key, name);
       key.push_back(':');
       keys_.emplace_back(key.data(), key.size());
     }
@@ -64,7 +43,7 @@ class JsonlEncoder : public Encoder {
     text.push_back('{');
     if (layout_.label) {
       append(text, keys_[0]);
-      append_string(text, *layout_.label);
+      append_json_string(text, *layout_.label);
       text.push_back(',');
     }
     append(text, fmt::format("\"{}\":", kCtiField));
@@ -76,8 +55,8 @@ class JsonlEncoder : public Encoder {
   void append_value(Buffer<char>& text, const Column& column, std::size_t row) const {
     if (column.is_null(row)) {
       append(text, "null");
-    } else if (column.type() == Type::string) {
-      append_string(text, column.string(row));
+    } else if (column.type() == Type::string || column.type() == Type::uuid) {
+      append_json_string(text, column.string(row));
     } else if (column.type() == Type::json) {
       append(text, column.string(row));
     } else {

@@ -4,8 +4,8 @@
 #include <set>
 #include <whilst/error.hpp>
 
-#include "adapters/formats/csv_row.hpp"
-#include "adapters/formats/utf8.hpp"
+#include "adapters/formats/csv/csv_row.hpp"
+#include "engine/text/json.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
@@ -124,7 +124,8 @@ class CsvParser : public RecordParser {
     if (options_.header && !row.problem().empty()) {
       throw RunError(fmt::format("in the header, {}", row.problem()));
     }
-    if (options_.header && !is_utf8(row.text())) throw RunError("the header is not UTF-8 text");
+    if (options_.header && !is_utf8(row.text()))
+      throw RunError(fmt::format("the header is {}", kNotUtf8));
     const std::size_t width =
         options_.header ? row.width() : std::max(row.fields().size(), options_.names.size());
     std::set<std::string> taken;

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <whilst/extensions.hpp>
+
+#include "adapters/formats/json/json_parsers.hpp"
+#include "adapters/sql/script.hpp"
+
+namespace whilst {
+
+/// How an input's files become records.
+class InputFormat {
+ public:
+  /// Reads and checks the options that say so. An input of `lines` gets its column.
+  InputFormat(sql::Declaration& declared, std::span<const std::string> files,
+              const Extensions& extensions);
+
+  const std::optional<std::string>& encoding() const { return encoding_; }
+  bool is_delimited() const { return is("csv") || is("tsv"); }
+  std::unique_ptr<RecordParser> make_parser(TextBuffer& buffer, FieldMap& fields) const;
+
+ private:
+  bool is(std::string_view built_in) const { return !reader_ && name_ == built_in; }
+  void read_csv_options(sql::Declaration& declared);
+  void read_json_options(sql::Declaration& declared);
+
+  std::string name_;
+  std::optional<std::string> encoding_;
+  CsvOptions csv_;
+  JsonOptions json_;
+  std::string line_column_;
+  std::optional<FileReader> reader_;
+  Settings reader_settings_;
+};
+
+}  // namespace whilst

@@ -1,0 +1,48 @@
+#include "adapters/files/record_file.hpp"
+
+namespace whilst {
+
+RecordFile::RecordFile(const std::string& place, const Setup& setup, FieldMap& fields)
+    : setup_(setup),
+      file_(place, setup.format.encoding()),
+      fields_(&fields),
+      parser_(setup.format.make_parser(file_.buffer(), fields)) {
+  if (setup.has_several_files) record_.file = file_.name();
+}
+
+bool RecordFile::next() {
+  for (;;) {
+    try {
+      if (parser_->next(record_)) break;
+    } catch (const RunError& error) {
+      fail(error);
+    }
+    if (ended() || !read()) return false;
+  }
+  if (setup_.complete) setup_.complete(record_, *fields_, file_.name());
+  return true;
+}
+
+bool RecordFile::read() {
+  try {
+    const std::uint64_t before = file_.bytes_read();
+    const bool has_read = file_.read();
+    if (setup_.on_read && !file_.is_pipe()) setup_.on_read(file_.bytes_read() - before);
+    return has_read;
+  } catch (const TranscodeError& error) {
+    fail(error);
+  }
+}
+
+void RecordFile::rewind(FieldMap& fields) {
+  file_.rewind();
+  fields_ = &fields;
+  parser_ = setup_.format.make_parser(file_.buffer(), fields);
+  record_.cells.clear();
+}
+
+void RecordFile::fail(const RunError& error) const {
+  throw RunError(Reject{{}, setup_.input, file_.name(), parser_->line(), error.what()}.message());
+}
+
+}  // namespace whilst

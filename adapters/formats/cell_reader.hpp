@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <whilst/time.hpp>
+#include <whilst/types.hpp>
+
+#include "adapters/formats/record_parser.hpp"
+#include "adapters/options/settings.hpp"
+#include "engine/text/numbers.hpp"
+#include "engine/time/calendar.hpp"
+
+namespace whilst {
+
+/// A cell as a column of its type holds it.
+struct CellValue {
+  bool is_null = true;
+  std::int64_t word = 0;
+  /// Of the cell, or of `storage`.
+  std::string_view text;
+  std::string storage;
+};
+
+/// Gives cells their types, by an input's options for the spelling of numbers and times.
+class CellReader {
+ public:
+  explicit CellReader(Settings& settings);
+
+  /// The nanoseconds in one of a numeric time, or 0 for ticks.
+  std::optional<std::int64_t> unit() const { return unit_; }
+  bool has_time_format() const { return time_format_.has_value(); }
+
+  /// False if it does not fit.
+  bool read(const Cell& cell, Type type, CellValue& value) const;
+  /// These say why a cell was refused, as a clause that follows its name.
+  std::string why_not(const Cell& cell, Type type) const;
+  std::string why_no_time(const Cell& cell, TimeKind kind) const;
+
+  Parsed time(const Cell& cell, TimeKind kind) const;
+  /// A length of time. In a calendar query a bare number is in `unit`, or else in seconds.
+  Parsed length(const Cell& cell, TimeKind kind) const;
+  /// `any` if it is no time at all.
+  TimeKind kind_of_time(const Cell& cell) const;
+  /// Whether it is in ISO 8601 or in `time_format`.
+  bool is_plainly_timestamp(std::string_view text) const;
+  /// The cell with a decimal point and no grouping, or nothing if that shows it is no number. Valid
+  /// until the next call.
+  std::string_view number(const Cell& cell) const;
+
+ private:
+  Parsed timestamp(std::string_view text) const;
+  Parsed iso_timestamp(std::string_view text) const;
+  std::optional<std::int64_t> word(const Cell& cell, Type type) const;
+  bool encode(const Cell& cell, Type type, std::string& bytes) const;
+  std::string why_no_timestamp(std::string_view text) const;
+
+  std::optional<std::int64_t> unit_;
+  std::optional<std::string> time_format_;
+  std::optional<TimeZone> zone_;
+  std::optional<char> decimal_mark_;
+  mutable std::string number_;
+};
+
+/// Whether it would be a number if `decimal_mark` were given, as 1,5 and 1,200.50 would.
+bool needs_decimal_mark(std::string_view text);
+
+std::optional<TimeZone> read_time_zone(Settings& settings);
+
+}  // namespace whilst

@@ -1,0 +1,122 @@
+#include "adapters/formats/computed_time.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "adapters/formats/type_guess.hpp"
+#include "adapters/formats/wire.hpp"
+#include "engine/expr/evaluate.hpp"
+#include "engine/text/json.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+namespace {
+
+Cell cell_named(std::string_view name, const TextRecord& record, const FieldMap& fields) {
+  const std::size_t slot = fields.look_up(name).slot;
+  return slot < record.cells.size() ? record.cells[slot] : Cell();
+}
+
+}  // namespace
+
+ComputedTime::ComputedTime(Setting setting, CellReader cells, const Schema& declared)
+    : setting_(std::move(setting)),
+      expression_(setting_.expression.value_or(RecordExpression())),
+      cells_(std::move(cells)) {
+  for (const std::string& name : expression_.fields) {
+    const auto found = std::ranges::find_if(
+        declared, [&](const Field& field) { return same_name(field.name, name); });
+    declared_.push_back(found == declared.end() ? std::nullopt : std::optional(found->type));
+  }
+}
+
+std::vector<std::string> ComputedTime::needs() const {
+  return is_name_ == true ? std::vector{setting_.value} : expression_.fields;
+}
+
+void ComputedTime::add_to(TextRecord& record, FieldMap& fields, bool evaluates) {
+  if (!record.problem.empty()) return;
+  if (!is_name_ && is_event(record))
+    is_name_ = expression_.may_be_name &&
+               cell_named(setting_.value, record, fields).kind != Cell::Kind::missing;
+  if (is_name_ != false) return;
+  const std::size_t slot = fields.share(setting_.value);
+  record.cells.resize(fields.names().size());
+  record.cells[slot] = {Cell::Kind::no_value};
+  if (!evaluates || !is_event(record)) return;
+
+  std::vector<Cell> cells;
+  for (const std::string& name : expression_.fields)
+    cells.push_back(cell_named(name, record, fields));
+  try {
+    const Value value = compute(cells);
+    text_ = to_json(value);
+    if (value.type() == Type::duration && !value.is_null()) text_ = json_string(text_ + 's');
+    record.cells[slot] = cell_of_json(text_, text_);
+  } catch (const RunError& error) {
+    record.problem = fmt::format("in {}: {}", quote(setting_.name), error.what());
+  }
+}
+
+Type ComputedTime::type_of(std::size_t field, const Cell& cell, Reading reading) const {
+  if (const std::optional<Type> declared = declared_[field]) return *declared;
+  if (cell.is_null()) return Type::null;
+  if (reading == Reading::as_text) return Type::string;
+  TypeGuess guess;
+  guess.see(cell, 0, cells_);
+  // As a DECIMAL it loses no digit, in arithmetic or in text.
+  if (const auto exact =
+          guess.type() == Type::real ? Decimal::parse(cells_.number(cell)) : std::nullopt)
+    return Value(*exact).type();
+  if (reading == Reading::as_it_looks)
+    return guess.type() == Type::timestamp ? Type::string : guess.type();
+  return cells_.kind_of_time(cell) == TimeKind::calendar ? Type::timestamp : guess.type();
+}
+
+const ComputedTime::Binding& ComputedTime::bind(const std::vector<Type>& types) {
+  constexpr std::size_t kMostKept = 1000;
+  if (bindings_.size() > kMostKept) bindings_.clear();
+  const auto [entry, is_new] = bindings_.try_emplace(types);
+  if (!is_new) return entry->second;
+  Schema schema;
+  for (const Type type : types) schema.push_back({expression_.fields[schema.size()], type});
+  try {
+    entry->second.expr = expression_.bind(schema);
+  } catch (const QueryError&) {
+    entry->second.error = std::current_exception();
+  }
+  return entry->second;
+}
+
+Column ComputedTime::column_of(std::size_t field, const Cell& cell, Type type) const {
+  CellValue value;
+  if (!cells_.read(cell, type, value))
+    throw RunError(quote(expression_.fields[field]) + ' ' + cells_.why_not(cell, type));
+  if (value.is_null) return Column::repeat(Value::null_of(type), 1);
+  return Column::repeat(holds_text(type) ? Value(type, value.text) : Value(type, value.word), 1);
+}
+
+Value ComputedTime::compute(std::span<const Cell> cells) {
+  std::exception_ptr first_error;
+  for (const Reading reading : {Reading::as_it_looks, Reading::with_timestamps, Reading::as_text}) {
+    std::vector<Type> types;
+    for (const Cell& cell : cells) types.push_back(type_of(types.size(), cell, reading));
+    const auto& [expr, error] = bind(types);
+    if (!first_error) first_error = error;
+    if (!expr) continue;
+    has_bound_ = true;
+    std::vector<Column> columns;
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      columns.push_back(column_of(i, cells[i], types[i]));
+    Faults faults;
+    const Column result = evaluate(*expr, columns, 1, faults);
+    if (!faults.empty()) throw RunError(faults[0].reason);
+    return result.value(0);
+  }
+  // If it cannot take the first record, the mistake is likely the script's.
+  if (!has_bound_) std::rethrow_exception(first_error);
+  throw RunError("this record's fields do not have the types that the expression needs");
+}
+
+}  // namespace whilst

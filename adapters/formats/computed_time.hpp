@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+
+#include "adapters/formats/cell_reader.hpp"
+#include "adapters/formats/field_map.hpp"
+
+namespace whilst {
+
+/// A time option that is an expression. It adds a field to each record, named by its own text.
+///
+/// Times are needed before types have been inferred, so a field with no declared type is taken as
+/// it looks in each record: a number, a BOOL or JSON, and otherwise a STRING. If the expression
+/// cannot take those, ISO 8601 times are TIMESTAMPs; and failing that, everything is a STRING.
+class ComputedTime {
+ public:
+  ComputedTime(Setting setting, CellReader cells, const Schema& declared);
+
+  const Setting& setting() const { return setting_; }
+  /// The fields that the input must have.
+  std::vector<std::string> needs() const;
+
+  /// Sets the field or the record's problem. Unless `evaluates`, the field is null.
+  void add_to(TextRecord& record, FieldMap& fields, bool evaluates);
+
+ private:
+  enum class Reading : std::uint8_t { as_it_looks, with_timestamps, as_text };
+
+  /// A bound expression, or why there is none.
+  struct Binding {
+    std::optional<Expr> expr;
+    std::exception_ptr error;
+  };
+
+  Type type_of(std::size_t field, const Cell& cell, Reading reading) const;
+  const Binding& bind(const std::vector<Type>& types);
+  /// These throw RunError for a bad record.
+  Value compute(std::span<const Cell> cells);
+  Column column_of(std::size_t field, const Cell& cell, Type type) const;
+
+  Setting setting_;
+  RecordExpression expression_;
+  CellReader cells_;
+  std::vector<std::optional<Type>> declared_;
+  std::map<std::vector<Type>, Binding> bindings_;
+  /// Whether the records turned out to have a field of that very name.
+  std::optional<bool> is_name_;
+  bool has_bound_ = false;
+  std::string text_;
+};
+
+}  // namespace whilst

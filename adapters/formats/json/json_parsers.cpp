@@ -1,0 +1,160 @@
+#include "adapters/formats/json/json_parsers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <whilst/error.hpp>
+
+#include "adapters/formats/json/json_record.hpp"
+#include "adapters/formats/json/json_rows.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+namespace {
+
+/// What the two formats share: making a record of a row's text and its parents' fields.
+class RowParser : public RecordParser {
+ public:
+  RowParser(TextBuffer& buffer, FieldMap& fields, JsonOptions options)
+      : RecordParser(buffer, fields),
+        options_(std::move(options)),
+        values_(options_.layout),
+        rows_(options_.layout, values_),
+        objects_(fields),
+        strings_(options_.layout.columns().size() + 1) {}
+
+  std::string remark() const override {
+    return rows_.path_missed() ? "the path in `rows` leads to nothing, so it has no rows" : "";
+  }
+
+ protected:
+  const JsonOptions& options() const { return options_; }
+  JsonRows& rows() { return rows_; }
+  const JsonRows& rows() const { return rows_; }
+
+  /// Unless `takes_any`, a row must be an object.
+  void read_row(std::string_view row, bool takes_any, TextRecord& record) {
+    const bool is_object = row.starts_with('{') || !takes_any;
+    if (is_object) {
+      objects_.read(row, record);
+    } else {
+      record.cells.assign(fields().names().size(), Cell());
+    }
+    const std::size_t depth = options_.layout.steps().size();
+    const PathTree& tree = options_.layout.tree_at(depth);
+    if (!record.problem.empty()) return;
+    if (!is_object || !tree.empty()) {
+      if (!canonicalize(row, record)) return;
+      if (!is_object) set("value", canonical_, strings_.back(), record);
+      values_.clear(depth);
+      values_.read(tree, canonical_);
+    }
+    for (std::size_t i = 0; i < options_.layout.columns().size(); ++i)
+      set(options_.layout.columns()[i].name, values_[i], strings_[i], record);
+  }
+
+  /// Sets `canonical`, or else the record's problem.
+  bool canonicalize(std::string_view json, TextRecord& record) {
+    const std::string_view problem = canonicalize_json(json, canonical_);
+    if (!problem.empty())
+      record.problem = is_utf8(json) ? fmt::format("the record {}", problem)
+                                     : fmt::format("the record is {}", kNotUtf8);
+    return problem.empty();
+  }
+  const std::string& canonical() const { return canonical_; }
+
+ private:
+  /// It replaces a member of that name, even where there is no `json`.
+  void set(std::string_view name, std::string_view json, std::string& storage, TextRecord& record) {
+    const std::size_t slot = (json.empty() ? fields().look_up(name) : fields().find(name)).slot;
+    if (slot == FieldMap::kUnwanted) return;
+    record.cells.resize(fields().names().size());
+    record.cells[slot] = cell_of_json(json, storage);
+  }
+
+  JsonOptions options_;
+  PathValues values_;
+  JsonRows rows_;
+  JsonObjectReader objects_;
+  std::string canonical_;
+  std::vector<std::string> strings_;  // For each column with a path, and for `value`.
+};
+
+class JsonlParser : public RowParser {
+ public:
+  using RowParser::RowParser;
+
+ private:
+  bool parse(TextRecord& record) override {
+    if (options().has_rows) return parse_nested(record);
+    if (!take_line(record)) return false;
+    read_row(trim(record.text), !options().layout.columns().empty(), record);
+    return true;
+  }
+
+  bool parse_nested(TextRecord& record) {
+    for (;;) {
+      if (const std::optional<std::string_view> row = rows().next(document_)) {
+        record.line = line() - 1;
+        record.text = *row;
+        read_row(*row, true, record);
+        return true;
+      }
+      if (!take_line(record)) return false;
+      if (!canonicalize(record.text, record) || record.text.size() > kMaxRecordBytes) return true;
+      document_.assign(canonical());
+    }
+  }
+
+  TextBuffer document_;
+};
+
+class JsonParser : public RowParser {
+ public:
+  using RowParser::RowParser;
+
+ private:
+  std::size_t most_held() const override {
+    return rows().is_looking_ahead() ? SIZE_MAX : kMaxRecordBytes;
+  }
+
+  bool parse(TextRecord& record) override {
+    const std::optional<std::string_view> row = next_row();
+    if (!row) return false;
+    record.line = line() - std::ranges::count(*row, '\n');
+    record.text = *row;
+    read_row(*row, true, record);
+    return true;
+  }
+
+  /// Counts the lines that are passed, also up to an error.
+  std::optional<std::string_view> next_row() {
+    const std::string_view before = buffer().unread();
+    const auto count_lines = [&] {
+      consume(0,
+              std::ranges::count(before.substr(0, before.size() - buffer().unread().size()), '\n'));
+    };
+    try {
+      const std::optional<std::string_view> row = rows().next(buffer());
+      count_lines();
+      return row;
+    } catch (const RunError&) {
+      count_lines();
+      throw;
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<RecordParser> make_jsonl_parser(TextBuffer& buffer, FieldMap& fields,
+                                                JsonOptions options) {
+  return std::make_unique<JsonlParser>(buffer, fields, std::move(options));
+}
+
+std::unique_ptr<RecordParser> make_json_parser(TextBuffer& buffer, FieldMap& fields,
+                                               JsonOptions options) {
+  return std::make_unique<JsonParser>(buffer, fields, std::move(options));
+}
+
+}  // namespace whilst

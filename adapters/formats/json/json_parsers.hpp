@@ -1,0 +1,21 @@
+#pragma once
+
+#include "adapters/formats/json/json_layout.hpp"
+#include "adapters/formats/record_parser.hpp"
+
+namespace whilst {
+
+struct JsonOptions {
+  JsonLayout layout;
+  /// Whether the option `rows` was given.
+  bool has_rows = false;
+};
+
+/// A document on each line, so a malformed one is a bad record. It is the row, unless `has_rows`.
+std::unique_ptr<RecordParser> make_jsonl_parser(TextBuffer& buffer, FieldMap& fields,
+                                                JsonOptions options);
+/// One document of any size, or several. A row that is no object has the one field `value`.
+std::unique_ptr<RecordParser> make_json_parser(TextBuffer& buffer, FieldMap& fields,
+                                               JsonOptions options);
+
+}  // namespace whilst

@@ -1,0 +1,138 @@
+#include <fmt/core.h>
+
+#include "adapters/files/input_file.hpp"
+#include "adapters/sql/binder.hpp"
+#include "adapters/sql/script.hpp"
+#include "engine/expr/functions.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst::sql {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMaxImportDepth = 100;
+
+Value converted(const Override& given, Type type) {
+  const Value& value = given.value;
+  if (is_decimal(type) && value.type() == Type::string) {
+    if (const std::optional<Decimal> number = Decimal::parse(value.string())) return *number;
+  }
+  if (type == Type::null || value.type() == type) return value;
+  // A threshold that was declared as 90 may well be set to 92.5.
+  for (const Type each : {type, type == Type::integer ? Type::real : type}) {
+    if (value.type() == Type::string) {
+      if (Value read = parse_value(value.string(), each); !read.is_null()) return read;
+    } else if (common_type(value.type(), each) == each) {
+      return cast(value, each).node().value;
+    }
+  }
+  given.name.at.fail(fmt::format(
+      "{} is declared as {}, and {} is not one", quote(given.name.text), type_name(type),
+      quote(value.type() == Type::string ? value.string() : value.to_sql())));
+}
+
+/// Inputs, views and macros share their names. Each other kind of statement has its own.
+std::string key_of(const Statement& statement) {
+  char kind = 's';
+  if (std::holds_alternative<Declare>(statement.body)) kind = '@';
+  if (std::holds_alternative<CreateType>(statement.body)) kind = 't';
+  if (std::holds_alternative<CreateOutput>(statement.body)) kind = 'o';
+  return kind + lower_case(statement.name().text);
+}
+
+fs::path identity(const fs::path& file) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(file, ignored), ignored);
+}
+
+}  // namespace
+
+Program::Program(SourceText source, std::vector<Override> overrides, const Extensions& extensions)
+    : overrides_(std::move(overrides)), extensions_(extensions) {
+  std::vector importers{identity(source.name)};
+  load(std::move(source), importers);
+  constants_ = constants_so_far();
+  std::vector<std::string> names = constants_.names<Value>();
+  for (std::string& name : names) name.erase(0, 1);
+  for (const auto& [name, value] : overrides_) {
+    if (is_among(name.text, names)) continue;
+    name.at.fail(fmt::format("the script has no DECLARE of {}{}", quote(name.text),
+                             suggest(name.text, names, "it declares")));
+  }
+}
+
+void Program::load(SourceText source, std::vector<fs::path>& importers) {
+  Script part = parse(std::move(source));
+  for (Statement& statement : part.statements) {
+    statement.is_imported = importers.size() > 1;
+    if (const auto* file = std::get_if<Import>(&statement.body)) {
+      import(*file, importers);
+    } else {
+      add(std::move(statement));
+    }
+  }
+  script_.end = part.end;
+  script_.reads_file_names |= part.reads_file_names;
+}
+
+void Program::import(const Import& statement, std::vector<fs::path>& importers) {
+  const Location& at = statement.place.at;
+  const Value name = Binder(script_, extensions_).constant(statement.place, constants_so_far());
+  if (name.type() != Type::string || name.is_null())
+    at.fail("a place is a string in 'single quotes'");
+  const fs::path file = at.folder() / name.string();
+  if (std::ranges::count(importers, identity(file)) > 0)
+    at.fail(quote(name.string()) + " is importing this script, so the imports go round in a cycle");
+  if (importers.size() > kMaxImportDepth)
+    at.fail(fmt::format("imports are nested more than {} deep", kMaxImportDepth));
+  if (!imported_.insert(identity(file)).second) return;
+  if (std::error_code ignored; !fs::is_regular_file(file, ignored))
+    at.fail("there is no file " + printable(file.string()));
+  SourceText source{file.string(), "", file.parent_path()};
+  try {
+    source.text = read_whole_file(fs::absolute(file).string());
+  } catch (const RunError& error) {
+    at.fail(error.what());
+  }
+  importers.push_back(identity(file));
+  load(std::move(source), importers);
+  importers.pop_back();
+}
+
+void Program::add(Statement statement) {
+  const auto [known, is_new] = positions_.try_emplace(key_of(statement), script_.statements.size());
+  if (is_new) {
+    script_.statements.push_back(std::move(statement));
+  } else if (statement.conflict == Statement::Conflict::replace) {
+    script_.statements[known->second] = std::move(statement);
+  } else if (statement.conflict == Statement::Conflict::fail) {
+    const Name& name = statement.name();
+    name.at.fail(
+        std::holds_alternative<CreateOutput>(statement.body)
+            ? fmt::format("there is already an output {}; give each its own name with CREATE "
+                          "OUTPUT name AS …",
+                          quote(name.text))
+            : fmt::format("{} is already defined, at {}; choose another name, or add OR REPLACE",
+                          quote(name.text),
+                          script_.statements[known->second].name().at.position()));
+  }
+}
+
+Environment Program::constants_so_far() const {
+  Environment constants;
+  for (const Statement& statement : script_.statements) {
+    const auto* declare = std::get_if<Declare>(&statement.body);
+    if (declare == nullptr) continue;
+    const Value declared = Binder(script_, extensions_).constant(declare->value, constants);
+    Value value = declared;
+    for (const Override& given : overrides_) {
+      if (same_name(given.name.text, declare->name.text)) value = converted(given, declared.type());
+    }
+    constants.define({'@' + declare->name.text, declare->name.at}, value);
+  }
+  return constants;
+}
+
+}  // namespace whilst::sql

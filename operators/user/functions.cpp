@@ -1,0 +1,129 @@
+#include "engine/expr/functions.hpp"
+
+#include <fmt/format.h>
+
+#include <whilst/user_code.hpp>
+
+#include "engine/expr/guard.hpp"
+#include "operators/builder/aggregation.hpp"
+#include "operators/user/packing.hpp"
+
+namespace whilst {
+
+namespace {
+
+/// A DECIMAL argument keeps its own precision and scale.
+std::vector<Expr> converted(std::vector<Expr> args, std::string_view name,
+                            std::span<const Type> parameters) {
+  bool fits = args.size() == parameters.size();
+  for (std::size_t i = 0; fits && i < args.size(); ++i) {
+    std::array pair{args[i], Expr(Value::null_of(parameters[i]))};
+    read_literals_as_decimals(pair);
+    const bool is_text = is_literal(pair[0]) && pair[0].type() == Type::string;
+    fits =
+        is_text || detail::holds(parameters[i],
+                                 common_type(pair[0].type(), parameters[i]).value_or(Type::null));
+    if (fits)
+      args[i] =
+          detail::holds(parameters[i], pair[0].type()) ? pair[0] : cast(pair[0], parameters[i]);
+  }
+  if (fits) return args;
+  std::vector<std::string_view> wanted;
+  std::vector<std::string_view> given;
+  for (const Type type : parameters)
+    wanted.push_back(is_decimal(type) ? "DECIMAL" : type_name(type));
+  for (const Expr& arg : args) given.push_back(type_name(arg.type()));
+  throw QueryError(fmt::format("{} takes ({}), not ({})", quote(name), fmt::join(wanted, ", "),
+                               fmt::join(given, ", ")));
+}
+
+void add_result(const Value& value, ColumnBuilder& results) {
+  const detail::RowShape shape{{{"result", results.type()}}};
+  RowWriter checked(shape);
+  checked.set(0, value);
+  results.add(checked.take()[0]);
+}
+
+using MakeState = std::function<std::unique_ptr<detail::AggregateState>()>;
+
+struct UserRule {
+  struct Cell {
+    /// Null while there are no rows, or while it is to be made anew from `held`.
+    std::unique_ptr<detail::AggregateState> state;
+    std::int64_t rows = 0;
+    PackedRows held;
+  };
+
+  void change(Cell& cell, std::span<const Column> arguments, RowIndex row, int weight) const {
+    const Record args = row_at(arguments, row);
+    if (holds_rows) {
+      std::string packed;
+      for (const Value& value : args) pack_value(value, packed);
+      weight > 0 ? cell.held.add(packed) : cell.held.remove(packed);
+    }
+    guarded(who, [&] {
+      if (cell.rows == 0) cell.state = make();
+      cell.rows += weight;
+      if (cell.rows == 0 || (weight < 0 && holds_rows)) cell.state.reset();
+      if (cell.state) weight > 0 ? cell.state->add(args) : cell.state->remove(args);
+    });
+  }
+
+  void write(Cell& cell, ColumnBuilder& results) const {
+    if (cell.rows == 0) return results.add_null();
+    guarded(who, [&] {
+      if (!cell.state) add_up_anew(cell);
+      add_result(cell.state->result(), results);
+    });
+  }
+
+  void add_up_anew(Cell& cell) const {
+    cell.state = make();
+    for (std::string_view packed : cell.held.all()) {
+      Record args;
+      for (const Type type : types) args.push_back(unpack_value(packed, type));
+      cell.state->add(args);
+    }
+  }
+
+  static std::size_t bytes(const Cell& cell) { return cell.held.bytes(); }
+
+  std::string who;
+  MakeState make;
+  std::vector<Type> types;
+  bool holds_rows;
+};
+
+}  // namespace
+
+ScalarFunction::ScalarFunction(std::string name, std::vector<Type> parameters, Type result,
+                               std::function<Value(const Record&)> code)
+    : name_(std::move(name)) {
+  const auto apply = [code = std::move(code), who = "function " + quote(name_)](
+                         std::span<const Column> args, std::size_t row, ColumnBuilder& results) {
+    guarded(who, [&] { add_result(code(row_at(args, row)), results); });
+  };
+  call_ = [function = opaque_function(name_, apply, result),
+           parameters = std::move(parameters)](std::vector<Expr> args) {
+    return make_call(function, converted(std::move(args), function->name, parameters));
+  };
+}
+
+Aggregate::Aggregate(std::string name, std::vector<Type> parameters, Type result, bool removes,
+                     MakeState make)
+    : name_(std::move(name)) {
+  if (parameters.empty())
+    throw QueryError(fmt::format("the `add` of aggregate {} must take a value", quote(name_)));
+  const auto accumulator = [=, make = std::move(make),
+                            who = "aggregate " + quote(name_)](const AccumulatorOptions& options) {
+    return std::make_unique<CellAccumulator<UserRule>>(
+        UserRule{who, make, options.arguments, options.retracts && !removes}, result);
+  };
+  call_ = [function = own_aggregate(name_, parameters.size(), result, accumulator),
+           parameters = std::move(parameters)](std::vector<Expr> args) {
+    return detail::aggregate_call(function,
+                                  converted(std::move(args), function->signature.name, parameters));
+  };
+}
+
+}  // namespace whilst
