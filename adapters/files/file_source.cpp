@@ -218,6 +218,7 @@ void FileSource::finish() {
   if (!header_ && survey_.events() > 0)
     notices_.absent_columns(use_, decoder_->fields().met(), declared_.paths);
   notices_.infinite_times(decoder_->infinite_times());
+  notices_.repeated_time(decoder_->cells().repeated_time());
   producer_->close();
 }
 

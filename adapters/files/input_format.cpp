@@ -63,11 +63,15 @@ void InputFormat::read_csv_options(sql::Declaration& declared) {
   if (!is_delimited())
     refuse_csv_options(settings, {"delimiter", "header", "skip", "null", "decimal_mark"});
   csv_ = {read_delimiter(settings),
+          false,
           settings.boolean("header").value_or(true),
           settings.count("skip").value_or(0),
           settings.text("null"),
           {}};
-  if (is("tsv") && !csv_.delimiter) csv_.delimiter = '\t';
+  if (is("tsv") && !csv_.delimiter) {
+    csv_.delimiter = '\t';
+    csv_.delimiter_may_differ = csv_.header && settings.find("format") == nullptr;
+  }
   for (const Field& field : declared.columns.value_or(Schema())) csv_.names.push_back(field.name);
 }
 

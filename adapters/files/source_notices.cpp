@@ -102,6 +102,14 @@ void SourceNotices::new_fields(const Survey& survey, std::span<const std::string
   }
 }
 
+void SourceNotices::repeated_time(std::string_view text) const {
+  if (text.empty()) return;
+  say(
+      fmt::format("the clocks of its `time_zone` show {} twice, as they go back; such a time is "
+                  "taken as the first",
+                  quote(text)));
+}
+
 void SourceNotices::infinite_times(const Decoder::InfiniteTimes& counts) const {
   if (counts.null_starts > 0) {
     say(count_of(counts.null_starts, "event") + " had a null start, which means live since always");

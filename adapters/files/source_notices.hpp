@@ -34,6 +34,7 @@ class SourceNotices {
   /// The first few of `fields` that the survey did not see. Call it again as they grow.
   void new_fields(const Survey& survey, std::span<const std::string> fields);
   void infinite_times(const Decoder::InfiniteTimes& counts) const;
+  void repeated_time(std::string_view text) const;
 
  private:
   Notify notify_;

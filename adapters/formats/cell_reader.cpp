@@ -113,16 +113,25 @@ std::string_view CellReader::number(const Cell& cell) const {
   return number_;
 }
 
+Parsed CellReader::local_time(WideTime time, std::string_view text) const {
+  const Parsed parsed = in_range(time);
+  if (zone_ && repeated_time_.empty() && zone_->is_repeated(parsed.value)) repeated_time_ = text;
+  return parsed;
+}
+
 Parsed CellReader::iso_timestamp(std::string_view text) const {
   bool has_offset = false;
   const Parsed time = parse_timestamp(text, has_offset);
-  return zone_ && time.has_value() && !has_offset ? in_range(zone_->from_clock(time.value)) : time;
+  return zone_ && time.has_value() && !has_offset ? local_time(zone_->from_clock(time.value), text)
+                                                  : time;
 }
 
 Parsed CellReader::timestamp(std::string_view text) const {
   if (time_format_) {
     const std::optional<WideTime> time = zone_.value_or(TimeZone()).parse(text, *time_format_);
-    return time ? in_range(*time) : iso_timestamp(text);
+    if (!time) return iso_timestamp(text);
+    return time_format_->find_first_of("zs") == std::string::npos ? local_time(*time, text)
+                                                                  : in_range(*time);
   }
   const Parsed time = iso_timestamp(text);
   return time.status == Status::invalid ? iso_timestamp(respell_time(text).iso) : time;

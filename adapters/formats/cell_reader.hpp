@@ -47,7 +47,11 @@ class CellReader {
   /// until the next call.
   std::string_view number(const Cell& cell) const;
 
+  /// The first local time so far that the clocks show twice, or nothing.
+  const std::string& repeated_time() const { return repeated_time_; }
+
  private:
+  Parsed local_time(WideTime time, std::string_view text) const;
   Parsed timestamp(std::string_view text) const;
   Parsed iso_timestamp(std::string_view text) const;
   std::optional<std::int64_t> word(const Cell& cell, Type type) const;
@@ -59,6 +63,7 @@ class CellReader {
   std::optional<TimeZone> zone_;
   std::optional<char> decimal_mark_;
   mutable std::string number_;
+  mutable std::string repeated_time_;
 };
 
 /// Whether it would be a number if `decimal_mark` were given, as 1,5 and 1,200.50 would.

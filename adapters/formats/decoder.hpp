@@ -49,6 +49,7 @@ class Decoder {
   std::size_t unsent() const { return events_.size(); }
   void send();
 
+  const CellReader& cells() const { return options_.cells; }
   const InfiniteTimes& infinite_times() const { return infinite_times_; }
 
  private:

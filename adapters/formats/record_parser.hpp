@@ -100,6 +100,8 @@ class RecordParser {
 struct CsvOptions {
   /// Found from the first row if it is not given.
   std::optional<char> delimiter;
+  /// Whether it is found after all, if the given one splits none of the first rows.
+  bool delimiter_may_differ = false;
   bool header = true;
   /// Lines to pass over first.
   std::size_t skip = 0;

@@ -69,13 +69,14 @@ Setting Program::setting(const Option& option) const {
     result.value = option.value.names[0].text;
     return result;
   }
-  if (RecordExpression expression = record_expression(option.value);
-      gives_time(result.name) && !expression.fields.empty()) {
-    result.expression = std::move(expression);
-    return result;
+  RecordExpression expression = record_expression(option.value);
+  if (!gives_time(result.name) || expression.fields.empty()) {
+    const Value value = Binder(script_, extensions_).constant(option.value, constants_);
+    result.value = value.type() == Type::string ? value.string() : value.to_sql();
+    // A string is a field's name, and any other constant is the time or the length itself.
+    if (!gives_time(result.name) || value.type() == Type::string) return result;
   }
-  const Value value = Binder(script_, extensions_).constant(option.value, constants_);
-  result.value = value.type() == Type::string ? value.string() : value.to_sql();
+  result.expression = std::move(expression);
   return result;
 }
 

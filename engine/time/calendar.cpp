@@ -94,6 +94,10 @@ WideTime TimeZone::from_clock(Time clock) const {
   return clock + WideTime{(meant - whole).count()} * kSecond;
 }
 
+bool TimeZone::is_repeated(Time time) const {
+  return zone_.lookup(clock_at(time).cs).kind == cctz::time_zone::civil_lookup::REPEATED;
+}
+
 Period TimeZone::period_at(Time time, CalendarUnit unit, std::int64_t offset) const {
   const cctz::time_zone::absolute_lookup clock = clock_at(time);
   if (unit < CalendarUnit::day) {

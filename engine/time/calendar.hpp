@@ -28,6 +28,8 @@ class TimeZone {
   /// When the clocks here show what those of UTC do at `clock`. A reading that they skip or repeat
   /// has the offset from before the change.
   WideTime from_clock(Time clock) const;
+  /// Whether the clocks show the same at another time, as they go back.
+  bool is_repeated(Time time) const;
 
   /// The hour, day and so on that holds `time`. A week begins on Monday. A day or longer unit
   /// begins `offset` seconds after midnight, by the clocks.

@@ -121,7 +121,7 @@ TEST(Parsers, AgreeWithThemselvesOnRandomText) {
   test::Random random(1);
   for (int i = 0; i < 300; ++i) {
     std::string csv = "a,b\n";
-    std::string jsonl;
+    std::string jsonl = "{}\n";
     for (int part = 0; part < 30; ++part) {
       csv += random.among({",", ",", "\"", "\n", "\r\n", "\r", "x", "12", " "});
       jsonl += random.among({"{\"a\":", "{\"a\":1}\n", "}", "\n", "\"", "\\", "1", "[", ",\"b\":"});

@@ -108,6 +108,11 @@ class CsvParser : public RecordParser {
     for (std::size_t rows = 0;; ++rows) {
       const auto row = read_any_row(buffer().unread(), buffer().ended(), options_.delimiter);
       if (!row) return false;
+      if (rows == *before && row->fields().size() == 1 &&
+          std::exchange(options_.delimiter_may_differ, false)) {
+        options_.delimiter.reset();
+        return find_header();
+      }
       if (rows == *before) {
         use_header(*row);
         return true;

@@ -80,12 +80,63 @@ class RowParser : public RecordParser {
   std::vector<std::string> strings_;  // For each column with a path, and for `value`.
 };
 
-class JsonlParser : public RowParser {
+class JsonParser : public RowParser {
  public:
   using RowParser::RowParser;
 
- private:
+ protected:
+  std::size_t most_held() const override {
+    return rows().is_looking_ahead() ? SIZE_MAX : kMaxRecordBytes;
+  }
+
   bool parse(TextRecord& record) override {
+    const std::optional<std::string_view> row = next_row();
+    if (!row) return false;
+    record.line = line() - std::ranges::count(*row, '\n');
+    record.text = *row;
+    read_row(*row, true, record);
+    return true;
+  }
+
+ private:
+  /// Counts the lines that are passed, also up to an error.
+  std::optional<std::string_view> next_row() {
+    const std::string_view before = buffer().unread();
+    const auto count_lines = [&] {
+      consume(0,
+              std::ranges::count(before.substr(0, before.size() - buffer().unread().size()), '\n'));
+    };
+    try {
+      const std::optional<std::string_view> row = rows().next(buffer());
+      count_lines();
+      return row;
+    } catch (const RunError&) {
+      count_lines();
+      throw;
+    }
+  }
+};
+
+class JsonlParser : public JsonParser {
+ public:
+  using JsonParser::JsonParser;
+
+ private:
+  /// Nothing if it is too soon to say.
+  std::optional<bool> begins_with_array_of_objects() const {
+    const std::string_view text = buffer().unread();
+    const std::size_t first = text.find_first_not_of(" \t\r\n");
+    if (first != std::string_view::npos && text[first] != '[') return false;
+    const std::size_t second = text.find_first_not_of(" \t\r\n", text.find('[') + 1);
+    if (second == std::string_view::npos)
+      return buffer().ended() ? std::optional(false) : std::nullopt;
+    return text[second] == '{' || text[second] == ']';
+  }
+
+  bool parse(TextRecord& record) override {
+    if (!is_whole_array_) is_whole_array_ = begins_with_array_of_objects();
+    if (!is_whole_array_) return false;
+    if (*is_whole_array_) return JsonParser::parse(record);
     if (options().has_rows) return parse_nested(record);
     if (!take_line(record)) return false;
     read_row(trim(record.text), !options().layout.columns().empty(), record);
@@ -106,43 +157,8 @@ class JsonlParser : public RowParser {
     }
   }
 
+  std::optional<bool> is_whole_array_;
   TextBuffer document_;
-};
-
-class JsonParser : public RowParser {
- public:
-  using RowParser::RowParser;
-
- private:
-  std::size_t most_held() const override {
-    return rows().is_looking_ahead() ? SIZE_MAX : kMaxRecordBytes;
-  }
-
-  bool parse(TextRecord& record) override {
-    const std::optional<std::string_view> row = next_row();
-    if (!row) return false;
-    record.line = line() - std::ranges::count(*row, '\n');
-    record.text = *row;
-    read_row(*row, true, record);
-    return true;
-  }
-
-  /// Counts the lines that are passed, also up to an error.
-  std::optional<std::string_view> next_row() {
-    const std::string_view before = buffer().unread();
-    const auto count_lines = [&] {
-      consume(0,
-              std::ranges::count(before.substr(0, before.size() - buffer().unread().size()), '\n'));
-    };
-    try {
-      const std::optional<std::string_view> row = rows().next(buffer());
-      count_lines();
-      return row;
-    } catch (const RunError&) {
-      count_lines();
-      throw;
-    }
-  }
 };
 
 }  // namespace

@@ -12,6 +12,7 @@ struct JsonOptions {
 };
 
 /// A document on each line, so a malformed one is a bad record. It is the row, unless `has_rows`.
+/// Text that begins with an array of objects is read as `json`.
 std::unique_ptr<RecordParser> make_jsonl_parser(TextBuffer& buffer, FieldMap& fields,
                                                 JsonOptions options);
 /// One document of any size, or several. A row that is no object has the one field `value`.
