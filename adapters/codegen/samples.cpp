@@ -4,6 +4,7 @@
 
 #include "adapters/codegen/codegen.hpp"
 #include "adapters/files/input_file.hpp"
+#include "adapters/formats/json/json_fault.hpp"
 #include "adapters/formats/json/json_rows.hpp"
 #include "engine/text/wording.hpp"
 
@@ -21,17 +22,19 @@ class SampleReader {
     JsonRows rows(layout, values);
     TextBuffer& buffer = file_.buffer();
     const std::string_view text = read_all();
-    std::string_view at = text;
+    std::int64_t lines_ahead = 0;
     try {
-      for (std::string canonical; const auto row = rows.next(buffer); at = buffer.unread()) {
-        at = *row;
-        if (const std::string_view problem = canonicalize_json(*row, canonical); !problem.empty())
+      for (std::string canonical; const auto row = rows.next(buffer);) {
+        if (const std::string_view problem = canonicalize_json(*row, canonical); !problem.empty()) {
+          lines_ahead = lines_before_json_fault(*row) - std::ranges::count(*row, '\n');
           throw RunError(fmt::format("the value here {}", problem));
+        }
         add(canonical, documents);
       }
     } catch (const RunError& error) {
-      throw RunError(fmt::format("{}:{}: {}", printable(file_.name()),
-                                 std::count(text.data(), at.data(), '\n') + 1, error.what()));
+      throw RunError(fmt::format(
+          "{}:{}: {}", printable(file_.name()),
+          std::count(text.data(), buffer.unread().data(), '\n') + 1 + lines_ahead, error.what()));
     }
   }
 

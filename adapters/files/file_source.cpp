@@ -111,6 +111,8 @@ sql::BoundInput FileSource::add_to(Query& query) {
 
 void FileSource::remark_on_layout() const {
   if (const std::string remark = file_->parser().remark(); !remark.empty()) notices_.say(remark);
+  if (setup_.format.encoding() && surveyed_all_ && survey_.is_empty())
+    notices_.say("it has no rows; is its `encoding` right?");
   if (time_options_.shape) return;
   if (options_.time == TimeKind::timeless) notices_.no_time_column();
   if (knows_all_fields() && survey_.lacks_ends()) notices_.no_end_column();
@@ -158,7 +160,7 @@ Schema FileSource::schema() const {
 void FileSource::start(const InputUse& use, BatchProducer producer, std::size_t batch_size,
                        bool keep_text) {
   use_ = use;
-  if (header_ && files_.size() == 1) notices_.absent_columns(use, *header_, declared_.paths);
+  if (header_ && files_.size() == 1) notices_.absent_from_header(use, *header_);
   warn_of_strays([&](const std::string& column) {
     const auto field = std::ranges::find(use.schema, column, &Field::name);
     return field != use.schema.end() &&

@@ -62,12 +62,14 @@ void InputFormat::read_csv_options(sql::Declaration& declared) {
   if (reader_) return;
   if (!is_delimited())
     refuse_csv_options(settings, {"delimiter", "header", "skip", "null", "decimal_mark"});
-  csv_ = {read_delimiter(settings),
-          false,
-          settings.boolean("header").value_or(true),
-          settings.count("skip").value_or(0),
-          settings.text("null"),
-          {}};
+  const std::optional<std::size_t> skip = settings.count("skip");
+  csv_ = {.delimiter = read_delimiter(settings),
+          .has_decimal_comma = settings.text("decimal_mark") == ",",
+          .header = settings.boolean("header").value_or(true),
+          .may_have_title = skip != 0,
+          .skip = skip.value_or(0),
+          .null = settings.text("null"),
+          .names = {}};
   if (is("tsv") && !csv_.delimiter) {
     csv_.delimiter = '\t';
     csv_.delimiter_may_differ = csv_.header && settings.find("format") == nullptr;

@@ -84,10 +84,20 @@ void SourceNotices::absent_columns(const InputUse& use, std::span<const std::str
   }
 }
 
+void SourceNotices::absent_from_header(const InputUse& use,
+                                       std::span<const std::string> header) const {
+  absent_columns(use, header, {});
+  if (absent(use, header).empty() || std::ranges::any_of(use.schema, [&](const Field& column) {
+        return lists(header, column.name);
+      }))
+    return;
+  say("its first row names none of the columns; if that row is data, set `header` to false");
+}
+
 void SourceNotices::absent_in_file(const std::string& file, const InputUse& use,
                                    std::span<const std::string> header) {
   if (!absent(use, header).empty() && ++lacking_files_ <= kMostShown)
-    SourceNotices(notify_, input_, file).absent_columns(use, header, {});
+    SourceNotices(notify_, input_, file).absent_from_header(use, header);
 }
 
 void SourceNotices::new_fields(const Survey& survey, std::span<const std::string> fields) {

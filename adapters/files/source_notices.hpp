@@ -28,6 +28,7 @@ class SourceNotices {
   /// Each column that is read, and is not among `fields`.
   void absent_columns(const InputUse& use, std::span<const std::string> fields,
                       std::span<const std::pair<std::string, sql::Name>> paths) const;
+  void absent_from_header(const InputUse& use, std::span<const std::string> header) const;
   /// The same for one of a glob's files, up to a few times.
   void absent_in_file(const std::string& file, const InputUse& use,
                       std::span<const std::string> header);

@@ -28,6 +28,7 @@ class CellReader {
 
   /// The nanoseconds in one of a numeric time, or 0 for ticks.
   std::optional<std::int64_t> unit() const { return unit_; }
+  const std::optional<TimeZone>& zone() const { return zone_; }
   bool has_time_format() const { return time_format_.has_value(); }
 
   /// False if it does not fit.

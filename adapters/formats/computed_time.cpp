@@ -13,6 +13,28 @@
 namespace whilst {
 namespace {
 
+/// Makes CAST and strptime read text in the input's zone, and not in UTC.
+Expr in_zone(const Expr& time, const CellReader& cells) {
+  const std::optional<TimeZone>& zone = cells.zone();
+  if (!zone) return time;
+  return replace_parts(time, [&](const Expr& part) -> std::optional<Expr> {
+    const std::vector<Expr>& args = part.node().args;
+    if (is_call_of(part, "strptime") && args.size() == 2)
+      return call("strptime", {args[0], args[1], zone->name()});
+    const bool is_strict = is_call_of(part, "CAST");
+    if (part.type() != Type::timestamp || !(is_strict || is_call_of(part, "TRY_CAST")))
+      return std::nullopt;
+    const auto read = [=](std::span<const Column> texts, std::size_t row, ColumnBuilder& result) {
+      const Cell cell{Cell::Kind::text, texts[0].is_null(row) ? "" : texts[0].string(row)};
+      const Parsed parsed = cells.time(cell, TimeKind::calendar);
+      if (!parsed.has_value() && is_strict && !cell.is_blank())
+        throw RunError("the text " + cells.why_no_time(cell, TimeKind::calendar));
+      parsed.has_value() ? result.add_integer(parsed.value) : result.add_null();
+    };
+    return call_opaque(read, Type::timestamp, {cast(args[0], Type::string)});
+  });
+}
+
 Cell cell_named(std::string_view name, const TextRecord& record, const FieldMap& fields) {
   const std::size_t slot = fields.look_up(name).slot;
   return slot < record.cells.size() ? record.cells[slot] : Cell();
@@ -82,7 +104,7 @@ const ComputedTime::Binding& ComputedTime::bind(const std::vector<Type>& types) 
   Schema schema;
   for (const Type type : types) schema.push_back({expression_.fields[schema.size()], type});
   try {
-    entry->second.expr = expression_.bind(schema);
+    entry->second.expr = in_zone(expression_.bind(schema), cells_);
   } catch (const QueryError&) {
     entry->second.error = std::current_exception();
   }

@@ -20,7 +20,17 @@ std::size_t FieldMap::add(std::string_view name) {
   return entry->second;
 }
 
+void FieldMap::reserve(std::string_view name) { reserved_.emplace(name); }
+
 FieldMap::Match FieldMap::find(std::string_view name) {
+  if (reserved_.empty()) return find_reserved(name);
+  const std::size_t slot = look_up(name).slot;
+  return reserved_.contains(slot == kUnwanted ? std::string(name) : names_[slot])
+             ? Match()
+             : find_reserved(name);
+}
+
+FieldMap::Match FieldMap::find_reserved(std::string_view name) {
   if (learns_) return {add(name), true};
   if (met_.size() < kMaxFields && is_met_.emplace(name).second) met_.emplace_back(name);
   return look_up(name);

@@ -27,6 +27,10 @@ class FieldMap {
   /// Throws RunError past kMaxFields.
   std::size_t add(std::string_view name);
   Match find(std::string_view name);
+  /// For a column with a path: from now on `find` gives its slot to no field of the same name.
+  void reserve(std::string_view name);
+  /// As `find`, for such a column.
+  Match find_reserved(std::string_view name);
   /// As `find`, but it learns and remembers nothing.
   Match look_up(std::string_view name) const;
   /// The slot that has this name in any letter case, or else a new one.
@@ -41,6 +45,7 @@ class FieldMap {
   std::vector<std::string> names_;
   std::vector<std::string> met_;
   std::unordered_set<std::string> is_met_;
+  std::unordered_set<std::string> reserved_;
   std::unordered_map<std::string, std::size_t> exact_;
   std::unordered_map<std::string, std::size_t> any_case_;
 };

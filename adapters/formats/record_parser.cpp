@@ -27,7 +27,11 @@ bool RecordParser::next(TextRecord& record) {
   const bool whole = parse(record);
   if (whole ? record.text.size() > kMaxRecordBytes : buffer_.unread().size() > most_held()) {
     if (whole) line_ = record.line;
-    throw RunError("a record is longer than the limit of 16 MiB");
+    const bool is_json = (whole ? record.text : buffer_.unread()).starts_with('{');
+    throw RunError(std::string("a record is longer than the limit of 16 MiB") +
+                   (is_json ? "; if it holds the rows, set `format` to 'json' and `rows` to their "
+                              "path, such as '$.data[*]'"
+                            : ""));
   }
   return whole;
 }

@@ -102,7 +102,10 @@ struct CsvOptions {
   std::optional<char> delimiter;
   /// Whether it is found after all, if the given one splits none of the first rows.
   bool delimiter_may_differ = false;
+  bool has_decimal_comma = false;
   bool header = true;
+  /// Whether a title may stand above the header.
+  bool may_have_title = true;
   /// Lines to pass over first.
   std::size_t skip = 0;
   /// Another spelling of null, beside the empty field.

@@ -100,6 +100,7 @@ void Survey::see_time(const Cell& cell) {
 
 void Survey::finish(const std::optional<std::vector<std::string>>& header) {
   if (events_ > 0) return;
+  empty_ = true;
   blank_ = !header;
   if (blank_) {
     times_ = TimeLayout::choose(options_, std::vector<std::string>{"start"});

@@ -32,6 +32,7 @@ class Survey {
   }
   /// Whether there were intervals, and no record had a field for their end.
   bool lacks_ends() const;
+  bool is_empty() const { return empty_; }
   /// Whether there was neither an event nor a header to name the fields.
   bool is_blank() const { return blank_; }
   const TimeLayout& times() const { return times_.value(); }
@@ -74,6 +75,7 @@ class Survey {
   std::size_t events_ = 0;
   bool saw_bad_record_ = false;
   bool saw_interval_ = false;
+  bool empty_ = false;
   bool blank_ = false;
 };
 

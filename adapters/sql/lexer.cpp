@@ -93,6 +93,7 @@ class Lexer {
     for (const char* pair : {"->>", "<=", ">=", "<>", "!=", "==", "||", "//", "->", "=>", "::"}) {
       if (take(pair)) return token(Kind::symbol);
     }
+    if (take("[")) so_far().fail("an element of a JSON array is written list->0");
     if (take("^")) so_far().fail("a power is written power(a, b)");
     if (take("~")) so_far().fail("a pattern is matched with regexp_matches(text, pattern)");
     if (std::string_view("+-*/%=<>(),.;").find(text_[at_++]) == std::string_view::npos) {

@@ -78,6 +78,21 @@ Column is_in(Call& call) {
   return {Type::boolean, found.share(), unknown.share()};
 }
 
+/// A JSON number may have a fraction, and more digits than a DOUBLE does.
+Type wide_enough(Type type, std::span<const Expr> args) {
+  constexpr Type kWide = decimal_type(38, 18);
+  const auto fits_double = [](const Expr& arg) {
+    constexpr std::int64_t kExact = std::int64_t{1} << 53U;
+    const std::int64_t number = arg.node().value.integer();
+    return arg.type() != Type::integer || (is_literal(arg) && -kExact < number && number < kExact);
+  };
+  if (type == Type::integer) return std::ranges::all_of(args, fits_double) ? Type::real : kWide;
+  return is_decimal(type) && scale_of(type) <= scale_of(kWide) &&
+                 precision_of(type) - scale_of(type) <= 20
+             ? kWide
+             : type;
+}
+
 /// A JSON value takes the type of what it is compared with.
 void convert_json(std::span<Expr> args, std::string_view name) {
   if (std::ranges::count(args, Type::json, &Expr::type) == 0) return;
@@ -87,8 +102,7 @@ void convert_json(std::span<Expr> args, std::string_view name) {
     if (name == "<>" || !(name.starts_with('<') || name.starts_with('>'))) return;
     throw QueryError("JSON has no order; convert one side with CAST(… AS type)");
   }
-  const Type type =
-      other->type() == Type::integer && is_literal(*other) ? Type::real : other->type();
+  const Type type = wide_enough(other->type(), args);
   for (Expr& arg : args) {
     if (arg.type() == Type::json) arg = cast(arg, type);
   }

@@ -47,6 +47,8 @@ std::string for_cctz(std::string_view pattern, bool parses) {
       throw QueryError(fmt::format(
           "`%{}` cannot be read; for a zone, write `%z` or the letters themselves", pattern[at]));
     }
+    // Its own %Y takes every digit that follows.
+    if (parses && pattern[at] == 'Y') result += "E4";
     if (pattern[at] == 'f') result += parses ? "E*" : "E6";
     result += pattern[at];
   }

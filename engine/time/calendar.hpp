@@ -23,6 +23,8 @@ class TimeZone {
   /// Throws QueryError unless the machine's time zone database has the name.
   explicit TimeZone(std::string_view name);
 
+  std::string name() const { return zone_.name(); }
+
   /// What the clocks show, to the second, and how many seconds they are ahead of UTC.
   cctz::time_zone::absolute_lookup clock_at(Time time) const;
   /// When the clocks here show what those of UTC do at `clock`. A reading that they skip or repeat

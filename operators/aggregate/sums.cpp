@@ -188,7 +188,8 @@ template <bool kMean>
 Type check_sum(const Arguments& arguments) {
   if (const Type given = arguments.positional()[0].type(); is_decimal(given))
     return decimal_type(Decimal::kMaxDigits, scale_of(given));
-  const Type type = type_among(arguments, {Type::integer, Type::real, Type::duration});
+  const Type type =
+      type_among(arguments, {Type::integer, Type::real, decimal_type(), Type::duration});
   return kMean && type == Type::integer ? Type::real : type;
 }
 

@@ -93,6 +93,8 @@ UntypedStream UntypedStream::order_by(const Unary<std::vector<SortKey>>& selecto
   RowScope rows(own);
   std::vector<SortColumn> columns;
   for (const SortKey& key : selector(own.row())) {
+    if (key.value.type() == Type::json)
+      throw QueryError("JSON has no order; CAST the key to another type");
     columns.push_back({rows.columns({&key.value, 1})[0], key.descending,
                        key.nulls_first.value_or(key.descending)});
   }

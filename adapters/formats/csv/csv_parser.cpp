@@ -5,27 +5,12 @@
 #include <whilst/error.hpp>
 
 #include "adapters/formats/csv/csv_row.hpp"
+#include "adapters/formats/csv/csv_start.hpp"
 #include "engine/text/json.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
 namespace {
-
-constexpr std::size_t kMaxTitleRows = 4;
-
-/// The row at the start of `text`, split by the usual delimiter that gives it the most fields.
-std::optional<CsvRow> read_any_row(std::string_view text, bool ended, std::optional<char> given) {
-  const auto rank = [](const CsvRow& row) {
-    return row.problem().empty() ? row.fields().size() : 0;
-  };
-  std::optional<CsvRow> best;
-  for (const char delimiter : given ? std::string(1, *given) : ",\t;|") {
-    CsvRow row(delimiter);
-    if (!row.read(text, ended)) return std::nullopt;
-    if (!best || rank(row) > rank(*best)) best = std::move(row);
-  }
-  return best;
-}
 
 class CsvParser : public RecordParser {
  public:
@@ -83,46 +68,21 @@ class CsvParser : public RecordParser {
     return true;
   }
 
-  /// How many rows come before the header, counting empty ones, or nothing if it is too soon to
-  /// say. A title has only its first field filled, and stands above a fuller row.
-  std::optional<std::size_t> rows_before_header() const {
-    std::string_view text = buffer().unread();
-    std::optional<std::size_t> first_filled;
-    for (std::size_t rows = 0, titles = 0; titles <= kMaxTitleRows; ++rows) {
-      const auto row = read_any_row(text, buffer().ended(), options_.delimiter);
-      if (!row)
-        return buffer().ended() ? first_filled.value_or(rows) : std::optional<std::size_t>();
-      if (row->width() > 1 || (row->width() == 1 && !options_.header)) return rows;
-      if (row->width() == 1 || !row->problem().empty()) {
-        first_filled = first_filled.value_or(rows);
-        ++titles;
-      }
-      text.remove_prefix(row->bytes());
-    }
-    return first_filled;
-  }
-
   bool find_header() {
-    const std::optional<std::size_t> before = rows_before_header();
-    if (!before) return false;
-    for (std::size_t rows = 0;; ++rows) {
-      const auto row = read_any_row(buffer().unread(), buffer().ended(), options_.delimiter);
-      if (!row) return false;
-      if (rows == *before && row->fields().size() == 1 &&
-          std::exchange(options_.delimiter_may_differ, false)) {
-        options_.delimiter.reset();
-        return find_header();
-      }
-      if (rows == *before) {
-        use_header(*row);
-        return true;
-      }
-      if (row->width() > 0 && remark_.empty()) {
-        remark_ = fmt::format("line {}, {}, is taken for a title above the header", line(),
-                              quote(row->fields()[0].text));
-      }
-      take(*row);
+    const std::optional<CsvStart> start =
+        find_csv_start(buffer().unread(), buffer().ended(), options_);
+    if (!start) return false;
+    if (!start->title.empty()) {
+      remark_ = fmt::format(
+          "line {}, {}, is taken for a title above the header; if it is none, set `skip` to 0",
+          line() + start->title_line, quote(start->title));
     }
+    consume(start->bytes, start->lines);
+    CsvRow row(start->delimiter);
+    if (!row.read(buffer().unread(), buffer().ended())) return false;
+    header_line_ = line();
+    use_header(row);
+    return true;
   }
 
   void use_header(const CsvRow& row) {
@@ -164,15 +124,18 @@ class CsvParser : public RecordParser {
     }
   }
 
-  void fill(TextRecord& record) const {
+  void fill(TextRecord& record) {
     const std::vector<Cell>& cells = row_->fields();
     if (cells.size() < names_.size() ||
         (cells.size() > names_.size() && row_->width() > names_.size())) {
       record.problem =
           fmt::format("the row has {}, but {} {}", count_of(cells.size(), "field"),
                       options_.header ? "the header has" : "there should be", names_.size());
+      if (options_.header && !has_filled_)
+        record.problem += fmt::format("; if line {} is not the header, set `skip`", header_line_);
       return;
     }
+    has_filled_ = true;
     // The slots that no field fills stay missing from one record to the next.
     record.cells.resize(fields().names().size());
     for (const auto& [position, slot] : slots_) {
@@ -189,6 +152,8 @@ class CsvParser : public RecordParser {
   std::optional<CsvRow> row_;  // Once the delimiter is known.
   std::vector<std::string> names_;
   std::vector<std::pair<std::size_t, std::size_t>> slots_;  // By each wanted field's position.
+  std::int64_t header_line_ = 0;
+  bool has_filled_ = false;
   bool padded_ = false;
   bool after_carriage_return_ = false;
   std::string remark_;

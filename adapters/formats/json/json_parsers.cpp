@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <whilst/error.hpp>
 
+#include "adapters/formats/json/json_fault.hpp"
 #include "adapters/formats/json/json_record.hpp"
 #include "adapters/formats/json/json_rows.hpp"
 #include "engine/text/wording.hpp"
@@ -21,7 +22,9 @@ class RowParser : public RecordParser {
         values_(options_.layout),
         rows_(options_.layout, values_),
         objects_(fields),
-        strings_(options_.layout.columns().size() + 1) {}
+        strings_(options_.layout.columns().size() + 1) {
+    for (const JsonLayout::Column& column : options_.layout.columns()) fields.reserve(column.name);
+  }
 
   std::string remark() const override {
     return rows_.path_missed() ? "the path in `rows` leads to nothing, so it has no rows" : "";
@@ -45,12 +48,15 @@ class RowParser : public RecordParser {
     if (!record.problem.empty()) return;
     if (!is_object || !tree.empty()) {
       if (!canonicalize(row, record)) return;
-      if (!is_object) set("value", canonical_, strings_.back(), record);
+      if (!is_object) set(fields().find("value").slot, canonical_, strings_.back(), record);
       values_.clear(depth);
       values_.read(tree, canonical_);
     }
-    for (std::size_t i = 0; i < options_.layout.columns().size(); ++i)
-      set(options_.layout.columns()[i].name, values_[i], strings_[i], record);
+    for (std::size_t i = 0; i < options_.layout.columns().size(); ++i) {
+      if (!values_[i].empty())
+        set(fields().find_reserved(options_.layout.columns()[i].name).slot, values_[i], strings_[i],
+            record);
+    }
   }
 
   /// Sets `canonical`, or else the record's problem.
@@ -64,9 +70,7 @@ class RowParser : public RecordParser {
   const std::string& canonical() const { return canonical_; }
 
  private:
-  /// It replaces a member of that name, even where there is no `json`.
-  void set(std::string_view name, std::string_view json, std::string& storage, TextRecord& record) {
-    const std::size_t slot = (json.empty() ? fields().look_up(name) : fields().find(name)).slot;
+  void set(std::size_t slot, std::string_view json, std::string& storage, TextRecord& record) {
     if (slot == FieldMap::kUnwanted) return;
     record.cells.resize(fields().names().size());
     record.cells[slot] = cell_of_json(json, storage);
@@ -95,6 +99,8 @@ class JsonParser : public RowParser {
     record.line = line() - std::ranges::count(*row, '\n');
     record.text = *row;
     read_row(*row, true, record);
+    if (!record.problem.empty() && record.line != line())
+      record.line += lines_before_json_fault(*row);
     return true;
   }
 
