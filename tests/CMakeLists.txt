@@ -2,7 +2,7 @@ find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/plugins/[a-z_]+\\.cpp$")
+list(FILTER test_sources EXCLUDE REGEX "/(plugins/[a-z_]+|fuzz/main)\\.cpp$")
 add_executable(whilst-tests ${test_sources})
 whilst_set_options(whilst-tests)
 whilst_use_internals(whilst-tests)
@@ -16,9 +16,16 @@ endforeach()
 add_dependencies(whilst-tests whilst whilst-bench outer_join describe_users compare_sales low_stock
   inventory_sql every_kind other_version)
 
+# Only tools/fuzz.sh builds this, since it needs Clang.
+add_executable(whilst-fuzz EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp)
+whilst_set_options(whilst-fuzz)
+whilst_use_internals(whilst-fuzz)
+target_link_libraries(whilst-fuzz PRIVATE whilst::whilst)
+target_link_options(whilst-fuzz PRIVATE -fsanitize=fuzzer)
+
 # The tests' own code compiles far sooner this way, and most of their time is spent in the library.
 target_compile_options(whilst-tests PRIVATE -Og)
-set_source_files_properties(support/text_cases.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(support/text_cases.cpp fuzz/findings_test.cpp PROPERTIES COMPILE_DEFINITIONS
   "WHILST_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";WHILST_BIN_DIR=\"${PROJECT_BINARY_DIR}/bin\"")
 
 gtest_discover_tests(whilst-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)

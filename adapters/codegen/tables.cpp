@@ -96,7 +96,9 @@ void settle_names(Table& table, const Outline& row) {
           std::ranges::equal(table.route, std::span(column.route).first(table.route.size())) &&
           column.route.back() == column.name;
       if (is_member != members || !named.insert(&column).second) continue;
-      column.is_plain = is_member && spellings[lower_case(column.name)] == 1;
+      // With no path, `value` would also take the elements that are no objects.
+      column.is_plain =
+          is_member && spellings[lower_case(column.name)] == 1 && !same_name(column.name, "value");
       column.name = names.take(column.name);
     }
   }

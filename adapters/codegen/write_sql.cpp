@@ -71,7 +71,8 @@ std::string value_at(std::span<const std::optional<std::string>> route, const Ta
                      bool as_text = false) {
   const auto arrays = std::ranges::count(route, std::optional<std::string>());
   auto rest = std::find(route.rbegin(), route.rend(), std::nullopt).base();
-  std::string value = in_quotes(fmt::format("#{}", arrays));
+  // No column of the documents begins with a $.
+  std::string value = in_quotes(fmt::format("${}", arrays));
   if (arrays == 0) {
     const auto column = std::ranges::find(
         documents.columns, Route(rest, rest + (route.empty() ? 0 : 1)), &Table::Column::route);

@@ -1,5 +1,6 @@
 #include "adapters/formats/encoder.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -18,8 +19,9 @@ char* write_local_time(char* out, Time time, const TimeZone& zone) {
   Time local = 0;
   if (offset % 60 != 0 || __builtin_add_overflow(time, offset * kSecond, &local))
     return write_timestamp(out, time);
-  return fmt::format_to(write_timestamp(out, local) - 1, "{}{:02}:{:02}", offset < 0 ? '-' : '+',
-                        std::abs(offset) / 3600, std::abs(offset) / 60 % 60);
+  return fmt::format_to(write_timestamp(out, local) - 1, FMT_COMPILE("{}{:02}:{:02}"),
+                        offset < 0 ? '-' : '+', std::abs(offset) / 3600,
+                        std::abs(offset) / 60 % 60);
 }
 
 }  // namespace

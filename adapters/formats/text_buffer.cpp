@@ -13,15 +13,17 @@ void TextBuffer::assign(std::string_view text) {
 }
 
 std::span<char> TextBuffer::prepare() {
-  constexpr std::size_t kLeastRoom = std::size_t{256} * 1024;
+  constexpr std::size_t kUsualRoom = std::size_t{256} * 1024;
+  // Only a reader that fills its room gets more, so that each small file of a glob costs little.
+  if (end_ + kPadding == bytes_.size()) room_ = std::min(4 * room_, kUsualRoom);
   if (!keeping_ && begin_ > 0) {
     std::memmove(bytes_.data(), bytes_.data() + begin_, end_ - begin_);
     end_ -= begin_;
     begin_ = 0;
   }
   // Doubling, so that a long record is not scanned again for every few bytes.
-  if (bytes_.size() < end_ + kLeastRoom / 2 + kPadding) {
-    bytes_.resize(end_ + std::max(end_, kLeastRoom) + kPadding);
+  if (bytes_.size() < end_ + room_ / 2 + kPadding) {
+    bytes_.resize(end_ + std::max(end_, room_) + kPadding);
   }
   return {bytes_.data() + end_, bytes_.size() - kPadding - end_};
 }

@@ -36,6 +36,7 @@ class TextBuffer {
 
  private:
   std::vector<char> bytes_;
+  std::size_t room_ = 4096;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
   bool ended_ = false;

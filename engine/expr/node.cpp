@@ -28,7 +28,9 @@ Expr fold(const Expr& expr) {
   }
   Faults faults;
   const Column result = evaluate(expr, {}, 1, faults);
-  return faults.empty() ? Expr(result.value(0)) : expr;
+  // The planner copies and prints literals many times over.
+  constexpr std::size_t kLongestFolded = std::size_t{1} << 20U;
+  return faults.empty() && result.text().size() <= kLongestFolded ? Expr(result.value(0)) : expr;
 }
 
 void add_conjuncts(const Expr& predicate, std::vector<Expr>& terms) {

@@ -73,7 +73,7 @@ std::string printable(std::string_view text) {
 std::size_t display_width(std::string_view text) {
   // fmt pads by display width, and no character is wider than twice its bytes.
   const std::size_t field = 2 * text.size() + 1;
-  return field - (fmt::formatted_size("{:<{}}", text, field) - text.size());
+  return field - (fmt::format("{:<{}}", text, field).size() - text.size());
 }
 
 std::string quote(std::string_view text) {

@@ -45,9 +45,12 @@ class StartFinder {
     const std::size_t header = options_.header && options_.may_have_title ? header_position() : 0;
     if (is_short_of_text_) return std::nullopt;
     const auto& [row, offset, lines] = rows_[header];
-    if (header > 0)
-      return CsvStart{offset, lines, row.delimiter(), std::string(rows_[0].row.fields()[0].text),
+    if (header > 0) {
+      const CsvRow& title = rows_[0].row;
+      return CsvStart{offset, lines, row.delimiter(),
+                      std::string(title.width() == 1 ? title.fields()[0].text : title.text()),
                       rows_[0].lines_before};
+    }
     const bool commas_are_data =
         row.fields().size() == 1 && options_.has_decimal_comma && !options_.delimiter;
     return CsvStart{offset, lines, commas_are_data ? ';' : row.delimiter()};
