@@ -69,8 +69,9 @@ std::string create_input(const Table& table, const std::string& place) {
 /// The value at the route, from the innermost element on it, or else from the document `d`.
 std::string value_at(std::span<const std::optional<std::string>> route, const Table& documents,
                      bool as_text = false) {
-  const auto arrays = std::ranges::count(route, std::optional<std::string>());
-  auto rest = std::find(route.rbegin(), route.rend(), std::nullopt).base();
+  const std::optional<std::string> each_element;
+  const auto arrays = std::ranges::count(route, each_element);
+  auto rest = std::ranges::find(route.rbegin(), route.rend(), each_element).base();
   // No column of the documents begins with a $.
   std::string value = in_quotes(fmt::format("${}", arrays));
   if (arrays == 0) {

@@ -86,8 +86,10 @@ void from_string(const Column& column, std::size_t row, ColumnBuilder& result) {
 }
 
 void through_text(const Column& column, std::size_t row, ColumnBuilder& result) {
-  if (column.type() == Type::json && column.string(row) == "null") return result.add_null();
-  add_parsed(as_text(column.value(row)), Rounding::half_away, result);
+  if (column.type() == Type::json && column.string(row) == "null")
+    result.add_null();
+  else
+    add_parsed(as_text(column.value(row)), Rounding::half_away, result);
 }
 
 void as_json(const Column& column, std::size_t row, ColumnBuilder& result) {

@@ -83,8 +83,9 @@ class Canonicalizer {
     out_ += '}';
     std::ranges::sort(keys);
     if (std::ranges::adjacent_find(keys) != keys.end()) {
-      out_.replace(first, std::string::npos,
-                   without_repeated_keys(std::string_view(out_).substr(first)));
+      const std::string mended = without_repeated_keys(std::string_view(out_).substr(first));
+      out_.resize(first);
+      out_ += mended;
     }
     return true;
   }

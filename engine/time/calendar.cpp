@@ -42,7 +42,8 @@ std::string for_cctz(std::string_view pattern, bool parses) {
   std::string result;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
     result += pattern[at];
-    if (pattern[at] != '%' || ++at == pattern.size()) continue;
+    if (pattern[at] != '%' || at + 1 == pattern.size()) continue;
+    ++at;
     if (parses && std::string_view("jZGgV").find(pattern[at]) != std::string_view::npos) {
       throw QueryError(fmt::format(
           "`%{}` cannot be read; for a zone, write `%z` or the letters themselves", pattern[at]));

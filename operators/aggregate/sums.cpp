@@ -172,7 +172,10 @@ struct DecimalSum {
   }
 
   static void write(const Cell& cell, ColumnBuilder& results) {
-    if (cell.rows == 0) return results.add_null();
+    if (cell.rows == 0) {
+      results.add_null();
+      return;
+    }
     const Decimal::Units limit = power_of_ten(Decimal::kMaxDigits);
     Decimal::Units sum = 0;
     if (__builtin_mul_overflow(cell.high, kHalf, &sum) ||

@@ -70,7 +70,10 @@ struct UserRule {
   }
 
   void write(Cell& cell, ColumnBuilder& results) const {
-    if (cell.rows == 0) return results.add_null();
+    if (cell.rows == 0) {
+      results.add_null();
+      return;
+    }
     guarded(who, [&] {
       if (!cell.state) add_up_anew(cell);
       add_result(cell.state->result(), results);
@@ -119,7 +122,8 @@ Aggregate::Aggregate(std::string name, std::vector<Type> parameters, Type result
     return std::make_unique<CellAccumulator<UserRule>>(
         UserRule{who, make, options.arguments, options.retracts && !removes}, result);
   };
-  call_ = [function = own_aggregate(name_, parameters.size(), result, accumulator),
+  auto function = own_aggregate(name_, parameters.size(), result, accumulator);
+  call_ = [function = std::move(function),
            parameters = std::move(parameters)](std::vector<Expr> args) {
     return detail::aggregate_call(function,
                                   converted(std::move(args), function->signature.name, parameters));

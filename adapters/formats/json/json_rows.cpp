@@ -161,7 +161,7 @@ bool JsonRows::read_parent_fields(const TextBuffer& buffer) {
   if (wanted.empty()) return true;
   const std::string_view text = buffer.unread();
   if (!ahead_) {
-    ahead_ = {{text[0] == '{', step_}};
+    ahead_ = LookAhead{{text[0] == '{', step_}};
     values_->clear(step_);
   }
   while (ahead_->found.size() < wanted.children.size()) {

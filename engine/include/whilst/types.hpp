@@ -15,6 +15,7 @@ namespace whilst {
 
 /// The type of a column or an expression. Every type admits null. `decimal_type` makes the
 /// DECIMALs.
+// NOLINTNEXTLINE(performance-enum-size): the wider type holds the digits of a DECIMAL too.
 enum class Type : std::uint16_t {
   null,  ///< Holds nothing but nulls, and converts to every other type.
   boolean,
