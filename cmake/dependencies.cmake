@@ -6,6 +6,9 @@ find_package(FastFloat CONFIG REQUIRED)
 find_package(nlohmann_json 3 CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
+# Debian and upstream put it in different folders.
+find_path(CONCURRENTQUEUE_INCLUDE_DIR concurrentqueue.h
+  PATH_SUFFIXES concurrentqueue concurrentqueue/moodycamel REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)

@@ -1,5 +1,5 @@
 whilst_add_layer(engine)
-target_include_directories(whilst_engine SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_include_directories(whilst_engine SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${CONCURRENTQUEUE_INCLUDE_DIR})
 target_link_libraries(whilst_engine
   PUBLIC Threads::Threads
   PRIVATE FastFloat::fast_float simdjson::simdjson nlohmann_json::nlohmann_json

@@ -2,7 +2,7 @@ find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/(plugins/[a-z_]+|fuzz/main)\\.cpp$")
+list(FILTER test_sources EXCLUDE REGEX "/(plugins/[a-z_]+|fuzz/main|live/[a-z_]+)\\.cpp$")
 add_executable(whilst-tests ${test_sources})
 whilst_set_options(whilst-tests)
 whilst_use_internals(whilst-tests)
@@ -16,6 +16,14 @@ endforeach()
 add_dependencies(whilst-tests whilst whilst-bench outer_join describe_users compare_sales low_stock
   inventory_sql every_kind other_version)
 
+# The tests with threads or sockets stand apart, so that ThreadSanitizer need not build the rest.
+file(GLOB live_test_sources CONFIGURE_DEPENDS live/*.cpp)
+add_executable(whilst-live-tests ${live_test_sources})
+whilst_set_options(whilst-live-tests)
+whilst_use_internals(whilst-live-tests)
+target_link_libraries(whilst-live-tests PRIVATE
+  whilst::whilst nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+
 # Only tools/fuzz.sh builds this, since it needs Clang.
 add_executable(whilst-fuzz EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp)
 whilst_set_options(whilst-fuzz)
@@ -25,7 +33,9 @@ target_link_options(whilst-fuzz PRIVATE -fsanitize=fuzzer)
 
 # The tests' own code compiles far sooner this way, and most of their time is spent in the library.
 target_compile_options(whilst-tests PRIVATE -Og)
+target_compile_options(whilst-live-tests PRIVATE -Og)
 set_source_files_properties(support/text_cases.cpp fuzz/findings_test.cpp PROPERTIES COMPILE_DEFINITIONS
   "WHILST_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";WHILST_BIN_DIR=\"${PROJECT_BINARY_DIR}/bin\"")
 
 gtest_discover_tests(whilst-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+gtest_discover_tests(whilst-live-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120 LABELS live)

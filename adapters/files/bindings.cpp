@@ -21,9 +21,25 @@ void check_bound_once(std::set<std::string>& bound, const std::string& name, con
     at.fail(quote(name) + " has been given a place already");
 }
 
+bool is_standard_input(const sql::Declaration& input) {
+  return input.place && input.place->text == kStandardPlace;
+}
+
+void check_standard_input(std::span<const sql::Declaration> inputs) {
+  const auto first = std::ranges::find_if(inputs, is_standard_input);
+  for (const sql::Declaration& input : inputs) {
+    if (!is_standard_input(input) || &input == &*first) continue;
+    input.place->at.fail(
+        fmt::format("input {} already reads standard input; a query can use one "
+                    "input twice, under two aliases",
+                    quote(first->name.text)));
+  }
+}
+
 /// A script's paths are relative to it.
 void resolve_path(sql::Declaration& declared) {
-  if (!declared.place || declared.place->text == kStandardPlace) return;
+  if (!declared.place || declared.place->text == kStandardPlace || is_address(declared.place->text))
+    return;
   declared.place->text = (declared.place->at.folder() / file_place(*declared.place)).string();
 }
 
@@ -56,6 +72,7 @@ void Bindings::apply_to_inputs(std::vector<sql::Declaration>& declared,
       input.settings.add(std::move(setting));
     }
   }
+  check_standard_input(declared);
 }
 
 void Bindings::apply_to_outputs(std::vector<sql::BoundOutput>& bound,

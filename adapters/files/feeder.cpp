@@ -28,8 +28,8 @@ class Feeder {
     for (std::size_t i = 0; i < sources.size(); ++i) {
       const InputUse& use = plan.inputs()[i];
       if (!use.used) continue;
-      sources[i]->start(use, runtime_.producer(use.name), options_.runtime.batch_size,
-                        options_.keep_text);
+      sources[i]->start(use, runtime_.producer(use.name, {.when_full = WhenFull::exceed}),
+                        options_.runtime.batch_size, options_.keep_text);
       const bool may_hold_up = use.needs_ctis && sources[i]->is_pipe() && sources[i]->is_manual();
       open_.push_back({sources[i], may_hold_up});
     }
@@ -37,6 +37,7 @@ class Feeder {
 
   Stats run() {
     loop_.run();
+    runtime_.wait();
     return runtime_.stats();
   }
 
@@ -52,6 +53,8 @@ class Feeder {
 
   RuntimeOptions runtime_options() {
     RuntimeOptions options = options_.runtime;
+    options.live = false;
+    options.on_error = [this](const std::exception& /*error*/) { loop_.stop(); };
     options.on_idle = [this] {
       runtime_is_idle_ = true;
       feed();
@@ -65,19 +68,22 @@ class Feeder {
       timer_.cancel();
       return;
     }
+    for (const Input& input : open_) {
+      if (!input.awaited) input.source->producer().keep_awake();
+    }
     // The sort is stable, and whoever sends goes to the back, so equals take turns.
     open_.sort([](const Input& a, const Input& b) { return a.source->cti() < b.source->cti(); });
     for (auto input = open_.begin(); input != open_.end(); ++input) {
       if (!may_read(*input)) continue;
-      const FileSource::Progress progress = input->source->send_more();
-      if (progress == FileSource::Progress::blocked) {
+      const FileSource::Outcome outcome = input->source->send_more();
+      if (outcome == FileSource::Outcome::blocked) {
         await(*input);
         continue;
       }
       input->last_sent = Clock::now();
       runtime_is_idle_ = false;
-      if (progress == FileSource::Progress::ended) input->readable.reset();
-      std::list<Input>& list = progress == FileSource::Progress::ended ? ended_ : open_;
+      if (outcome == FileSource::Outcome::ended) input->readable.reset();
+      std::list<Input>& list = outcome == FileSource::Outcome::ended ? ended_ : open_;
       list.splice(list.end(), open_, input);
       return;
     }
@@ -91,7 +97,7 @@ class Feeder {
   bool may_read(const Input& input) const {
     const Input& furthest_behind = open_.front();
     return input.source->cti() == furthest_behind.source->cti() ||
-           runtime_.backlog() < kMostBacklog ||
+           runtime_.stats().backlog < kMostBacklog ||
            (input.source->is_pipe() && Clock::now() - furthest_behind.last_sent >= kPatience);
   }
 

@@ -46,7 +46,7 @@ const TextRecord* FileMerge::next() {
     if (!parts_[part].file && !advance(part)) continue;
     current_ = part;
     const TextRecord& record = parts_[part].file->record();
-    if (!record.problem.empty() || is_event(record)) return &record;
+    if (options_.share_cti || !record.problem.empty() || is_event(record)) return &record;
     if (const TextRecord* cti = pass_cti(part)) return cti;
   }
 }

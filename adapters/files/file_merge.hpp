@@ -16,6 +16,8 @@ class FileMerge {
   struct Options {
     /// Whether events move the CTI. If not, files are read one after another, up to their CTIs.
     bool by_time;
+    /// Whether they have one CTI after all. Then each is read to its end, and `by_time` is false.
+    bool share_cti;
     std::function<void(const RecordFile&)> on_end;
   };
 

@@ -24,8 +24,8 @@ std::vector<std::string> glob_matches(const std::string& pattern) {
 std::string file_place(const sql::Name& place) {
   if (place.text.empty())
     place.at.fail("a place is a file's name, or - for standard input or output");
-  if (place.text.find("://") != std::string::npos)
-    place.at.fail("a place must be a file or a pipe");
+  if (is_address(place.text))
+    place.at.fail("an address is for `whilst serve`; to replay, give a file with -i or -o");
   return place.text;
 }
 

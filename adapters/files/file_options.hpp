@@ -29,6 +29,11 @@ struct Listener {
   std::function<void()> before_results{};
 };
 
+/// Whether the place is a socket or a webhook.
+inline bool is_address(std::string_view place) {
+  return place.find("://") != std::string_view::npos;
+}
+
 /// The declared place. Throws if it is not a file or a pipe.
 std::string file_place(const sql::Name& place);
 

@@ -26,6 +26,7 @@ FileSource::FileSource(sql::Declaration declared, SourceContext context)
       context_(std::move(context)),
       files_(declared_.place ? files_at(*declared_.place) : std::vector<std::string>()),
       options_(read_input_options(declared_.settings)),
+      files_share_cti_(options_.progress == Progress::shared),
       time_options_(TimeOptions::read(declared_.settings)),
       setup_{name(),
              InputFormat(declared_, files_, *context_.extensions),
@@ -34,11 +35,10 @@ FileSource::FileSource(sql::Declaration declared, SourceContext context)
              context_.on_read},
       notices_(context_.notify, name(), shown_place(declared_, files_)),
       survey_(time_options_) {
+  declared_.settings.wall_time("reload");
   declared_.settings.refuse_unknown("an input");
   options_.source = shown_place(declared_, files_);
-  // Two files may have the same start, though neither has it twice.
-  if (files_.size() > 1 && options_.advance == Advance::strict && !options_.delay)
-    options_.advance = Advance::increasing;
+  fit_options_to_files();
   for (const std::optional<Setting>& time :
        {time_options_.time, time_options_.start, time_options_.end}) {
     if (time && time->expression)
@@ -49,8 +49,33 @@ FileSource::FileSource(sql::Declaration declared, SourceContext context)
     setup_.complete = std::bind_front(&FileSource::complete, this);
 }
 
+void FileSource::fit_options_to_files() {
+  // FileMerge gives each file its own CTI, and the engine sees one producer.
+  options_.progress = Progress::shared;
+  // Two files may have the same start, though neither has it twice.
+  if (files_.size() > 1 && !files_share_cti_ && options_.advance == Advance::strict &&
+      !options_.delay)
+    options_.advance = Advance::increasing;
+  if (context_.is_served) {
+    options_.late = options_.late.value_or(Late::drop);
+    options_.on_error = options_.on_error.value_or(OnError::skip);
+  }
+  if (files_.empty() || is_pipe_place(files_[0])) return;
+  // A script for live inputs runs on their recordings too, to which today's clock means nothing.
+  options_.never_stalls = true;
+  options_.idle.reset();
+  if (options_.advance == Advance::clock || options_.arrival) {
+    options_.advance.reset();
+    options_.delay.reset();
+  }
+  if (!options_.arrival) return;
+  time_options_.by_arrival = false;
+  survey_ = Survey(time_options_);
+}
+
 bool FileSource::is_manual() const {
-  return !options_.delay && options_.advance.value_or(Advance::manual) == Advance::manual;
+  return !options_.delay && !options_.arrival && !options_.idle &&
+         options_.advance.value_or(Advance::manual) == Advance::manual;
 }
 
 void FileSource::complete(TextRecord& record, FieldMap& fields, const std::string& file) {
@@ -85,20 +110,21 @@ bool FileSource::survey() {
 }
 
 bool FileSource::survey_is_complete() const {
+  if (declared_.columns && time_options_.by_arrival) return true;
   if (is_pipe() && survey_.events() >= kPipeSampleEvents) return true;
   if (!declared_.columns || !survey_.knows_kind_of_time()) return false;
   return is_pipe() || survey_.unseen_time_option() == nullptr;
 }
 
 bool FileSource::survey_would_do() const {
-  return survey_.knows_kind_of_time() ||
-         (survey_.saw_bad_record() && options_.on_error == OnError::fail);
+  return survey_.knows_kind_of_time() || (context_.is_served && declared_.columns) ||
+         (survey_.saw_bad_record() && options_.on_error != OnError::skip);
 }
 
 sql::BoundInput FileSource::add_to(Query& query) {
   survey_.finish(header_);
   check_time_fields();
-  options_.time = survey_.times().kind;
+  settle_times();
   options_.points = survey_.saw_only_points();
   if (file_) remark_on_layout();
   const Setting* delay = declared_.settings.find("delay");
@@ -107,6 +133,22 @@ sql::BoundInput FileSource::add_to(Query& query) {
   });
   return {declared_.name,
           {stream, survey_.time_fields(), survey_.is_blank() && !declared_.columns}};
+}
+
+void FileSource::settle_times() {
+  times_ = survey_.times();
+  if (context_.is_served && is_pipe() && survey_.is_blank())
+    times_ = TimeLayout::for_any_record(time_options_);
+  if (options_.arrival && !time_options_.by_arrival) {
+    options_.arrival = times_.fields.empty();
+    time_options_.by_arrival = options_.arrival;
+    if (options_.arrival) {
+      times_ = TimeLayout::choose(time_options_, {});
+    } else {
+      notices_.say("it is a file, so its own times stand in for `arrival()`");
+    }
+  }
+  options_.time = times_.kind;
 }
 
 void FileSource::remark_on_layout() const {
@@ -166,14 +208,13 @@ void FileSource::start(const InputUse& use, BatchProducer producer, std::size_t 
     return field != use.schema.end() &&
            use.reads[static_cast<std::size_t>(field - use.schema.begin())];
   });
-  producer_ = producer;
+  producer_ = std::move(producer);
   batch_size_ = batch_size;
   const auto inferred_from = declared_.columns ? std::nullopt : std::optional(survey_.events());
-  Decoder& decoder =
-      decoder_.emplace(Decoder::Options{survey_.times(), time_options_.cells,
-                                        time_options_.shape == InputShape::point, use.schema,
-                                        use.reads, keep_text, inferred_from},
-                       std::move(producer));
+  Decoder& decoder = decoder_.emplace(
+      Decoder::Options{times_, time_options_.cells, time_options_.shape == InputShape::point,
+                       use.schema, use.reads, keep_text, inferred_from},
+      *producer_);
   for (const ComputedTime& time : computed_times_) {
     for (const std::string& field : time.needs()) decoder.fields().share(field);
   }
@@ -185,8 +226,9 @@ void FileSource::start(const InputUse& use, BatchProducer producer, std::size_t 
     if (const auto header = file.parser().header())
       notices_.absent_in_file(file.file().name(), use_, *header);
   };
-  merge_ = std::make_unique<FileMerge>(files_, setup_, decoder,
-                                       FileMerge::Options{!is_manual(), on_end});
+  merge_ = std::make_unique<FileMerge>(
+      files_, setup_, decoder,
+      FileMerge::Options{!is_manual() && !files_share_cti_, files_share_cti_, on_end});
 }
 
 const TextRecord* FileSource::next_record() {
@@ -194,7 +236,7 @@ const TextRecord* FileSource::next_record() {
   return file_->next() ? &file_->record() : nullptr;
 }
 
-FileSource::Progress FileSource::send_more() {
+FileSource::Outcome FileSource::send_more() {
   std::size_t bytes = 0;
   bool sent = false;
   while (!sent && decoder_->unsent() < batch_size_ && bytes < kBatchBytes) {
@@ -209,11 +251,11 @@ FileSource::Progress FileSource::send_more() {
     if (!declared_.columns && !surveyed_all_ && std::ranges::count(use_.reads, false) == 0) {
       notices_.new_fields(survey_, decoder_->fields().met());
     }
-    return Progress::sent;
+    return Outcome::sent;
   }
-  if (!merge_ && !file_->ended()) return Progress::blocked;
+  if (!merge_ && !file_->ended()) return Outcome::blocked;
   finish();
-  return Progress::ended;
+  return Outcome::ended;
 }
 
 void FileSource::finish() {
@@ -221,7 +263,7 @@ void FileSource::finish() {
     notices_.absent_columns(use_, decoder_->fields().met(), declared_.paths);
   notices_.infinite_times(decoder_->infinite_times());
   notices_.repeated_time(decoder_->cells().repeated_time());
-  producer_->close();
+  producer_->end_input();
 }
 
 }  // namespace whilst

@@ -17,7 +17,9 @@ struct SourceContext {
   Notify notify;
   /// Whether the script reads the column "$file".
   bool names_files;
-  std::function<void(std::uint64_t bytes)> on_read;
+  std::function<void(std::uint64_t bytes)> on_read{};
+  /// Then late and bad records are by default left out, and the first record is not waited for.
+  bool is_served = false;
 };
 
 /// An input that is a file, a glob or a pipe. It is read twice: a survey finds its times and
@@ -25,7 +27,7 @@ struct SourceContext {
 /// ever waits.
 class FileSource {
  public:
-  enum class Progress : std::uint8_t { sent, blocked, ended };
+  enum class Outcome : std::uint8_t { sent, blocked, ended };
 
   /// Checks the options. An input with no place can be planned, and not run.
   FileSource(sql::Declaration declared, SourceContext context);
@@ -35,6 +37,10 @@ class FileSource {
 
   const std::string& name() const { return declared_.name.text; }
   const std::vector<std::string>& files() const { return files_; }
+  /// Of the first file, once it has been surveyed.
+  const std::optional<std::vector<std::string>>& header() const { return header_; }
+  /// Whether the survey found neither a record nor a header.
+  bool is_blank() const { return survey_.is_blank(); }
   bool is_pipe() const { return file_ && file_->file().is_pipe(); }
   int descriptor() const { return file_->file().descriptor(); }
   /// Whether its CTI moves only when its records say so.
@@ -56,10 +62,12 @@ class FileSource {
 
   void start(const InputUse& use, BatchProducer producer, std::size_t batch_size, bool keep_text);
   /// Sends a batch, or the events up to a CTI or a bad record.
-  Progress send_more();
+  Outcome send_more();
+  BatchProducer& producer() { return *producer_; }
   Time cti() const { return producer_->current_cti(); }
 
  private:
+  void fit_options_to_files();
   void complete(TextRecord& record, FieldMap& fields, const std::string& file);
   bool survey_next_file();
   bool survey_is_complete() const;
@@ -67,6 +75,7 @@ class FileSource {
   void check_has_field(const std::string& field, const Location& at) const;
   Schema schema() const;
   bool knows_all_fields() const { return surveyed_all_ || header_; }
+  void settle_times();
   void remark_on_layout() const;
   const TextRecord* next_record();
   void finish();
@@ -75,12 +84,14 @@ class FileSource {
   SourceContext context_;
   std::vector<std::string> files_;
   InputOptions options_;
+  bool files_share_cti_;
   TimeOptions time_options_;
   RecordFile::Setup setup_;
   std::vector<ComputedTime> computed_times_;
   SourceNotices notices_;
 
   Survey survey_;
+  TimeLayout times_;
   std::size_t files_opened_ = 0;
   std::optional<std::vector<std::string>> header_;
   bool surveyed_all_ = false;

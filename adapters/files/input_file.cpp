@@ -40,6 +40,13 @@ InputFile::InputFile(const std::string& place, std::optional<std::string> encodi
   reset_stages();
 }
 
+bool is_pipe_place(const std::string& place) {
+  struct stat status{};
+  const int failed =
+      place == kStandardPlace ? ::fstat(STDIN_FILENO, &status) : ::stat(place.c_str(), &status);
+  return failed == 0 && !S_ISREG(status.st_mode);
+}
+
 void InputFile::reset_stages() {
   stages_.clear();
   if (auto unpacker = make_unpacker(name_)) stages_.push_back({std::move(unpacker)});

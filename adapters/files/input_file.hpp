@@ -55,6 +55,9 @@ class InputFile {
   TextBuffer buffer_;
 };
 
+/// Whether an InputFile at this place would be a pipe.
+bool is_pipe_place(const std::string& place);
+
 /// A whole small file, such as a script.
 std::string read_whole_file(const std::string& place);
 

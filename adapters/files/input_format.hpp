@@ -16,7 +16,14 @@ class InputFormat {
 
   const std::optional<std::string>& encoding() const { return encoding_; }
   bool is_delimited() const { return is("csv") || is("tsv"); }
+  bool is_jsonl() const { return is("jsonl"); }
+  /// Whether each line stands alone, so that reading can go on after any one.
+  bool is_line_by_line() const { return is_jsonl() || is("lines"); }
   std::unique_ptr<RecordParser> make_parser(TextBuffer& buffer, FieldMap& fields) const;
+  /// For text in `jsonl` that turns out to be one document.
+  std::unique_ptr<RecordParser> make_document_parser(TextBuffer& buffer, FieldMap& fields) const {
+    return make_json_parser(buffer, fields, json_);
+  }
 
  private:
   bool is(std::string_view built_in) const { return !reader_ && name_ == built_in; }

@@ -30,7 +30,7 @@ fs::path resolved(const std::string& place) {
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& place, std::function<void()> before_writing)
+OutputFile::OutputFile(const std::string& place, Mode mode, std::function<void()> before_writing)
     : name_(place == kStandardPlace ? "<stdout>" : place), packer_(make_packer(place)) {
   struct stat status{};
   const bool exists = ::stat(place.c_str(), &status) == 0;
@@ -38,6 +38,8 @@ OutputFile::OutputFile(const std::string& place, std::function<void()> before_wr
     descriptor_ = Descriptor(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
   } else if (exists && (!S_ISREG(status.st_mode) || names_descriptor(place))) {
     descriptor_ = Descriptor(::open(place.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  } else if (mode == Mode::append) {
+    open_to_append(place);
   } else if (!exists || ::access(place.c_str(), W_OK) == 0) {
     target_ = resolved(place);
     open_temporary();
@@ -55,6 +57,28 @@ void OutputFile::open_temporary() {
   descriptor_ =
       Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kNewFileMode));
   if (descriptor_.is_open()) temporary_ = path;
+}
+
+void OutputFile::open_to_append(const std::string& place) {
+  descriptor_ =
+      Descriptor(::open(place.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, kNewFileMode));
+  if (!descriptor_.is_open()) return;
+  char last = '\n';
+  const off_t size = ::lseek(descriptor_.number(), 0, SEEK_END);
+  had_text_ = size > 0 && ::pread(descriptor_.number(), &last, 1, size - 1) == 1;
+  // A crash may have cut the last line short.
+  if (last != '\n') text_.push_back('\n');
+}
+
+void OutputFile::begin_with(std::string_view header) {
+  if (!had_text_) {
+    text_.append(header);
+    return;
+  }
+  std::string found(header.size(), '\0');
+  if (::pread(descriptor_.number(), found.data(), found.size(), 0) < 0) fail_on_file(name_, "read");
+  if (found != header)
+    throw RunError(name_ + ": cannot add to it: its header is not this output's; move it aside");
 }
 
 OutputFile::~OutputFile() {

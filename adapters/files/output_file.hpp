@@ -17,12 +17,20 @@ class ReaderGone : public RunError {
   using RunError::RunError;
 };
 
-/// Where text goes. A regular file is written under a temporary name, and takes its own only at
-/// `commit`, so it never stands half written. Failures throw RunError.
+/// Where text goes. Failures throw RunError.
 class OutputFile {
  public:
+  /// What is done with a regular file.
+  enum class Mode : std::uint8_t {
+    /// It is written under a temporary name, and takes its own only at `commit`, so it never
+    /// stands half written.
+    replace,
+    append,
+  };
+
   /// A name that ends in .gz or .zst is packed. `before_writing` is called for a terminal alone.
-  explicit OutputFile(const std::string& place, std::function<void()> before_writing = {});
+  explicit OutputFile(const std::string& place, Mode mode = Mode::replace,
+                      std::function<void()> before_writing = {});
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   /// Removes the temporary file, if it is still there.
@@ -31,6 +39,8 @@ class OutputFile {
   /// Empty for a pipe or a device, which is written directly.
   const std::filesystem::path& temporary() const { return temporary_; }
 
+  /// Writes the header, or checks that a file which is appended to has it.
+  void begin_with(std::string_view header);
   Buffer<char>& text() { return text_; }
   void flush();
   void flush_if_full();
@@ -41,6 +51,7 @@ class OutputFile {
 
  private:
   void open_temporary();
+  void open_to_append(const std::string& place);
   void pack(bool last);
   void write(std::string_view bytes);
 
@@ -48,6 +59,7 @@ class OutputFile {
   std::filesystem::path target_;
   std::filesystem::path temporary_;
   Descriptor descriptor_;
+  bool had_text_ = false;
   Buffer<char> text_;
   std::unique_ptr<Transcoder> packer_;
   std::function<void()> before_writing_;

@@ -5,36 +5,18 @@
 #include <algorithm>
 
 #include "adapters/files/feeder.hpp"
-#include "adapters/formats/reject_line.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
-namespace {
-
-bool is_standard_input(const sql::Declaration& input) {
-  return input.place && input.place->text == kStandardPlace;
-}
-
-void check_standard_input(std::span<const sql::Declaration> inputs) {
-  const auto first = std::ranges::find_if(inputs, is_standard_input);
-  for (const sql::Declaration& input : inputs) {
-    if (!is_standard_input(input) || &input == &*first) continue;
-    input.place->at.fail(
-        fmt::format("input {} already reads standard input; a query can use one "
-                    "input twice, under two aliases",
-                    quote(first->name.text)));
-  }
-}
-
-}  // namespace
 
 Replay::Replay(SourceText script, const Bindings& bindings, PlanOptions options, Listener listener)
     : listener_(std::move(listener)),
       extensions_(bindings.extensions),
       program_(std::move(script), bindings.constants, extensions_),
-      inputs_(program_.inputs()) {
+      inputs_(program_.inputs()),
+      outputs_(
+          {OutputFile::Mode::replace, Shape::interval, &extensions_, listener_.before_results}) {
   bindings.apply_to_inputs(inputs_, program_);
-  check_standard_input(inputs_);
 
   Query query;
   std::vector<sql::BoundOutput> outputs = bind(query);
@@ -94,27 +76,12 @@ std::vector<sql::BoundOutput> Replay::bind(Query& query) {
 }
 
 void Replay::add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& query) {
+  for (const FileSource& source : sources_) outputs_.protect(source.name(), source.files());
   for (const sql::BoundOutput& output : outputs) {
-    const auto shares = [&](const std::string& other) {
-      return same_place(place_of(output), other);
-    };
-    FileSink& sink = sinks_.emplace_back(
-        output, std::ranges::count_if(outputs, shares, place_of) > 1, extensions_);
-    const auto first = std::ranges::find_if(sinks_, shares, &FileSink::place);
-    if (first != sinks_.end() && &*first != &sink) sink.share_place_with(*first);
-    if (output.declaration.place) check_is_no_input(*output.declaration.place);
-    sink.name().at.blame([&] { query.output(sink.name().text, sink.stream(), sink.options()); });
-    query.subscribe(sink.name().text, sink.subscriber());
-  }
-}
-
-void Replay::check_is_no_input(const sql::Name& place) const {
-  const auto is_same = [&](const std::string& file) {
-    return file != kStandardPlace && same_place(place.text, file);
-  };
-  for (const FileSource& source : sources_) {
-    if (std::ranges::any_of(source.files(), is_same))
-      place.at.fail(fmt::format("this would write over input {}", quote(source.name())));
+    FileOutputs::Sink& sink = outputs_.add(output, outputs);
+    const sql::Name& name = sink.format.name();
+    name.at.blame([&] { query.output(name.text, sink.format.stream(), sink.format.options()); });
+    query.subscribe(name.text, sink.subscriber());
   }
 }
 
@@ -141,79 +108,34 @@ void Replay::warn() const {
   }
 }
 
-void Replay::check_rejects(const sql::Name& place) const {
-  check_is_no_input(place);
-  for (const FileSink& sink : sinks_) {
-    if (!same_place(file_place(place), sink.place())) continue;
-    place.at.fail(fmt::format("output {} goes there already", quote(sink.name().text)));
-  }
-}
-
-OutputFile& Replay::open_file(const std::string& place, const ReplayOptions& options) {
-  OutputFile& file = files_.emplace_back(place, listener_.before_results);
-  if (options.on_temporary && !file.temporary().empty()) options.on_temporary(file.temporary());
-  return file;
-}
-
-void Replay::open_outputs(const ReplayOptions& options) {
-  std::vector<std::string> places;
-  for (FileSink& sink : sinks_) {
-    const auto shared =
-        std::ranges::find_if(places, [&](auto& p) { return same_place(p, sink.place()); });
-    if (shared != places.end()) {
-      sink.open(files_[static_cast<std::size_t>(shared - places.begin())]);
-    } else {
-      sink.open(open_file(sink.place(), options));
-      places.push_back(sink.place());
-    }
-  }
-}
-
 Stats Replay::run(const ReplayOptions& options) {
   check_inputs();
   warn();
-  if (options.rejects) check_rejects(*options.rejects);
-  open_outputs(options);
+  outputs_.open(options.rejects, options.on_temporary);
   begin_reading(false);
-  OutputFile* rejects = options.rejects ? &open_file(options.rejects->text, options) : nullptr;
   try {
-    Stats stats = feed(options, rejects);
-    for (FileSink& sink : sinks_) sink.finish();
-    for (OutputFile& file : files_) file.close();
-    for (OutputFile& file : files_) file.commit();
+    Stats stats = feed(options);
+    outputs_.commit();
     return stats;
   } catch (const RejectError& error) {
-    // What has gone to a pipe so far is right, and the rejects say what was wrong.
-    flush();
-    if (rejects != nullptr) {
-      append(rejects->text(), reject_line(error.reject()));
-      rejects->close();
-      rejects->commit();
-    }
+    outputs_.commit_rejects(error.reject());
     throw;
   } catch (const ReaderGone& error) {
-    if (files_.size() == 1) throw;
+    if (outputs_.file_count() == 1) throw;
     throw RunError(fmt::format("{}, so the run has stopped, and no file is kept", error.what()));
   }
 }
 
-Stats Replay::feed(const ReplayOptions& options, OutputFile* rejects) {
+Stats Replay::feed(const ReplayOptions& options) {
   const auto on_reject = [&](const Reject& reject) {
     if (options.on_reject) options.on_reject(reject);
-    if (rejects == nullptr) return;
-    append(rejects->text(), reject_line(reject));
-    rejects->flush_if_full();
+    outputs_.add_reject(reject);
   };
   return feed_to_the_end(plan(), sources(),
                          {.runtime = {.batch_size = options.batch_size, .on_reject = on_reject},
-                          .keep_text = rejects != nullptr,
+                          .keep_text = outputs_.keeps_rejects(),
                           .notify = listener_.notify,
-                          .before_waiting = [this] { flush(); }});
-}
-
-void Replay::flush() {
-  for (FileSink& sink : sinks_) sink.flush();
-  for (OutputFile& file : files_) file.flush();
+                          .before_waiting = [this] { outputs_.flush(); }});
 }
 
 }  // namespace whilst

@@ -7,7 +7,7 @@
 #include <whilst/runtime.hpp>
 
 #include "adapters/files/bindings.hpp"
-#include "adapters/files/file_sink.hpp"
+#include "adapters/files/file_outputs.hpp"
 #include "adapters/files/file_source.hpp"
 
 namespace whilst {
@@ -44,12 +44,7 @@ class Replay {
   void add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& query);
   void check_inputs() const;
   void warn() const;
-  void check_is_no_input(const sql::Name& place) const;
-  void check_rejects(const sql::Name& place) const;
-  OutputFile& open_file(const std::string& place, const ReplayOptions& options);
-  void open_outputs(const ReplayOptions& options);
-  Stats feed(const ReplayOptions& options, OutputFile* rejects);
-  void flush();
+  Stats feed(const ReplayOptions& options);
   std::vector<FileSource*> sources();
 
   Listener listener_;
@@ -58,8 +53,7 @@ class Replay {
   sql::Program program_;
   std::vector<sql::Declaration> inputs_;
   std::deque<FileSource> sources_;
-  std::deque<FileSink> sinks_;
-  std::deque<OutputFile> files_;
+  FileOutputs outputs_;
   std::optional<Plan> plan_;
 };
 

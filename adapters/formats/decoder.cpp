@@ -33,8 +33,8 @@ bool in_year_9999(std::string_view text, std::int64_t unit) {
 
 }  // namespace
 
-Decoder::Decoder(Options options, BatchProducer producer)
-    : options_(std::move(options)), producer_(std::move(producer)), events_(options_.schema) {
+Decoder::Decoder(Options options, BatchProducer& producer)
+    : options_(std::move(options)), producer_(producer), events_(options_.schema) {
   for (std::size_t column = 0; column < options_.schema.size(); ++column) {
     const Field& field = options_.schema[column];
     if (options_.reads[column]) columns_.push_back({column, fields_.add(field.name), field.type});
@@ -47,6 +47,7 @@ Decoder::Decoder(Options options, BatchProducer producer)
   for (const auto& [start, end, end_is_length] : options_.times.fields) {
     time_slots_.push_back({slot_of(start), end.empty() ? kNoSlot : slot_of(end), end_is_length});
   }
+  if (!options_.times.length.empty()) length_slot_ = fields_.share(options_.times.length);
 }
 
 bool Decoder::add(const TextRecord& record) {
@@ -55,22 +56,29 @@ bool Decoder::add(const TextRecord& record) {
     problem_ = record.problem;
   } else if (is_event(record)) {
     if (add_event(record)) return false;
+  } else if (is_also_event(record)) {
+    problem_ = fmt::format("the record is both {} and an event; give each a line of its own",
+                           record.cells[kCtiSlot].is_blank() ? "a `$sync`" : "a CTI");
   } else if (record.cells[kCtiSlot].is_blank() || time_slots_.empty()) {
     return false;
-  } else if (is_also_event(record)) {
-    problem_ = "the record is both a CTI and an event; give each a line of its own";
   } else {
     cti = read_time(record.cells, kCtiSlot, Role::end);
   }
-  send();
   if (cti) {
+    send();
     // Only the end of the input is a CTI at forever: records after this one are late, not an error.
     producer_.cti(std::min(*cti, kForever - 1));
   } else {
-    producer_.bad_record(record.line, std::move(problem_), std::string(record.text),
-                         std::string(record.file));
+    reject(record.line, std::move(problem_), record.text, record.file);
   }
   return true;
+}
+
+void Decoder::reject(std::int64_t line, std::string reason, std::string_view text,
+                     std::string_view file) {
+  send();
+  ++rejected_;
+  producer_.bad_record(line, std::move(reason), std::string(text), std::string(file));
 }
 
 std::optional<Time> Decoder::progress_of(const TextRecord& record) {
@@ -86,9 +94,10 @@ std::optional<Time> Decoder::progress_of(const TextRecord& record) {
   return time;
 }
 
-bool Decoder::is_also_event(const TextRecord& cti) const {
-  return std::ranges::any_of(time_slots_,
-                             [&](TimeSlots time) { return !cti.cells[time.start].is_blank(); });
+bool Decoder::is_also_event(const TextRecord& control) const {
+  const auto has = [&](std::size_t slot) { return !control.cells[slot].is_blank(); };
+  return time_slots_.empty() ? std::ranges::any_of(columns_, has, &ColumnSlot::slot)
+                             : std::ranges::any_of(time_slots_, has, &TimeSlots::start);
 }
 
 void Decoder::send() {
@@ -125,7 +134,7 @@ bool Decoder::add_event(const TextRecord& record) {
 
 std::optional<EventKind> Decoder::read_kind(const Cell& cell) {
   if (cell.is_blank()) return EventKind::interval;
-  if (time_slots_.empty()) return refuse("an edge, in an input that is a table");
+  if (!has_times()) return refuse("an edge, in an input that is a table");
   if (same_name(cell.text, "start")) return EventKind::start_edge;
   if (same_name(cell.text, "end")) return EventKind::end_edge;
   return refuse(fmt::format("`$edge` must be `start` or `end`, not {}", quote(cell.text)));
@@ -134,7 +143,8 @@ std::optional<EventKind> Decoder::read_kind(const Cell& cell) {
 std::optional<Decoder::Lifetime> Decoder::read_lifetime(const std::vector<Cell>& cells) {
   const std::optional<EventKind> kind = read_kind(cells[kEdgeSlot]);
   if (!kind) return std::nullopt;
-  if (time_slots_.empty()) return Lifetime{*kind, kAlways, kForever};
+  if (!has_times()) return Lifetime{*kind, kAlways, kForever};
+  if (options_.times.by_arrival) return read_from_zero(*kind, cells);
 
   const auto has = [&](std::size_t slot) {
     return slot != kNoSlot && cells[slot].kind != Cell::Kind::missing;
@@ -161,6 +171,16 @@ std::optional<Decoder::Lifetime> Decoder::read_lifetime(const std::vector<Cell>&
   if (!end) return std::nullopt;
   if (!has_start && kind != EventKind::end_edge) ++infinite_times_.null_starts;
   return Lifetime{*kind, *start, *end};
+}
+
+/// The input moves it to its time of arrival.
+std::optional<Decoder::Lifetime> Decoder::read_from_zero(EventKind kind,
+                                                         const std::vector<Cell>& cells) {
+  if (kind != EventKind::interval) return Lifetime{kind, 0, kForever};
+  if (length_slot_ == kNoSlot || options_.points) return Lifetime{kind, 0, 1};
+  if (cells[length_slot_].is_blank()) return Lifetime{kind, 0, kForever};
+  const std::optional<Time> end = read_end(cells, {kNoSlot, length_slot_, true}, 0);
+  return end ? std::optional(Lifetime{kind, 0, *end}) : std::nullopt;
 }
 
 std::optional<Time> Decoder::read_time(const std::vector<Cell>& cells, std::size_t slot,

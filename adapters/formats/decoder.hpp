@@ -34,7 +34,8 @@ class Decoder {
     std::size_t far_ends = 0;
   };
 
-  Decoder(Options options, BatchProducer producer);
+  /// The producer must outlive it.
+  Decoder(Options options, BatchProducer& producer);
 
   /// For the parser whose records are given to `add`.
   FieldMap& fields() { return fields_; }
@@ -45,6 +46,12 @@ class Decoder {
   /// How far the record shows its file to have come: its CTI, its start, or an end edge's end.
   /// Nothing if it is bad.
   std::optional<Time> progress_of(const TextRecord& record);
+
+  /// Sends what has been collected, and then this as a bad record.
+  void reject(std::int64_t line, std::string reason, std::string_view text,
+              std::string_view file = {});
+  /// How many records have been given to `reject`, by `add` too.
+  std::uint64_t rejected() const { return rejected_; }
 
   std::size_t unsent() const { return events_.size(); }
   void send();
@@ -70,21 +77,24 @@ class Decoder {
   };
   enum class Role : std::uint8_t { start, end };
 
-  bool is_also_event(const TextRecord& cti) const;
+  bool is_also_event(const TextRecord& control) const;
+  bool has_times() const { return options_.times.kind != TimeKind::timeless; }
 
   // These return nothing for a bad record, and leave the reason in `problem_`.
   bool add_event(const TextRecord& record);
   std::optional<EventKind> read_kind(const Cell& cell);
   std::optional<Lifetime> read_lifetime(const std::vector<Cell>& cells);
+  std::optional<Lifetime> read_from_zero(EventKind kind, const std::vector<Cell>& cells);
   std::optional<Time> read_time(const std::vector<Cell>& cells, std::size_t slot, Role role);
   std::optional<Time> read_end(const std::vector<Cell>& cells, TimeSlots slots, Time start);
   void refuse_value(const Cell& cell, const ColumnSlot& column);
   std::nullopt_t refuse(std::string reason);
 
   Options options_;
-  BatchProducer producer_;
+  BatchProducer& producer_;
   FieldMap fields_ = wire_field_map(false);
   std::vector<TimeSlots> time_slots_;
+  std::size_t length_slot_ = FieldMap::kUnwanted;
   std::vector<ColumnSlot> columns_;
 
   EventBuilder events_;
@@ -95,6 +105,7 @@ class Decoder {
   std::vector<CellValue> values_;
   std::string problem_;
   InfiniteTimes infinite_times_;
+  std::uint64_t rejected_ = 0;
 };
 
 }  // namespace whilst

@@ -53,10 +53,9 @@ bool RecordParser::skip_byte_order_mark() {
   const std::string_view text = buffer_.unread();
   const bool may_grow = text.size() < kByteOrderMark.size() && !buffer_.ended();
   if (may_grow && (text.size() < 2 || kByteOrderMark.starts_with(text))) return false;
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
-      text.substr(0, 2).find('\0') != std::string_view::npos) {
-    throw RunError("the file is " + std::string(kNotUtf8));
-  }
+  const bool is_wide = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
+                       text.substr(0, 2).find('\0') != std::string_view::npos;
+  if (is_wide && !takes_lines_alone_) throw RunError("the file is " + std::string(kNotUtf8));
   if (text.starts_with(kByteOrderMark)) buffer_.consume(kByteOrderMark.size());
   started_ = true;
   return true;

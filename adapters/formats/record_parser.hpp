@@ -65,6 +65,10 @@ class RecordParser {
   /// False if the buffer has no whole record. Throws RunError where it cannot go on.
   bool next(TextRecord& record);
 
+  /// For a format with a record on each line: the first line is then judged as any other is, and
+  /// says nothing of the rest.
+  void take_each_line_alone() { takes_lines_alone_ = true; }
+
   /// The line that is to be read next.
   std::int64_t line() const { return line_; }
   /// The names of the fields, where the format states them ahead of the records.
@@ -81,6 +85,7 @@ class RecordParser {
   /// For formats with a record on each line: takes the next that is not blank.
   bool take_line(TextRecord& record);
 
+  bool takes_lines_alone() const { return takes_lines_alone_; }
   TextBuffer& buffer() const { return buffer_; }
   FieldMap& fields() const { return fields_; }
   void consume(std::size_t bytes, std::int64_t lines) {
@@ -95,6 +100,7 @@ class RecordParser {
   FieldMap& fields_;
   std::int64_t line_ = 1;
   bool started_ = false;
+  bool takes_lines_alone_ = false;
 };
 
 struct CsvOptions {

@@ -12,6 +12,15 @@ void TextBuffer::assign(std::string_view text) {
   ended_ = true;
 }
 
+void TextBuffer::append(std::string_view text) {
+  while (!text.empty()) {
+    const std::span<char> room = prepare();
+    const std::size_t count = text.copy(room.data(), room.size());
+    commit(count);
+    text.remove_prefix(count);
+  }
+}
+
 std::span<char> TextBuffer::prepare() {
   constexpr std::size_t kUsualRoom = std::size_t{256} * 1024;
   // Only a reader that fills its room gets more, so that each small file of a glob costs little.

@@ -22,6 +22,7 @@ class TextBuffer {
   /// Room for more bytes, which `commit` adds.
   std::span<char> prepare();
   void commit(std::size_t count) { end_ += count; }
+  void append(std::string_view text);
   void end() { ended_ = true; }
   /// Makes `text` the whole input.
   void assign(std::string_view text);

@@ -12,8 +12,10 @@ std::optional<Setting> copy_of(const Setting* setting) {
   return setting == nullptr ? std::nullopt : std::optional(*setting);
 }
 
+constexpr std::array kUsualStarts = {"start", "time", "timestamp", "ts", "@timestamp"};
+
 std::optional<std::string> default_start(std::span<const std::string> present) {
-  for (const char* usual : {"start", "time", "timestamp", "ts", "@timestamp"}) {
+  for (const char* usual : kUsualStarts) {
     if (std::ranges::any_of(present,
                             [&](const std::string& name) { return same_name(name, usual); })) {
       return usual;
@@ -59,15 +61,34 @@ TimeOptions TimeOptions::read(Settings& settings) {
     options.end = *duration;
     options.end_is_length = true;
   }
+  const std::optional<Setting>& first = options.time ? options.time : options.start;
+  if (!first || !first->is_arrival) return options;
+  if (options.end && !options.end_is_length)
+    options.end->name_at.fail("an event that starts on arrival takes a `duration`, and no `end`");
+  if (options.shape == InputShape::table) first->value_at.fail("a table has no times");
+  options.by_arrival = true;
+  options.time = options.start = std::nullopt;
   return options;
 }
 
 TimeLayout TimeLayout::choose(const TimeOptions& options, std::span<const std::string> present) {
+  if (options.by_arrival)
+    return {{}, TimeKind::calendar, true, options.end ? options.end->value : ""};
   TimeLayout layout{choose_fields(options, present)};
   if (const auto unit = options.cells.unit())
     layout.kind = unit == 0 ? TimeKind::ticks : TimeKind::calendar;
   if (options.cells.has_time_format()) layout.kind = TimeKind::calendar;
   if (layout.fields.empty()) layout.kind = TimeKind::timeless;
+  return layout;
+}
+
+TimeLayout TimeLayout::for_any_record(const TimeOptions& options) {
+  TimeLayout layout = choose(options, std::vector<std::string>{"start"});
+  if (layout.kind == TimeKind::any) layout.kind = TimeKind::calendar;
+  if (layout.fields.empty() || options.time || options.start) return layout;
+  layout.fields.resize(1);
+  for (const char* usual : std::span(kUsualStarts).subspan(1))
+    layout.fields.push_back(choose_fields(options, std::vector<std::string>{usual}).front());
   return layout;
 }
 

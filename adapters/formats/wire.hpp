@@ -40,11 +40,13 @@ struct TimeOptions {
   bool end_is_length = false;
   std::optional<InputShape> shape;
   CellReader cells;
+  /// Whether `time` or `start` was `arrival()`. Neither is set then.
+  bool by_arrival = false;
 
   static TimeOptions read(Settings& settings);
 };
 
-/// Where a record's times are. With no fields, the input is a table.
+/// Where a record's times are. With no fields, the input is a table, or is timed by arrival.
 struct TimeLayout {
   struct Fields {
     std::string start;
@@ -56,9 +58,14 @@ struct TimeLayout {
   /// A record uses the first of these whose `start` it has.
   std::vector<Fields> fields;
   TimeKind kind = TimeKind::any;
+  bool by_arrival = false;
+  /// For events that start on arrival: the field that says how long they last. Points have none.
+  std::string length{};
 
   /// From the options, and the fields that the first event has.
   static TimeLayout choose(const TimeOptions& options, std::span<const std::string> present);
+  /// Where no record can speak for the rest: each uses whichever of the usual fields it has.
+  static TimeLayout for_any_record(const TimeOptions& options);
 };
 
 }  // namespace whilst

@@ -1,6 +1,7 @@
 #include "adapters/options/settings.hpp"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <ranges>
@@ -57,6 +58,30 @@ std::optional<Length> Settings::length(std::string_view name) {
                 });
 }
 
+std::optional<Duration> Settings::wall_time(std::string_view name) {
+  return parsed(find(name), "a length of time with its unit, such as 30s",
+                [](std::string_view text) {
+                  const std::int64_t length = parse_duration(text).value_or(0);
+                  return length > 0 ? std::optional(Duration(length)) : std::nullopt;
+                });
+}
+
+std::optional<std::size_t> Settings::bytes(std::string_view name) {
+  return parsed(
+      find(name), "a size such as '512K' or '64M'",
+      [](std::string_view text) -> std::optional<std::size_t> {
+        static const RE2 size(R"((?i)([1-9]\d{0,8}) ?(?:([kmg])i?)?b?)");
+        std::size_t count = 0;
+        std::string unit;
+        if (!RE2::FullMatch(std::string(text), size, &count, &unit)) return std::nullopt;
+        return unit.empty() ? count : count << 10 * std::string_view(" kmg").find(lower_case(unit));
+      });
+}
+
+void Settings::remove(std::string_view name) {
+  std::erase_if(settings_, [&](const Setting& setting) { return same_name(setting.name, name); });
+}
+
 std::size_t Settings::choose(const Setting& setting, std::span<const std::string> words) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     if (same_name(words[i], setting.value)) return i;
@@ -77,24 +102,28 @@ InputOptions read_input_options(Settings& settings) {
   InputOptions options;
   options.advance = settings.choice<Advance>("advance", {{"manual", Advance::manual},
                                                          {"increasing", Advance::increasing},
-                                                         {"strict", Advance::strict}});
+                                                         {"strict", Advance::strict},
+                                                         {"clock", Advance::clock}});
   options.delay = settings.length("delay");
-  const auto late = settings.choice<Late>(
+  options.idle = settings.wall_time("idle");
+  options.progress = settings.choice<Progress>(
+      "progress", {{"shared", Progress::shared}, {"per_producer", Progress::per_producer}});
+  for (const char* name : {"time", "start"}) {
+    if (const Setting* time = settings.find(name)) options.arrival |= time->is_arrival;
+  }
+  options.late = settings.choice<Late>(
       "late", {{"fail", Late::fail}, {"drop", Late::drop}, {"adjust", Late::adjust}});
-  const auto empty =
-      settings.choice<Empty>("empty", {{"point", Empty::point}, {"drop", Empty::drop}});
-  const auto on_error =
+  options.empty = settings.choice<Empty>("empty", {{"point", Empty::point}, {"drop", Empty::drop}})
+                      .value_or(options.empty);
+  options.on_error =
       settings.choice<OnError>("on_error", {{"fail", OnError::fail}, {"skip", OnError::skip}});
-  options.late = late.value_or(options.late);
-  options.empty = empty.value_or(options.empty);
-  options.on_error = on_error.value_or(options.on_error);
   return options;
 }
 
-OutputOptions read_output_options(Settings& settings) {
+OutputOptions read_output_options(Settings& settings, Shape default_shape) {
   const auto shape = settings.choice<Shape>(
       "shape", {{"interval", Shape::interval}, {"edge", Shape::edge}, {"point", Shape::point}});
-  return {shape.value_or(Shape::interval), settings.boolean("sorted").value_or(false)};
+  return {shape.value_or(default_shape), settings.boolean("sorted").value_or(false)};
 }
 
 std::optional<InputShape> read_input_shape(Settings& settings) {

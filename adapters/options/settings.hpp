@@ -31,6 +31,8 @@ struct Setting {
   Location value_at;
   /// For an option that gives a time.
   std::optional<RecordExpression> expression{};
+  /// Whether it is `arrival()`, which is no expression.
+  bool is_arrival = false;
 };
 
 /// Reads the options of one input or output. Of two with the same name the later wins. A value that
@@ -48,6 +50,12 @@ class Settings {
   std::optional<std::size_t> count(std::string_view name);
   /// A whole number of ticks, or a duration such as 30s.
   std::optional<Length> length(std::string_view name);
+
+  /// More than zero, and with a unit.
+  std::optional<Duration> wall_time(std::string_view name);
+  /// A number of bytes, such as 4096, 512K or 64MiB. The multiples are of 1024.
+  std::optional<std::size_t> bytes(std::string_view name);
+  void remove(std::string_view name);
 
   template <class T>
   std::optional<T> choice(std::string_view name, Choices<T> choices) {
@@ -71,7 +79,7 @@ class Settings {
 
 /// The options that the engine itself acts on.
 InputOptions read_input_options(Settings& settings);
-OutputOptions read_output_options(Settings& settings);
+OutputOptions read_output_options(Settings& settings, Shape default_shape = Shape::interval);
 
 enum class InputShape : std::uint8_t { interval, point, edge, table };
 std::optional<InputShape> read_input_shape(Settings& settings);

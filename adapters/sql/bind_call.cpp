@@ -40,6 +40,10 @@ std::optional<Expr> lifetime_function(std::string_view name) {
   }
   if (same_name(callee.text, "now"))
     callee.at.fail("an answer never depends on the clock; start_time() is when the event began");
+  if (same_name(callee.text, "arrival"))
+    callee.at.fail(
+        "`arrival()` stands alone in an input's options, as `time = arrival()`; "
+        "start_time() then reads it");
   if (same_name(callee.text, "lag"))
     callee.at.fail("`lag` needs OVER () or OVER (PARTITION BY keys)");
   std::vector<std::string> known = FunctionTable::builtin().names();

@@ -25,6 +25,11 @@ sql::BoundInput add_input(Query& query, sql::Declaration declared) {
   const std::optional<InputShape> shape = read_input_shape(declared.settings);
   if (shape == InputShape::table) options.time = TimeKind::timeless;
   options.points = shape == InputShape::point;
+  for (const char* name : {"time", "start"}) {
+    const Setting* time = declared.settings.find(name);
+    if (time != nullptr && !time->is_arrival)
+      time->name_at.fail("in a host program, producers give the times, unless it is `arrival()`");
+  }
   declared.settings.refuse_unknown("an input of a host program");
   return {declared.name, {declared.name.at.blame([&] {
             return query.input(declared.name.text, *declared.columns, options);

@@ -12,6 +12,12 @@ bool gives_time(std::string_view option) {
   return is_among(option, std::array<std::string, 4>{"time", "start", "end", "duration"});
 }
 
+bool is_arrival(std::string_view option, const Expression& syntax) {
+  return (same_name(option, "time") || same_name(option, "start")) &&
+         syntax.kind == Expression::Kind::call && same_name(syntax.names[0].text, "arrival") &&
+         syntax.args.empty();
+}
+
 void add_fields(const Expression& syntax, std::vector<std::string>& fields) {
   if (syntax.kind == Expression::Kind::name && !is_among(syntax.names[0].text, fields))
     fields.push_back(syntax.names[0].text);
@@ -53,7 +59,8 @@ void Program::read_expression(Setting& setting) const {
   if (!gives_time(setting.name)) return;
   try {
     const Expression syntax = parse_lone_expression({"", setting.value});
-    if (syntax.is_plain_name()) return;
+    setting.is_arrival = is_arrival(setting.name, syntax);
+    if (syntax.is_plain_name() || setting.is_arrival) return;
     setting.expression = record_expression(syntax);
     setting.expression->may_be_name = true;
   } catch (const LocatedError&) {
@@ -64,6 +71,8 @@ void Program::read_expression(Setting& setting) const {
 Setting Program::setting(const Option& option) const {
   Setting result{option.name.text, std::string(option.value.at.text()), option.name.at,
                  option.value.at};
+  result.is_arrival = is_arrival(result.name, option.value);
+  if (result.is_arrival) return result;
   // A bare word stands for itself, as in `late = drop`.
   if (option.value.is_plain_name()) {
     result.value = option.value.names[0].text;

@@ -29,13 +29,13 @@ void append_value(std::string& key, const Column& column, std::size_t row) {
 
 }  // namespace
 
-std::string EdgeMatcher::key(const EventBatch& events, std::span<const Column> values,
+std::string EdgeMatcher::key(const EventBatch& events, Time start, std::span<const Column> values,
                              std::size_t row) {
   if (events.edge_ids.size() > 0 && !events.edge_ids.is_null(row)) {
     return std::string(1, kIdMark).append(events.edge_ids.string(row));
   }
   std::string key = "=";
-  append_word(key, events.starts[row]);
+  append_word(key, start);
   for (const Column& column : values) append_value(key, column, row);
   return key;
 }

@@ -31,8 +31,9 @@ class EdgeMatcher {
     Origin origin;
   };
 
-  /// Equal for the two edges of an event: its id, or else its start and `values`.
-  static std::string key(const EventBatch& events, std::span<const Column> values, std::size_t row);
+  /// Equal for the two edges of an event: its id, or else `start` and its `values`.
+  static std::string key(const EventBatch& events, Time start, std::span<const Column> values,
+                         std::size_t row);
   static bool is_id(const std::string& key) { return key.front() == kIdMark; }
 
   void open(std::string key, Start start);

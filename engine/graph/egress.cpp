@@ -5,11 +5,21 @@
 #include "engine/data/order.hpp"
 
 namespace whilst {
+namespace {
 
-Egress::Egress(OutputOptions options, Subscriber subscriber, std::size_t batch_size)
+Batch with_times_swapped(Batch batch) {
+  std::swap(batch.starts, batch.ends);
+  return batch;
+}
+
+}  // namespace
+
+Egress::Egress(OutputOptions options, Subscriber subscriber, std::size_t batch_size,
+               bool lacks_ctis)
     : options_(options),
       subscriber_(std::move(subscriber)),
       batch_size_(batch_size),
+      lacks_ctis_(lacks_ctis),
       open_(options.sorted || (options.shape == Shape::interval && subscriber_.on_cti),
             batch_size) {}
 
@@ -39,11 +49,26 @@ void Egress::on_cti(Port /*port*/, Time cti, Output& /*out*/) {
   if (limit > delivered_cti_ && subscriber_.on_cti) {
     delivered_cti_ = limit;
     subscriber_.on_cti(limit);
+    detail::leave_if_stopped();
   }
 }
 
 std::size_t Egress::state_bytes() const {
-  return open_.bytes() + unsorted_.bytes() + end_edges_.bytes();
+  return open_.bytes() + unsorted_.bytes() + end_edges_.bytes() + endless_.bytes();
+}
+
+EventBatch Egress::open_events() const {
+  if (options_.shape != Shape::edge) return {};
+  BatchBuilder open;
+  for (const Batch& part : {endless_.share(), options_.sorted ? Batch() : open_.held(),
+                            with_times_swapped(end_edges_.held())}) {
+    if (!part.empty()) open.append(part);
+  }
+  const Batch sorted = sort_by_start(open.share());
+  return {.starts = sorted.starts,
+          .ends = Buffer(sorted.size(), kForever).share(),
+          .columns = sorted.columns,
+          .kinds = Buffer(sorted.size(), EventKind::start_edge).share()};
 }
 
 void Egress::take_whole(const Batch& batch) {
@@ -58,15 +83,22 @@ void Egress::take_whole(const Batch& batch) {
 
 void Egress::queue_end_edges(const Batch& batch) {
   const Time* ends = batch.ends.data();
-  const Batch swapped{.starts = batch.ends, .ends = batch.starts, .columns = batch.columns};
-  end_edges_.add(swapped.gather(
-      rows_where(batch.size(), [=](RowIndex row) { return ends[row] != kForever; })));
+  const Batch whole{.starts = batch.starts, .ends = batch.ends, .columns = batch.columns};
+  const Buffer<RowIndex> ending =
+      rows_where(batch.size(), [=](RowIndex row) { return ends[row] != kForever; });
+  if (options_.keeps_open_events && ending.size() < batch.size()) {
+    endless_.append(whole.gather(
+        rows_where(batch.size(), [=](RowIndex row) { return ends[row] == kForever; })));
+  }
+  if (lacks_ctis_) {
+    deliver_edges(whole.gather(ending), EventKind::end_edge);
+  } else {
+    end_edges_.add(with_times_swapped(whole.gather(ending)));
+  }
 }
 
 Batch Egress::take_end_edges(Time limit) {
-  Batch ending = end_edges_.take_before(limit);
-  std::swap(ending.starts, ending.ends);
-  return ending;
+  return with_times_swapped(end_edges_.take_before(limit));
 }
 
 void Egress::deliver_sorted(Time limit) {
@@ -105,10 +137,12 @@ void Egress::deliver(const Batch& batch, Array<EventKind> kinds) const {
                           .kinds = std::move(kinds)};
   if (events.size() <= 2 * batch_size_) {
     subscriber_.on_events(events);
+    detail::leave_if_stopped();
     return;
   }
   for (std::size_t first = 0; first < events.size(); first += batch_size_) {
     subscriber_.on_events(events.slice(first, std::min(batch_size_, events.size() - first)));
+    detail::leave_if_stopped();
   }
 }
 

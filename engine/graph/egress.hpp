@@ -12,7 +12,13 @@ namespace whilst {
 /// Hands a stream to a subscriber, in the shape and order that the output asks for.
 class Egress : public Operator {
  public:
-  Egress(OutputOptions options, Subscriber subscriber, std::size_t batch_size);
+  /// If it `lacks_ctis`, end edges do not wait for them.
+  Egress(OutputOptions options, Subscriber subscriber, std::size_t batch_size, bool lacks_ctis);
+
+  /// The start edges that have been delivered and not yet ended, in order of start.
+  EventBatch open_events() const;
+  /// Whether something is held until the CTI moves.
+  bool is_waiting() const { return unsorted_.size() + end_edges_.size() > 0; }
 
   void on_batch(Port port, const Batch& batch, Output& out) override;
   void on_closes(Port port, const Closes& closes, Output& out) override;
@@ -31,9 +37,11 @@ class Egress : public Operator {
   OutputOptions options_;
   Subscriber subscriber_;
   std::size_t batch_size_;
+  bool lacks_ctis_;
   OpenEvents open_;
   SortBuffer unsorted_;
   SortBuffer end_edges_;  // With starts and ends swapped, so that it sorts by end.
+  BatchBuilder endless_;  // Only if it `keeps_open_events`.
   Time delivered_cti_ = kAlways;
 };
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "engine/plan/output_node.hpp"
 #include "engine/text/times.hpp"
 
 namespace whilst {
@@ -14,49 +13,36 @@ Graph::Graph(const PlannedQuery& plan, std::size_t batch_size,
     : plan_(plan),
       batch_size_(batch_size),
       on_reject_(std::move(on_reject)),
-      sources_(plan.inputs.size()) {
+      sources_(plan.inputs.size() + 1) {
   for (const PlannedNode& planned : plan.nodes) add_vertex(planned);
 }
 
 void Graph::add_vertex(const PlannedNode& planned) {
+  const std::size_t position = vertices_.size();
   Vertex& vertex = vertices_.emplace_back(Vertex{nullptr, Output(batch_size_)});
-  OperatorContext context{.batch_size = batch_size_, .time_kind = plan_.time_kind};
-  context.inputs = properties_of(plan_.nodes, planned.inputs);
-  context.on_reject = on_reject_;
-  context.report_faults = [this, &vertex](const Batch& batch, const Faults& faults) {
-    report_faults(vertex, batch, faults);
-  };
-  vertex.op = planned.node->make_operator(context);
-
-  for (Port port = 0; port < planned.inputs.size(); ++port) {
-    Vertex& input = vertices_[planned.inputs[port]];
-    input.out.connect(*vertex.op, port, vertex.out);
+  for (const std::size_t each : planned.inputs) {
+    const Vertex& input = vertices_[each];
     vertex.depth = std::max(vertex.depth, input.depth + (planned.node->waits_for_ctis() ? 1 : 0));
     vertex.skips_bad_rows |= input.skips_bad_rows;
+    vertex.lacks_ctis |= input.lacks_ctis;
   }
+  vertex.op = planned.node->make_operator(
+      {batch_size_, plan_.time_kind, properties_of(plan_.nodes, planned.inputs), vertex.lacks_ctis,
+       on_reject_, std::bind_front(&Graph::report_faults, this, std::cref(vertex))});
+  for (Port port = 0; port < planned.inputs.size(); ++port)
+    vertices_[planned.inputs[port]].out.connect(*vertex.op, port, vertex.out);
+
   if (const auto* input = planned.node->as<InputNode>()) {
-    vertex.skips_bad_rows = input->spec().options.on_error == OnError::skip;
-    sources_[plan_.input_index(input->spec().name)] = {dynamic_cast<Ingress*>(vertex.op.get()),
-                                                       &vertex.out};
+    const InputSpec& spec = input->spec();
+    vertex.skips_bad_rows = spec.on_error() == OnError::skip;
+    vertex.lacks_ctis = spec.lacks_ctis();
+    const std::size_t index =
+        spec.name == kObservedInput ? plan_.inputs.size() : plan_.input_index(spec.name);
+    sources_[index] = {dynamic_cast<Ingress*>(vertex.op.get()), &vertex.out, position};
+  } else if (const auto* egress = dynamic_cast<const Egress*>(vertex.op.get())) {
+    const auto is_this = [&](const PlanNode& node) { return &node == planned.node.get(); };
+    sinks_.push_back({egress, position, feeding(plan_.nodes, is_this)});
   }
-}
-
-void Graph::push(std::size_t input, const EventBatch& events) {
-  const Source source = sources_[input];
-  if (source.ingress == nullptr) return;
-  admitting_ = source.ingress;
-  source.ingress->push(events, *source.out);
-  admitting_ = nullptr;
-}
-
-void Graph::push_cti(std::size_t input, Time cti) {
-  const Source source = sources_[input];
-  if (source.ingress != nullptr) source.ingress->push_cti(cti, *source.out);
-}
-
-void Graph::push_bad(std::size_t input, Origin origin, std::string reason) {
-  const Source source = sources_[input];
-  if (source.ingress != nullptr) source.ingress->reject_bad(std::move(origin), std::move(reason));
 }
 
 void Graph::mark_backed_up() {
@@ -91,9 +77,12 @@ bool Graph::has_work() const {
 }
 
 void Graph::report_faults(const Vertex& vertex, const Batch& batch, const Faults& faults) {
+  const auto admitting = std::ranges::find_if(sources_, [](const Source& source) {
+    return source.ingress != nullptr && source.ingress->is_admitting();
+  });
   for (const Fault& fault : faults) {
-    if (admitting_ != nullptr && !batch.records.empty()) {
-      admitting_->reject_bad(batch.records[fault.row], fault.reason);
+    if (admitting != sources_.end() && !batch.records.empty()) {
+      admitting->ingress->reject_bad(batch.records[fault.row], fault.reason);
       continue;
     }
     const Time start = batch.starts[fault.row];
@@ -120,25 +109,20 @@ std::size_t Graph::state_bytes() const {
   return total;
 }
 
-std::size_t Graph::backlog() const {
-  std::size_t total = 0;
-  for (const Vertex& vertex : vertices_) total += vertex.op->backlog();
-  return total;
-}
-
-Stats Graph::stats() const {
-  Stats stats{.bad_rows = bad_rows_, .state_bytes = state_bytes()};
-  stats.peak_state_bytes = std::max(peak_state_bytes_, stats.state_bytes);
-  for (const Source& source : sources_) {
-    if (source.ingress != nullptr) stats.inputs.push_back(source.ingress->stats());
+void Graph::update(Stats& stats) const {
+  stats.bad_rows = bad_rows_;
+  stats.state_bytes = state_bytes();
+  stats.peak_state_bytes = std::max({stats.peak_state_bytes, peak_state_bytes_, stats.state_bytes});
+  stats.backlog = 0;
+  for (const Vertex& vertex : vertices_) stats.backlog += vertex.op->backlog();
+  stats.inputs.clear();
+  for (const Source& source : std::span(sources_).first(plan_.inputs.size())) {
+    if (source.ingress == nullptr) continue;
+    stats.inputs.push_back(source.ingress->stats());
+    stats.inputs.back().state_bytes = source.ingress->state_bytes();
   }
-  for (const PlannedNode& planned : plan_.nodes) {
-    if (const auto* output = planned.node->as<OutputNode>()) {
-      const Output& stream = vertices_[planned.inputs.front()].out;
-      stats.outputs.push_back({output->name(), stream.events_sent(), stream.cti()});
-    }
-  }
-  return stats;
+  stats.outputs.resize(sinks_.size());
+  for (std::size_t i = 0; i < sinks_.size(); ++i) update(sinks_[i], stats.outputs[i]);
 }
 
 }  // namespace whilst

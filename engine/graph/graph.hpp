@@ -6,6 +6,7 @@
 #include <vector>
 #include <whilst/stats.hpp>
 
+#include "engine/graph/egress.hpp"
 #include "engine/graph/ingress.hpp"
 #include "engine/plan/planner.hpp"
 
@@ -21,18 +22,30 @@ class Graph {
   Graph& operator=(const Graph&) = delete;
   ~Graph() = default;
 
-  /// Inputs are numbered as in the plan. What is sent to an unused one goes nowhere.
-  void push(std::size_t input, const EventBatch& events);
-  void push_cti(std::size_t input, Time cti);
-  void push_bad(std::size_t input, Origin origin, std::string reason);
+  /// The way into an input. Both are null if no output uses it.
+  struct Source {
+    Ingress* ingress = nullptr;
+    Output* out = nullptr;
+    std::size_t vertex = 0;
+  };
+
+  /// Inputs are numbered as in the plan.
+  Source source(std::size_t input) const { return sources_[input]; }
+  /// That of `observed()`, in a live plan.
+  Source observed() const { return sources_.back(); }
+  /// Outputs are numbered as in `stats`.
+  const Egress& sink(std::size_t output) const { return *sinks_[output].egress; }
 
   /// Lets one operator do one bounded piece of work. False if none has any.
   bool work();
   bool has_work() const;
 
   Time input_cti(std::size_t input) const;
-  std::size_t backlog() const;
-  Stats stats() const;
+  /// For each input, whether more than `bytes` of what it feeds wait for another input. None is so
+  /// that is itself being waited for by that much. Empty if there is no such input.
+  std::vector<bool> inputs_ahead_by(std::size_t bytes) const;
+  /// It lists the inputs that are used. `stats` is empty, or was filled by this before.
+  void update(Stats& stats) const;
 
  private:
   struct Vertex {
@@ -42,12 +55,16 @@ class Graph {
     std::size_t depth = 0;
     /// Whether an input that feeds it skips bad records.
     bool skips_bad_rows = false;
+    /// Whether a live input that feeds it may never send a CTI.
+    bool lacks_ctis = false;
     /// Whether many results wait at it or after it, for some other stream to catch up.
     bool is_backed_up = false;
   };
-  struct Source {
-    Ingress* ingress = nullptr;
-    Output* out = nullptr;
+  struct Sink {
+    const Egress* egress;
+    std::size_t vertex;
+    /// For each vertex, whether it feeds this one.
+    std::vector<bool> feeders;
   };
 
   void add_vertex(const PlannedNode& planned);
@@ -55,12 +72,16 @@ class Graph {
   void report_faults(const Vertex& vertex, const Batch& batch, const Faults& faults);
   std::size_t state_bytes() const;
 
+  // waiting.cpp
+  void mark_awaited(std::vector<bool>& marked) const;
+  void update(const Sink& sink, OutputStats& stats) const;
+
   const PlannedQuery& plan_;
   std::size_t batch_size_;
   std::function<void(const Reject&)> on_reject_;
   std::deque<Vertex> vertices_;  // Numbered as the plan's nodes.
-  std::vector<Source> sources_;
-  Ingress* admitting_ = nullptr;
+  std::vector<Source> sources_;  // The last is `observed`.
+  std::vector<Sink> sinks_;
   std::uint64_t bad_rows_ = 0;
   std::size_t peak_state_bytes_ = 0;
 };

@@ -25,13 +25,20 @@ Ingress::Ingress(std::shared_ptr<const InputSpec> spec, std::vector<std::size_t>
       columns_(std::move(columns)),
       time_kind_(context.time_kind),
       on_reject_(context.on_reject),
-      progress_(spec_->advance(), spec_->delay(), context.time_kind),
+      progress_(*spec_, context.time_kind),
       stats_{.name = spec_->name} {
   numbers_records_ = std::erase(columns_, spec_->number_column()) > 0;
 }
 
-void Ingress::push(const EventBatch& events, Output& out) {
+void Ingress::close(const Sender& sender, Output& out) {
+  progress_.close(sender.producer);
+  advance(out);
+}
+
+void Ingress::push(const EventBatch& events, const Sender& sender, Output& out) {
+  progress_.begin_turn(sender.producer, sender.arrival);
   events_ = &events;
+  sender_ = sender.name;
   const Batch batch = as_batch(events);
   if (spec_->is_table() || (events.kinds.empty() && admit_all(batch))) {
     stats_.events += batch.size();
@@ -40,14 +47,33 @@ void Ingress::push(const EventBatch& events, Output& out) {
     admit_each(batch, out);
   }
   events_ = nullptr;
-  push_cti(kAlways, out);
+  progress_.end_turn();
+  advance(out);
 }
 
-void Ingress::push_cti(Time cti, Output& out) {
-  if (spec_->is_table() && cti != kForever) return;
+void Ingress::push_cti(Time cti, const Sender& sender, Output& out) {
+  // Where the input gives events their times, a sender has nothing to promise.
+  if (spec_->is_table() || spec_->options.arrival) return;
+  progress_.begin_turn(sender.producer, sender.arrival);
   progress_.see_cti(cti);
+  progress_.end_turn();
+  advance(out);
+}
+
+void Ingress::push_clock(Time now, bool is_busy, Output& out) {
+  progress_.see_clock(now, is_busy);
+  advance(out);
+}
+
+void Ingress::end(Output& out) {
+  progress_.see_end_of_input();
+  advance(out);
+}
+
+void Ingress::advance(Output& out) {
   reject_overdue_ends();
   stats_.cti = progress_.cti();
+  stats_.is_idle = progress_.is_idle();
   out.advance(stats_.cti);
 }
 
@@ -76,7 +102,11 @@ bool Ingress::admit_all(const Batch& batch) {
 }
 
 void Ingress::admit_each(const Batch& batch, Output& out) {
-  const auto values = std::span(batch.columns).first(columns_.size());
+  const auto key = [&](RowIndex record) {
+    const Time start = spec_->options.arrival ? kAlways : batch.starts[record];
+    return EdgeMatcher::key(*events_, start, std::span(batch.columns).first(columns_.size()),
+                            record);
+  };
   for (RowIndex record = 0; record < batch.size(); ++record) {
     const Time start = batch.starts[record];
     const Time end = batch.ends[record];
@@ -86,9 +116,9 @@ void Ingress::admit_each(const Batch& batch, Output& out) {
     } else if (kind == EventKind::interval) {
       admit_interval(record, start, end);
     } else if (kind == EventKind::start_edge) {
-      admit_start_edge(record, start, EdgeMatcher::key(*events_, values, record));
+      admit_start_edge(record, start, key(record));
     } else {
-      admit_end_edge(record, start, end, EdgeMatcher::key(*events_, values, record));
+      admit_end_edge(record, start, end, key(record));
     }
     reject_overdue_ends();
   }
@@ -105,7 +135,8 @@ void Ingress::admit_interval(RowIndex record, Time start, Time end) {
     ++stats_.empty;
   } else {
     end = std::max(end, point_end(start));
-    if (const auto from = admit_start(record, start, end)) add(record, *from, end, kWhole);
+    if (const auto from = admit_start(record, start, end))
+      add(record, *from, std::max(end, point_end(*from)), kWhole);
   }
 }
 
@@ -130,12 +161,14 @@ void Ingress::admit_start_edge(RowIndex record, Time start, std::string key) {
 void Ingress::admit_end_edge(RowIndex record, Time start, Time end, std::string key) {
   const std::optional<EdgeMatcher::Start> open = edges_.find_open(key);
   if (open) start = open->given;
+  if (spec_->options.arrival) end = std::max({end, start, progress_.cti()});
   if (end < start) {
     reject_bad(record, ends_before_start(start, end));
     return;
   }
   if (!open) {
-    const Time latest_start = EdgeMatcher::is_id(key) && start == kAlways ? end : start;
+    const bool may_lack_start = EdgeMatcher::is_id(key) || spec_->options.arrival;
+    const Time latest_start = may_lack_start && start == kAlways ? end : start;
     edges_.park({std::move(key), end, origin(record)}, latest_start);
     progress_.see_end(end);
     return;
@@ -146,7 +179,7 @@ void Ingress::admit_end_edge(RowIndex record, Time start, Time end, std::string 
   // The start has been sent, so the event lasts at least a tick.
   const Time cti = progress_.cti();
   if (std::max(end, point_end(start)) < cti) {
-    const bool fatal = spec_->options.late == Late::fail;
+    const bool fatal = spec_->late() == Late::fail;
     ++(fatal ? stats_.late : stats_.adjusted);
     report(fatal ? Reject::Kind::late : Reject::Kind::adjusted, origin(record),
            "a late end edge: it ends " + progress_.explain_late(end), fatal);
@@ -162,14 +195,18 @@ std::optional<Time> Ingress::admit_start(RowIndex record, Time start, Time end) 
     progress_.see_start(start);
     return start;
   }
-  const Late policy = spec_->options.late;
+  // The clock was read for the CTI while the event was on its way, or has been set back.
+  if (spec_->options.arrival) return cti;
+  const Late policy = spec_->late();
   const bool adjust = policy == Late::adjust && cti < end;
   ++(adjust ? stats_.adjusted : stats_.late);
   if (policy == Late::fail || on_reject_) {
     report(adjust ? Reject::Kind::adjusted : Reject::Kind::late, origin(record),
            "a late event: it starts " + progress_.explain_late(start), policy == Late::fail);
   }
-  return adjust ? std::optional(cti) : std::nullopt;
+  if (!adjust) return std::nullopt;
+  progress_.see_start(kAlways);
+  return cti;
 }
 
 void Ingress::add(RowIndex record, Time start, Time end, EventId id) {
@@ -195,13 +232,13 @@ void Ingress::reject_overdue_ends() {
 void Ingress::reject_bad(Origin origin, std::string reason) {
   ++stats_.bad;
   report(Reject::Kind::bad, std::move(origin), std::move(reason),
-         spec_->options.on_error == OnError::fail);
+         spec_->on_error() == OnError::fail);
 }
 
 Origin Ingress::origin(RowIndex record) const {
   return {events_->lines.empty() ? 0 : events_->lines[record],
           std::string(events_->texts.size() == 0 ? "" : events_->texts.string(record)),
-          std::string(events_->sources.size() == 0 ? "" : events_->sources.string(record))};
+          std::string(events_->sources.size() == 0 ? sender_ : events_->sources.string(record))};
 }
 
 std::string Ingress::ends_before_start(Time start, Time end) const {

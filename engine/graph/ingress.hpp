@@ -6,11 +6,19 @@
 #include <whilst/stats.hpp>
 
 #include "engine/graph/edge_matcher.hpp"
+#include "engine/graph/input_cti.hpp"
 #include "engine/graph/operator.hpp"
-#include "engine/graph/progress.hpp"
 #include "engine/plan/input_node.hpp"
 
 namespace whilst {
+
+/// Who sent something to an input, and when.
+struct Sender {
+  ProducerId producer = 0;
+  /// Set only for an input whose CTI depends on the clock.
+  Time arrival = kAlways;
+  std::string_view name{};
+};
 
 /// Turns an input's records into a stream that keeps its CTIs' promise: it pairs edges, moves the
 /// CTI, and applies the policies for late, empty and bad records. A policy of `fail` throws
@@ -20,10 +28,17 @@ class Ingress : public Operator {
   Ingress(std::shared_ptr<const InputSpec> spec, std::vector<std::size_t> columns,
           const OperatorContext& context);
 
-  void push(const EventBatch& events, Output& out);
-  void push_cti(Time cti, Output& out);
+  /// A producer sends only between these two.
+  void open(const Sender& sender) { progress_.open(sender.producer, sender.arrival); }
+  void close(const Sender& sender, Output& out);
+  void push(const EventBatch& events, const Sender& sender, Output& out);
+  void push_cti(Time cti, const Sender& sender, Output& out);
+  /// `is_busy` says that records are waiting to be sent, so that it is not idle.
+  void push_clock(Time now, bool is_busy, Output& out);
+  void end(Output& out);
 
   void reject_bad(Origin origin, std::string reason);
+  bool is_admitting() const { return events_ != nullptr; }
   /// For a record of the batch that `push` is sending.
   void reject_bad(RowIndex record, std::string reason) {
     reject_bad(origin(record), std::move(reason));
@@ -51,6 +66,7 @@ class Ingress : public Operator {
   std::optional<Time> admit_start(RowIndex record, Time start, Time end);
   void add(RowIndex record, Time start, Time end, EventId id);
   void reject_overdue_ends();
+  void advance(Output& out);
 
   Origin origin(RowIndex record) const;
   std::string ends_before_start(Time start, Time end) const;
@@ -62,13 +78,14 @@ class Ingress : public Operator {
   std::int64_t last_number_ = 0;
   TimeKind time_kind_;
   std::function<void(const Reject&)> on_reject_;
-  Progress progress_;
+  InputCti progress_;
   EdgeMatcher edges_;
   EventId last_id_ = kWhole;
   InputStats stats_;
   Array<RowIndex> counting_;  // 0, 1, 2, …
 
   const EventBatch* events_ = nullptr;  // During `push`.
+  std::string_view sender_;
   Admitted admitted_;
 };
 

@@ -52,7 +52,7 @@ void OpenEvents::note_gone(std::size_t rows) {
 }
 
 Batch OpenEvents::close_all() {
-  Batch whole = rows_.gather(open_rows());
+  Batch whole = held();
   rows_ = {};
   starts_ = {};
   return whole;

@@ -21,6 +21,7 @@ class OpenEvents {
   /// Returns all that are held, as lasting forever.
   Batch close_all();
 
+  Batch held() const { return rows_.gather(open_rows()); }
   /// kForever if none is open.
   Time oldest_start() { return starts_.earliest(); }
   std::size_t bytes() const { return rows_.bytes() + starts_.bytes(); }

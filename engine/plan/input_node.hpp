@@ -11,18 +11,35 @@ struct InputSpec {
   std::string name;
   Schema schema;
   InputOptions options;
+  bool is_live = false;
 
   bool is_table() const { return options.time == TimeKind::timeless; }
-  Advance advance() const {
-    return options.advance.value_or(options.delay ? Advance::increasing : Advance::manual);
-  }
+  Advance advance() const;
   Time delay() const { return options.delay.value_or(0).ticks(); }
+  Late late() const { return options.late.value_or(is_live ? Late::drop : Late::fail); }
+  OnError on_error() const {
+    return options.on_error.value_or(is_live ? OnError::skip : OnError::fail);
+  }
+  Progress progress() const {
+    return options.progress.value_or(is_live ? Progress::per_producer : Progress::shared);
+  }
+
+  /// Whether it is live, and nothing says that its CTI will ever move.
+  bool lacks_ctis() const {
+    return is_live && !is_table() && !options.advance && advance() == Advance::manual;
+  }
+  bool follows_clock() const { return advance() == Advance::clock || options.idle; }
+  /// Whether an event moves the CTI no further than its time of arrival.
+  bool is_guarded() const {
+    return is_live && options.time == TimeKind::calendar &&
+           (advance() == Advance::increasing || advance() == Advance::strict);
+  }
 
   /// The schema, and then one more column: a number that grows in order of arrival.
   Schema numbered_schema() const;
   std::size_t number_column() const { return schema.size(); }
 
-  /// Throws QueryError if the options contradict each other. A delay settles the kind of time.
+  /// Throws QueryError if the options contradict each other. They may settle the kind of time.
   static std::shared_ptr<const InputSpec> checked(InputSpec spec);
 };
 
@@ -35,6 +52,7 @@ class InputNode : public PlanNode {
         columns_(std::move(columns)) {}
 
   const InputSpec& spec() const { return *spec_; }
+  const std::shared_ptr<const InputSpec>& shared_spec() const { return spec_; }
   const std::vector<std::size_t>& columns() const { return columns_; }
 
   std::string_view kind() const override { return "input"; }
@@ -42,6 +60,7 @@ class InputNode : public PlanNode {
   std::string signature() const override;
   Properties gives(std::span<const Properties> inputs) const override;
   std::vector<ColumnSet> reads(const ColumnSet& /*wanted*/) const override { return {}; }
+  NodePtr when_live(TimeKind kind) const override;
   Rebuilt rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inputs) const override;
   std::unique_ptr<Operator> make_operator(const OperatorContext& context) const override;
 
@@ -49,5 +68,9 @@ class InputNode : public PlanNode {
   std::shared_ptr<const InputSpec> spec_;
   std::vector<std::size_t> columns_;
 };
+
+/// The name of the input that stands for `observed()` in a live run. The runtime is its producer.
+inline constexpr std::string_view kObservedInput = "observed()";
+NodePtr make_observed_input();
 
 }  // namespace whilst

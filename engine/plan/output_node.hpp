@@ -18,6 +18,7 @@ class OutputNode : public PlanNode {
         subscriber_(std::move(subscriber)) {}
 
   const std::string& name() const { return name_; }
+  const OutputOptions& options() const { return options_; }
 
   std::string_view kind() const override { return "output"; }
   std::string detail() const override;

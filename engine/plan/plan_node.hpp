@@ -66,6 +66,8 @@ struct OperatorContext {
   std::size_t batch_size;
   TimeKind time_kind;
   std::vector<Properties> inputs{};
+  /// Whether a live input that feeds it may never send a CTI.
+  bool lacks_ctis = false;
   /// May be empty.
   std::function<void(const Reject&)> on_reject{};
   /// Takes the rows of a batch that the operator leaves out because an expression failed on them,
@@ -126,6 +128,9 @@ class PlanNode {
   virtual std::optional<Warning> warning(std::span<const Properties> /*inputs*/) const {
     return std::nullopt;
   }
+
+  /// What takes its place in a live run with this kind of time. Null if it stays.
+  virtual NodePtr when_live(TimeKind /*kind*/) const { return nullptr; }
 
   /// The columns of each input that it needs in order to give `wanted`.
   virtual std::vector<ColumnSet> reads(const ColumnSet& wanted) const = 0;

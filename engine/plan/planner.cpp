@@ -47,26 +47,16 @@ class Layout {
   std::map<std::pair<std::size_t, std::vector<std::size_t>>, std::size_t> reorders_;
 };
 
-/// For each node, whether it or one that it feeds waits for CTIs.
-std::vector<bool> waited_for(std::span<const PlannedNode> nodes) {
-  std::vector<bool> waited(nodes.size());
-  for (std::size_t i = nodes.size(); i-- > 0;) {
-    if (!waited[i] && !nodes[i].node->waits_for_ctis()) continue;
-    for (const std::size_t input : nodes[i].inputs) waited[input] = true;
-  }
-  return waited;
-}
-
 std::vector<InputUse> input_uses(std::span<const std::shared_ptr<const InputSpec>> specs,
                                  std::span<const PlannedNode> nodes) {
   std::vector<InputUse> uses;
   for (const auto& spec : specs) {
     uses.push_back({spec->name, spec->schema, std::vector<bool>(spec->schema.size())});
   }
-  const std::vector<bool> waited = waited_for(nodes);
+  const std::vector<bool> waited = feeding(nodes, &PlanNode::waits_for_ctis);
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     const auto* input = nodes[i].node->as<InputNode>();
-    if (input == nullptr) continue;
+    if (input == nullptr || input->spec().name == kObservedInput) continue;
     const auto spec = std::ranges::find(specs, &input->spec(), [](auto& s) { return s.get(); });
     if (spec == specs.end()) {
       throw QueryError(fmt::format("input {} belongs to another query", quote(input->spec().name)));
@@ -100,6 +90,17 @@ std::vector<Properties> properties_of(std::span<const PlannedNode> nodes,
   return given;
 }
 
+std::vector<bool> feeding(std::span<const PlannedNode> nodes,
+                          const std::function<bool(const PlanNode&)>& test) {
+  std::vector<bool> found(nodes.size());
+  for (std::size_t i = nodes.size(); i-- > 0;) {
+    found[i] = found[i] || test(*nodes[i].node);
+    if (!found[i]) continue;
+    for (const std::size_t input : nodes[i].inputs) found[input] = true;
+  }
+  return found;
+}
+
 std::size_t PlannedQuery::input_index(std::string_view name) const {
   std::vector<std::string> names;
   for (const InputUse& input : inputs) {
@@ -109,19 +110,27 @@ std::size_t PlannedQuery::input_index(std::string_view name) const {
   throw QueryError(fmt::format("no input {}{}", quote(name), suggest(name, names, "there is")));
 }
 
+PlannedQuery lay_out(std::span<const std::shared_ptr<const InputSpec>> specs, Roots roots,
+                     TimeKind time_kind) {
+  PlannedQuery query;
+  query.nodes = Layout().lay_out(roots);
+  query.inputs = input_uses(specs, query.nodes);
+  query.warnings = warnings_of(query.nodes);
+  query.time_kind = time_kind;
+  query.specs.assign(specs.begin(), specs.end());
+  query.roots = std::move(roots);
+  return query;
+}
+
 Plan make_plan(std::span<const std::shared_ptr<const InputSpec>> inputs, Roots outputs,
                std::span<const Rule> rules) {
-  auto query = std::make_shared<PlannedQuery>();
-  query->time_kind = common_time_kind(outputs);
+  const TimeKind time_kind = common_time_kind(outputs);
   outputs = prune_columns(share_equal_nodes(outputs), true);
   if (!rules.empty()) {
     // Pruning can leave a projection with nothing to do, hence the second round.
     outputs = apply_rules(prune_columns(apply_rules(outputs, rules), false), rules);
   }
-  query->nodes = Layout().lay_out(outputs);
-  query->inputs = input_uses(inputs, query->nodes);
-  query->warnings = warnings_of(query->nodes);
-  return Plan(std::move(query));
+  return Plan(std::make_shared<PlannedQuery>(lay_out(inputs, std::move(outputs), time_kind)));
 }
 
 const std::vector<InputUse>& Plan::inputs() const { return query_->inputs; }

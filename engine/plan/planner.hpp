@@ -18,18 +18,31 @@ struct PlannedNode {
 std::vector<Properties> properties_of(std::span<const PlannedNode> nodes,
                                       std::span<const std::size_t> positions);
 
+/// For each node, whether it or one that it feeds passes the test.
+std::vector<bool> feeding(std::span<const PlannedNode> nodes,
+                          const std::function<bool(const PlanNode&)>& test);
+
 struct PlannedQuery {
   /// Each after its inputs.
   std::vector<PlannedNode> nodes;
   std::vector<InputUse> inputs;
   std::vector<Warning> warnings;
   TimeKind time_kind = TimeKind::timeless;
+  bool is_live = false;
+  /// What it was laid out from.
+  std::vector<std::shared_ptr<const InputSpec>> specs;
+  Roots roots;
 
   /// Throws QueryError if there is no such input.
   std::size_t input_index(std::string_view name) const;
 };
 
-/// Rewrites the query with `rules`, and puts a reorder wherever a node needs more than it gets.
+/// Lists the nodes with the reorders that they need, and finds the inputs' uses and the warnings.
+/// The specs are the query's inputs.
+PlannedQuery lay_out(std::span<const std::shared_ptr<const InputSpec>> specs, Roots roots,
+                     TimeKind time_kind);
+
+/// Rewrites the query with `rules`, and lays it out.
 ///
 /// With no rules, equal nodes are still shared and unread columns still pruned. Both affect which
 /// records are found to be bad, and that must not depend on the optimizer.

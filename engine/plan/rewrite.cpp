@@ -97,6 +97,13 @@ Roots prune_columns(const Roots& roots, bool narrow_inputs) {
   return pruned;
 }
 
+Roots make_live(const Roots& roots, TimeKind kind) {
+  return transform(roots, [&](const NodePtr& node, const PlanNode& /*original*/) {
+    NodePtr live = node->when_live(kind);
+    return live == nullptr ? node : live;
+  });
+}
+
 Roots apply_rules(Roots roots, std::span<const Rule> rules) {
   // Each pass moves a filter one step. A plan that needs more is still right as it stands.
   constexpr int kMostPasses = 64;

@@ -29,6 +29,9 @@ Roots share_equal_nodes(const Roots& roots);
 /// Leaves out the columns that no output depends on. Inputs keep theirs unless `narrow_inputs`.
 Roots prune_columns(const Roots& roots, bool narrow_inputs);
 
+/// Replaces the nodes that differ in a live run.
+Roots make_live(const Roots& roots, TimeKind kind);
+
 /// Until none applies.
 Roots apply_rules(Roots roots, std::span<const Rule> rules);
 

@@ -2,7 +2,7 @@
 
 #include <whilst/producer.hpp>
 
-#include "engine/runtime/runtime_state.hpp"
+#include "engine/runtime/feed.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
@@ -44,6 +44,18 @@ EventBuilder::EventBuilder(const Schema& schema) {
   for (const Field& field : schema) columns_.emplace_back(field.type);
 }
 
+std::size_t EventBuilder::bytes() const {
+  std::size_t total = starts_.bytes() + ends_.bytes();
+  for (const ColumnBuilder& column : columns_) total += column.bytes();
+  return total;
+}
+
+void EventBuilder::reserve(std::size_t events) {
+  starts_.prepare(events);
+  ends_.prepare(events);
+  for (ColumnBuilder& column : columns_) column.reserve(events);
+}
+
 EventBatch EventBuilder::take() {
   EventBatch events{.starts = std::exchange(starts_, {}).share(),
                     .ends = std::exchange(ends_, {}).share(),
@@ -54,30 +66,57 @@ EventBatch EventBuilder::take() {
   return events;
 }
 
-const Schema& BatchProducer::schema() const { return state_->plan().inputs[input_].schema; }
+using detail::Message;
 
-Time BatchProducer::current_cti() const { return state_->graph().input_cti(input_); }
+BatchProducer::BatchProducer(std::unique_ptr<detail::Feed> feed) : feed_(std::move(feed)) {}
+BatchProducer::BatchProducer(BatchProducer&& other) noexcept = default;
+BatchProducer& BatchProducer::operator=(BatchProducer&& other) noexcept = default;
+BatchProducer::~BatchProducer() = default;
 
-void BatchProducer::push(EventBatch events) {
-  if (events.size() == 0) return;
-  const InputUse& input = state_->plan().inputs[input_];
+const Schema& BatchProducer::schema() const { return feed_->port().use.schema; }
+
+Time BatchProducer::current_cti() const { return feed_->port().inbox->cti; }
+
+bool BatchProducer::is_full() const { return feed_->port().inbox->is_full(); }
+
+SendResult BatchProducer::push(EventBatch events) {
+  if (events.size() == 0) return SendResult::queued;
+  const InputUse& input = feed_->port().use;
   if (const std::string problem = layout_problem(events, input); !problem.empty()) {
     throw QueryError(fmt::format("a batch for input {} {}", quote(input.name), problem));
   }
   for (std::size_t i = 0; i < input.reads.size(); ++i) {
     if (!input.reads[i]) events.columns[i] = {};
   }
-  state_->send(input_, std::move(events));
+  return feed_->push(std::move(events));
 }
 
-void BatchProducer::cti(Instant time) { state_->send(input_, time.time()); }
-
-void BatchProducer::bad_record(std::int64_t line, std::string reason, std::string text,
-                               std::string source) {
-  state_->send(input_, detail::RuntimeState::BadRecord{{line, std::move(text), std::move(source)},
-                                                       std::move(reason)});
+SendResult BatchProducer::cti(Instant time) {
+  if (time.time() != kForever) return feed_->send(Message::Cti{time.time()});
+  end_input();
+  return SendResult::queued;
 }
 
-EventBuilder& BatchProducer::next_event() { return state_->next_event(input_); }
+SendResult BatchProducer::bad_record(std::int64_t line, std::string reason, std::string text,
+                                     std::string source) {
+  const std::size_t bytes = reason.size() + text.size();
+  return feed_->send(
+      Message::BadRecord{{line, std::move(text), std::move(source)}, std::move(reason)}, bytes);
+}
+
+SendResult BatchProducer::sync(std::function<void()> done) {
+  return feed_->send_at_once(Message::Sync{std::move(done)});
+}
+
+void BatchProducer::keep_awake() { feed_->port().inbox->keep_awake(); }
+
+void BatchProducer::close() { feed_->close(); }
+
+void BatchProducer::end_input() { feed_->end_input(); }
+
+SendResult BatchProducer::add(EventKind kind, Time start, Time end, const void* row,
+                              WriteRow write) {
+  return feed_->add(kind, start, end, row, write);
+}
 
 }  // namespace whilst

@@ -69,6 +69,13 @@ Batch SortBuffer::take_before(Time limit) {
   return sort_by_start(join(taken).share());
 }
 
+Batch SortBuffer::held() const {
+  BatchBuilder all;
+  for (const Run& run : runs_) all.append(run.rows);
+  if (arrivals_.size() > 0) all.append(arrivals_.share());
+  return all.share();
+}
+
 std::size_t SortBuffer::size() const {
   std::size_t total = arrivals_.size();
   for (const Run& run : runs_) total += run.rows.size();

@@ -21,6 +21,8 @@ class SortBuffer {
   /// Removes and returns the rows that start before `limit`.
   Batch take_before(Time limit);
 
+  /// A copy of all of them, in no order.
+  Batch held() const;
   std::size_t size() const;
   std::size_t bytes() const;
 

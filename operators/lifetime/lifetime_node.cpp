@@ -33,7 +33,7 @@ class LifetimeNode : public PlanNode {
     given.lifetimes = description_.lifetimes.value_or(given.lifetimes);
     return given;
   }
-  bool waits_for_ctis() const override { return description_.pace == Pace::by_start; }
+  bool waits_for_ctis() const override { return description_.pace >= Pace::by_cti; }
   bool can_fail() const override { return description_.can_fail; }
   std::size_t filterable_as(std::size_t column) const override {
     return !columns().key || std::ranges::count(*columns().key, column) > 0 ? column : kDropped;

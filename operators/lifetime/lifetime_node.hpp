@@ -22,6 +22,7 @@ struct LifetimeOperator {
   enum class Pace : std::uint8_t {
     at_once,   ///< It answers as it is called, and keeps the events' order.
     as_known,  ///< It holds some events back, in whatever order they come.
+    by_cti,    ///< The same, and an open event until the CTI moves.
     by_start,  ///< It is a SteppedOperator.
   };
 

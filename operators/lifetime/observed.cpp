@@ -1,5 +1,7 @@
 #include "operators/lifetime/observed.hpp"
 
+#include "engine/plan/input_node.hpp"
+
 namespace whilst {
 namespace {
 
@@ -64,6 +66,9 @@ class ObservedNode : public PlanNode {
   bool waits_for_ctis() const override { return true; }
   std::vector<ColumnSet> reads(const ColumnSet& /*wanted*/) const override {
     return std::vector<ColumnSet>(inputs().size());
+  }
+  NodePtr when_live(TimeKind kind) const override {
+    return kind == TimeKind::calendar ? make_observed_input() : nullptr;
   }
   Rebuilt rebuild(const ColumnSet& /*wanted*/, std::span<const Rebuilt> inputs) const override {
     std::vector<NodePtr> nodes;

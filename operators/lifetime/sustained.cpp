@@ -70,7 +70,7 @@ NodePtr sustained(RowScope& rows, Arguments& arguments) {
   return make_lifetime_node(rows.node(), {.name = "sustained",
                                           .detail = arguments.describe(length),
                                           .time_kind = arguments.time_kind(),
-                                          .pace = LifetimeOperator::Pace::as_known,
+                                          .pace = LifetimeOperator::Pace::by_cti,
                                           .can_fail = true,
                                           .warning = warn_of_short_events,
                                           .make = [=](const LifetimeColumns& /*columns*/,

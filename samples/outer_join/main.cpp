@@ -43,13 +43,13 @@ void send_events(whilst::Runtime& runtime) {
   left.interval(zero, zero + 2s, 1);
   left.interval(zero + 1s, zero + 1500ms, 2);
   left.interval(zero + 3s, zero + 4s, 3);
-  left.close();
+  left.end_input();
 
   auto right = runtime.producer<int>("right");
   right.interval(zero + 500ms, zero + 1500ms, 1);
   right.interval(zero + 1250ms, zero + 1500ms, 2);
   right.interval(zero + 3500ms, zero + 4500ms, 3);
-  right.close();
+  right.end_input();
 }
 
 }  // namespace

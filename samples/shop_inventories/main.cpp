@@ -24,7 +24,7 @@ int main() try {
     figs.count = count;
     producer.point(0, figs);
   }
-  producer.close();
+  producer.end_input();
   runtime.drain();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -35,10 +35,10 @@ TEST(Runtime, WithNoLoopDoesNothingUntilItIsStepped) {
   EXPECT_TRUE(runtime.step());
   EXPECT_THAT(seen, ElementsAre(Event{1, 5, 7}));
   EXPECT_FALSE(runtime.step());
-  EXPECT_FALSE(runtime.finished());
-  producer.close();
+  EXPECT_FALSE(runtime.is_over());
+  producer.end_input();
   runtime.drain();
-  EXPECT_TRUE(runtime.finished());
+  EXPECT_TRUE(runtime.is_over());
 }
 
 TEST(Runtime, OnALoopLetsOtherHandlersRun) {
@@ -47,6 +47,7 @@ TEST(Runtime, OnALoopLetsOtherHandlersRun) {
   Runtime runtime(loop, echo(add_to(seen)), {.batch_size = 1});
   auto producer = runtime.producer<int>("in");
   for (int i = 0; i < 1000; ++i) producer.point(i, i);
+  producer.end_input();
   std::size_t seen_by_then = 0;
   boost::asio::post(loop, [&] { seen_by_then = seen.size(); });
   loop.run();
@@ -79,8 +80,9 @@ TEST(Runtime, AnExceptionFromACallbackEndsTheRun) {
   auto producer = runtime.producer<int>("in");
   producer.point(1, 1);
   EXPECT_THAT([&] { runtime.drain(); }, throws<std::domain_error>("no thanks"));
-  producer.point(2, 2);
-  EXPECT_FALSE(runtime.step());
+  EXPECT_EQ(producer.point(2, 2), SendResult::closed);
+  EXPECT_TRUE(runtime.is_over());
+  EXPECT_THAT([&] { runtime.step(); }, throws<std::domain_error>("no thanks"));
 }
 
 TEST(Runtime, ALateEventFailsWithTheDelayThatWouldAdmitIt) {
@@ -119,8 +121,8 @@ TEST(Runtime, RefusesMisuse) {
   EXPECT_THAT([&] { producer.point(1, {"text"}); }, throws<QueryError>("is STRING"));
   const EventBatch ragged{.starts = std::vector<Time>{1, 2}, .columns = {Column::repeat(1, 1)}};
   EXPECT_THAT([&] { producer.push(ragged); }, throws<QueryError>("needs 2 values"));
-  producer.close();
-  EXPECT_THAT([&] { producer.point(1, {1}); }, throws<QueryError>("is closed"));
+  producer.end_input();
+  EXPECT_EQ(producer.point(1, {1}), SendResult::closed);
   runtime.drain();
   EXPECT_THAT(seen, IsEmpty());
 }

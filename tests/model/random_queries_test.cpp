@@ -105,7 +105,7 @@ class Trial {
     }
     runtime.drain();
     check_end();
-    EXPECT_TRUE(runtime.finished());
+    EXPECT_TRUE(runtime.is_over());
   }
 
  private:

@@ -122,7 +122,7 @@ TEST_P(StatefulQuery, StateStaysLevelWhileKeysKeepChanging) {
     for (const Time start : {29'991, 29'994, 29'997}) {
       runtime.producer(input).end_edge(start, 30'010, values_at(start, keys));
     }
-    runtime.producer(input).close();
+    runtime.producer(input).end_input();
   }
   runtime.drain();
   EXPECT_GT(results, 100);
@@ -173,7 +173,7 @@ TEST(Join, OneSideDoesNotRunAheadWhileTheOtherIsSorted) {
     query.output("result", events.chop(1).cross_join(events, [](auto l, auto /*r*/) { return l; }));
     Runtime runtime(query, {.batch_size = 16});
     runtime.producer<int>("events").interval(0, length, 1);
-    runtime.producer<int>("events").close();
+    runtime.producer<int>("events").end_input();
     runtime.drain();
     return runtime.stats().peak_state_bytes;
   };
@@ -189,7 +189,7 @@ TEST(Join, AHotKeyYieldsBetweenBatches) {
   for (const char* input : {"l", "r"}) {
     auto producer = runtime.producer(input);
     for (std::size_t i = 0; i < kSide; ++i) producer.interval(0, 10, {"hot", i});
-    producer.close();
+    producer.end_input();
   }
   for (std::size_t before = 0; runtime.step(); before = results) {
     ASSERT_LE(results - before, 100 + kSide);

@@ -13,10 +13,9 @@ std::vector<Interval<T>> collect(Query query, const Stream<T>& stream,
   std::vector<Interval<T>> results;
   query.output("result", stream, [&](const Interval<T>& event) { results.push_back(event); },
                {.sorted = true});
-  const Plan plan = query.plan();
-  Runtime runtime(plan);
+  Runtime runtime(query);
   feed(runtime);
-  for (const InputUse& input : plan.inputs()) runtime.producer(input.name).close();
+  runtime.end_inputs();
   runtime.drain();
   return results;
 }

@@ -91,7 +91,7 @@ void feed(Runtime& runtime, std::string_view input, const Events& events) {
   producer.push({.starts = events.starts,
                  .ends = events.ends,
                  .columns = {{Type::integer, events.keys}, {Type::integer, events.values}}});
-  producer.close();
+  producer.end_input();
 }
 
 }  // namespace

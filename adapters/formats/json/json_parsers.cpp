@@ -130,6 +130,7 @@ class JsonlParser : public JsonParser {
  private:
   /// Nothing if it is too soon to say.
   std::optional<bool> begins_with_array_of_objects() const {
+    if (takes_lines_alone()) return false;
     const std::string_view text = buffer().unread();
     const std::size_t first = text.find_first_not_of(" \t\r\n");
     if (first != std::string_view::npos && text[first] != '[') return false;

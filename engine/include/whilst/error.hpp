@@ -31,7 +31,7 @@ struct Reject {
 
   Kind kind = Kind::bad;
   std::string input{};    ///< Empty for a row that came out of an operator with state.
-  std::string source{};   ///< The input's `InputOptions::source`.
+  std::string source{};   ///< The producer's name, or else the input's `source`.
   std::int64_t line = 0;  ///< From 1; 0 where it is not known.
   std::string reason{};
   std::string text{};  ///< The original record, where the producer supplied it.

@@ -42,6 +42,12 @@ struct Subscriber {
   std::function<void(Time)> on_cti{};
 };
 
+namespace detail {
+/// Follows each call of the host's code. If the run has been stopped, it leaves the step by an
+/// exception, so that there is no other call.
+void leave_if_stopped();
+}  // namespace detail
+
 /// A whole event, which is live during `[start, end)`.
 template <class T>
 struct Interval {

@@ -12,6 +12,13 @@ enum class Advance : std::uint8_t {
   manual,      ///< It does not.
   increasing,  ///< To the greatest start or end edge's end seen, minus the delay.
   strict,      ///< To one tick past the greatest start seen.
+  clock,       ///< To the wall clock, minus the delay.
+};
+
+/// How the producers of an input share its CTI.
+enum class Progress : std::uint8_t {
+  shared,        ///< The events and CTIs of any of them move it.
+  per_producer,  ///< Each has its own, and the input's is the least of those that are not idle.
 };
 
 /// What happens to an event that starts before its input's CTI.
@@ -28,9 +35,21 @@ struct InputOptions {
   /// The default is `increasing` if there is a delay, and otherwise `manual`.
   std::optional<Advance> advance{};
   std::optional<Length> delay{};
-  Late late = Late::fail;
+  /// After so long with no accepted record, the CTI follows the clock, less this and the delay.
+  std::optional<Duration> idle{};
+  /// The default is `per_producer` in a live run, and otherwise `shared`.
+  std::optional<Progress> progress{};
+  /// Moves each event to start when it is sent, and each end edge to end then. It implies
+  /// `Advance::clock`, and nothing is late.
+  bool arrival = false;
+  /// The default is `drop` in a live run, and otherwise `fail`.
+  std::optional<Late> late{};
   Empty empty = Empty::point;
-  OnError on_error = OnError::fail;
+  /// The default is `skip` in a live run, and otherwise `fail`.
+  std::optional<OnError> on_error{};
+  /// Whether the one producer sees to it that the CTI moves, as in reading a file to its end. A
+  /// live run then treats the input as a replay would.
+  bool never_stalls = false;
   /// Whether the events are expected to be points. Used only for warnings.
   bool points = false;
   /// Where the records come from, such as a file name. Used only in messages.
@@ -47,6 +66,8 @@ struct OutputOptions {
   Shape shape = Shape::interval;
   /// Order by start, end, then the columns, with nulls last. Edges come in order of time.
   bool sorted = false;
+  /// Whether Runtime::open_events will be asked for. Events that last forever are then kept.
+  bool keeps_open_events = false;
 };
 
 }  // namespace whilst

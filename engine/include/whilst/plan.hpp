@@ -31,6 +31,7 @@ struct Warning {
   enum class Kind : std::uint8_t {
     growing_state,  ///< It matters only where the inputs go on and on.
     doubtful_result,
+    may_stall,  ///< Results wait for as long as an input is quiet.
   };
 
   Kind kind;
@@ -49,6 +50,11 @@ class Plan {
   const std::vector<InputUse>& inputs() const;
   const std::vector<Warning>& warnings() const;
   TimeKind time_kind() const;
+
+  /// The plan as a live run has it: with the defaults and warnings for inputs that go on and on,
+  /// and an `observed()` that follows the clock. Throws QueryError if an operator waits for the
+  /// CTIs of an input that states neither `advance` nor `delay`.
+  Plan live() const;
 
   const PlannedQuery& internals() const { return *query_; }
 

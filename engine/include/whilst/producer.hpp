@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
+#include <whilst/error.hpp>
 #include <whilst/events.hpp>
 #include <whilst/row.hpp>
 
@@ -16,6 +18,8 @@ class EventBuilder {
   explicit EventBuilder(const Schema& schema);
 
   std::size_t size() const { return starts_.size(); }
+  std::size_t bytes() const;
+  void reserve(std::size_t events);
   /// Add one value to each of these, and then call `add`.
   std::span<ColumnBuilder> columns() { return columns_; }
   void add(EventKind kind, Time start, Time end) {
@@ -36,39 +40,75 @@ class EventBuilder {
   std::vector<ColumnBuilder> columns_;
 };
 
+/// What a producer does with events when its input's queue is full.
+enum class WhenFull : std::uint8_t {
+  /// It waits for room. On a thread that runs the runtime, where that would never come, it does
+  /// the runtime's work itself, callbacks and all; and failing that, it exceeds the limit.
+  block,
+  /// It leaves them out, and answers SendResult::full.
+  refuse,
+  /// It queues them. For a caller that paces itself with `is_full` and `sync`.
+  exceed,
+};
+
+enum class SendResult : std::uint8_t {
+  queued,
+  full,
+  closed,  ///< The producer is closed, the input has ended, or the run is over.
+};
+
+struct ProducerOptions {
+  WhenFull when_full = WhenFull::block;
+  /// The `source` of its rejects.
+  std::string name{};
+  /// Told of its own rejects, before RuntimeOptions::on_reject is.
+  std::function<void(const Reject&)> on_reject{};
+};
+
 namespace detail {
-class RuntimeState;
+class Feed;
 }
 
-/// The way into one input, a batch at a time. Calls only queue: the runtime does the work, in the
-/// same order. Use it on the thread that drives the runtime. It may outlive the Runtime, and then
-/// does nothing.
+/// One way into an input, a batch at a time. Calls only queue: the runtime does the work, in the
+/// same order, and nothing needs flushing. Give each thread its own. It may outlive the Runtime.
 class BatchProducer {
  public:
-  BatchProducer(std::shared_ptr<detail::RuntimeState> state, std::size_t input)
-      : state_(std::move(state)), input_(input) {}
+  explicit BatchProducer(std::unique_ptr<detail::Feed> feed);
+  BatchProducer(BatchProducer&& other) noexcept;
+  BatchProducer& operator=(BatchProducer&& other) noexcept;
+  /// Closes it.
+  ~BatchProducer();
 
   const Schema& schema() const;
   /// The input's CTI, as far as the runtime has got with what was sent.
   Time current_cti() const;
+  bool is_full() const;
 
   /// Shares the batch's memory. Throws QueryError if it does not fit the schema.
-  void push(EventBatch events);
-  /// Promises that no later event starts, and no later end edge ends, before `time`.
-  void cti(Instant time);
+  SendResult push(EventBatch events);
+  /// Promises that no later event starts, and no later end edge ends, before `time`. At kForever it
+  /// is `end_input`.
+  SendResult cti(Instant time);
   /// Reports a record that could not be decoded, to be treated as the input's `on_error` says.
-  void bad_record(std::int64_t line, std::string reason, std::string text = {},
-                  std::string source = {});
-  /// Ends the input. Events that are still open last forever, and sending more throws QueryError.
-  void close() { cti(kForever); }
+  SendResult bad_record(std::int64_t line, std::string reason, std::string text = {},
+                        std::string source = {});
+  /// The runtime calls `done` once it has taken in all that was sent before, and has delivered the
+  /// results that this allows. It does not if the run is stopped first.
+  SendResult sync(std::function<void()> done);
+  /// Says that there is data which has yet to be sent, so the input is not idle just now.
+  void keep_awake();
+
+  /// This producer sends no more, and so no longer holds back the input's CTI. The input goes on.
+  void close();
+  /// Ends the input, for every producer: its CTI becomes forever, and so do its open events' ends.
+  void end_input();
 
  protected:
-  /// Where the next single event goes.
-  EventBuilder& next_event();
+  using WriteRow = void (*)(const void* row, std::span<ColumnBuilder> columns);
+  SendResult add(EventKind kind, Time start, Time end, const void* row, WriteRow write);
 
  private:
-  std::shared_ptr<detail::RuntimeState> state_;
-  std::size_t input_;
+  std::unique_ptr<detail::Feed> feed_;
 };
 
 /// Also takes one event at a time.
@@ -77,25 +117,28 @@ class Producer : public BatchProducer {
  public:
   explicit Producer(BatchProducer producer) : BatchProducer(std::move(producer)) {}
 
-  void interval(Instant start, Instant end, const T& row) {
-    add(EventKind::interval, start, end, row);
+  SendResult interval(Instant start, Instant end, const T& row) {
+    return send(EventKind::interval, start, end, row);
   }
-  void point(Instant time, const T& row) {
-    interval(time, time.time() == kForever ? kForever : time.time() + 1, row);
+  SendResult point(Instant time, const T& row) {
+    return interval(time, time.time() == kForever ? kForever : time.time() + 1, row);
   }
-  void start_edge(Instant start, const T& row) { add(EventKind::start_edge, start, kForever, row); }
+  SendResult start_edge(Instant start, const T& row) {
+    return send(EventKind::start_edge, start, kForever, row);
+  }
   /// Ends the open event that has this start and these values.
-  void end_edge(Instant start, Instant end, const T& row) {
-    add(EventKind::end_edge, start, end, row);
+  SendResult end_edge(Instant start, Instant end, const T& row) {
+    return send(EventKind::end_edge, start, end, row);
   }
   /// A row that is live at all times.
-  void table_row(const T& row) { interval(kAlways, kForever, row); }
+  SendResult table_row(const T& row) { return interval(kAlways, kForever, row); }
 
  private:
-  void add(EventKind kind, Instant start, Instant end, const T& row) {
-    EventBuilder& events = next_event();
-    detail::Codec<T>::add(row, events.columns());
-    events.add(kind, start.time(), end.time());
+  SendResult send(EventKind kind, Instant start, Instant end, const T& row) {
+    return add(kind, start.time(), end.time(), &row,
+               [](const void* own, std::span<ColumnBuilder> columns) {
+                 detail::Codec<T>::add(*static_cast<const T*>(own), columns);
+               });
   }
 };
 

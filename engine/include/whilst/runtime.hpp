@@ -1,8 +1,11 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string_view>
+#include <whilst/clock.hpp>
 #include <whilst/plan.hpp>
 #include <whilst/producer.hpp>
 #include <whilst/stats.hpp>
@@ -18,52 +21,95 @@ struct RuntimeOptions {
 
   /// About how many events an operator handles at once. It never changes an answer.
   std::size_t batch_size = 2048;
+  /// Whether to run Plan::live. By default a runtime on a loop does, and a stepped one does not.
+  std::optional<bool> live{};
+  /// How much may be queued for each input before it is full.
+  std::size_t queue_bytes = std::size_t{4} << 20U;
+  /// In a live run, an input is paused when this much of it waits in a join for another input.
+  std::size_t backlog_bytes = std::size_t{256} << 20U;
+  /// Null for the system's.
+  std::shared_ptr<const Clock> clock{};
+  /// How often the clock is read, if anything follows it.
+  Duration tick = std::chrono::milliseconds(10);
+
   /// Told of every late, adjusted and bad record, but for one that fails the run with RejectError.
   std::function<void(const Reject&)> on_reject{};
+  /// Told of the error that ends the run.
+  std::function<void(const std::exception&)> on_error{};
   /// Called whenever the loop has caught up with all that was sent: the moment to send more, or to
   /// flush what the subscribers have written. Only a runtime on a loop calls it.
   std::function<void()> on_idle{};
+  /// Given each reading of the clock: the moment for a source that follows it to send.
+  std::function<void(Timestamp)> on_tick{};
 };
 
-/// One run of a plan. It belongs to one thread, on which its callbacks run too.
+/// Asks for a Runtime with a thread and a loop of its own.
+struct OwnLoop {};
+inline constexpr OwnLoop own_loop;
+
+namespace detail {
+class Driver;
+}
+
+/// One run of a plan. Any thread may call it, and so may its callbacks unless a call says
+/// otherwise. Callbacks run one at a time, on a thread of the loop or on the one that steps.
 ///
-/// A RunError, or an exception from a callback, ends the run. It comes out of `step` or `drain`,
-/// or out of the loop's `run`.
+/// A RunError, or an exception from a callback, ends the run. It goes to `on_error`, stays in
+/// `error`, and comes out of `step`, `drain` and `wait`. It never comes out of the loop.
 class Runtime {
  public:
   /// With no loop: nothing happens until `step` or `drain` is called.
   explicit Runtime(const Plan& plan, RuntimeOptions options = {});
-  /// Posts its work to `loop`, in pieces, so that other handlers get their turn. The loop must
-  /// outlive it.
+  /// Posts its work to `loop` in pieces, so that other handlers get their turn, and keeps the
+  /// loop's `run` from returning until the run is over. The loop must outlive it.
   Runtime(boost::asio::io_context& loop, const Plan& plan, RuntimeOptions options = {});
+  Runtime(OwnLoop /*tag*/, const Plan& plan, RuntimeOptions options = {});
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
-  /// Drops what has not been done. In a callback, the step under way is finished first.
+  /// Stops, and waits for a callback that is running on another thread.
   ~Runtime();
 
-  /// Throws QueryError if there is no such input, or `T` does not have its columns.
+  /// A new way into an input. Throws QueryError if there is no such input, or `T` does not have
+  /// its columns.
   template <class T = Record>
-  Producer<T> producer(std::string_view input) {
-    BatchProducer batches = find_producer(input);
+  Producer<T> producer(std::string_view input, ProducerOptions options = {}) {
+    BatchProducer batches = open_producer(input, std::move(options));
     detail::Codec<T>::check(batches.schema(), input);
     return Producer<T>(std::move(batches));
   }
 
-  /// Does one bounded piece of work. False if there was none to do.
+  /// Does one bounded piece of work on this thread. False if there was none. Not for callbacks.
   bool step();
-  /// Steps until every result that the inputs so far allow has been delivered.
+  /// Reads the clock, and returns once every result that it and the inputs so far allow has been
+  /// delivered. Off the loop's threads, it waits for them to do that. Not for callbacks.
   void drain();
 
-  /// Whether every input is closed and every result delivered.
-  bool finished() const;
-  /// How many events wait in joins for another input to catch up.
-  std::size_t backlog() const;
+  /// Ends every input after what has been sent. It is the end of time: every event ends or lasts
+  /// forever, and all results are delivered.
+  void end_inputs();
+  /// Ends the run once what has been sent is taken in, and what the CTIs allow is delivered. Time
+  /// does not end, so nothing is concluded from the silence. `observed()` does end.
+  void shut_down();
+  /// Ends the run at once. No further callback is begun, and what is queued is dropped.
+  void stop();
+  /// Returns when the run is over, as those three or an error make it. Not for callbacks.
+  void wait();
+  bool is_over() const;
+  /// Null unless an error has ended the run.
+  std::exception_ptr error() const;
+
+  /// On a loop they are as of its last turn, so this never waits for the query.
   Stats stats() const;
+  /// The plan that is being run, which has the warnings for a live run if this is one.
+  const Plan& plan() const;
+  /// Gives `take` the start edges that an output has delivered and not yet ended, as a callback
+  /// between two of the output's own. Throws QueryError unless the output `keeps_open_events`.
+  void open_events(std::string_view output, std::function<void(const EventBatch&)> take);
 
  private:
-  BatchProducer find_producer(std::string_view input);
+  BatchProducer open_producer(std::string_view input, ProducerOptions options);
 
-  std::shared_ptr<detail::RuntimeState> state_;
+  std::shared_ptr<detail::Driver> driver_;
 };
 
 }  // namespace whilst

@@ -15,12 +15,24 @@ struct InputStats {
   std::uint64_t bad = 0;       ///< Malformed, or failed in an expression ahead of any state.
   std::uint64_t empty = 0;     ///< Dropped under Empty::drop.
   Time cti = kAlways;
+  /// What it holds to pair edges.
+  std::size_t state_bytes = 0;
+  /// What has been sent, and not yet taken in.
+  std::size_t queued_bytes = 0;
+  /// Whether its CTI follows the clock, because of `InputOptions::idle`.
+  bool is_idle = false;
+  /// Whether it is not being read, because too much of it waits for another input.
+  bool is_paused = false;
 };
 
 struct OutputStats {
   std::string name{};
   std::uint64_t events = 0;
   Time cti = kAlways;
+  /// Of all the operators that feed it. Outputs may share some.
+  std::size_t state_bytes = 0;
+  /// The inputs whose CTIs have to move before it can give more. None if it answers at once.
+  std::vector<std::string> waiting_for{};
 };
 
 struct Stats {
@@ -30,6 +42,8 @@ struct Stats {
   /// The size of what the operators hold, without their spare capacity.
   std::size_t state_bytes = 0;
   std::size_t peak_state_bytes = 0;
+  /// How many events wait in joins for another input to catch up.
+  std::size_t backlog = 0;
 };
 
 }  // namespace whilst

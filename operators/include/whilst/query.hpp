@@ -76,8 +76,9 @@ class Query {
     return input<T>(std::move(name), {.time = TimeKind::timeless});
   }
 
-  /// One event with no columns, which is live while the query is looking: from the least to the
-  /// greatest finite start or end of the inputs' events. No input can be added after it.
+  /// One event with no columns, which is live while the query is looking. In a live run on
+  /// calendar time that is from its start to its end; otherwise, from the least to the greatest
+  /// finite start or end of the inputs' events. No input can be added after it.
   Stream<> observed();
 
   /// Its results go nowhere until something subscribes.
@@ -115,6 +116,7 @@ class Query {
                  Subscriber{[callback = std::move(callback)](const EventBatch& events) mutable {
                    for (std::size_t i = 0; i < events.size(); ++i) {
                      callback(detail::event_at<T, kShape>(events, i));
+                     detail::leave_if_stopped();
                    }
                  }});
     found.options.shape = kShape;

@@ -1,4 +1,4 @@
-#include "adapters/files/file_sink.hpp"
+#include "adapters/files/output_format.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <set>
 
-#include "adapters/formats/cell_reader.hpp"
+#include "adapters/files/descriptor.hpp"
+#include "adapters/files/file_options.hpp"
 #include "adapters/formats/user_formats.hpp"
 #include "adapters/formats/wire.hpp"
 #include "engine/text/times.hpp"
@@ -14,28 +15,23 @@
 
 namespace whilst {
 
-std::string place_of(const sql::BoundOutput& output) {
-  const auto& place = output.declaration.place;
-  return place ? file_place(*place) : std::string(kStandardPlace);
-}
-
-FileSink::FileSink(sql::BoundOutput output, bool shares_place, const Extensions& extensions)
+OutputFormat::OutputFormat(sql::BoundOutput output, const Context& context)
     : output_(std::move(output)),
-      place_(place_of(output_)),
-      options_(read_output_options(output_.declaration.settings)),
+      options_(read_output_options(output_.declaration.settings, context.default_shape)),
       layout_{stream().schema(), stream().time_kind(), options_.shape} {
-  if (shares_place) layout_.label = name().text;
-  read_format_options(output_.declaration.settings, extensions);
+  if (context.shares_place) layout_.label = name().text;
+  read_format_options(context.file, *context.extensions);
   output_.declaration.settings.refuse_unknown("an output");
   check_names();
 }
 
-void FileSink::read_format_options(Settings& settings, const Extensions& extensions) {
-  const bool terminal = place_ == kStandardPlace && ::isatty(STDOUT_FILENO) == 1;
+void OutputFormat::read_format_options(const std::string& place, const Extensions& extensions) {
+  Settings& settings = output_.declaration.settings;
+  const bool terminal = place == kStandardPlace && ::isatty(STDOUT_FILENO) == 1;
   format_ = read_format(settings, {"jsonl", "csv", "tsv", "table"}, extensions.names<FileWriter>())
-                .value_or(format_by_extension(place_).value_or(terminal ? "table" : "jsonl"));
+                .value_or(format_by_extension(place).value_or(terminal ? "table" : "jsonl"));
   if (const auto* writer = extensions.find<FileWriter>(format_)) {
-    encoder_ = name().at.blame([&] { return make_user_encoder(layout_, *writer, settings); });
+    user_encoder_ = name().at.blame([&] { return make_user_encoder(layout_, *writer, settings); });
     return;
   }
   if (format_ == "json") format_ = "jsonl";
@@ -57,7 +53,7 @@ void FileSink::read_format_options(Settings& settings, const Extensions& extensi
             settings.boolean("escape_formulas").value_or(true)};
 }
 
-void FileSink::check_names() const {
+void OutputFormat::check_names() const {
   std::vector<std::string> reserved = layout_.leading_names();
   reserved.insert(reserved.end(), kWireFields.begin(), kWireFields.end());
   std::set<std::string> taken;
@@ -79,7 +75,7 @@ void FileSink::check_names() const {
   }
 }
 
-void FileSink::share_place_with(const FileSink& first) {
+void OutputFormat::share_place_with(const OutputFormat& first) {
   const bool same_columns = layout_.names() == first.layout_.names() &&
                             layout_.ctis == first.layout_.ctis &&
                             style_.delimiter == first.style_.delimiter;
@@ -93,25 +89,10 @@ void FileSink::share_place_with(const FileSink& first) {
   style_.header = false;
 }
 
-void FileSink::open(OutputFile& file) {
-  file_ = &file;
-  if (!encoder_ && is_delimited()) encoder_ = make_csv_encoder(layout_, style_);
-  if (!encoder_)
-    encoder_ = format_ == "table" ? make_table_encoder(layout_) : make_jsonl_encoder(layout_);
-  encoder_->begin(file.text());
-}
-
-Subscriber FileSink::subscriber() {
-  Subscriber subscriber{[this](const EventBatch& events) {
-    encoder_->write(events, file_->text());
-    file_->flush_if_full();
-  }};
-  if (!layout_.ctis) return subscriber;
-  subscriber.on_cti = [this](Time cti) {
-    if (cti != kForever) encoder_->write_cti(cti, file_->text());
-    file_->flush_if_full();
-  };
-  return subscriber;
+std::unique_ptr<Encoder> OutputFormat::make_encoder() {
+  if (user_encoder_) return std::move(user_encoder_);
+  if (is_delimited()) return make_csv_encoder(layout_, style_);
+  return format_ == "table" ? make_table_encoder(layout_) : make_jsonl_encoder(layout_);
 }
 
 }  // namespace whilst

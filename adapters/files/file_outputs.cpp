@@ -1,0 +1,113 @@
+#include "adapters/files/file_outputs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "adapters/files/file_options.hpp"
+#include "adapters/formats/reject_line.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+
+std::string place_of(const sql::BoundOutput& output) {
+  const auto& place = output.declaration.place;
+  return place ? place->text : std::string(kStandardPlace);
+}
+
+Subscriber FileOutputs::Sink::subscriber() {
+  Subscriber subscriber{[this](const EventBatch& events) {
+    encoder->write(events, file->text());
+    file->flush_if_full();
+  }};
+  if (!format.layout().ctis) return subscriber;
+  subscriber.on_cti = [this](Time cti) {
+    if (cti != kForever) encoder->write_cti(cti, file->text());
+    file->flush_if_full();
+  };
+  return subscriber;
+}
+
+void FileOutputs::protect(const std::string& input, std::span<const std::string> files) {
+  for (const std::string& file : files) {
+    if (file != kStandardPlace) input_files_.emplace_back(input, file);
+  }
+}
+
+void FileOutputs::check_is_no_input(const sql::Name& place) const {
+  const std::string path = file_place(place);
+  for (const auto& [input, file] : input_files_) {
+    if (same_place(path, file)) place.at.fail("this would write over input " + quote(input));
+  }
+  if (options_.mode == OutputFile::Mode::append && make_packer(path) != nullptr)
+    place.at.fail("a packed file cannot grow a result at a time; pack it when it is rotated");
+}
+
+FileOutputs::Sink& FileOutputs::add(const sql::BoundOutput& output,
+                                    std::span<const sql::BoundOutput> all) {
+  if (output.declaration.place) check_is_no_input(*output.declaration.place);
+  const std::string place = place_of(output);
+  const auto shares = [&](const std::string& other) { return same_place(place, other); };
+  OutputFormat format(output, {options_.extensions, options_.default_shape, place,
+                               std::ranges::count_if(all, shares, place_of) > 1});
+  const auto first = std::ranges::find_if(sinks_, shares, &Sink::place);
+  if (first != sinks_.end()) format.share_place_with(first->format);
+  return sinks_.emplace_back(Sink{place, std::move(format)});
+}
+
+void FileOutputs::open(const std::optional<sql::Name>& rejects,
+                       const std::function<void(const std::filesystem::path&)>& on_temporary) {
+  if (rejects) check_is_no_input(*rejects);
+  for (const Sink& sink : sinks_) {
+    if (rejects && same_place(rejects->text, sink.place))
+      rejects->at.fail(fmt::format("output {} goes there already", quote(sink.format.name().text)));
+  }
+  const auto open_file = [&](const std::string& place) {
+    OutputFile& file = files_.emplace_back(place, options_.mode, options_.before_results);
+    if (on_temporary && !file.temporary().empty()) on_temporary(file.temporary());
+    return &file;
+  };
+  for (Sink& sink : sinks_) {
+    const auto first = std::ranges::find_if(sinks_, [&](const Sink& other) {
+      return other.file != nullptr && same_place(other.place, sink.place);
+    });
+    sink.file = first != sinks_.end() ? first->file : open_file(sink.place);
+    begin(sink);
+  }
+  if (rejects) rejects_ = open_file(rejects->text);
+}
+
+void FileOutputs::begin(Sink& sink) {
+  sink.encoder = sink.format.make_encoder();
+  Buffer<char> header;
+  sink.encoder->begin(header);
+  sink.file->begin_with({header.data(), header.size()});
+}
+
+void FileOutputs::add_reject(const Reject& reject) {
+  if (rejects_ == nullptr) return;
+  append(rejects_->text(), reject_line(reject));
+  rejects_->flush_if_full();
+}
+
+void FileOutputs::flush() {
+  for (Sink& sink : sinks_) sink.encoder->flush(sink.file->text());
+  for (OutputFile& file : files_) file.flush();
+}
+
+void FileOutputs::commit() {
+  for (Sink& sink : sinks_) sink.encoder->finish(sink.file->text());
+  for (OutputFile& file : files_) file.close();
+  for (OutputFile& file : files_) file.commit();
+}
+
+void FileOutputs::commit_rejects(const Reject& fatal) {
+  // What has gone to a pipe so far is right, and the rejects say what was wrong.
+  flush();
+  if (rejects_ == nullptr) return;
+  add_reject(fatal);
+  rejects_->close();
+  rejects_->commit();
+}
+
+}  // namespace whilst

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <deque>
+
+#include "adapters/files/output_file.hpp"
+#include "adapters/files/output_format.hpp"
+
+namespace whilst {
+
+/// Where the output goes: standard output, unless it says otherwise.
+std::string place_of(const sql::BoundOutput& output);
+
+/// The outputs of a run that go to files and pipes, which several may share, and its rejects.
+class FileOutputs {
+ public:
+  struct Options {
+    OutputFile::Mode mode;
+    Shape default_shape;
+    const Extensions* extensions;
+    /// Called before results go to a terminal.
+    std::function<void()> before_results{};
+  };
+  struct Sink {
+    std::string place;
+    OutputFormat format;
+    std::unique_ptr<Encoder> encoder{};
+    OutputFile* file = nullptr;
+
+    /// It may be made before `open`, but not called.
+    Subscriber subscriber();
+  };
+
+  explicit FileOutputs(Options options) : options_(std::move(options)) {}
+
+  /// The inputs' files, which nothing may write over.
+  void protect(const std::string& input, std::span<const std::string> files);
+  /// `all` are the run's outputs, so that it knows whether it shares its place.
+  Sink& add(const sql::BoundOutput& output, std::span<const sql::BoundOutput> all);
+
+  /// `on_temporary` is told of each file that is left behind if the process is killed.
+  void open(const std::optional<sql::Name>& rejects,
+            const std::function<void(const std::filesystem::path&)>& on_temporary = {});
+  std::size_t file_count() const { return files_.size(); }
+  bool keeps_rejects() const { return rejects_ != nullptr; }
+  void add_reject(const Reject& reject);
+
+  void flush();
+  /// Ends the files, and gives them their names.
+  void commit();
+  /// The same for the rejects alone, when one of them has failed the run.
+  void commit_rejects(const Reject& fatal);
+
+ private:
+  void check_is_no_input(const sql::Name& place) const;
+  static void begin(Sink& sink);
+
+  Options options_;
+  std::vector<std::pair<std::string, std::string>> input_files_;
+  std::deque<Sink> sinks_;
+  std::deque<OutputFile> files_;
+  OutputFile* rejects_ = nullptr;
+};
+
+}  // namespace whilst

@@ -1,0 +1,69 @@
+// Which inputs hold a graph up.
+
+#include <algorithm>
+
+#include "engine/graph/graph.hpp"
+#include "engine/plan/output_node.hpp"
+
+namespace whilst {
+
+/// Adds to the marked vertices all that their CTIs wait for: of each one's inputs, the least.
+void Graph::mark_awaited(std::vector<bool>& marked) const {
+  for (std::size_t i = vertices_.size(); i-- > 0;) {
+    if (!marked[i]) continue;
+    Time least = kForever - 1;
+    const std::vector<std::size_t>& inputs = plan_.nodes[i].inputs;
+    for (const std::size_t input : inputs) least = std::min(least, vertices_[input].out.cti());
+    for (const std::size_t input : inputs) {
+      if (vertices_[input].out.cti() <= least) marked[input] = true;
+    }
+  }
+}
+
+std::vector<bool> Graph::inputs_ahead_by(std::size_t bytes) const {
+  std::vector<bool> jammed;
+  for (std::size_t i = 0; i < vertices_.size(); ++i) {
+    for (Port port = 0; port < plan_.nodes[i].inputs.size(); ++port) {
+      if (vertices_[i].op->queued_bytes(port) <= bytes) continue;
+      jammed.resize(vertices_.size());
+      jammed[i] = true;
+    }
+  }
+  if (jammed.empty()) return {};
+  std::vector<bool> awaited = jammed;
+  mark_awaited(awaited);
+  for (std::size_t i = vertices_.size(); i-- > 0;) {
+    for (const std::size_t input : plan_.nodes[i].inputs)
+      jammed[input] = jammed[input] || jammed[i];
+  }
+  std::vector<bool> ahead;
+  for (const Source& source : sources_)
+    ahead.push_back(source.ingress != nullptr && jammed[source.vertex] && !awaited[source.vertex]);
+  return ahead;
+}
+
+void Graph::update(const Sink& sink, OutputStats& stats) const {
+  const PlannedNode& planned = plan_.nodes[sink.vertex];
+  const Output& stream = vertices_[planned.inputs.front()].out;
+  if (stats.name.empty()) stats.name = planned.node->as<OutputNode>()->name();
+  stats.events = stream.events_sent();
+  stats.cti = stream.cti();
+  stats.state_bytes = 0;
+
+  // An output of filters and unions alone waits for nothing.
+  std::vector<bool> awaited(vertices_.size());
+  awaited[sink.vertex] = sink.egress->is_waiting();
+  for (std::size_t i = 0; i <= sink.vertex; ++i) {
+    if (!sink.feeders[i]) continue;
+    stats.state_bytes += vertices_[i].op->state_bytes() + vertices_[i].out.queued_bytes();
+    if (plan_.nodes[i].node->waits_for_ctis()) awaited[sink.vertex] = true;
+  }
+  mark_awaited(awaited);
+  stats.waiting_for.clear();
+  for (std::size_t input = 0; input < plan_.inputs.size(); ++input) {
+    if (sources_[input].ingress != nullptr && awaited[sources_[input].vertex])
+      stats.waiting_for.push_back(plan_.inputs[input].name);
+  }
+}
+
+}  // namespace whilst

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <whilst/runtime.hpp>
+
+#include "engine/graph/graph.hpp"
+#include "engine/runtime/inbox.hpp"
+
+namespace whilst::detail {
+
+/// Takes messages from the inboxes into the graph, and lets it work. One thread at a time calls it.
+class Dispatcher {
+ public:
+  using Inboxes = std::vector<std::shared_ptr<Inbox>>;
+
+  /// The plan and the options must outlive it. `now` is when the run begins.
+  Dispatcher(const PlannedQuery& plan, const RuntimeOptions& options, const Inboxes& inboxes,
+             Time now);
+
+  /// Starts `observed()`, which may call the host's code. Call it at least once, before the rest.
+  void begin();
+  /// Does one bounded piece of work. False if there was none.
+  bool step();
+  /// Whether every input has ended and every result has been delivered.
+  bool is_finished() const;
+
+  bool follows_clock() const;
+  /// Queues a reading of the clock. Unless it `must`, not behind an earlier one.
+  void tick(Time now, bool must);
+  /// Calls `done` once all that has been sent is taken in, but for that of paused inputs, and the
+  /// graph has no work.
+  void after_all_sent(std::function<void()> done);
+  /// Ends `observed()` at `now`, takes in what has been sent but nothing later, and calls `done`.
+  void shut_down(Time now, std::function<void()> done);
+
+  const Graph& graph() const { return graph_; }
+  void update(Stats& stats) const;
+
+ private:
+  struct Input {
+    std::shared_ptr<Inbox> inbox;
+    Inbox::Token token;
+    bool follows_clock;
+    std::uint64_t last_tick = 0;  // One more than its number.
+    int times_passed_over = 0;
+  };
+  struct Barrier {
+    std::vector<std::uint64_t> sent;
+    std::function<void()> done;
+  };
+
+  bool is_paused(std::size_t input) const { return input < paused_.size() && paused_[input]; }
+  bool pass_barrier();
+  std::optional<std::size_t> choose_input();
+  void deliver(std::size_t input);
+  bool deliver(Graph::Source source, Message& message);
+  void report(const Reject& reject) const;
+  void observe(EventKind edge, Time time);
+  void stop_observing_if_all_ended();
+
+  const PlannedQuery& plan_;
+  const RuntimeOptions& options_;
+  Graph graph_;
+  std::vector<Input> inputs_;
+  std::deque<Barrier> barriers_;
+  std::vector<bool> paused_;
+  bool may_pause_;
+  const ProducerInfo* sender_ = nullptr;  // Of the message that is being delivered.
+  Time began_;
+  Time now_;
+  bool has_begun_ = false;
+  bool is_observing_;
+};
+
+}  // namespace whilst::detail

@@ -1,0 +1,342 @@
+#include "engine/runtime/driver.hpp"
+
+#include <fmt/core.h>
+
+namespace whilst::detail {
+namespace {
+
+constexpr int kStepsPerTurn = 16;
+
+/// Leaves a step whose run has been stopped. It is no std::exception, so that nothing on the way
+/// takes it for an error.
+struct Stopped {};
+
+RuntimeOptions checked(RuntimeOptions options) {
+  if (options.batch_size == 0 || options.batch_size > RuntimeOptions::kMaxBatchSize) {
+    throw QueryError(
+        fmt::format("the batch size must be from 1 to {}", RuntimeOptions::kMaxBatchSize));
+  }
+  if (options.queue_bytes == 0) throw QueryError("`queue_bytes` must be more than zero");
+  if (options.tick <= Duration::zero()) throw QueryError("`tick` must be more than zero");
+  if (options.clock == nullptr) options.clock = std::make_shared<Clock>();
+  return options;
+}
+
+Dispatcher::Inboxes make_inboxes(std::size_t count, std::size_t limit_bytes) {
+  Dispatcher::Inboxes inboxes;
+  while (inboxes.size() < count) inboxes.push_back(std::make_shared<Inbox>(limit_bytes));
+  return inboxes;
+}
+
+void report(const std::exception_ptr& error,
+            const std::function<void(const std::exception&)>& on_error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& known) {
+    on_error(known);
+  } catch (...) {
+    on_error(RunError("a callback threw something that is no std::exception"));
+  }
+}
+
+/// The turns that this thread is in, from the innermost. A callback may run another runtime's.
+struct TurnLink {
+  const Driver* driver;
+  const TurnLink* outer;
+};
+thread_local const TurnLink* innermost_turn = nullptr;
+
+}  // namespace
+
+void leave_if_stopped() {
+  if (innermost_turn != nullptr && innermost_turn->driver->is_stopped()) throw Stopped();
+}
+
+/// While it lasts, this thread alone may use the dispatcher and call the host's code.
+class Driver::Turn {
+ public:
+  explicit Turn(Driver& driver) : lock_(driver.turn_mutex_), link_{&driver, innermost_turn} {
+    innermost_turn = &link_;
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() { innermost_turn = link_.outer; }
+
+ private:
+  std::lock_guard<std::mutex> lock_;
+  TurnLink link_;
+};
+
+Driver::Driver(std::unique_ptr<Loop> loop, const Plan& plan, RuntimeOptions options)
+    : loop_(std::move(loop)),
+      options_(checked(std::move(options))),
+      plan_(options_.live.value_or(loop_ != nullptr) ? plan.live() : plan),
+      inboxes_(make_inboxes(plan_.inputs().size(), options_.queue_bytes)),
+      dispatcher_(plan_.internals(), options_, inboxes_, to_time(options_.clock->now())),
+      last_tick_(options_.clock->uptime()) {
+  dispatcher_.update(stats_);
+}
+
+void Driver::start() {
+  for (std::size_t i = 0; i < inboxes_.size(); ++i) {
+    const auto& spec = plan_.internals().specs[i];
+    const bool needs_arrivals = spec->is_guarded() || spec->options.idle || spec->options.arrival;
+    ports_.push_back(std::make_shared<InputPort>(
+        InputPort{plan_.inputs()[i], spec, options_.batch_size,
+                  needs_arrivals ? options_.clock : nullptr, inboxes_[i], weak_from_this()}));
+  }
+  if (loop_ != nullptr && (dispatcher_.follows_clock() || options_.on_tick)) {
+    loop_->repeat(options_.tick, [weak = weak_from_this()] {
+      const auto driver = weak.lock();
+      if (driver == nullptr) return;
+      driver->tick_is_due_ = true;
+      driver->wake();
+    });
+  }
+  wake();
+}
+
+std::unique_ptr<Feed> Driver::open_feed(std::size_t input, ProducerOptions options) {
+  return std::make_unique<Feed>(ports_[input], ProducerInfo{++last_producer_, std::move(options)});
+}
+
+bool Driver::is_in_own_turn() const {
+  for (const TurnLink* turn = innermost_turn; turn != nullptr; turn = turn->outer) {
+    if (turn->driver == this) return true;
+  }
+  return false;
+}
+
+bool Driver::must_work_itself() const { return loop_ == nullptr || loop_->runs_on_this_thread(); }
+
+void Driver::refuse_in_callback(std::string_view call) const {
+  if (is_in_own_turn())
+    throw QueryError(fmt::format("a runtime's `{}` cannot be called from its own callbacks", call));
+}
+
+bool Driver::in_turn(const std::function<bool()>& work) {
+  const Turn turn(*this);
+  if (is_stopped()) return false;
+  try {
+    return work();
+  } catch (const Stopped&) {
+    publish();
+  } catch (...) {
+    publish();
+    fail(std::current_exception());
+  }
+  return false;
+}
+
+void Driver::wake() {
+  if (loop_ == nullptr || is_stopped() || wakes_++ > 0) return;
+  loop_->post([weak = weak_from_this()] {
+    if (const auto driver = weak.lock()) driver->take_turn_on_loop();
+  });
+}
+
+void Driver::take_turn_on_loop() {
+  const std::uint64_t wakes = wakes_;
+  const bool has_more = in_turn([&] {
+    int steps = 0;
+    while (steps < kStepsPerTurn && step_in_turn()) ++steps;
+    publish();
+    if (steps < kStepsPerTurn && options_.on_idle) options_.on_idle();
+    return steps == kStepsPerTurn;
+  });
+  // If it was woken meanwhile, the turn may have missed the cause.
+  if (!has_more && wakes_.fetch_sub(wakes) == wakes) return;
+  wakes_ = 0;
+  wake();
+}
+
+bool Driver::step_in_turn() {
+  dispatcher_.begin();
+  if (tick_is_due_.load(std::memory_order_relaxed) && tick_is_due_.exchange(false)) tick(false);
+  const bool ran_task = run_next_task();
+  leave_if_stopped();
+  const bool worked = ran_task || dispatcher_.step();
+  leave_if_stopped();
+  return worked;
+}
+
+void Driver::tick(bool must) {
+  last_tick_ = options_.clock->uptime();
+  const Timestamp now = options_.clock->now();
+  if (options_.on_tick) options_.on_tick(now);
+  leave_if_stopped();
+  dispatcher_.tick(to_time(now), must);
+}
+
+void Driver::run_task(std::function<void()> task) {
+  {
+    const std::lock_guard lock(mutex_);
+    tasks_.push_back(std::move(task));
+    has_tasks_ = true;
+  }
+  wake();
+}
+
+bool Driver::run_next_task() {
+  if (!has_tasks_) return false;
+  std::unique_lock lock(mutex_);
+  const std::function<void()> task = std::move(tasks_.front());
+  tasks_.pop_front();
+  has_tasks_ = !tasks_.empty();
+  lock.unlock();
+  task();
+  return true;
+}
+
+void Driver::publish() {
+  {
+    const std::lock_guard lock(mutex_);
+    dispatcher_.update(stats_);
+  }
+  if (dispatcher_.is_finished()) set_over();
+}
+
+bool Driver::work_for_room(const Inbox& inbox) {
+  if (is_in_own_turn()) return true;
+  if (loop_ == nullptr ? stepper_ != std::this_thread::get_id() : !loop_->runs_on_this_thread())
+    return loop_ != nullptr && loop_->awaits_this_thread();
+  while (inbox.is_full() && in_turn([&] { return step_in_turn(); })) {
+  }
+  wake();
+  return true;
+}
+
+bool Driver::step() {
+  refuse_in_callback("step");
+  stepper_ = std::this_thread::get_id();
+  const bool worked = in_turn([&] {
+    if (step_in_turn()) return true;
+    const bool follows_clock = dispatcher_.follows_clock() || options_.on_tick;
+    tick_is_due_ = follows_clock && options_.clock->uptime() - last_tick_ >= options_.tick;
+    if (tick_is_due_ && step_in_turn()) return true;
+    publish();
+    return false;
+  });
+  rethrow();
+  return worked;
+}
+
+void Driver::wait_until(const std::function<bool()>& is_done) {
+  const auto is_done_or_stopped = [&] { return is_done() || is_stopped(); };
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (!must_work_itself()) {
+    lock.lock();
+    changed_.wait(lock, is_done_or_stopped);
+    return;
+  }
+  for (lock.lock(); !is_done_or_stopped();) {
+    lock.unlock();
+    const bool worked = step();
+    lock.lock();
+    // What is left to do is up to other threads, or to the clock.
+    if (!worked) changed_.wait_for(lock, std::chrono::milliseconds(1), is_done_or_stopped);
+  }
+}
+
+void Driver::drain() {
+  refuse_in_callback("drain");
+  const auto is_done = std::make_shared<bool>(false);
+  run_task([this, is_done] {
+    tick(true);
+    dispatcher_.after_all_sent([this, is_done] {
+      publish();
+      const std::lock_guard lock(mutex_);
+      *is_done = true;
+      changed_.notify_all();
+    });
+  });
+  wait_until([&] { return *is_done; });
+  rethrow();
+}
+
+void Driver::wait() {
+  refuse_in_callback("wait");
+  wait_until([&] { return is_over_; });
+  // The turn that ended the run may not be done with the host's callbacks.
+  if (is_stopped()) const Turn turn(*this);
+  rethrow();
+}
+
+void Driver::end_inputs() {
+  for (const auto& inbox : inboxes_) inbox->close(true);
+  wake();
+}
+
+void Driver::shut_down() {
+  run_task([this] {
+    const Timestamp now = options_.clock->now();
+    if (options_.on_tick) options_.on_tick(now + Duration(1));
+    leave_if_stopped();
+    dispatcher_.shut_down(to_time(now), [this] { stop(); });
+  });
+}
+
+void Driver::stop() {
+  is_stopped_ = true;
+  for (const auto& inbox : inboxes_) inbox->close(false);
+  set_over();
+}
+
+void Driver::fail(std::exception_ptr error) {
+  // If the host has stopped the run, what `on_error` refers to may be gone.
+  const bool is_news = !is_stopped();
+  {
+    const std::lock_guard lock(mutex_);
+    error_ = error;
+  }
+  stop();
+  try {
+    if (is_news && options_.on_error) report(error, options_.on_error);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the run has its error, and the loop takes none.
+  }
+}
+
+void Driver::set_over() {
+  if (loop_ != nullptr) loop_->release();
+  const std::lock_guard lock(mutex_);
+  is_over_ = true;
+  changed_.notify_all();
+}
+
+void Driver::leave() {
+  stop();
+  if (!is_in_own_turn()) const Turn turn(*this);
+  if (loop_ != nullptr) loop_->leave();
+}
+
+bool Driver::is_over() const {
+  const std::lock_guard lock(mutex_);
+  return is_over_;
+}
+
+std::exception_ptr Driver::error() const {
+  const std::lock_guard lock(mutex_);
+  return error_;
+}
+
+void Driver::rethrow() const {
+  if (!is_stopped()) return;
+  if (const std::exception_ptr failure = error()) std::rethrow_exception(failure);
+}
+
+Stats Driver::stats() {
+  if (loop_ == nullptr && !is_in_own_turn()) {
+    const Turn turn(*this);
+    publish();
+  }
+  const std::lock_guard lock(mutex_);
+  return stats_;
+}
+
+void Driver::open_events(std::size_t output, std::function<void(const EventBatch&)> take) {
+  run_task([this, output, take = std::move(take)] {
+    take(dispatcher_.graph().sink(output).open_events());
+  });
+}
+
+}  // namespace whilst::detail
