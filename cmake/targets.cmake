@@ -18,9 +18,11 @@ function(whilst_use_internals target)
   target_link_libraries(${target} PRIVATE fmt::fmt Boost::headers)
 endfunction()
 
-# A library of all the sources below the current folder, whose public headers are in include/.
+# A library of all the sources below the current folder, but for any further arguments. Its public
+# headers are in include/.
 function(whilst_add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(REMOVE_ITEM sources "" ${ARGN})
   add_library(whilst_${name} STATIC ${sources})
   add_library(whilst::${name} ALIAS whilst_${name})
   target_include_directories(whilst_${name} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

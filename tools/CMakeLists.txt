@@ -3,7 +3,7 @@ add_executable(whilst ${program_sources})
 add_executable(whilst::program ALIAS whilst)
 whilst_set_options(whilst)
 whilst_use_internals(whilst)
-target_link_libraries(whilst PRIVATE whilst::whilst CLI11::CLI11)
+target_link_libraries(whilst PRIVATE whilst::whilst whilst_server CLI11::CLI11)
 whilst_allow_plugins(whilst)
 
 # The benchmark sees only the public headers.

@@ -16,6 +16,8 @@ auto named(const std::string& name) {
   return [&name](const std::string& other) { return same_name(name, other); };
 }
 
+std::string name_of(const sql::Declaration& declared) { return declared.name.text; }
+
 void check_bound_once(std::set<std::string>& bound, const std::string& name, const Location& at) {
   if (!bound.insert(lower_case(name)).second)
     at.fail(quote(name) + " has been given a place already");
@@ -55,7 +57,6 @@ std::vector<Setting> Bindings::options_of(const sql::Declaration& declared) cons
 
 void Bindings::apply_to_inputs(std::vector<sql::Declaration>& declared,
                                const sql::Program& program) const {
-  const auto name_of = [](const sql::Declaration& input) { return input.name.text; };
   for (sql::Declaration& input : declared) {
     if (std::ranges::none_of(inputs, named(input.name.text), &Place::name)) resolve_path(input);
   }
@@ -76,7 +77,7 @@ void Bindings::apply_to_inputs(std::vector<sql::Declaration>& declared,
 }
 
 void Bindings::apply_to_outputs(std::vector<sql::BoundOutput>& bound,
-                                const std::vector<std::string>& input_names) const {
+                                std::span<const sql::Declaration> declared_inputs) const {
   std::vector<std::string> names;
   for (sql::BoundOutput& output : bound) {
     sql::Declaration& declared = output.declaration;
@@ -102,7 +103,7 @@ void Bindings::apply_to_outputs(std::vector<sql::BoundOutput>& bound,
     bound[static_cast<std::size_t>(found - names.begin())].declaration.place = place;
   }
 
-  names.insert(names.begin(), input_names.begin(), input_names.end());
+  std::ranges::transform(declared_inputs, std::inserter(names, names.begin()), name_of);
   for (const auto& [owner, setting] : options) {
     const auto owners = std::ranges::count_if(names, named(owner));
     if (owners > 1)

@@ -31,7 +31,7 @@ struct Bindings {
   void apply_to_inputs(std::vector<sql::Declaration>& declared, const sql::Program& program) const;
   /// Also checks that every option has an owner.
   void apply_to_outputs(std::vector<sql::BoundOutput>& bound,
-                        const std::vector<std::string>& input_names) const;
+                        std::span<const sql::Declaration> declared_inputs) const;
 
  private:
   std::vector<Setting> options_of(const sql::Declaration& declared) const;

@@ -39,12 +39,7 @@ FileSource::FileSource(sql::Declaration declared, SourceContext context)
   declared_.settings.refuse_unknown("an input");
   options_.source = shown_place(declared_, files_);
   fit_options_to_files();
-  for (const std::optional<Setting>& time :
-       {time_options_.time, time_options_.start, time_options_.end}) {
-    if (time && time->expression)
-      computed_times_.emplace_back(*time, time_options_.cells,
-                                   declared_.columns.value_or(Schema()));
-  }
+  computed_times_ = ComputedTime::all_of(time_options_, declared_.columns.value_or(Schema()));
   if (context_.names_files || !computed_times_.empty())
     setup_.complete = std::bind_front(&FileSource::complete, this);
 }

@@ -20,9 +20,7 @@ Replay::Replay(SourceText script, const Bindings& bindings, PlanOptions options,
 
   Query query;
   std::vector<sql::BoundOutput> outputs = bind(query);
-  std::vector<std::string> input_names;
-  for (const FileSource& source : sources_) input_names.push_back(source.name());
-  bindings.apply_to_outputs(outputs, input_names);
+  bindings.apply_to_outputs(outputs, inputs_);
   add_outputs(outputs, query);
   plan_ = query.plan(options);
 }

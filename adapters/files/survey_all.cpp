@@ -8,17 +8,17 @@
 namespace whilst {
 
 void survey_all(std::span<FileSource* const> sources) {
-  using Clock = std::chrono::steady_clock;
+  using Steady = std::chrono::steady_clock;
   constexpr auto kPatience = std::chrono::seconds(1);
   constexpr int kPollMilliseconds = 50;
   struct Unfinished {
     FileSource* source;
-    Clock::duration waited{};
+    Steady::duration waited{};
   };
 
   std::vector<Unfinished> unfinished;
   for (FileSource* source : sources) unfinished.push_back({source});
-  for (Clock::duration stuck{};;) {
+  for (Steady::duration stuck{};;) {
     std::erase_if(unfinished, [&](const Unfinished& entry) {
       return entry.source->survey() || entry.waited >= kPatience;
     });
@@ -33,9 +33,9 @@ void survey_all(std::span<FileSource* const> sources) {
       if (drains) source->read_ahead();
       if (surveying || drains) pipes.push_back({source->descriptor(), POLLIN, 0});
     }
-    const auto began = Clock::now();
+    const auto began = Steady::now();
     ::poll(pipes.data(), pipes.size(), kPollMilliseconds);
-    const Clock::duration waited = Clock::now() - began;
+    const Steady::duration waited = Steady::now() - began;
     stuck += waited;
     for (Unfinished& entry : unfinished) {
       if (entry.source->survey_would_do()) entry.waited += waited;

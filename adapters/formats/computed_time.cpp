@@ -57,6 +57,14 @@ std::vector<std::string> ComputedTime::needs() const {
   return is_name_ == true ? std::vector{setting_.value} : expression_.fields;
 }
 
+std::vector<ComputedTime> ComputedTime::all_of(const TimeOptions& options, const Schema& declared) {
+  std::vector<ComputedTime> all;
+  for (const std::optional<Setting>& time : {options.time, options.start, options.end}) {
+    if (time && time->expression) all.emplace_back(*time, options.cells, declared);
+  }
+  return all;
+}
+
 void ComputedTime::add_to(TextRecord& record, FieldMap& fields, bool evaluates) {
   if (!record.problem.empty()) return;
   if (!is_name_ && is_event(record))

@@ -2,8 +2,7 @@
 
 #include <map>
 
-#include "adapters/formats/cell_reader.hpp"
-#include "adapters/formats/field_map.hpp"
+#include "adapters/formats/wire.hpp"
 
 namespace whilst {
 
@@ -15,6 +14,8 @@ namespace whilst {
 class ComputedTime {
  public:
   ComputedTime(Setting setting, CellReader cells, const Schema& declared);
+  /// One for each of the options that is an expression.
+  static std::vector<ComputedTime> all_of(const TimeOptions& options, const Schema& declared);
 
   const Setting& setting() const { return setting_; }
   /// The fields that the input must have.

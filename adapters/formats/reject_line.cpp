@@ -16,4 +16,9 @@ std::string reject_line(const Reject& reject) {
   return line.dump(-1, ' ', false, Tree::error_handler_t::replace) + '\n';
 }
 
+std::string_view fate_of(const Reject& reject) {
+  constexpr std::array kFates = {"skipped", "dropped", "adjusted"};
+  return kFates.at(static_cast<std::size_t>(reject.kind));
+}
+
 }  // namespace whilst

@@ -118,6 +118,15 @@ std::vector<Declaration> Program::inputs() const {
   return inputs;
 }
 
+std::vector<Declaration> Program::declared_outputs() const {
+  std::vector<Declaration> outputs;
+  for (const Statement& statement : script_.statements) {
+    if (const auto* output = std::get_if<CreateOutput>(&statement.body))
+      outputs.push_back(declaration(output->name, output->place, output->options));
+  }
+  return outputs;
+}
+
 std::vector<BoundOutput> Program::outputs(std::span<const BoundInput> inputs, Query& query) const {
   Environment names(&constants_);
   for (const BoundInput& input : inputs) names.define(input.name, input.relation);

@@ -47,6 +47,7 @@ class Program {
   ~Program() = default;
 
   std::vector<Declaration> inputs() const;
+  std::vector<Declaration> declared_outputs() const;
   /// Checks the whole script, and builds its outputs. There is at least one. The inputs are all
   /// those of `query`.
   std::vector<BoundOutput> outputs(std::span<const BoundInput> inputs, Query& query) const;

@@ -44,10 +44,18 @@ void check_inputs(PlannedQuery& query) {
   const std::vector<bool> joined = feeding(query.nodes, [](const PlanNode& node) {
     return node.inputs().size() > 1 && node.waits_for_ctis();
   });
+  const std::vector<bool> sorted = feeding(query.nodes, &PlanNode::waits_for_the_end);
   for (std::size_t i = 0; i < query.nodes.size(); ++i) {
     const auto* node = query.nodes[i].node->as<InputNode>();
     if (node == nullptr || !node->spec().is_live || node->spec().is_table()) continue;
     const InputSpec& input = node->spec();
+    if (sorted[i]) {
+      throw QueryError(
+          fmt::format("ORDER BY and LIMIT answer when their inputs end, and input {} is live; the "
+                      "output option "
+                      "`sorted` orders results by time",
+                      quote(input.name)));
+    }
     if (input.lacks_ctis() && query.inputs[query.input_index(input.name)].needs_ctis)
       refuse_unstated(input);
     if (joined[i] && !input.follows_clock()) query.warnings.push_back(stall_warning(input));

@@ -118,6 +118,8 @@ class PlanNode {
   virtual Properties gives(std::span<const Properties> inputs) const = 0;
   /// Whether it holds results back until its inputs' CTIs pass them.
   virtual bool waits_for_ctis() const { return false; }
+  /// Whether it gives nothing until its inputs have ended.
+  virtual bool waits_for_the_end() const { return false; }
   /// Whether one of its own expressions can fail.
   virtual bool can_fail() const { return false; }
 

@@ -70,6 +70,7 @@ class SortNode : public PlanNode {
   Properties gives(std::span<const Properties> /*inputs*/) const override {
     return {.distribution = {Distribution::Kind::single}};
   }
+  bool waits_for_the_end() const override { return true; }
   std::optional<Warning> warning(std::span<const Properties> /*inputs*/) const override {
     if (limit_) return std::nullopt;
     return Warning{Warning::Kind::growing_state,

@@ -62,6 +62,12 @@ Setting read_output_flag(const std::string& flag, const std::string& value) {
 
 }  // namespace
 
+std::optional<sql::Name> read_argument(std::string_view flag,
+                                       const std::optional<std::string>& value) {
+  if (!value) return std::nullopt;
+  return sql::Name{*value, Location::of_argument(flag, *value)};
+}
+
 SourceText read_script(const CommandLine& line) {
   if (line.query && line.script_file) {
     throw QueryError(

@@ -10,4 +10,8 @@ namespace whilst::cli {
 SourceText read_script(const CommandLine& line);
 Bindings read_bindings(const CommandLine& line);
 
+/// The value of a flag, with its place for errors.
+std::optional<sql::Name> read_argument(std::string_view flag,
+                                       const std::optional<std::string>& value);
+
 }  // namespace whilst::cli

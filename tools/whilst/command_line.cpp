@@ -43,6 +43,31 @@ Options of an output (a plain query is the output `result`):
 Exit status: 0 done, 1 the data or the run failed, 2 the command or script is wrong.
 )";
 
+constexpr const char* kServeHelp =
+    R"help(A PLACE is a file, -, or an address to listen at: tcp://127.0.0.1:7001, tls://…, udp://…
+(inputs only) or unix:///path. An output may also be a webhook: http://… or https://….
+Senders write JSON Lines, and {"$sync":N} is answered {"$ack":N}.
+
+Options of an input, for --with, beside those in `whilst run --help`:
+  time=arrival()           stamp each record on receipt
+  delay                    how late events may be; their own times then move the CTI
+  idle                     after so long with no events, the clock moves it
+  advance                  manual (by {"$cti":TIME}), increasing, strict or clock
+  progress                 shared, or per_producer for a CTI of each connection's own
+  reload                   how often to see whether a file has changed
+
+Options of an output:
+  queue_limit              how far a subscriber or a webhook may fall behind (default: 64M)
+  headers, ca_file         for a webhook, as in Authorization=NAME_OF_A_VARIABLE
+
+Routes on --http: POST /inputs/NAME, and GET /outputs/NAME, /status, /metrics and /healthz.
+It stops on SIGINT or SIGTERM.
+
+Example:
+  whilst serve -q 'CREATE INPUT cpu (host STRING, load DOUBLE) WITH (time = arrival());
+    SELECT * FROM cpu WHERE load > 0.9' -i cpu=tcp://127.0.0.1:7001 --http 8080
+)help";
+
 void add_repeated(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
                   const std::string& form, const std::string& help) {
   command.add_option(flag, values, help)->option_text(form)->allow_extra_args(false);
@@ -80,7 +105,25 @@ void add_run_options(CLI::App& run, CommandLine& line) {
   run.add_flag("--stats", line.stats, "Print a summary on standard error");
   run.add_option("--batch-size", line.batch_size, "Events that an operator handles at once")
       ->option_text("N");
-  run.footer(std::string(kOptionsHelp) + '\n' + kExample);
+}
+
+void add_serve_options(CLI::App& serve, CommandLine& line) {
+  serve.add_option("--http", line.http, "Serve HTTP at a port, HOST:PORT or https://HOST:PORT")
+      ->option_text("ADDRESS");
+  serve.add_option("--token-file", line.token_file, "Require this token (or set WHILST_TOKEN)")
+      ->option_text("FILE");
+  serve.add_flag("--insecure", line.insecure, "Listen beyond this machine with no token");
+  CLI::Option* certificate =
+      serve.add_option("--tls-cert", line.certificate_file, "For tls:// and https://, in PEM");
+  CLI::Option* key = serve.add_option("--tls-key", line.key_file, "Its private key, in PEM");
+  certificate->option_text("FILE")->needs(key);
+  key->option_text("FILE")->needs(certificate);
+  add_repeated(serve, "--allow-host", line.host_names, "NAME",
+               "A name that HTTP clients may call the server by");
+  serve.add_option("--max-connections", line.most_connections, "At each address (default: 4096)")
+      ->option_text("N")
+      ->check(CLI::Range(1, 1'000'000));
+  serve.footer(kServeHelp);
 }
 
 void add_codegen_options(CLI::App& codegen, CommandLine& line) {
@@ -107,7 +150,7 @@ void refuse_extras(const CLI::App& command) {
     for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
   }
   if (command.get_parent() == nullptr && !is_flag) {
-    known = {"run", "explain", "codegen"};
+    known = {"run", "serve", "explain", "codegen"};
     throw QueryError("no command " + quote(extra) + suggest(extra, known, "there is"));
   }
   const std::string guess = did_you_mean(extra, known);
@@ -129,6 +172,12 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
       *app.add_subcommand("run", "Replay files and pipes through a query, to their end");
   add_query_options(run, line);
   add_run_options(run, line);
+  run.footer(std::string(kOptionsHelp) + '\n' + kExample);
+  CLI::App& serve =
+      *app.add_subcommand("serve", "Run a query on live events, from sockets and HTTP");
+  add_query_options(serve, line);
+  add_run_options(serve, line);
+  add_serve_options(serve, line);
   CLI::App& explain = *app.add_subcommand("explain", "Show a query's plan");
   add_query_options(explain, line);
   explain.add_option("--format", line.explain_format, "text, json or dot")->option_text("FORMAT");
@@ -145,8 +194,9 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
   } catch (const CLI::ParseError& error) {
     throw QueryError(printable(error.what()) + "; see --help");
   }
-  for (const CLI::App* command : {&app, &run, &explain, &codegen}) refuse_extras(*command);
+  for (const CLI::App* command : {&app, &run, &serve, &explain, &codegen}) refuse_extras(*command);
   if (app.get_subcommands().empty()) throw QueryError("a command is needed\n\n" + app.help());
+  if (serve.parsed()) line.command = CommandLine::Command::serve;
   if (explain.parsed()) line.command = CommandLine::Command::explain;
   if (codegen.parsed()) line.command = CommandLine::Command::codegen;
   return line;

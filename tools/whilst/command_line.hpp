@@ -10,7 +10,7 @@ namespace whilst::cli {
 
 /// The arguments, as they were given.
 struct CommandLine {
-  enum class Command : std::uint8_t { run, explain, codegen };
+  enum class Command : std::uint8_t { run, serve, explain, codegen };
 
   Command command = Command::run;
   std::optional<std::string> script_file;
@@ -27,6 +27,14 @@ struct CommandLine {
   std::string explain_format = "text";
   bool no_optimize = false;
   bool stats = false;
+
+  std::optional<std::string> http;
+  std::optional<std::string> token_file;
+  std::optional<std::string> certificate_file;
+  std::optional<std::string> key_file;
+  std::vector<std::string> host_names;
+  std::optional<std::size_t> most_connections;
+  bool insecure = false;
 
   std::vector<std::string> samples;
   std::string code_file = "-";

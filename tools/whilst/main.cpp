@@ -4,10 +4,12 @@
 
 #include "adapters/codegen/codegen.hpp"
 #include "adapters/files/replay.hpp"
+#include "adapters/serve/served_script.hpp"
 #include "engine/text/wording.hpp"
 #include "tools/whilst/arguments.hpp"
 #include "tools/whilst/progress_bar.hpp"
 #include "tools/whilst/report.hpp"
+#include "tools/whilst/serve.hpp"
 #include "tools/whilst/signals.hpp"
 
 namespace whilst::cli {
@@ -15,11 +17,19 @@ namespace {
 
 enum ExitStatus : std::uint8_t { kDone = 0, kRunFailed = 1, kWrongUse = 2 };
 
-Replay prepare(const CommandLine& line) {
-  return {read_script(line),
-          read_bindings(line),
+Replay prepare(const CommandLine& line, SourceText script, const Bindings& bindings) {
+  return {std::move(script),
+          bindings,
           {.optimize = !line.no_optimize},
           {say, show_progress, hide_progress}};
+}
+
+void show_plan(const Plan& plan, ExplainFormat format) {
+  OutputFile out{std::string(kStandardPlace)};
+  hide_progress();
+  append(out.text(), plan.explain(format));
+  out.close();
+  for (const Warning& warning : plan.warnings()) say("warning: " + warning.message);
 }
 
 void explain(const CommandLine& line) {
@@ -29,12 +39,14 @@ void explain(const CommandLine& line) {
   const auto format = settings.choice<ExplainFormat>(
       "format",
       {{"text", ExplainFormat::text}, {"json", ExplainFormat::json}, {"dot", ExplainFormat::dot}});
-  const Replay replay = prepare(line);
-  OutputFile out{std::string(kStandardPlace)};
-  hide_progress();
-  append(out.text(), replay.plan().explain(format.value_or(ExplainFormat::text)));
-  out.close();
-  for (const Warning& warning : replay.plan().warnings()) say("warning: " + warning.message);
+  const SourceText script = read_script(line);
+  const Bindings bindings = read_bindings(line);
+  if (serve::has_address(script, bindings)) {
+    const serve::ServedScript served(script, bindings, {{!line.no_optimize}, false, say});
+    show_plan(served.plan(), *format);
+  } else {
+    show_plan(prepare(line, script, bindings).plan(), *format);
+  }
 }
 
 void run(const CommandLine& line) {
@@ -42,18 +54,15 @@ void run(const CommandLine& line) {
   RejectReport rejects;
   ReplayOptions options;
   options.batch_size = line.batch_size.value_or(options.batch_size);
-  if (line.rejects)
-    options.rejects = {*line.rejects, Location::of_argument("--rejects", *line.rejects)};
+  options.rejects = read_argument("--rejects", line.rejects);
   options.on_reject = [&](const Reject& reject) { rejects.add(reject); };
   options.on_temporary = remove_on_signal;
 
-  const Stats stats = prepare(line).run(options);
+  const SourceText script = read_script(line);
+  const Stats stats = prepare(line, script, read_bindings(line)).run(options);
   hide_progress();
   rejects.summarize(stats, line.rejects.has_value());
-  if (line.stats) {
-    print_stats(stats,
-                std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
-  }
+  if (line.stats) print_stats(stats, std::chrono::steady_clock::now() - began);
 }
 
 void generate(const CommandLine& line) {
@@ -74,7 +83,9 @@ void generate(const CommandLine& line) {
 ExitStatus execute(int argc, const char* const* argv) {
   try {
     const std::optional<CommandLine> line = parse_command_line(argc, argv);
-    if (line) std::array{run, explain, generate}.at(static_cast<std::size_t>(line->command))(*line);
+    if (line)
+      std::array{run, run_server, explain, generate}.at(static_cast<std::size_t>(line->command))(
+          *line);
     return kDone;
   } catch (const ReaderGone&) {
     hide_progress();

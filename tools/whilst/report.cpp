@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <iostream>
 #include <vector>
 
+#include "adapters/formats/reject_line.hpp"
 #include "engine/text/wording.hpp"
 #include "tools/whilst/progress_bar.hpp"
 
@@ -58,8 +58,7 @@ std::string with_advice(const RejectError& error) {
 
 void RejectReport::add(const Reject& reject) {
   if (++count_ > kMostShown) return;
-  constexpr std::array kFates = {"skipped", "dropped", "adjusted"};
-  say(fmt::format("{}: {}", kFates.at(static_cast<std::size_t>(reject.kind)), reject.message()));
+  say(fmt::format("{}: {}", fate_of(reject), reject.message()));
 }
 
 void RejectReport::summarize(const Stats& stats, bool has_rejects_file) const {
@@ -72,7 +71,8 @@ void RejectReport::summarize(const Stats& stats, bool has_rejects_file) const {
   if (count_ > kMostShown && !has_rejects_file) say("--rejects FILE lists them all");
 }
 
-void print_stats(const Stats& stats, double seconds) {
+void print_stats(const Stats& stats, std::chrono::duration<double> time) {
+  const double seconds = time.count();
   std::uint64_t events = 0;
   for (const InputStats& input : stats.inputs) {
     events += input.events;

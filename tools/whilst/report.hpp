@@ -26,6 +26,6 @@ class RejectReport {
   std::size_t count_ = 0;
 };
 
-void print_stats(const Stats& stats, double seconds);
+void print_stats(const Stats& stats, std::chrono::duration<double> time);
 
 }  // namespace whilst::cli

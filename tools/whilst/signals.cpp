@@ -1,5 +1,6 @@
 #include "tools/whilst/signals.hpp"
 
+#include <semaphore.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -26,6 +27,13 @@ void remove_and_end(int signal) {
   std::ignore = std::raise(signal);
 }
 
+sem_t stop_asked;
+
+void ask_to_stop(int /*signal*/) {
+  for (const int signal : {SIGINT, SIGTERM}) std::ignore = std::signal(signal, SIG_DFL);
+  ::sem_post(&stop_asked);
+}
+
 }  // namespace
 
 void handle_signals() {
@@ -38,6 +46,21 @@ void handle_signals() {
 
 void remove_on_signal(const std::filesystem::path& file) {
   latest_temporary = new Temporary{file.string(), latest_temporary};
+}
+
+StopSignal::StopSignal(std::function<void()> on_signal) {
+  ::sem_init(&stop_asked, 0, 0);
+  for (const int signal : {SIGINT, SIGTERM}) std::ignore = std::signal(signal, ask_to_stop);
+  thread_ = std::thread([on_signal = std::move(on_signal)] {
+    while (::sem_wait(&stop_asked) != 0) {
+    }
+    on_signal();
+  });
+}
+
+StopSignal::~StopSignal() {
+  ::sem_post(&stop_asked);
+  thread_.join();
 }
 
 }  // namespace whilst::cli

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <thread>
 
 namespace whilst::cli {
 
@@ -9,5 +11,18 @@ namespace whilst::cli {
 void handle_signals();
 
 void remove_on_signal(const std::filesystem::path& file);
+
+/// While it lasts, SIGINT or SIGTERM calls `on_signal`, on a thread of its own, and a second one
+/// ends the program. If none has come, the destructor calls it.
+class StopSignal {
+ public:
+  explicit StopSignal(std::function<void()> on_signal);
+  StopSignal(const StopSignal&) = delete;
+  StopSignal& operator=(const StopSignal&) = delete;
+  ~StopSignal();
+
+ private:
+  std::thread thread_;
+};
 
 }  // namespace whilst::cli

@@ -1,0 +1,87 @@
+#include "adapters/net/address.hpp"
+
+#include <arpa/inet.h>
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <whilst/error.hpp>
+
+#include "engine/text/wording.hpp"
+
+namespace whilst::net {
+namespace {
+
+constexpr std::array<std::string_view, 6> kSchemes = {"tcp", "tls", "udp", "unix", "http", "https"};
+constexpr std::string_view kMark = "://";
+
+Address::Scheme scheme_named(std::string_view name) {
+  const auto* const found = std::ranges::find(kSchemes, lower_case(name));
+  if (found == kSchemes.end())
+    throw QueryError("an address begins with tcp://, tls://, udp://, unix://, http:// or https://");
+  return static_cast<Address::Scheme>(found - kSchemes.begin());
+}
+
+std::uint16_t usual_port(Address::Scheme scheme) {
+  if (scheme == Address::Scheme::http) return 80;
+  return scheme == Address::Scheme::https ? 443 : 0;
+}
+
+}  // namespace
+
+Address Address::parse(std::string_view text) {
+  const std::size_t mark = text.find(kMark);
+  Address address{scheme_named(text.substr(0, mark))};
+  const std::string rest(mark == std::string_view::npos ? "" : text.substr(mark + kMark.size()));
+  if (address.scheme == Scheme::unix_socket) {
+    if (rest.empty()) throw QueryError("a Unix socket needs a file, as in unix:///run/beats.sock");
+    address.path = rest;
+    return address;
+  }
+  static const RE2 parts(R"((\[[[:xdigit:]:.]+\]|[\w.-]*)(?::(\d{1,5}))?([/?][!"$-~]*)?)");
+  std::string port;
+  const bool fits = RE2::FullMatch(rest, parts, &address.host, &port, &address.path) &&
+                    (port.empty() || std::stoi(port) <= UINT16_MAX);
+  if (address.is_http() && !fits) {
+    throw QueryError(
+        "expected a URL such as https://example.com:8443/hook, with no password, space or #");
+  }
+  if (!address.is_http() && (!fits || port.empty() || !address.path.empty())) {
+    throw QueryError(fmt::format("expected a host and a port, as in {}://127.0.0.1:7001",
+                                 lower_case(text.substr(0, mark))));
+  }
+  address.host = address.host.empty() ? "127.0.0.1" : host_of(address.host);
+  address.port =
+      port.empty() ? usual_port(address.scheme) : static_cast<std::uint16_t>(std::stoi(port));
+  if (address.is_http() && !address.path.starts_with('/')) address.path.insert(0, 1, '/');
+  return address;
+}
+
+bool Address::is_local() const {
+  return scheme == Scheme::unix_socket || host == "localhost" || host == "::1" ||
+         (host.starts_with("127.") && is_ip_address(host));
+}
+
+std::string Address::authority() const {
+  const std::string name = host.find(':') == std::string::npos ? host : '[' + host + ']';
+  return is_http() && port == usual_port(scheme) ? name : fmt::format("{}:{}", name, port);
+}
+
+std::string Address::text() const {
+  return fmt::format("{}{}{}", kSchemes.at(static_cast<std::size_t>(scheme)), kMark,
+                     scheme == Scheme::unix_socket ? printable(path) : authority());
+}
+
+bool is_ip_address(const std::string& host) {
+  in6_addr ignored{};
+  return ::inet_pton(AF_INET, host.c_str(), &ignored) == 1 ||
+         ::inet_pton(AF_INET6, host.c_str(), &ignored) == 1;
+}
+
+std::string host_of(std::string_view authority) {
+  if (authority.starts_with('[')) return lower_case(authority.substr(1, authority.find(']') - 1));
+  return lower_case(authority.substr(0, authority.find(':')));
+}
+
+}  // namespace whilst::net

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace whilst::net {
+
+/// Where to listen, or where a webhook is.
+struct Address {
+  enum class Scheme : std::uint8_t { tcp, tls, udp, unix_socket, http, https };
+
+  Scheme scheme = Scheme::tcp;
+  /// In lower case, and without the brackets of IPv6.
+  std::string host{};
+  std::uint16_t port = 0;
+  /// A Unix socket's file, or a URL's path and query.
+  std::string path{};
+
+  /// With no host it is 127.0.0.1. Throws QueryError.
+  static Address parse(std::string_view text);
+
+  bool is_http() const { return scheme == Scheme::http || scheme == Scheme::https; }
+  bool is_encrypted() const { return scheme == Scheme::tls || scheme == Scheme::https; }
+  /// Whether only this machine can reach it.
+  bool is_local() const;
+
+  /// As in a Host header.
+  std::string authority() const;
+  /// Without a URL's path, which may hold a secret.
+  std::string text() const;
+};
+
+bool is_ip_address(const std::string& host);
+
+/// The host of a Host header, as Address has it.
+std::string host_of(std::string_view authority);
+
+}  // namespace whilst::net

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <whilst/runtime.hpp>
+
+#include "adapters/net/event_loop.hpp"
+#include "adapters/serve/access.hpp"
+#include "adapters/serve/log.hpp"
+
+namespace whilst::serve {
+
+/// What the parts of a server share. Unless a part says otherwise, it belongs to the thread of
+/// `network`, and the query runs on another.
+struct Context {
+  net::EventLoop& network;
+  const Clock& clock;
+  Log& log;
+  const Access& access;
+  std::size_t most_connections;
+  /// Whether rejects need their original text.
+  bool keeps_text;
+  /// For the query's thread: sends on the results that the outputs have collected.
+  std::function<void()> flush_outputs;
+  /// Set before any thread starts.
+  Runtime* runtime = nullptr;
+};
+
+/// Text that several connections may be sending.
+using Chunk = std::shared_ptr<const std::string>;
+
+inline Chunk make_chunk(std::string text) {
+  return std::make_shared<const std::string>(std::move(text));
+}
+
+}  // namespace whilst::serve

@@ -1,0 +1,77 @@
+#include "adapters/serve/door.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "adapters/serve/connection.hpp"
+
+namespace whilst::serve {
+
+Door::Door(const Context& context, std::string owner, const net::Address& address,
+           std::shared_ptr<net::Tls> tls, Greeter greeter)
+    : context_(context),
+      owner_(std::move(owner)),
+      acceptor_(context.network, address, std::move(tls)),
+      greeter_(std::move(greeter)),
+      counts_{acceptor_.address().text()} {
+  accept();
+}
+
+DoorStatus Door::status() const {
+  DoorStatus status = counts_;
+  status.open = open_.size();
+  return status;
+}
+
+void Door::accept() {
+  acceptor_.accept([this](std::error_code error, std::shared_ptr<net::Channel> channel,
+                          std::string peer) {
+    if (!error) {
+      accept();
+      admit({*this, std::move(channel), std::move(peer)});
+      return;
+    }
+    context_.log.say_sparingly(owner_ + " accept", fmt::format("{}: cannot take a connection: {}",
+                                                               owner_, error.message()));
+    if (error == std::errc::too_many_files_open) make_room();
+    context_.network.after(std::chrono::milliseconds(10), [this] { accept(); });
+  });
+}
+
+void Door::admit(Arrival arrival) {
+  if (open_.size() >= context_.most_connections) make_room();
+  ++counts_.accepted;
+  const std::shared_ptr<Connection> connection = greeter_(std::move(arrival));
+  open_.insert(connection);
+  connection->start();
+}
+
+/// Turning the newcomer away would let connections that do nothing lock everyone out.
+void Door::make_room() {
+  if (open_.empty()) return;
+  const std::shared_ptr<Connection> least = std::ranges::min(open_, {}, &Connection::standing);
+  least->cut(Cut::crowded, fmt::format("of {} connections it was the longest silent, and another "
+                                       "came; --max-connections sets the limit",
+                                       open_.size()));
+}
+
+void Door::tick() {
+  const Duration now = context_.clock.uptime();
+  for (const auto& connection : std::vector(open_.begin(), open_.end())) connection->tick(now);
+}
+
+bool Door::has_unread() const { return std::ranges::any_of(open_, &Connection::has_unread); }
+
+bool Door::has_unsent() const {
+  return std::ranges::any_of(open_, [](const auto& one) { return one->unsent_bytes() > 0; });
+}
+
+void Door::note_cut(Cut reason, const std::string& peer, std::string_view detail) {
+  const auto index = static_cast<std::size_t>(reason);
+  ++counts_.cut.at(index);
+  context_.log.say_sparingly(fmt::format("{} {}", owner_, kCutNames.at(index)),
+                             fmt::format("{}: cut off {}: {}", owner_, peer, detail));
+}
+
+}  // namespace whilst::serve

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <list>
+
+#include "adapters/serve/routes.hpp"
+#include "adapters/serve/senders.hpp"
+#include "adapters/serve/served_script.hpp"
+#include "adapters/serve/server_options.hpp"
+#include "adapters/serve/webhook.hpp"
+
+namespace whilst::serve {
+
+/// All that a script has on the network: its listening addresses, subscribers and webhooks.
+class Endpoints {
+ public:
+  /// Listens. `status` gives the whole server's.
+  Endpoints(const Context& context, ServedScript& script, const ServerOptions& options,
+            std::function<Status()> status);
+
+  const std::vector<Listening>& listening() const { return listening_; }
+  void describe(Status& status);
+
+  void tick();
+  /// The first step of a shutdown.
+  void stop_accepting();
+  bool has_unread() const;
+  bool has_unsent() const;
+  /// The last: logs what was not delivered.
+  void log_losses() const;
+
+ private:
+  void add_input(const SocketInput& input, bool has_http);
+  void add_output(ServedOutput& output);
+  void add_event_stream(ServedOutput& output);
+  void add_door(Listening::Role role, const std::string& name, const net::Address& address,
+                const Location& at, Door::Greeter greeter);
+
+  const Context& context_;
+  std::shared_ptr<net::Tls> tls_;
+  Routes routes_;
+  std::list<Broadcast> broadcasts_;
+  std::map<std::string, Webhook> webhooks_;
+  std::map<std::string, DatagramInput> datagram_inputs_;
+  std::map<std::pair<Listening::Role, std::string>, Door> doors_;
+  std::vector<Listening> listening_;
+};
+
+}  // namespace whilst::serve

@@ -1,0 +1,114 @@
+#include "adapters/serve/record_stream.hpp"
+
+#include "adapters/serve/limits.hpp"
+#include "engine/text/json.hpp"
+
+namespace whilst::serve {
+namespace {
+
+constexpr const char* kTooLong = "the record is longer than the limit of 1 MiB";
+/// Of a record that is too long, a reject keeps so much.
+constexpr std::size_t kKeptBytes = 1024;
+
+}  // namespace
+
+RecordStream::RecordStream(const Context& context, const SocketInput& input, Options options)
+    : context_(context),
+      options_(std::move(options)),
+      producer_(context.runtime->producer(input.name(),
+                                          {WhenFull::exceed, options_.sender, options_.on_reject})),
+      decoder_(input.decoding(context.keeps_text), producer_),
+      computed_times_(input.computed_times()) {
+  for (const ComputedTime& time : computed_times_) {
+    for (const std::string& field : time.needs()) decoder_.fields().share(field);
+  }
+  parser_ = options_.is_document ? input.format().make_document_parser(buffer_, decoder_.fields())
+                                 : input.format().make_parser(buffer_, decoder_.fields());
+  parser_->take_each_line_alone();
+}
+
+void RecordStream::take(std::string_view text) {
+  const bool was_long = buffer_.unread().size() > kMostLineBytes / 16;
+  buffer_.append(skip_long_line(text));
+  parse();
+  if (!options_.is_document && buffer_.unread().size() > kMostLineBytes) {
+    skipped_ = buffer_.unread().size();
+    reject_unfinished(kTooLong);
+  } else if (was_long && buffer_.unread().empty()) {
+    buffer_ = {};
+  }
+}
+
+/// What is left begins with that line's end, so that the parser counts it.
+std::string_view RecordStream::skip_long_line(std::string_view text) {
+  if (skipped_ == 0) return text;
+  const std::size_t end = std::min(text.find('\n'), text.size());
+  skipped_ = end < text.size() ? 0 : skipped_ + end;
+  if (skipped_ > kEndlessLineBytes) throw RunError("its line has no end in 16 MiB");
+  return text.substr(end);
+}
+
+void RecordStream::end() {
+  buffer_.end();
+  parse();
+}
+
+void RecordStream::close() {
+  if (!options_.is_document && !buffer_.unread().empty())
+    reject_unfinished("the connection was lost in the middle of the record");
+  producer_.close();
+}
+
+void RecordStream::reject_unfinished(std::string reason) {
+  ++records_;
+  decoder_.reject(parser_->line(), std::move(reason), buffer_.unread().substr(0, kKeptBytes));
+  buffer_ = {};
+}
+
+void RecordStream::parse() {
+  try {
+    while (parser_->next(record_)) add(record_);
+  } catch (const Error&) {
+    decoder_.send();
+    throw;
+  }
+  decoder_.send();
+}
+
+void RecordStream::add(TextRecord& record) {
+  if (!options_.is_document && record.text.size() > kMostLineBytes) {
+    record.problem = kTooLong;
+    record.text = record.text.substr(0, kKeptBytes);
+  }
+  for (ComputedTime& time : computed_times_) time.add_to(record, decoder_.fields(), true);
+  const std::uint64_t rejected = decoder_.rejected();
+  decoder_.add(record);
+  if (decoder_.rejected() > rejected || is_event(record)) {
+    ++records_;
+  } else if (const Cell& sync = record.cells[kSyncSlot]; !sync.is_blank() && options_.on_sync) {
+    decoder_.send();
+    options_.on_sync(sync.kind == Cell::Kind::string ? json_string(sync.text)
+                                                     : std::string(sync.text));
+  }
+}
+
+bool RecordStream::after_all_sent(std::function<void()> done) {
+  return producer_.sync([&context = context_, done = std::move(done)] {
+    context.flush_outputs();
+    context.network.post(done);
+  }) == SendResult::queued;
+}
+
+void RecordStream::pace(Connection& connection) {
+  constexpr Duration kLeastPause = std::chrono::milliseconds(10);
+  if (is_full()) {
+    const std::function<void()> resume = connection.pause();
+    if (!after_all_sent(resume)) context_.network.post(resume);
+  }
+  const Duration owed = static_cast<Time>(decoder_.rejected() - paid_for_) * kTimePerBadRecord;
+  if (owed < kLeastPause) return;
+  paid_for_ = decoder_.rejected();
+  context_.network.after(owed, connection.pause());
+}
+
+}  // namespace whilst::serve

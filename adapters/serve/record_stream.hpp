@@ -1,0 +1,66 @@
+#pragma once
+
+#include "adapters/serve/connection.hpp"
+#include "adapters/serve/socket_input.hpp"
+
+namespace whilst::serve {
+
+/// One sender's text, on its way into an input. It is one producer.
+class RecordStream {
+ public:
+  struct Options {
+    /// Where its rejects are said to come from.
+    std::string sender;
+    /// Whether the text is JSON of any layout, in place of the input's lines.
+    bool is_document = false;
+    /// Given the JSON of each `$sync`, after the records before it have been sent.
+    std::function<void(std::string)> on_sync{};
+    /// Called on the query's thread.
+    std::function<void(const Reject&)> on_reject{};
+  };
+
+  RecordStream(const Context& context, const SocketInput& input, Options options);
+  RecordStream(const RecordStream&) = delete;
+  RecordStream& operator=(const RecordStream&) = delete;
+  ~RecordStream() = default;
+
+  /// These two throw an Error if the text cannot be read on. What came before has been sent.
+  void take(std::string_view text);
+  void end();
+  /// It no longer holds back the input's CTI. Unless after `end`, a line that was cut short is a
+  /// bad record.
+  void close();
+
+  bool is_within_line() const { return skipped_ > 0 || !buffer_.unread().empty(); }
+  std::int64_t line() const { return parser_->line(); }
+  /// Events and bad records.
+  std::uint64_t records() const { return records_; }
+
+  /// Calls `done` once the query has taken in what was sent, and the results are on their way.
+  /// False if it is too late for that.
+  bool after_all_sent(std::function<void()> done);
+  bool is_full() const { return producer_.is_full(); }
+  /// Pauses the connection while the input's queue is full, and for a while after bad records.
+  void pace(Connection& connection);
+
+ private:
+  std::string_view skip_long_line(std::string_view text);
+  void parse();
+  void add(TextRecord& record);
+  void reject_unfinished(std::string reason);
+
+  const Context& context_;
+  Options options_;
+  BatchProducer producer_;
+  Decoder decoder_;
+  std::vector<ComputedTime> computed_times_;
+  TextBuffer buffer_;
+  std::unique_ptr<RecordParser> parser_;
+  TextRecord record_;
+  /// How much has been passed over of a line that is too long.
+  std::size_t skipped_ = 0;
+  std::uint64_t records_ = 0;
+  std::uint64_t paid_for_ = 0;
+};
+
+}  // namespace whilst::serve

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <mutex>
+
+#include "adapters/files/file_source.hpp"
+#include "adapters/serve/context.hpp"
+#include "adapters/serve/row_schedule.hpp"
+#include "adapters/serve/status.hpp"
+
+namespace whilst::serve {
+
+/// An input with `reload`: a file, or a glob, that is read again when it changes.
+class ReloadedFile {
+ public:
+  /// Reads it for the first time, and throws if it cannot.
+  ReloadedFile(sql::Declaration declared, SourceContext context);
+
+  const std::string& name() const { return declared_.name.text; }
+  const std::vector<std::string>& files() const { return first_.files; }
+  sql::BoundInput add_to(Query& query) const;
+
+  /// The first rows count as seen at `began`.
+  void start(const Context& context, Time began);
+  /// For a thread that may wait for the disk. It looks at the file if that is due.
+  void check();
+  /// For the query's thread.
+  void advance(Time now);
+  /// For any thread.
+  ReloadStatus status() const;
+
+ private:
+  struct Version {
+    std::vector<std::string> files;
+    std::optional<std::vector<std::string>> header;
+    Schema schema;
+    std::vector<std::string> time_columns;
+    Listing rows;
+  };
+
+  Version read(const Notify& notify) const;
+  void check_layout(const FileSource& source) const;
+  void reload();
+
+  sql::Declaration declared_;
+  SourceContext source_context_;
+  Duration period_;
+  Version first_;
+  const Context* context_ = nullptr;
+  std::optional<RowSchedule> schedule_;
+
+  Duration due_{};
+  /// What the files looked like when they were last read.
+  std::string stamp_;
+  std::size_t rows_hash_ = 0;
+
+  mutable std::mutex mutex_;
+  std::optional<Listing> news_;
+  ReloadStatus status_;
+};
+
+}  // namespace whilst::serve

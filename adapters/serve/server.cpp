@@ -1,0 +1,204 @@
+#include "adapters/serve/server.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+
+#include <algorithm>
+
+#include "adapters/formats/reject_line.hpp"
+
+namespace whilst::serve {
+namespace {
+
+using std::chrono::milliseconds;
+using std::chrono::seconds;
+
+constexpr milliseconds kTickPeriod(50);
+/// At a shutdown: for what senders have already sent, and for what clients have yet to take.
+constexpr Duration kLastReadingTime = seconds(1);
+constexpr Duration kLastWritingTime = seconds(3);
+
+}  // namespace
+
+Server::Server(SourceText script, const Bindings& bindings, ServerOptions options)
+    : options_(std::move(options)),
+      log_(options_.log, *options_.clock),
+      context_{network_,
+               *options_.clock,
+               log_,
+               options_.access,
+               options_.most_connections,
+               options_.rejects.has_value(),
+               [this] { flush_outputs(); }},
+      script_(std::move(script), bindings,
+              {options_.plan, options_.http.has_value(), std::bind_front(&Log::say, &log_)}),
+      endpoints_(context_, script_, options_, [this] { return status(); }),
+      began_(options_.clock->now()),
+      began_uptime_(options_.clock->uptime()),
+      runtime_(query_loop_.context(), script_.plan(), runtime_options()),
+      stalls_(script_.plan(), log_) {
+  context_.runtime = &runtime_;
+  script_.files().open(options_.rejects);
+  for (const Warning& warning : script_.plan().warnings()) log_.say("warning: " + warning.message);
+  for (const Listening& one : listening())
+    log_.say(fmt::format("{} listens at {}", one.owner(), one.address.text()));
+  start();
+}
+
+Server::~Server() {
+  stop_query();
+  network_.stop();
+}
+
+RuntimeOptions Server::runtime_options() {
+  const auto on_tick = [this](Timestamp now) {
+    for (ReloadedFile& file : script_.reloaded_files()) file.advance(to_time(now));
+    // A query that never catches up would otherwise sit on its rare results.
+    flush_outputs();
+  };
+  return {.batch_size = options_.batch_size,
+          .clock = options_.clock,
+          .on_reject = std::bind_front(&Server::note_reject, this),
+          .on_error = [this](const std::exception& /*error*/) { fail(runtime_.error()); },
+          .on_idle = context_.flush_outputs,
+          .on_tick = on_tick};
+}
+
+void Server::start() {
+  for (ReloadedFile& file : script_.reloaded_files()) {
+    file.start(context_, to_time(began_));
+    disk_.every(kTickPeriod, [&file] { file.check(); });
+  }
+  std::vector<FileSource*> to_pump;
+  for (FileSource& source : script_.sources()) {
+    const InputUse& use = script_.use_of(source.name());
+    if (!use.used) continue;
+    source.start(use, runtime_.producer(use.name), options_.batch_size, context_.keeps_text);
+    to_pump.push_back(&source);
+  }
+  network_.every(kTickPeriod, [this] { tick(); });
+  for (net::EventLoop* loop : {&query_loop_, &network_, &disk_})
+    loop->start(std::bind_front(&Server::fail, this));
+  for (FileSource* source : to_pump)
+    pumps_.emplace_back([this, source](const std::stop_token& stop) { pump(*source, stop); });
+}
+
+void Server::pump(FileSource& source, const std::stop_token& stop) {
+  using Outcome = FileSource::Outcome;
+  try {
+    for (Outcome outcome{}; outcome != Outcome::ended && !stop.stop_requested();) {
+      outcome = source.send_more();
+      if (outcome != Outcome::blocked) continue;
+      pollfd pipe{source.descriptor(), POLLIN, 0};
+      ::poll(&pipe, 1, kTickPeriod.count());
+    }
+  } catch (...) {
+    fail(std::current_exception());
+  }
+}
+
+void Server::tick() {
+  endpoints_.tick();
+  log_.catch_up(false);
+  const Stats stats = runtime_.stats();
+  stalls_.see(stats, options_.clock->uptime());
+  const auto has_ended = [](const InputStats& input) { return input.cti == kForever; };
+  if (std::ranges::all_of(stats.inputs, has_ended) && !std::exchange(has_told_of_end_, true))
+    log_.say("every input has ended; `whilst run` would exit now");
+}
+
+void Server::catch_up() {
+  disk_.call([this] {
+    for (ReloadedFile& file : script_.reloaded_files()) file.check();
+  });
+  runtime_.drain();
+  query_loop_.call([this] { flush_outputs(); });
+  network_.call([this] { tick(); });
+}
+
+void Server::flush_outputs() {
+  script_.files().flush();
+  for (const ServedOutput& output : script_.outputs()) {
+    for (Outlet* outlet : output.outlets) outlet->flush();
+  }
+}
+
+void Server::note_reject(const Reject& reject) {
+  script_.files().add_reject(reject);
+  log_.say_sparingly(fmt::format("{} {}", reject.input, fate_of(reject)),
+                     fmt::format("{}: {}", fate_of(reject), reject.message()));
+}
+
+Status Server::status() {
+  Status status{runtime_.stats(), script_.plan().time_kind(), options_.clock->now(),
+                options_.clock->uptime() - began_uptime_};
+  endpoints_.describe(status);
+  for (const ReloadedFile& file : script_.reloaded_files())
+    status.reloads[file.name()] = file.status();
+  status.stalled = stalls_.stalled();
+  return status;
+}
+
+void Server::stop() { fail(nullptr); }
+
+void Server::fail(std::exception_ptr error) {
+  const std::lock_guard lock(mutex_);
+  if (!error_) error_ = std::move(error);
+  is_stopping_ = true;
+  stopping_.notify_all();
+}
+
+Stats Server::wait() {
+  std::unique_lock lock(mutex_);
+  stopping_.wait(lock, [this] { return is_stopping_; });
+  lock.unlock();
+
+  network_.call([this] { endpoints_.stop_accepting(); });
+  wait_while(&Endpoints::has_unread, kLastReadingTime);
+  try {
+    finish_query();
+  } catch (...) {
+    fail(std::current_exception());
+  }
+  wait_while(&Endpoints::has_unsent, kLastWritingTime);
+  network_.stop();
+  log_.catch_up(true);
+  endpoints_.log_losses();
+  if (error_) std::rethrow_exception(error_);
+  return runtime_.stats();
+}
+
+/// Between two steps of a connection's work there may be a moment when it has none, so this looks
+/// twice.
+void Server::wait_while(bool (Endpoints::*is_busy)() const, Duration longest) {
+  const auto deadline = std::chrono::steady_clock::now() + longest;
+  for (int times_at_rest = 0; times_at_rest < 2 && std::chrono::steady_clock::now() < deadline;) {
+    std::this_thread::sleep_for(milliseconds(2));
+    network_.call([&] { times_at_rest = (endpoints_.*is_busy)() ? 0 : times_at_rest + 1; });
+  }
+}
+
+void Server::stop_query() {
+  runtime_.stop();
+  pumps_.clear();
+  disk_.stop();
+  query_loop_.stop();
+}
+
+void Server::finish_query() {
+  runtime_.shut_down();
+  std::optional<Reject> fatal;
+  try {
+    runtime_.wait();
+  } catch (const RejectError& error) {
+    fatal = error.reject();
+  } catch (...) {
+    fail(std::current_exception());
+  }
+  stop_query();
+  if (fatal) script_.files().add_reject(*fatal);
+  flush_outputs();
+  script_.files().commit();
+}
+
+}  // namespace whilst::serve

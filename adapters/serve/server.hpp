@@ -1,0 +1,71 @@
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include "adapters/serve/endpoints.hpp"
+#include "adapters/serve/stall_watch.hpp"
+
+namespace whilst::serve {
+
+/// Runs a script on live inputs. One thread reads, decodes and writes the network, a second runs
+/// the query and writes its files, and others read files. No client can make one of them wait.
+class Server {
+ public:
+  /// It is serving when this returns. Mistakes in the script or the options throw QueryError, and
+  /// trouble with files or addresses RunError.
+  Server(SourceText script, const Bindings& bindings, ServerOptions options);
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server();
+
+  const std::vector<Listening>& listening() const { return endpoints_.listening(); }
+
+  Log& log() { return log_; }
+
+  /// Makes `wait` go on. Any thread may call it.
+  void stop();
+  /// Once: waits for `stop` or an error, and then shuts down, which delivers what the CTIs allow.
+  /// Throws the error, if there was one.
+  Stats wait();
+
+  /// Reads the clock and does all that is due, without waiting for the server's own timers.
+  void catch_up();
+
+ private:
+  RuntimeOptions runtime_options();
+  void start();
+  void pump(FileSource& source, const std::stop_token& stop);
+  void tick();
+  void flush_outputs();
+  void note_reject(const Reject& reject);
+  Status status();
+
+  void fail(std::exception_ptr error);
+  void wait_while(bool (Endpoints::*is_busy)() const, Duration longest);
+  void finish_query();
+  void stop_query();
+
+  ServerOptions options_;
+  Log log_;
+  // The loops outlive all that has work on them.
+  net::EventLoop network_;
+  net::EventLoop query_loop_;
+  net::EventLoop disk_;
+  Context context_;
+  ServedScript script_;
+  Endpoints endpoints_;
+  Timestamp began_;
+  Duration began_uptime_;
+  Runtime runtime_;
+  StallWatch stalls_;
+  bool has_told_of_end_ = false;
+  std::vector<std::jthread> pumps_;
+
+  std::mutex mutex_;
+  std::condition_variable stopping_;
+  bool is_stopping_ = false;
+  std::exception_ptr error_;
+};
+
+}  // namespace whilst::serve

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <whilst/runtime.hpp>
+
+#include "adapters/files/file_options.hpp"
+#include "adapters/serve/access.hpp"
+#include "adapters/serve/limits.hpp"
+
+namespace whilst::serve {
+
+struct ServerOptions {
+  /// Takes the log's lines, one at a time, on any thread.
+  Notify log;
+  PlanOptions plan{};
+  std::size_t batch_size = RuntimeOptions().batch_size;
+  /// A port, a host and a port, or a URL with no path.
+  std::optional<sql::Name> http{};
+  Access access{};
+  /// Both or neither, in PEM.
+  std::optional<std::string> certificate_file{};
+  std::optional<std::string> key_file{};
+  /// Late and bad records are added to it.
+  std::optional<sql::Name> rejects{};
+  /// At each address.
+  std::size_t most_connections = kUsualMostConnections;
+  /// For events' times, and for every limit of time but those of a shutdown.
+  std::shared_ptr<const Clock> clock = std::make_shared<Clock>();
+};
+
+/// An address that a server has.
+struct Listening {
+  enum class Role : std::uint8_t { input, output, http };
+
+  Role role;
+  /// Of the input or output.
+  std::string name;
+  net::Address address;
+
+  /// As in "input `beats`".
+  std::string owner() const;
+};
+
+}  // namespace whilst::serve

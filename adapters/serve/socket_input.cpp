@@ -1,0 +1,62 @@
+#include "adapters/serve/socket_input.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/text/wording.hpp"
+
+namespace whilst::serve {
+
+SocketInput::SocketInput(sql::Declaration declared, const Extensions& extensions)
+    : declared_(std::move(declared)),
+      options_(read_input_options(declared_.settings)),
+      time_options_(TimeOptions::read(declared_.settings)),
+      times_(TimeLayout::for_any_record(time_options_)),
+      format_(declared_, {}, extensions) {
+  check_options();
+  computed_times_ = ComputedTime::all_of(time_options_, *declared_.columns);
+  options_.progress = options_.progress.value_or(Progress::shared);
+  options_.time = times_.kind;
+  options_.points = time_options_.shape == InputShape::point ||
+                    (time_options_.time && !time_options_.end && !time_options_.shape);
+}
+
+void SocketInput::check_options() {
+  Settings& settings = declared_.settings;
+  if (!format_.is_line_by_line())
+    settings.find("format")->value_at.fail("senders' format is 'jsonl' or 'lines'");
+  if (format_.encoding()) settings.find("encoding")->value_at.fail("senders' text is UTF-8");
+  if (const Setting* reload = settings.find("reload"))
+    reload->name_at.fail("only a file can be reloaded");
+  settings.refuse_unknown("an input");
+  if (declared_.columns) return;
+  declared_.name.at.fail(
+      fmt::format("there is no data yet to infer columns from, so list them, as in CREATE INPUT {} "
+                  "(host STRING, load DOUBLE)",
+                  printable(name())));
+}
+
+sql::BoundInput SocketInput::add_to(Query& query) const {
+  std::vector<std::string> time_fields;
+  for (const TimeLayout::Fields& fields : times_.fields) {
+    time_fields.push_back(fields.start);
+    if (!fields.end.empty()) time_fields.push_back(fields.end);
+  }
+  const auto add = [&] { return query.input(name(), *declared_.columns, options_); };
+  return {declared_.name, {declared_.name.at.blame(add), time_fields}};
+}
+
+void SocketInput::set_use(const InputUse& use) {
+  use_ = use;
+  if (times_.kind != TimeKind::timeless || !use.needs_ctis) return;
+  declared_.name.at.fail(
+      "the query waits for the whole of this table, and what senders send never ends; give its "
+      "rows times, or make it a file with `reload`");
+}
+
+Decoder::Options SocketInput::decoding(bool keep_text) const {
+  return {times_,      time_options_.cells, time_options_.shape == InputShape::point,
+          use_.schema, use_.reads,          keep_text,
+          std::nullopt};
+}
+
+}  // namespace whilst::serve

@@ -1,0 +1,67 @@
+#include "tools/whilst/serve.hpp"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "adapters/serve/server.hpp"
+#include "engine/text/wording.hpp"
+#include "tools/whilst/arguments.hpp"
+#include "tools/whilst/report.hpp"
+#include "tools/whilst/signals.hpp"
+
+namespace whilst::cli {
+namespace {
+
+constexpr const char* kTokenVariable = "WHILST_TOKEN";
+
+std::optional<std::string> read_token(const CommandLine& line) {
+  const char* variable = std::getenv(kTokenVariable);  // NOLINT(concurrency-mt-unsafe): none sets.
+  if (!line.token_file && variable == nullptr) return std::nullopt;
+  std::string token = line.token_file ? read_whole_file(*line.token_file) : variable;
+  token.erase(token.find_last_not_of(" \t\r\n") + 1);
+  const auto is_plain = [](char c) { return c > ' ' && c <= '~'; };
+  if (token.empty() || token.size() > 1024 || !std::ranges::all_of(token, is_plain)) {
+    throw QueryError(printable(line.token_file.value_or(kTokenVariable)) +
+                     ": a token is 1 to 1024 characters of ASCII, with no spaces; `openssl rand "
+                     "-hex 32` makes one");
+  }
+  return token;
+}
+
+serve::ServerOptions read_options(const CommandLine& line) {
+  return {.log = say,
+          .plan = {.optimize = !line.no_optimize},
+          .batch_size = line.batch_size.value_or(RuntimeOptions().batch_size),
+          .http = read_argument("--http", line.http),
+          .access = {read_token(line), line.insecure, line.host_names},
+          .certificate_file = line.certificate_file,
+          .key_file = line.key_file,
+          .rejects = read_argument("--rejects", line.rejects),
+          .most_connections = line.most_connections.value_or(serve::kUsualMostConnections)};
+}
+
+/// The usual limit of 1,024 is for programs that call select.
+void allow_many_connections() {
+  rlimit files{};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &files);
+}
+
+}  // namespace
+
+void run_server(const CommandLine& line) {
+  const auto began = std::chrono::steady_clock::now();
+  allow_many_connections();
+  const SourceText script = read_script(line);
+  serve::Server server(script, read_bindings(line), read_options(line));
+  const StopSignal signal([&] { server.stop(); });
+  server.log().say("ready");
+  const Stats stats = server.wait();
+  RejectReport().summarize(stats, true);
+  if (line.stats) print_stats(stats, std::chrono::steady_clock::now() - began);
+}
+
+}  // namespace whilst::cli
