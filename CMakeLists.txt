@@ -17,6 +17,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 
+include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 include(cmake/whilst-functions.cmake)
@@ -30,6 +31,7 @@ add_library(whilst::whilst ALIAS whilst_all)
 target_link_libraries(whilst_all INTERFACE whilst::adapters)
 
 add_subdirectory(tools)
+include(cmake/install.cmake)
 
 if(WHILST_BUILD_TESTS)
   enable_testing()

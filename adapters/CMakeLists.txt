@@ -2,7 +2,8 @@ file(GLOB server_sources CONFIGURE_DEPENDS net/*.cpp serve/*.cpp)
 whilst_add_layer(adapters ${server_sources})
 target_link_libraries(whilst_adapters
   PUBLIC whilst::operators
-  PRIVATE simdjson::simdjson nlohmann_json::nlohmann_json ZLIB::ZLIB ${ZSTD_LIBRARY} ${RE2_LIBRARY})
+  PRIVATE simdjson::simdjson ZLIB::ZLIB ${ZSTD_LIBRARY} ${RE2_LIBRARY})
+whilst_use_headers(whilst_adapters nlohmann_json::nlohmann_json)
 target_compile_definitions(whilst_adapters PRIVATE ZLIB_CONST)
 
 # It stands apart, so that a program which embeds Whilst needs no OpenSSL.

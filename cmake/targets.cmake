@@ -12,10 +12,20 @@ function(whilst_set_options target)
   endif()
 endfunction()
 
+# Gives a target header-only libraries, which a project that uses Whilst then need not find.
+function(whilst_use_headers target)
+  foreach(library ${ARGN})
+    foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
+      set_property(TARGET ${target} APPEND PROPERTY ${property} $<TARGET_PROPERTY:${library},INTERFACE_${property}>)
+    endforeach()
+  endforeach()
+endfunction()
+
 # Lets a target include the project's private headers, by their paths from the top.
 function(whilst_use_internals target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${target} PRIVATE fmt::fmt Boost::headers)
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+  whilst_use_headers(${target} Boost::headers)
 endfunction()
 
 # A library of all the sources below the current folder, but for any further arguments. Its public
@@ -25,7 +35,9 @@ function(whilst_add_layer name)
   list(REMOVE_ITEM sources "" ${ARGN})
   add_library(whilst_${name} STATIC ${sources})
   add_library(whilst::${name} ALIAS whilst_${name})
-  target_include_directories(whilst_${name} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  set_target_properties(whilst_${name} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(whilst_${name} PUBLIC
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   whilst_set_options(whilst_${name})
   whilst_use_internals(whilst_${name})
 endfunction()

@@ -12,7 +12,8 @@ endfunction()
 # whilst_allow_plugins(TARGET) lets a program call Extensions::load_plugin, by linking all of Whilst
 # into it and showing that to the plugins.
 function(whilst_allow_plugins target)
-  set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,whilst_engine,whilst_operators")
+  set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON
+    LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,whilst_engine,whilst_operators,whilst::engine,whilst::operators")
 endfunction()
 
 # whilst_codegen(TARGET OUTPUT file SAMPLES sample...) makes a target that writes the file from JSON

@@ -8,3 +8,6 @@ whilst_add_plugin(compare_sales compare_sales/combiner.cpp)
 whilst_set_options(compare_sales)
 
 add_subdirectory(shop_inventories)
+
+add_subdirectory(embedded_monitor)
+whilst_set_options(embedded_monitor)

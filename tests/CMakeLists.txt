@@ -14,7 +14,7 @@ foreach(plugin every_kind other_version)
   target_compile_options(${plugin} PRIVATE -Og)
 endforeach()
 add_dependencies(whilst-tests whilst whilst-bench outer_join describe_users compare_sales low_stock
-  inventory_sql every_kind other_version)
+  embedded_monitor inventory_sql every_kind other_version)
 
 # The tests with threads or sockets stand apart, so that ThreadSanitizer need not build the rest.
 file(GLOB live_test_sources CONFIGURE_DEPENDS live/*.cpp)
@@ -22,7 +22,7 @@ add_executable(whilst-live-tests ${live_test_sources})
 whilst_set_options(whilst-live-tests)
 whilst_use_internals(whilst-live-tests)
 target_link_libraries(whilst-live-tests PRIVATE
-  whilst::whilst nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+  whilst::whilst whilst_server nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
 
 # Only tools/fuzz.sh builds this, since it needs Clang.
 add_executable(whilst-fuzz EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp)
@@ -34,7 +34,8 @@ target_link_options(whilst-fuzz PRIVATE -fsanitize=fuzzer)
 # The tests' own code compiles far sooner this way, and most of their time is spent in the library.
 target_compile_options(whilst-tests PRIVATE -Og)
 target_compile_options(whilst-live-tests PRIVATE -Og)
-set_source_files_properties(support/text_cases.cpp fuzz/findings_test.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(support/text_cases.cpp fuzz/findings_test.cpp live/served.cpp
+  PROPERTIES COMPILE_DEFINITIONS
   "WHILST_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";WHILST_BIN_DIR=\"${PROJECT_BINARY_DIR}/bin\"")
 
 gtest_discover_tests(whilst-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)

@@ -10,7 +10,9 @@ whilst_allow_plugins(whilst)
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(whilst-bench ${bench_sources})
 whilst_set_options(whilst-bench)
-target_link_libraries(whilst-bench PRIVATE whilst::whilst CLI11::CLI11 fmt::fmt Boost::headers)
+target_link_libraries(whilst-bench PRIVATE whilst::whilst CLI11::CLI11 fmt::fmt Boost::headers
+  nlohmann_json::nlohmann_json)
+add_dependencies(whilst-bench whilst)
 
 # CLI11 is slow to optimize, and parsing a command line needs no speed.
 set_source_files_properties(whilst/command_line.cpp bench/main.cpp PROPERTIES COMPILE_OPTIONS -O0)

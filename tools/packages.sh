@@ -1,6 +1,12 @@
 # shellcheck shell=bash
 # Sourced by the other scripts.
 
+apt_as_root() {
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  "${apt[@]}" "$@"
+}
+
 # Installs those of the given Debian packages that are missing, and says which.
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then
@@ -16,9 +22,23 @@ install_packages() {
   ((${#missing[@]})) || return 0
 
   echo "Installing: ${missing[*]}" >&2
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
-  ((EUID == 0)) || apt=(sudo "${apt[@]}")
-  "${apt[@]}" update >&2
+  apt_as_root update >&2
   # Boost 1.81 conflicts with Debian's default Boost. Removing that is for the user to decide.
-  "${apt[@]}" install --no-install-recommends --no-remove "${missing[@]}" >/dev/null
+  apt_as_root install --no-install-recommends --no-remove "${missing[@]}" >/dev/null
+}
+
+# unpack_program PACKAGE PROGRAM puts one program of a Debian package in build/bin, unless it is on
+# the PATH. This is for a package that would start a server if it were installed.
+unpack_program() {
+  local package=$1 program=$2
+  if command -v "$program" >/dev/null || [[ -x build/bin/$program ]]; then return; fi
+  command -v dpkg-deb >/dev/null || return 0
+
+  echo "Unpacking $program from $package" >&2
+  apt_as_root update >&2
+  mkdir -p build/bin
+  (cd build && apt-get -qq -o APT::Sandbox::User=root download "$package")
+  dpkg-deb --fsys-tarfile build/"$package"_*.deb |
+    tar -x -C build/bin --strip-components=3 "./usr/bin/$program"
+  rm build/"$package"_*.deb
 }

@@ -1,6 +1,7 @@
 #include "adapters/net/streams.hpp"
 
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <boost/asio/basic_socket_acceptor.hpp>
@@ -77,8 +78,10 @@ class SocketChannel : public Channel, public std::enable_shared_from_this<Socket
     for (const std::string_view piece : pieces) buffers.emplace_back(piece.data(), piece.size());
     auto handler = [self = shared_from_this(), done = std::move(done)](
                        ErrorCode error, std::size_t /*bytes*/) { done(error); };
-    secure_ ? asio::async_write(*secure_, buffers, std::move(handler))
-            : asio::async_write(socket_, buffers, std::move(handler));
+    // Left to itself, Asio writes only 64 KiB in each turn of the loop.
+    const auto all = [](ErrorCode error, std::size_t /*bytes*/) { return error ? 0 : SIZE_MAX; };
+    secure_ ? asio::async_write(*secure_, buffers, all, std::move(handler))
+            : asio::async_write(socket_, buffers, all, std::move(handler));
   }
 
   void await_hang_up(std::function<void()> done) override {
@@ -89,6 +92,11 @@ class SocketChannel : public Channel, public std::enable_shared_from_this<Socket
   bool has_unread() const override {
     ErrorCode ignored;
     return socket_.available(ignored) > 0;
+  }
+
+  bool has_room() override {
+    pollfd request{socket_.native_handle(), POLLOUT, 0};
+    return ::poll(&request, 1, 0) == 1 && request.revents == POLLOUT;
   }
 
   void end_writing() override {

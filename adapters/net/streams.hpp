@@ -34,6 +34,8 @@ class Channel {
   /// After the peer's last byte: `done` is called when it is gone altogether.
   virtual void await_hang_up(std::function<void()> done) = 0;
   virtual bool has_unread() const = 0;
+  /// Whether a write would get on at once.
+  virtual bool has_room() = 0;
   /// Tells the peer that nothing more will be written.
   virtual void end_writing() = 0;
   /// What is under way ends with an error.

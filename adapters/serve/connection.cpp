@@ -77,6 +77,7 @@ void Connection::on_read(std::error_code error, std::size_t bytes) {
     close();
   }
   if (bytes == room_.size()) room_.resize(std::min(4 * bytes, kMostRoom));
+  if (context().writers_first.is_holding()) context().writers_first.afterwards(pause());
   read();
 }
 
@@ -112,6 +113,19 @@ void Connection::send(Chunk chunk, std::size_t limit) {
   unsent_bytes_ += chunk->size() + kChunkBytes;
   unsent_.push_back(std::move(chunk));
   if (unsent_.size() == 1) write();
+  claim_the_loop();
+}
+
+bool Connection::is_starved() const {
+  constexpr std::size_t kBehind = std::size_t{256} * 1024;
+  return !is_closed_ && unsent_bytes_ > kBehind && channel_->has_room();
+}
+
+void Connection::claim_the_loop() {
+  if (claims_the_loop_ || !is_starved()) return;
+  claims_the_loop_ = true;
+  context().writers_first.hold_while(
+      [self = shared_from_this()] { return self->claims_the_loop_ = self->is_starved(); });
 }
 
 void Connection::write() {

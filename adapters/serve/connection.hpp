@@ -64,6 +64,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void take(std::string_view bytes);
   void write();
   void on_written(std::error_code error, std::size_t chunks);
+  bool is_starved() const;
+  void claim_the_loop();
   void say_farewell();
 
   Door& door_;
@@ -81,6 +83,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::optional<Duration> patience_;
   std::string_view complaint_;
 
+  bool claims_the_loop_ = false;
   bool is_known_ = false;
   bool has_ended_ = false;
   bool is_finishing_ = false;

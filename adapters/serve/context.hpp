@@ -5,6 +5,7 @@
 #include "adapters/net/event_loop.hpp"
 #include "adapters/serve/access.hpp"
 #include "adapters/serve/log.hpp"
+#include "adapters/serve/writers_first.hpp"
 
 namespace whilst::serve {
 
@@ -12,6 +13,7 @@ namespace whilst::serve {
 /// `network`, and the query runs on another.
 struct Context {
   net::EventLoop& network;
+  WritersFirst& writers_first;
   const Clock& clock;
   Log& log;
   const Access& access;

@@ -36,18 +36,18 @@ Subscriber collect_into(Listing& rows) {
   const auto twins = std::make_shared<std::unordered_map<std::string, std::size_t>>();
   return {[&rows, twins](const EventBatch& events) {
     for (std::size_t i = 0; i < events.size(); ++i) {
-      ListedRow row{events.starts[i], events.ends[i], {}};
-      for (const Column& column : events.columns) row.values.push_back(column.value(i));
-      const std::string key =
-          fmt::format("{} {}", row.end, EdgeMatcher::key(events, row.start, events.columns, i));
-      rows.emplace(fmt::format("{} {}", (*twins)[key]++, key), std::move(row));
+      const std::string key = fmt::format(
+          "{} {}", events.ends[i], EdgeMatcher::key(events, events.starts[i], events.columns, i));
+      rows.push_back(
+          {fmt::format("{} {}", (*twins)[key]++, key), events.starts[i], events.ends[i], {}});
+      for (const Column& column : events.columns) rows.back().values.push_back(column.value(i));
     }
   }};
 }
 
 std::size_t hash_of(const Listing& rows) {
   std::size_t hash = 0;
-  for (const auto& [key, row] : rows) boost::hash_combine(hash, key);
+  for (const ListedRow& row : rows) boost::hash_combine(hash, row.key);
   return hash;
 }
 

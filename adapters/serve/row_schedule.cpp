@@ -4,37 +4,39 @@ namespace whilst::serve {
 
 void RowSchedule::replace(Listing listing, Time now) {
   advance(now);
-  for (auto listed = entries_.begin(); listed != entries_.end();) {
-    auto& [key, entry] = *listed;
-    if (listing.erase(key) > 0) {
-      ++listed;
-      continue;
-    }
-    due_.erase({entry.stage == Stage::open ? entry.row.end : entry.row.start, &entry});
+  std::map<std::string, Entry> gone = std::exchange(entries_, {});
+  for (ListedRow& row : listing) {
+    if (!entries_.insert(gone.extract(row.key)).inserted) add(std::move(row));
+  }
+  for (const auto& [key, entry] : gone) {
+    due_.erase(entry.due);
     if (entry.stage == Stage::open) producer_.end_edge(entry.row.start, now_, entry.row.values);
-    listed = entries_.erase(listed);
   }
-  for (auto& [key, row] : listing) {
-    row.start = std::max(row.start, now_);
-    const Stage stage = row.start < row.end ? Stage::coming : Stage::over;
-    Entry& entry = entries_[key] = {std::move(row), stage};
-    if (stage == Stage::coming) due_.emplace(entry.row.start, &entry);
-  }
+}
+
+void RowSchedule::add(ListedRow row) {
+  row.start = std::max(row.start, now_);
+  const Stage stage = row.start < row.end ? Stage::coming : Stage::over;
+  const Due due(row.start, ++rows_seen_);
+  Entry& entry = entries_[std::exchange(row.key, {})];
+  entry = {std::move(row), stage, due};
+  if (stage == Stage::coming) due_.emplace(due, &entry);
 }
 
 void RowSchedule::advance(Time now) {
   if (now <= now_) return;
   now_ = now;
-  while (!due_.empty() && due_.begin()->first < now) {
-    Entry& entry = *due_.extract(due_.begin()).value().second;
-    const auto& [start, end, values] = entry.row;
+  while (!due_.empty() && due_.begin()->first.first < now) {
+    Entry& entry = *due_.extract(due_.begin()).mapped();
+    const ListedRow& row = entry.row;
     if (entry.stage == Stage::open) {
-      producer_.end_edge(start, end, values);
+      producer_.end_edge(row.start, row.end, row.values);
       entry.stage = Stage::over;
     } else {
-      producer_.start_edge(start, values);
+      producer_.start_edge(row.start, row.values);
       entry.stage = Stage::open;
-      due_.emplace(end, &entry);
+      entry.due.first = row.end;
+      due_.emplace(entry.due, &entry);
     }
   }
   producer_.cti(now);

@@ -1,20 +1,20 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <whilst/producer.hpp>
 
 namespace whilst::serve {
 
 /// A row of a file, with the lifetime that the file gives it.
 struct ListedRow {
+  /// The same for the same row in another version of the file, and for no other row.
+  std::string key;
   Time start;
   Time end;
   Record values;
 };
 
-/// By a key that is the same for the same row in another version of the file.
-using Listing = std::map<std::string, ListedRow>;
+using Listing = std::vector<ListedRow>;
 
 /// Turns the versions of a file into a stream. A row may be gone before it is due or over, so each
 /// enters as two edges, when their times have come.
@@ -30,15 +30,21 @@ class RowSchedule {
 
  private:
   enum class Stage : std::uint8_t { coming, open, over };
+  /// When a row has its next edge, and then its place among all rows in the order they were seen.
+  using Due = std::pair<Time, std::uint64_t>;
   struct Entry {
     ListedRow row;
     Stage stage;
+    Due due;
   };
+
+  void add(ListedRow row);
 
   Producer<Record> producer_;
   std::map<std::string, Entry> entries_;
-  /// When each entry that is not over has its next edge.
-  std::set<std::pair<Time, Entry*>> due_;
+  /// Those that are not over.
+  std::map<Due, Entry*> due_;
+  std::uint64_t rows_seen_ = 0;
   Time now_ = kAlways;
 };
 

@@ -24,6 +24,7 @@ Server::Server(SourceText script, const Bindings& bindings, ServerOptions option
     : options_(std::move(options)),
       log_(options_.log, *options_.clock),
       context_{network_,
+               writers_first_,
                *options_.clock,
                log_,
                options_.access,

@@ -52,6 +52,7 @@ class Server {
   net::EventLoop network_;
   net::EventLoop query_loop_;
   net::EventLoop disk_;
+  WritersFirst writers_first_{network_};
   Context context_;
   ServedScript script_;
   Endpoints endpoints_;

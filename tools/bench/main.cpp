@@ -6,7 +6,7 @@
 #include <functional>
 #include <whilst/runtime.hpp>
 
-#include "workloads.hpp"
+#include "live.hpp"
 
 namespace whilst::bench {
 namespace {
@@ -19,27 +19,11 @@ struct Options {
   std::size_t batch_size = RuntimeOptions().batch_size;
   std::size_t runs = 3;
   bool json = false;
-};
 
-struct Measurement {
-  Tally tally;
-  double events_per_second = 0;
+  std::vector<std::string> live;
+  std::optional<double> seconds;
+  std::size_t connections = 1000;
 };
-
-/// The median run's speed.
-Measurement measure(const std::function<Tally()>& run, std::size_t events, std::size_t runs) {
-  Measurement result;
-  std::vector<double> seconds;
-  while (seconds.size() < runs) {
-    const auto began = std::chrono::steady_clock::now();
-    result.tally = run();
-    seconds.push_back(
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
-  }
-  std::ranges::sort(seconds);
-  result.events_per_second = static_cast<double>(events) / seconds[runs / 2];
-  return result;
-}
 
 Events stream(const Options& options, const Source& source) {
   if (options.data.empty()) return source.generate(options.events);
@@ -50,24 +34,32 @@ void report(const Options& options, const Workload& workload) {
   const Events left = stream(options, workload.left);
   const Events right = workload.right ? stream(options, *workload.right) : Events();
   const std::size_t events = left.size() + right.size();
-  const Measurement engine = measure(
-      [&] { return run_engine(workload, left, right, options.batch_size); }, events, options.runs);
-  const Measurement baseline = measure([&] { return workload.baseline(left, right); }, events,
-                                       options.json ? 1 : options.runs);
-  if (engine.tally != baseline.tally) {
-    throw RunError(fmt::format("{}: {} rows with checksum {}, but the baseline has {} with {}",
-                               workload.name, engine.tally.rows, engine.tally.checksum,
-                               baseline.tally.rows, baseline.tally.checksum));
-  }
+  const Run engine = median_of(options.runs, [&] {
+    return timed([&] { return run_engine(workload, left, right, options.batch_size); });
+  });
+  const Run baseline = median_of(options.json ? 1 : options.runs, [&] {
+    return timed([&] { return workload.baseline(left, right); });
+  });
+  check_equal(workload, engine.tally, baseline.tally);
+  const double speed = per_second(events, engine);
   if (options.json) {
     fmt::print(R"({{"workload":"{}","events_per_second":{:.0f},"rows":{},"checksum":"{}"}})"
                "\n",
-               workload.name, engine.events_per_second, engine.tally.rows, engine.tally.checksum);
+               workload.name, speed, engine.tally.rows, engine.tally.checksum);
   } else {
-    fmt::print("{:<12}{:>12.1f}{:>14.1f}{:>8.2f}{:>11}{:>22}\n", workload.name,
-               engine.events_per_second / 1e6, baseline.events_per_second / 1e6,
-               engine.events_per_second / baseline.events_per_second, engine.tally.rows,
-               engine.tally.checksum);
+    fmt::print("{:<12}{:>12.1f}{:>14.1f}{:>8.2f}{:>11}{:>22}\n", workload.name, speed / 1e6,
+               per_second(events, baseline) / 1e6, speed / per_second(events, baseline),
+               engine.tally.rows, engine.tally.checksum);
+  }
+}
+
+void measure_live(const Options& options) {
+  for (const std::string& path : options.live) {
+    const std::chrono::duration<double> time(options.seconds.value_or(path == "soak" ? 600 : 5));
+    const LiveOptions live{options.events, options.runs, time, options.connections};
+    if (path == "embedded") measure_embedded(live);
+    if (path == "tcp") measure_tcp(live);
+    if (path == "soak") soak(live);
   }
 }
 
@@ -87,6 +79,19 @@ void add_options(CLI::App& app, Options& options) {
   app.add_option("--runs", options.runs, "Report the median of this many")
       ->check(CLI::Range(1, 1000));
   app.add_flag("--json", options.json, "One line of JSON for each workload");
+
+  auto* live =
+      app.add_option("--live", options.live,
+                     "In place of those, the outer join on a live path, beside a pass-through")
+          ->check(CLI::IsMember({"embedded", "tcp", "soak"}))
+          ->excludes("--workload", "--data", "--batch-size", "--json");
+  app.add_option("--seconds", options.seconds,
+                 "Of a latency's measurement (5), or of the soak (600)")
+      ->check(CLI::Range(0.01, 1e6))
+      ->needs(live);
+  app.add_option("--connections", options.connections, "In the soak")
+      ->check(CLI::Range(1, 4000))
+      ->needs(live);
 }
 
 int run(int argc, char** argv) {
@@ -97,6 +102,10 @@ int run(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (!options.live.empty()) {
+    measure_live(options);
+    return 0;
   }
   if (!options.json) {
     fmt::print("{:<12}{:>12}{:>14}{:>8}{:>11}{:>22}\n", "workload", "whilst M/s", "baseline M/s",

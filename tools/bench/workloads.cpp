@@ -86,18 +86,27 @@ std::int64_t join_weight(const Column* columns, std::size_t i) {
   return matched_weight(columns[1].integer(i), columns[2].integer(i));
 }
 
+Stream<> both(const Stream<Item>& left, const Stream<Item>& right) {
+  return left.union_all(right).as<Record>();
+}
+
+Tally both_baseline(const Events& left, const Events& right) {
+  Tally tally;
+  for (const Events* side : {&left, &right}) fold<filter_weight>(as_batch(*side), tally);
+  return tally;
+}
+
 void feed(Runtime& runtime, std::string_view input, const Events& events) {
   Producer<Item> producer = runtime.producer<Item>(input);
-  producer.push({.starts = events.starts,
-                 .ends = events.ends,
-                 .columns = {{Type::integer, events.keys}, {Type::integer, events.values}}});
+  producer.push(as_batch(events));
   producer.end_input();
 }
+
+constexpr Traffic kPlain{1000, 20'000, 0};
 
 }  // namespace
 
 std::span<const Workload> workloads() {
-  constexpr Traffic kPlain{1000, 20'000, 0};
   constexpr Traffic kWide{500'000, 10'000'000, 0};
   constexpr Traffic kLate{1000, 20'000, 10'000};
   static const Source left = random_source("left", kPlain, 1);
@@ -119,19 +128,37 @@ std::span<const Workload> workloads() {
   return all;
 }
 
-Tally run_engine(const Workload& workload, const Events& left, const Events& right,
-                 std::size_t batch_size) {
-  // With a delay the CTI moves after every event, and the runtime takes the inputs in turn.
+const Workload& pass_through() {
+  static const Workload workload{"pass-through",
+                                 random_source("left", kPlain, 1),
+                                 random_source("right", kPlain, 2),
+                                 both,
+                                 fold<filter_weight>,
+                                 both_baseline};
+  return workload;
+}
+
+Query make_query(const Workload& workload, Subscriber subscriber) {
   const InputOptions options{.time = TimeKind::ticks, .delay = workload.left.delay};
   Query query;
   const Stream<Item> l = query.input<Item>("l", options);
   const Stream<Item> r = query.input<Item>("r", options);
   query.output("result", workload.build(l, r));
-  Tally tally;
-  query.subscribe("result",
-                  Subscriber{[&](const EventBatch& results) { workload.fold(results, tally); }});
+  query.subscribe("result", std::move(subscriber));
+  return query;
+}
 
-  Runtime runtime(query, {.batch_size = batch_size});
+EventBatch as_batch(const Events& events) {
+  return {.starts = events.starts,
+          .ends = events.ends,
+          .columns = {{Type::integer, events.keys}, {Type::integer, events.values}}};
+}
+
+Tally run_engine(const Workload& workload, const Events& left, const Events& right,
+                 std::size_t batch_size) {
+  Tally tally;
+  const auto fold_in = [&](const EventBatch& results) { workload.fold(results, tally); };
+  Runtime runtime(make_query(workload, {fold_in}), {.batch_size = batch_size});
   feed(runtime, "l", left);
   feed(runtime, "r", right);
   runtime.drain();

@@ -39,6 +39,12 @@ struct Workload {
 };
 
 std::span<const Workload> workloads();
+/// Both inputs of `outer` as they are, to show what a path costs without its query.
+const Workload& pass_through();
+
+/// Over the inputs `l` and `r`, whose CTIs follow their events.
+Query make_query(const Workload& workload, Subscriber subscriber);
+EventBatch as_batch(const Events& events);
 
 /// Builds the query and runs it through the public API, on the calling thread.
 Tally run_engine(const Workload& workload, const Events& left, const Events& right,

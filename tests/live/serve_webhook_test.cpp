@@ -1,0 +1,126 @@
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "tests/live/served.hpp"
+#include "tests/support/errors.hpp"
+
+namespace whilst::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Webhooks : public Served {
+ protected:
+  void start_with(std::string_view options = "") {
+    start(fmt::format(R"(CREATE INPUT src (v INT) WITH (unit = 'ticks');
+                         CREATE OUTPUT out TO '{}' WITH (shape = 'point' {}) AS SELECT v FROM src;)",
+                      pager_.url("/page?key=secret"), options));
+  }
+  static std::string record(int value) { return fmt::format(R"({{"time":1,"v":{}}})", value); }
+  void send(std::initializer_list<int> values) const {
+    std::string lines;
+    for (const int value : values) lines += record(value) + '\n';
+    request("POST /inputs/src", lines);
+  }
+  static HttpMessage answer(Socket& call, int status) {
+    HttpMessage request = call.message();
+    call.send(fmt::format("HTTP/1.1 {} So\r\nContent-Length: 2\r\n\r\nok", status));
+    return request;
+  }
+  void await_count(const std::string& name, int count) {
+    await([&] { return status("/outputs/out/webhook/" + name) == std::to_string(count); });
+  }
+
+  ListeningSocket pager_;
+};
+
+TEST_F(Webhooks, EachRecordIsOnePostInOrderWithAKeyOfItsOwn) {
+  ::setenv("WHILST_TEST_AUTH", "Bearer abc", 1);  // NOLINT(concurrency-mt-unsafe): no thread yet.
+  start_with(", headers = 'Authorization=WHILST_TEST_AUTH'");
+  send({1, 2, 1});
+  Socket call = pager_.accept();
+  std::set<std::string> keys;
+  for (const int value : {1, 2, 1}) {
+    HttpMessage post = answer(call, 200);
+    EXPECT_EQ(post.first_line, "POST /page?key=secret HTTP/1.1");
+    EXPECT_EQ(post.fields["authorization"], "Bearer abc");
+    EXPECT_EQ(post.body, record(value));
+    keys.insert(post.fields["idempotency-key"]);
+  }
+  EXPECT_EQ(keys.size(), 3);
+  await_count("delivered", 3);
+
+  start_with();
+  send({2});
+  Socket after_restart = pager_.accept();
+  EXPECT_TRUE(keys.contains(answer(after_restart, 200).fields["idempotency-key"]));
+}
+
+TEST_F(Webhooks, AFailureIsTriedAgainAfterLongerAndLongerWaits) {
+  start_with();
+  send({1, 2});
+  Socket call = pager_.accept();
+  const std::string key = answer(call, 503).fields["idempotency-key"];
+  int failures = 1;
+  for (const Duration wait : {100ms, 200ms, 400ms}) {
+    await_count("failures", failures);
+    pass(wait);
+    EXPECT_EQ(answer(call, failures++ < 3 ? 429 : 200).fields["idempotency-key"], key);
+  }
+  EXPECT_EQ(answer(call, 200).body, record(2));
+  EXPECT_THAT(log(), HasSubstr("it answered 429; trying again in 400ms"));
+  EXPECT_THAT(log(), testing::Not(HasSubstr("secret")));
+}
+
+TEST_F(Webhooks, ARecordThatIsRefusedDoesNotHoldUpTheRest) {
+  start_with();
+  send({1, 2});
+  Socket call = pager_.accept();
+  answer(call, 422);
+  EXPECT_EQ(answer(call, 200).body, record(2));
+  await_count("dropped", 1);
+}
+
+TEST_F(Webhooks, AServerMayHangUpBetweenPostsOrAfterAnInterimAnswer) {
+  start_with();
+  for (const char* reply : {"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 204 No Content\r\n\r\n",
+                            "HTTP/1.0 200 OK\r\n\r\nthanks", "HTTP/1.1 204 No Content\r\n\r\n"}) {
+    send({1});
+    Socket call = pager_.accept();
+    call.message();
+    call.send(reply);
+  }
+  await_count("delivered", 3);
+  EXPECT_EQ(status("/outputs/out/webhook/failures"), "0");
+}
+
+TEST_F(Webhooks, ADeadOneTimesOutAndLosesItsOldestRecords) {
+  start_with(", queue_limit = '1K'");
+  send({0});
+  const Socket unanswered = pager_.accept();
+  for (int value = 1; value < 50; ++value) send({value});
+  pass(serve::kWebhookTime);
+  EXPECT_EQ(status("/outputs/out/webhook/problem"), R"("no answer within 10s")");
+  EXPECT_FALSE(pager_.has_caller());
+  const int dropped = std::stoi(status("/outputs/out/webhook/dropped"));
+  EXPECT_GT(dropped, 30);
+  EXPECT_LT(count_in(log(), "the oldest records are dropped"), 6);
+
+  pass(100ms);
+  Socket call = pager_.accept();
+  for (int value = dropped; value < 50; ++value) EXPECT_EQ(answer(call, 200).body, record(value));
+}
+
+TEST_F(Webhooks, HeadersMustBeInTheEnvironment) {
+  EXPECT_THAT([&] { start_with(", headers = 'A=WHILST_TEST_UNSET'"); },
+              throws<QueryError>("`WHILST_TEST_UNSET` is not in the environment"));
+  EXPECT_THAT([&] { start_with(", headers = 'Authorization: Bearer abc'"); },
+              throws<QueryError>("names the environment variable"));
+  ::setenv("WHILST_TEST_TWO", "a\r\nB: c", 1);  // NOLINT(concurrency-mt-unsafe): no thread yet.
+  EXPECT_THAT([&] { start_with(", headers = 'A=WHILST_TEST_TWO'"); },
+              throws<QueryError>("holds a line break"));
+}
+
+}  // namespace
+}  // namespace whilst::test

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <span>
+#include <string>
+
+namespace whilst::bench {
+
+/// A TCP socket on loopback, which never waits once it is connected.
+class Socket {
+ public:
+  static Socket connect(std::uint16_t port);
+  /// At a port that the system chooses. It accepts nothing.
+  static Socket listen();
+  Socket(Socket&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Socket& operator=(Socket&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Socket();
+
+  int number() const { return number_; }
+  std::uint16_t port() const;
+  /// How many bytes there was room for. Nothing if the peer has gone.
+  std::optional<std::size_t> send(std::string_view bytes) const;
+  /// The same, for those that have come.
+  std::optional<std::size_t> receive(std::span<char> room) const;
+  /// Sends all of `request`, and waits until the reply ends with `ending` or the peer closes.
+  std::string ask(std::string_view request, std::string_view ending = {}) const;
+
+ private:
+  Socket();
+
+  int number_;
+};
+
+/// `whilst serve`, from beside this program, with HTTP at a free port.
+class ServerProcess {
+ public:
+  /// Returns when it is ready.
+  explicit ServerProcess(const std::string& script);
+  ServerProcess(const ServerProcess&) = delete;
+  ServerProcess& operator=(const ServerProcess&) = delete;
+  ~ServerProcess();
+
+  /// Of the input or output with that name.
+  std::uint16_t port(const std::string& name) const;
+  /// Returns once the server counts it.
+  Socket subscribe(const std::string& output) const;
+  nlohmann::json status() const;
+  std::string log() const;
+  double resident_mebibytes() const;
+
+ private:
+  std::uint16_t port_after(const std::string& owner) const;
+
+  int log_;
+  pid_t pid_ = 0;
+};
+
+}  // namespace whilst::bench
