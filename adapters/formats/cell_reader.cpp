@@ -141,10 +141,9 @@ bool CellReader::is_plainly_timestamp(std::string_view text) const {
   return (time_format_ ? timestamp(text) : parse_timestamp(text)).has_value();
 }
 
-Parsed CellReader::time(const Cell& cell, TimeKind kind) const {
+Parsed CellReader::time_of_text(const Cell& cell, TimeKind kind) const {
   if (kind == TimeKind::ticks) return parse_ticks(number(cell));
-  const Parsed count =
-      unit_.value_or(0) != 0 && !time_format_ ? parse_scaled(number(cell), *unit_) : Parsed();
+  const Parsed count = unit_of_numbers() != 0 ? parse_scaled(number(cell), *unit_) : Parsed();
   return count.status == Status::invalid ? timestamp(trim(cell.text)) : count;
 }
 
@@ -184,7 +183,7 @@ bool CellReader::encode(const Cell& cell, Type type, std::string& bytes) const {
   return amount.has_value();
 }
 
-bool CellReader::read(const Cell& cell, Type type, CellValue& value) const {
+bool CellReader::read_text(const Cell& cell, Type type, CellValue& value) const {
   if (type == Type::string) {
     value.is_null = cell.is_null();
     value.text = cell.text;

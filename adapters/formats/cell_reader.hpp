@@ -32,12 +32,23 @@ class CellReader {
   bool has_time_format() const { return time_format_.has_value(); }
 
   /// False if it does not fit.
-  bool read(const Cell& cell, Type type, CellValue& value) const;
+  bool read(const Cell& cell, Type type, CellValue& value) const {
+    if (!cell.has_integer || type != Type::integer) return read_text(cell, type, value);
+    value.is_null = false;
+    value.word = cell.integer;
+    return true;
+  }
   /// These say why a cell was refused, as a clause that follows its name.
   std::string why_not(const Cell& cell, Type type) const;
   std::string why_no_time(const Cell& cell, TimeKind kind) const;
 
-  Parsed time(const Cell& cell, TimeKind kind) const;
+  Parsed time(const Cell& cell, TimeKind kind) const {
+    const Time unit = kind == TimeKind::ticks ? 1 : unit_of_numbers();
+    Time time = 0;
+    if (!cell.has_integer || unit == 0 || __builtin_mul_overflow(cell.integer, unit, &time))
+      return time_of_text(cell, kind);
+    return {Parsed::Status::exact, time};
+  }
   /// A length of time. In a calendar query a bare number is in `unit`, or else in seconds.
   Parsed length(const Cell& cell, TimeKind kind) const;
   /// `any` if it is no time at all.
@@ -52,6 +63,10 @@ class CellReader {
   const std::string& repeated_time() const { return repeated_time_; }
 
  private:
+  /// 0 if no calendar time is a number.
+  Time unit_of_numbers() const { return time_format_ ? 0 : unit_.value_or(0); }
+  bool read_text(const Cell& cell, Type type, CellValue& value) const;
+  Parsed time_of_text(const Cell& cell, TimeKind kind) const;
   Parsed local_time(WideTime time, std::string_view text) const;
   Parsed timestamp(std::string_view text) const;
   Parsed iso_timestamp(std::string_view text) const;

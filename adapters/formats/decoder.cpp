@@ -185,9 +185,15 @@ std::optional<Decoder::Lifetime> Decoder::read_from_zero(EventKind kind,
 
 std::optional<Time> Decoder::read_time(const std::vector<Cell>& cells, std::size_t slot,
                                        Role role) {
-  const std::string_view text = trim(cells[slot].text);
   const Parsed time = options_.cells.time(cells[slot], options_.times.kind);
   if (time.has_value() && (role == Role::end || time.value != kForever)) return time.value;
+  return read_odd_time(cells, slot, role);
+}
+
+std::optional<Time> Decoder::read_odd_time(const std::vector<Cell>& cells, std::size_t slot,
+                                           Role role) {
+  const std::string_view text = trim(cells[slot].text);
+  const Parsed time = options_.cells.time(cells[slot], options_.times.kind);
   if (role == Role::end && (time.status == Status::too_large || same_name(text, "infinity"))) {
     if (time.status == Status::too_large && !in_year_9999(text, options_.cells.unit().value_or(0)))
       ++infinite_times_.far_ends;

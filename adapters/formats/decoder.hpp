@@ -86,6 +86,7 @@ class Decoder {
   std::optional<Lifetime> read_lifetime(const std::vector<Cell>& cells);
   std::optional<Lifetime> read_from_zero(EventKind kind, const std::vector<Cell>& cells);
   std::optional<Time> read_time(const std::vector<Cell>& cells, std::size_t slot, Role role);
+  std::optional<Time> read_odd_time(const std::vector<Cell>& cells, std::size_t slot, Role role);
   std::optional<Time> read_end(const std::vector<Cell>& cells, TimeSlots slots, Time start);
   void refuse_value(const Cell& cell, const ColumnSlot& column);
   std::nullopt_t refuse(std::string reason);

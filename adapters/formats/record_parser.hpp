@@ -30,6 +30,9 @@ struct Cell {
   Kind kind = Kind::missing;
   std::string_view text{};
   bool quoted = false;  ///< For `text` alone.
+  /// A parser may say that the text is all digits, and what they come to, to save reading it again.
+  bool has_integer = false;
+  std::int64_t integer = 0;
 
   bool is_null() const { return kind == Kind::missing || kind == Kind::no_value; }
   /// Also the `""` of a file that quotes every field, for a column that cannot hold a string.

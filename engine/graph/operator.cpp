@@ -12,9 +12,15 @@ void Operator::on_closes(Port /*port*/, const Closes& closes, Output& out) { out
 void Operator::on_cti(Port /*port*/, Time cti, Output& out) { out.advance(cti); }
 
 void Output::check_promise(const Array<Time>& times) const {
-  if (std::ranges::any_of(times, [cti = cti_](Time time) { return time < cti; })) {
-    throw std::logic_error("an operator broke the promise of its CTI");
+  // The top bit of this is `time < cti`, in operations that every processor has for vectors.
+  const auto cti = static_cast<std::uint64_t>(cti_);
+  std::uint64_t any_before = 0;
+  for (const Time signed_time : times) {
+    const auto time = static_cast<std::uint64_t>(signed_time);
+    any_before |= (time & ~cti) | (~(time ^ cti) & (time - cti));
   }
+  if (static_cast<Time>(any_before) < 0)
+    throw std::logic_error("an operator broke the promise of its CTI");
 }
 
 void Output::deliver(const Batch& batch) {

@@ -70,6 +70,11 @@ void KeyTable::assign(std::span<const Column> key, std::size_t rows, Buffer<Grou
   const Buffer<std::uint64_t> hashes = hash_rows(key, rows);
   const std::uint8_t* nulls =
       key.empty() || key[0].nulls().empty() ? nullptr : key[0].nulls().data();
+  if (!compare_keys && nulls == nullptr) {
+    for (const RowIndex row : find_at_home(hashes, out))
+      out[row] = find_or_add<false>(hashes[row], key, row);
+    return;
+  }
   for (std::size_t row = 0; row < rows; ++row) {
     const std::uint64_t ahead = hashes[std::min(row + kPrefetchDistance, rows - 1)];
     __builtin_prefetch(&slots_[ahead & (slots_.size() - 1)]);
@@ -81,6 +86,17 @@ void KeyTable::assign(std::span<const Column> key, std::size_t rows, Buffer<Grou
       out[row] = find_or_add<false>(hashes[row], key, row);
     }
   }
+}
+
+/// Looks in each hash's first slot, with no branch, and returns the rows that were not there.
+Buffer<RowIndex> KeyTable::find_at_home(std::span<const std::uint64_t> hashes, Group* out) const {
+  return rows_where(hashes.size(),
+                    [=, slots = slots_.data(), mask = slots_.size() - 1](RowIndex row) {
+                      const Slot slot = slots[hashes[row] & mask];
+                      out[row] = slot.group;
+                      return (static_cast<unsigned>(slot.hash != hashes[row]) |
+                              static_cast<unsigned>(slot.group == kNoGroup)) != 0;
+                    });
 }
 
 Group KeyTable::null_group(std::span<const Column> key, std::size_t row) {

@@ -6,6 +6,7 @@
 
 #include "adapters/formats/json/json_parsers.hpp"
 #include "adapters/formats/record_parser.hpp"
+#include "engine/text/digits.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/random.hpp"
 
@@ -79,6 +80,61 @@ TEST(JsonlParser, ReadsEscapesAndGoesOnAfterABadLine) {
 {"a":
 {"a":1,"a":2.50,"b":[1,{"c":"]"}]})"),
               ElementsAre("1: <é\n> null", "3: bad", R"(4: <2.50> <[1,{"c":"]"}]>)"));
+}
+
+TEST(JsonlParser, ALineReadsTheSameAfterOneWithTheSameKeys) {
+  const std::vector<std::string> values = {"0",
+                                           "7",
+                                           "007",
+                                           "-3",
+                                           "1.5",
+                                           "1e3",
+                                           "1.",
+                                           "12345678",
+                                           "1234567890123456",
+                                           "12x",
+                                           "1 2",
+                                           "9223372036854775807",
+                                           "9223372036854775808",
+                                           "99999999999999999999999",
+                                           "null",
+                                           "true",
+                                           "nul",
+                                           "",
+                                           " 5",
+                                           "5 ",
+                                           R"("")",
+                                           R"("a,}")",
+                                           R"("a\"b")",
+                                           R"("é")",
+                                           "\"\xFF\"",
+                                           "\"\t\"",
+                                           R"("open)",
+                                           R"("x"y)",
+                                           "[1,2]",
+                                           R"({"a":1})",
+                                           "1}",
+                                           "1,"};
+  for (const std::string& first : values) {
+    for (const std::string& second : values) {
+      const std::string line = fmt::format(R"({{"a":{}, "b": {}}})", first, second);
+      const auto after = [&](const std::string& before) {
+        return parse(TextFormat::jsonl, before + '\n' + line, SIZE_MAX).at(1);
+      };
+      EXPECT_EQ(after(R"({"a":1,"b":2})"), after(R"({"z":0,"a":1,"b":2})")) << line;
+    }
+  }
+}
+
+TEST(Digits, AreReadAtEveryLength) {
+  const std::string all = "9182736450918273645";
+  for (std::size_t count = 0; count <= all.size(); ++count) {
+    for (const char next : {'/', ':', '\0', '\xB5', '\xFF'}) {
+      const Digits digits = read_digits((all.substr(0, count) + next + "1234567").c_str());
+      EXPECT_EQ(digits.count, count);
+      EXPECT_EQ(digits.value, std::stoull('0' + all.substr(0, count)));
+    }
+  }
 }
 
 TEST(JsonParser, ReadsTheElementsOfArraysAndLoneDocuments) {

@@ -44,7 +44,7 @@ double speed(const Workload& workload, const LiveInputs& inputs, std::size_t run
   return per_second(inputs.merged.size(), median);
 }
 
-std::string latency(const Workload& workload, std::size_t events_in_each) {
+Latency latency(const Workload& workload, std::size_t events_in_each) {
   const std::vector<Sent> events = make_inputs(workload, events_in_each).merged;
   Latencies latencies(releasing_events(workload, events));
   const SeparateCores cores;
@@ -65,13 +65,17 @@ std::string latency(const Workload& workload, std::size_t events_in_each) {
 void measure_embedded(const LiveOptions& options) {
   fmt::print("{:<14}{:>12}{:>13}{:>10}{:>10}{:>10}\n", "embedded", "singly M/s", "columns M/s",
              "p50 us", "p99 us", "max us");
-  for (const auto& [workload, sql] : live_queries()) {
-    const LiveInputs inputs = make_inputs(workload, options.events);
-    fmt::print("{:<14}{:>12.1f}{:>13.1f}{}\n", workload.name,
-               speed(workload, inputs, options.runs, send_singly) / 1e6,
-               speed(workload, inputs, options.runs, send_columns) / 1e6,
-               latency(workload, options.paced_events_in_each()));
-  }
+  measure(
+      options.runs,
+      [&](const LiveQuery& query) {
+        return latency(query.workload, options.paced_events_in_each());
+      },
+      [&](const LiveQuery& query) {
+        const LiveInputs inputs = make_inputs(query.workload, options.events);
+        return fmt::format("{:>12.1f}{:>13.1f}",
+                           speed(query.workload, inputs, options.runs, send_singly) / 1e6,
+                           speed(query.workload, inputs, options.runs, send_columns) / 1e6);
+      });
 }
 
 }  // namespace whilst::bench

@@ -56,13 +56,27 @@ void Latencies::add(std::size_t results) {
   }
 }
 
-std::string Latencies::summary() {
+Latency Latencies::summary() {
   if (!has_all() || count_ == 0)
     throw RunError(fmt::format("{} results came, of {}", count_, releasing_.size()));
   std::ranges::sort(microseconds_);
   if (microseconds_.front() < 0) throw RunError("a result came before the event that releases it");
-  return fmt::format("{:>10.0f}{:>10.0f}{:>10.0f}", microseconds_[count_ / 2],
-                     microseconds_[count_ * 99 / 100], microseconds_.back());
+  return {microseconds_[count_ / 2], microseconds_[count_ * 99 / 100], microseconds_.back()};
+}
+
+void measure(std::size_t runs, const std::function<Latency(const LiveQuery&)>& latency,
+             const std::function<std::string(const LiveQuery&)>& speed) {
+  std::vector<std::pair<LiveQuery, Latency>> medians;
+  for (const LiveQuery& query : live_queries()) {
+    std::vector<Latency> all(runs);
+    std::ranges::generate(all, [&] { return latency(query); });
+    std::ranges::sort(all, {}, &Latency::p99);
+    medians.emplace_back(query, all[runs / 2]);
+  }
+  for (const auto& [query, of] : medians) {
+    fmt::print("{:<14}{}{:>10.0f}{:>10.0f}{:>10.0f}\n", query.workload.name, speed(query),
+               of.median, of.p99, of.greatest);
+  }
 }
 
 SeparateCores::SeparateCores() {

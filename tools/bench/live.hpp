@@ -61,6 +61,13 @@ LiveInputs make_inputs(const Workload& workload, std::size_t events_in_each);
 /// find out, so results that wait for the end of the inputs are not there.
 std::vector<std::size_t> releasing_events(const Workload& workload, std::span<const Sent> events);
 
+/// In microseconds.
+struct Latency {
+  float median;
+  float p99;
+  float greatest;
+};
+
 /// Of the times from when each releasing event was due to be sent, to its result. A sender that
 /// falls behind therefore counts against the figures.
 class Latencies {
@@ -74,8 +81,7 @@ class Latencies {
   /// So many more results have just come.
   void add(std::size_t results);
   bool has_all() const { return count_ == releasing_.size(); }
-  /// The median, the 99th percentile and the greatest, as columns.
-  std::string summary();
+  Latency summary();
 
  private:
   std::vector<std::size_t> releasing_;
@@ -100,6 +106,12 @@ class SeparateCores {
   cpu_set_t all_{};
   cpu_set_t own_{};
 };
+
+/// Prints each query's speed, and its latency in the run with the median p99. Latencies are taken
+/// first: after the large inputs of a speed are freed, a virtual machine may pause for
+/// milliseconds.
+void measure(std::size_t runs, const std::function<Latency(const LiveQuery&)>& latency,
+             const std::function<std::string(const LiveQuery&)>& speed);
 
 void measure_embedded(const LiveOptions& options);
 void measure_tcp(const LiveOptions& options);

@@ -117,7 +117,7 @@ double speed(const LiveQuery& query, const LiveOptions& options) {
 }
 
 /// It never sleeps, and sends whatever is due between two looks at the subscriber.
-std::string latency(const LiveQuery& query, std::size_t events_in_each) {
+Latency latency(const LiveQuery& query, std::size_t events_in_each) {
   const std::vector<Sent> events = make_inputs(query.workload, events_in_each).merged;
   std::vector<std::size_t> releasing = releasing_events(query.workload, events);
   const SeparateCores cores;
@@ -144,10 +144,12 @@ std::string latency(const LiveQuery& query, std::size_t events_in_each) {
 
 void measure_tcp(const LiveOptions& options) {
   fmt::print("{:<14}{:>12}{:>10}{:>10}{:>10}\n", "tcp", "M/s", "p50 us", "p99 us", "max us");
-  for (const LiveQuery& query : live_queries()) {
-    fmt::print("{:<14}{:>12.2f}{}\n", query.workload.name, speed(query, options) / 1e6,
-               latency(query, options.paced_events_in_each()));
-  }
+  measure(
+      options.runs,
+      [&](const LiveQuery& query) { return latency(query, options.paced_events_in_each()); },
+      [&](const LiveQuery& query) {
+        return fmt::format("{:>12.2f}", speed(query, options) / 1e6);
+      });
 }
 
 }  // namespace whilst::bench

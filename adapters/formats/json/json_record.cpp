@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
-#include <algorithm>
-
-#include "engine/text/json.hpp"
+#include "adapters/formats/json/json_members.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
@@ -25,25 +23,16 @@ std::string_view strip(std::string_view text) {
 simdjson::error_code read_cell(json::value value, Cell& cell) {
   const std::string_view token = strip(value.raw_json_token());
   if (token.starts_with('"')) {
-    cell.kind = Cell::Kind::string;
+    cell = {Cell::Kind::string};
     return value.get_string().get(cell.text);
   }
   if (token.starts_with('{') || token.starts_with('[')) {
-    cell.kind = Cell::Kind::nested;
+    cell = {Cell::Kind::nested};
     const simdjson::error_code error = simdjson::to_json_string(value).get(cell.text);
     cell.text = cell.text.substr(0, cell.text.find_last_of("]}") + 1);
     return error;
   }
-  if (is_json_number(token)) {
-    cell = {Cell::Kind::number, token};
-  } else if (token == "null") {
-    cell = {Cell::Kind::no_value};
-  } else if (token == "true" || token == "false") {
-    cell = {Cell::Kind::boolean, token};
-  } else {
-    return simdjson::NUMBER_ERROR;
-  }
-  return simdjson::SUCCESS;
+  return read_json_scalar(token, cell) ? simdjson::SUCCESS : simdjson::NUMBER_ERROR;
 }
 
 std::string describe(simdjson::error_code error, std::string_view line) {
@@ -72,13 +61,13 @@ std::string describe(simdjson::error_code error, std::string_view line) {
 
 }  // namespace
 
-class JsonObjectReader::Members {
+class JsonObjectReader::Parser {
  public:
-  explicit Members(FieldMap& fields) : fields_(fields) {}
+  explicit Parser(FieldMap& fields) : members_(fields) {}
 
   simdjson::error_code read_object(std::string_view text, std::vector<Cell>& cells) {
-    cells.assign(fields_.names().size(), Cell());
-    set_exactly_.assign(cells.size(), 0);
+    if (members_.read_if_usual(text, cells)) return simdjson::SUCCESS;
+    members_.begin(cells);
     json::document document;
     json::object object;
     auto error =
@@ -97,48 +86,24 @@ class JsonObjectReader::Members {
   }
 
  private:
-  struct Key {
-    std::string name;
-    FieldMap::Match match;
-  };
-
   simdjson::error_code read_field(json::field& field, std::size_t position,
                                   std::vector<Cell>& cells) {
     std::string_view name;
     if (const auto error = field.unescaped_key().get(name)) return error;
-    const auto [slot, exact] = match(name, position);
-    if (slot == FieldMap::kUnwanted) return simdjson::SUCCESS;
-    if (slot >= cells.size()) {
-      cells.resize(slot + 1);
-      set_exactly_.resize(slot + 1);
-    }
-    if (!exact && set_exactly_[slot] != 0) return simdjson::SUCCESS;
-    set_exactly_[slot] = exact ? 1 : 0;
-    return read_cell(field.value(), cells[slot]);
+    Cell* cell = members_.cell_of(name, position, cells);
+    return cell == nullptr ? simdjson::SUCCESS : read_cell(field.value(), *cell);
   }
 
-  /// Most records have the keys of the one before, in the same order.
-  FieldMap::Match match(std::string_view name, std::size_t position) {
-    if (position == last_keys_.size())
-      last_keys_.push_back({std::string(name), fields_.find(name)});
-    Key& key = last_keys_[position];
-    if (key.name != name) key = {std::string(name), fields_.find(name)};
-    return key.match;
-  }
-
-  FieldMap& fields_;
+  JsonMembers members_;
   json::parser parser_;
-  std::vector<Key> last_keys_;
-  std::vector<std::uint8_t> set_exactly_;
 };
 
-JsonObjectReader::JsonObjectReader(FieldMap& fields)
-    : members_(std::make_unique<Members>(fields)) {}
+JsonObjectReader::JsonObjectReader(FieldMap& fields) : parser_(std::make_unique<Parser>(fields)) {}
 JsonObjectReader::~JsonObjectReader() = default;
 
 void JsonObjectReader::read(std::string_view text, TextRecord& record) {
   const std::string_view object = strip(text);
-  if (const auto error = members_->read_object(object, record.cells))
+  if (const auto error = parser_->read_object(object, record.cells))
     record.problem = describe(error, object);
 }
 

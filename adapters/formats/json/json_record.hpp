@@ -18,8 +18,8 @@ class JsonObjectReader {
   void read(std::string_view text, TextRecord& record);
 
  private:
-  class Members;
-  std::unique_ptr<Members> members_;
+  class Parser;
+  std::unique_ptr<Parser> parser_;
 };
 
 }  // namespace whilst
