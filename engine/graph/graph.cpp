@@ -29,8 +29,11 @@ void Graph::add_vertex(const PlannedNode& planned) {
   vertex.op = planned.node->make_operator(
       {batch_size_, plan_.time_kind, properties_of(plan_.nodes, planned.inputs), vertex.lacks_ctis,
        on_reject_, std::bind_front(&Graph::report_faults, this, std::cref(vertex))});
-  for (Port port = 0; port < planned.inputs.size(); ++port)
-    vertices_[planned.inputs[port]].out.connect(*vertex.op, port, vertex.out);
+  const std::optional<std::size_t> branch = planned.node->branch();
+  for (Port port = 0; port < planned.inputs.size(); ++port) {
+    Output& input = vertices_[planned.inputs[port]].out;
+    (branch ? input.branch(*branch) : input).connect(*vertex.op, port, vertex.out);
+  }
 
   if (const auto* input = planned.node->as<InputNode>()) {
     const InputSpec& spec = input->spec();

@@ -56,6 +56,7 @@ std::size_t Output::queued_bytes() const {
 void Output::advance(Time cti) {
   if (cti <= cti_) return;
   cti_ = cti;
+  for (Output& branch : branches_) branch.advance(cti);
   for (const Consumer& next : consumers_) next.target->on_cti(next.port, cti, *next.output);
 }
 

@@ -48,6 +48,13 @@ class Output {
     consumers_.push_back({&consumer, port, &consumer_output});
   }
 
+  /// For an operator that gives several streams. They have this one's CTI. The reference is valid
+  /// until a later branch is first asked for.
+  Output& branch(std::size_t index) {
+    while (branches_.size() <= index) branches_.emplace_back(batch_size_);
+    return branches_[index];
+  }
+
   /// A batch of more than twice the batch size goes in pieces.
   void send(const Batch& batch);
   void send(const Closes& closes);
@@ -71,6 +78,7 @@ class Output {
 
   std::size_t batch_size_;
   std::vector<Consumer> consumers_;
+  std::vector<Output> branches_;
   Time cti_ = kAlways;
   std::uint64_t events_sent_ = 0;
 };

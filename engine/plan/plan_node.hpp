@@ -47,6 +47,8 @@ struct Properties {
   /// The lanes that the stream's event ids may be in.
   std::size_t lanes = 1;
   Lifetimes lifetimes = Lifetimes::unknown;
+  /// Those of each stream, where a node gives several.
+  std::vector<Properties> branches{};
 
   bool has_endless_events() const { return lifetimes >= Lifetimes::endless; }
 };
@@ -114,6 +116,8 @@ class PlanNode {
   /// Two nodes of one kind with the same inputs, schema and signature give the same stream.
   virtual std::string signature() const { return detail(); }
 
+  /// Which stream it reads, of an input that gives several.
+  virtual std::optional<std::size_t> branch() const { return std::nullopt; }
   virtual Needs needs(Port /*port*/) const { return {}; }
   virtual Properties gives(std::span<const Properties> inputs) const = 0;
   /// Whether it holds results back until its inputs' CTIs pass them.

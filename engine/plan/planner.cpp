@@ -123,13 +123,14 @@ PlannedQuery lay_out(std::span<const std::shared_ptr<const InputSpec>> specs, Ro
 }
 
 Plan make_plan(std::span<const std::shared_ptr<const InputSpec>> inputs, Roots outputs,
-               std::span<const Rule> rules) {
+               const Optimizer& optimizer) {
   const TimeKind time_kind = common_time_kind(outputs);
   outputs = prune_columns(share_equal_nodes(outputs), true);
-  if (!rules.empty()) {
+  if (const auto rules = optimizer.rules; !rules.empty()) {
     // Pruning can leave a projection with nothing to do, hence the second round.
     outputs = apply_rules(prune_columns(apply_rules(outputs, rules), false), rules);
   }
+  if (optimizer.finish != nullptr) outputs = optimizer.finish(outputs);
   return Plan(std::make_shared<PlannedQuery>(lay_out(inputs, std::move(outputs), time_kind)));
 }
 

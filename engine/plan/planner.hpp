@@ -42,11 +42,11 @@ struct PlannedQuery {
 PlannedQuery lay_out(std::span<const std::shared_ptr<const InputSpec>> specs, Roots roots,
                      TimeKind time_kind);
 
-/// Rewrites the query with `rules`, and lays it out.
+/// Rewrites the query, and lays it out.
 ///
 /// With no rules, equal nodes are still shared and unread columns still pruned. Both affect which
 /// records are found to be bad, and that must not depend on the optimizer.
 Plan make_plan(std::span<const std::shared_ptr<const InputSpec>> inputs, Roots outputs,
-               std::span<const Rule> rules);
+               const Optimizer& optimizer);
 
 }  // namespace whilst

@@ -27,18 +27,6 @@ std::vector<T> look_up(std::span<const NodePtr> nodes, const ByNode<T>& values) 
   return found;
 }
 
-/// From the inputs up, replaces each node with `change(the node over its new inputs, the node)`.
-template <class Change>
-Roots transform(const Roots& roots, Change change) {
-  ByNode<NodePtr> replacements;
-  for (const NodePtr& node : in_order(roots)) {
-    const std::vector<NodePtr> inputs = look_up(node->inputs(), replacements);
-    replacements[node.get()] =
-        change(inputs == node->inputs() ? node : node->with_inputs(inputs), *node);
-  }
-  return look_up(roots, replacements);
-}
-
 std::string identity(const PlanNode& node) {
   std::string text = fmt::format("{} {:?}", node.kind(), node.signature());
   for (const NodePtr& input : node.inputs()) text += fmt::format(" {}", fmt::ptr(input.get()));
@@ -76,6 +64,16 @@ std::vector<NodePtr> in_order(const Roots& roots) {
   std::vector<NodePtr> order;
   for (const NodePtr& root : roots) add_in_order(root, seen, order);
   return order;
+}
+
+Roots transform(const Roots& roots, const Change& change) {
+  ByNode<NodePtr> replacements;
+  for (const NodePtr& node : in_order(roots)) {
+    const std::vector<NodePtr> inputs = look_up(node->inputs(), replacements);
+    replacements[node.get()] =
+        change(inputs == node->inputs() ? node : node->with_inputs(inputs), *node);
+  }
+  return look_up(roots, replacements);
 }
 
 Roots share_equal_nodes(const Roots& roots) {

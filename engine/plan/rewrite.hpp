@@ -20,8 +20,18 @@ struct Rule {
   bool rebuilds_input = true;
 };
 
+struct Optimizer {
+  std::span<const Rule> rules{};
+  /// A last rewrite, which sees the whole plan.
+  Roots (*finish)(const Roots& roots) = nullptr;
+};
+
 /// Every node once, each after its inputs.
 std::vector<NodePtr> in_order(const Roots& roots);
+
+/// From the inputs up, replaces each node with what `change` gives for it over its new inputs.
+using Change = std::function<NodePtr(const NodePtr& node, const PlanNode& original)>;
+Roots transform(const Roots& roots, const Change& change);
 
 /// Makes one node of any that are alike.
 Roots share_equal_nodes(const Roots& roots);

@@ -77,8 +77,7 @@ Plan Query::plan(PlanOptions options) const {
                                                  output.stream.schema(), output.name,
                                                  output.options, output.subscriber));
   }
-  return make_plan(inputs_, std::move(roots),
-                   options.optimize ? optimizer_rules() : std::span<const Rule>());
+  return make_plan(inputs_, std::move(roots), options.optimize ? optimizer() : Optimizer());
 }
 
 }  // namespace whilst

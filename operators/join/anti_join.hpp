@@ -11,4 +11,12 @@ std::unique_ptr<Operator> make_key_anti_join(JoinLayout layout, const OperatorCo
 /// For any predicate. It follows the cover of each left event, pair by pair.
 std::unique_ptr<Operator> make_pair_anti_join(JoinLayout layout, const OperatorContext& context);
 
+/// The same, and the inner join as well, on these branches of its output. The layout's outputs are
+/// those of the pairs.
+inline constexpr std::size_t kPairs = 0;
+inline constexpr std::size_t kGaps = 1;
+std::unique_ptr<Operator> make_inner_and_anti_join(JoinLayout layout,
+                                                   std::vector<std::size_t> gap_outputs,
+                                                   const OperatorContext& context);
+
 }  // namespace whilst

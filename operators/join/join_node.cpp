@@ -155,7 +155,7 @@ Rebuilt JoinNode::rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inpu
           packed_positions(wanted)};
 }
 
-std::unique_ptr<Operator> JoinNode::make_operator(const OperatorContext& context) const {
+JoinLayout JoinNode::layout() const {
   const ColumnSet stored = stored_columns(ColumnSet(schema().size(), true));
   const std::vector<std::size_t> positions = packed_positions(stored);
   JoinLayout layout{{}, move_columns(spec_.residual, positions), moved(spec_.outputs, positions)};
@@ -166,7 +166,11 @@ std::unique_ptr<Operator> JoinNode::make_operator(const OperatorContext& context
     layout.sides[side] = {key, members(by_side(stored)[side]), moved(members(not_null), key)};
   }
   for (const Field& field : schema()) layout.types.push_back(field.type);
-  return kind_->make_operator(std::move(layout), context);
+  return layout;
+}
+
+std::unique_ptr<Operator> JoinNode::make_operator(const OperatorContext& context) const {
+  return kind_->make_operator(layout(), context);
 }
 
 }  // namespace whilst

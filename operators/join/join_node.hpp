@@ -66,6 +66,7 @@ class JoinNode : public PlanNode {
   const Spec& spec() const { return spec_; }
   /// The equalities of the keys, and the residual.
   Expr predicate() const;
+  JoinLayout layout() const;
 
   std::string_view kind() const override { return kind_->name; }
   std::string detail() const override;

@@ -9,9 +9,11 @@ namespace {
 
 class PairAntiJoin : public SteppedOperator {
  public:
-  PairAntiJoin(JoinLayout layout, const OperatorContext& context)
+  PairAntiJoin(JoinLayout layout, std::vector<std::size_t> gap_outputs, bool gives_pairs,
+               const OperatorContext& context)
       : SteppedOperator(2, context.batch_size),
-        gaps_(layout.outputs),
+        gives_pairs_(gives_pairs),
+        gaps_(std::move(gap_outputs)),
         matcher_(std::move(layout), context) {}
 
  private:
@@ -21,8 +23,9 @@ class PairAntiJoin : public SteppedOperator {
     std::size_t open_pairs;
   };
 
-  void begin_step(const Step& step, Output& /*out*/) override {
+  void begin_step(const Step& step, Output& out) override {
     const EndedPairs ended = matcher_.begin_step(step);
+    if (gives_pairs_) out.branch(kPairs).send(ended.closes);
     const KeyedRows& left = matcher_.left();
     gaps_.grow(left.size());
     due_.grow(left.size());
@@ -40,12 +43,14 @@ class PairAntiJoin : public SteppedOperator {
 
   bool continue_step(Time until, Output& out) override {
     const Pairs pairs = matcher_.next_pairs();
+    if (gives_pairs_ && !pairs.lifetimes.empty())
+      out.branch(kPairs).send(pairs.lifetimes.with_columns(matcher_.outputs(pairs)));
     for (std::size_t i = 0; i < pairs.lifetimes.size(); ++i) add_pair(pairs, i);
     const bool done = matcher_.step_done();
     if (done) {
       for (const RowIndex row : due_.take_before(until)) settle(row, until);
     }
-    gaps_.send(matcher_.left().rows().columns(), out);
+    gaps_.send(matcher_.left().rows().columns(), gives_pairs_ ? out.branch(kGaps) : out);
     if (done) end_step();
     return done;
   }
@@ -92,6 +97,7 @@ class PairAntiJoin : public SteppedOperator {
     return matcher_.bytes() + covers_.bytes() + gaps_.bytes() + due_.bytes();
   }
 
+  bool gives_pairs_;
   Parts gaps_;
   Matcher matcher_;
   Buffer<Cover> covers_;
@@ -101,7 +107,14 @@ class PairAntiJoin : public SteppedOperator {
 }  // namespace
 
 std::unique_ptr<Operator> make_pair_anti_join(JoinLayout layout, const OperatorContext& context) {
-  return std::make_unique<PairAntiJoin>(std::move(layout), context);
+  std::vector<std::size_t> outputs = layout.outputs;
+  return std::make_unique<PairAntiJoin>(std::move(layout), std::move(outputs), false, context);
+}
+
+std::unique_ptr<Operator> make_inner_and_anti_join(JoinLayout layout,
+                                                   std::vector<std::size_t> gap_outputs,
+                                                   const OperatorContext& context) {
+  return std::make_unique<PairAntiJoin>(std::move(layout), std::move(gap_outputs), true, context);
 }
 
 }  // namespace whilst

@@ -7,6 +7,7 @@
 #include "operators/basic/project.hpp"
 #include "operators/basic/union.hpp"
 #include "operators/join/join_node.hpp"
+#include "operators/join/shared_index.hpp"
 
 namespace whilst {
 namespace {
@@ -150,6 +151,6 @@ constexpr std::array kRules = {
 
 }  // namespace
 
-std::span<const Rule> optimizer_rules() { return kRules; }
+Optimizer optimizer() { return {kRules, share_join_indexes}; }
 
 }  // namespace whilst
