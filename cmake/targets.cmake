@@ -7,6 +7,8 @@ function(whilst_set_options target)
   endif()
   if(WHILST_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=${WHILST_SANITIZE} -fno-sanitize-recover=all)
+    # Asio and ConcurrentQueue have fences, of which GCC warns that ThreadSanitizer cannot follow them.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
     target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
     target_link_options(${target} PUBLIC -fsanitize=${WHILST_SANITIZE})
   endif()

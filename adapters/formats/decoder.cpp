@@ -66,6 +66,7 @@ bool Decoder::add(const TextRecord& record) {
   }
   if (cti) {
     send();
+    last_cti_ = *cti;
     // Only the end of the input is a CTI at forever: records after this one are late, not an error.
     producer_.cti(std::min(*cti, kForever - 1));
   } else {
@@ -98,6 +99,13 @@ bool Decoder::is_also_event(const TextRecord& control) const {
   const auto has = [&](std::size_t slot) { return !control.cells[slot].is_blank(); };
   return time_slots_.empty() ? std::ranges::any_of(columns_, has, &ColumnSlot::slot)
                              : std::ranges::any_of(time_slots_, has, &TimeSlots::start);
+}
+
+std::optional<std::string> Decoder::column_if_all_missing(const TextRecord& record) const {
+  const auto has = [&](std::size_t slot) { return record.cells[slot].kind != Cell::Kind::missing; };
+  if (columns_.empty() || has(kIdSlot) || std::ranges::any_of(columns_, has, &ColumnSlot::slot))
+    return std::nullopt;
+  return options_.schema[columns_[0].column].name;
 }
 
 void Decoder::send() {
@@ -153,10 +161,7 @@ std::optional<Decoder::Lifetime> Decoder::read_lifetime(const std::vector<Cell>&
   if (slots == time_slots_.end() && kind == EventKind::end_edge && !cells[kIdSlot].is_blank()) {
     slots = std::ranges::find_if(time_slots_, has, &TimeSlots::end);
   }
-  if (slots == time_slots_.end()) {
-    return refuse(
-        fmt::format("the record has no {}", quote(fields_.names()[time_slots_[0].start])));
-  }
+  if (slots == time_slots_.end()) return refuse_timeless();
   const bool is_point = kind == EventKind::interval && (options_.points || slots->end == kNoSlot);
   const bool has_end = slots->end != kNoSlot && !cells[slots->end].is_blank();
   const bool has_start = !cells[slots->start].is_blank();
@@ -223,6 +228,14 @@ void Decoder::refuse_value(const Cell& cell, const ColumnSlot& column) {
   problem_ +=
       fmt::format("; the types were inferred from the first {}, so list them in CREATE INPUT",
                   count_of(*options_.inferred_from, "record"));
+}
+
+std::nullopt_t Decoder::refuse_timeless() {
+  const auto name_of = [&](std::size_t i) { return quote(fields_.names()[time_slots_[i].start]); };
+  if (time_slots_.size() == 1) return refuse("the record has no " + name_of(0));
+  return refuse(fmt::format(
+      "the record has no {} or {}; the option `time` can name its field, or be `arrival()`",
+      name_of(0), name_of(1)));
 }
 
 std::nullopt_t Decoder::refuse(std::string reason) {

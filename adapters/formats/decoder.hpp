@@ -53,6 +53,11 @@ class Decoder {
   /// How many records have been given to `reject`, by `add` too.
   std::uint64_t rejected() const { return rejected_; }
 
+  Time last_cti() const { return last_cti_; }
+  /// The first column that is read, if the event has none of them.
+  std::optional<std::string> column_if_all_missing(const TextRecord& record) const;
+  TimeKind time_kind() const { return options_.times.kind; }
+
   std::size_t unsent() const { return events_.size(); }
   void send();
 
@@ -89,6 +94,7 @@ class Decoder {
   std::optional<Time> read_odd_time(const std::vector<Cell>& cells, std::size_t slot, Role role);
   std::optional<Time> read_end(const std::vector<Cell>& cells, TimeSlots slots, Time start);
   void refuse_value(const Cell& cell, const ColumnSlot& column);
+  std::nullopt_t refuse_timeless();
   std::nullopt_t refuse(std::string reason);
 
   Options options_;
@@ -107,6 +113,7 @@ class Decoder {
   std::string problem_;
   InfiniteTimes infinite_times_;
   std::uint64_t rejected_ = 0;
+  Time last_cti_ = kAlways;
 };
 
 }  // namespace whilst

@@ -76,8 +76,9 @@ void add_output(Metrics& metrics, const OutputStats& output, const Status& statu
   const Labels own = {{"output", output.name}};
   metrics.add("output_events_total", "Events given.", own, output.events);
   metrics.add("output_state_bytes", "Held by the operators that feed it.", own, output.state_bytes);
-  metrics.add("output_stalled", "Whether results are held up by an input that is not moving.", own,
-              status.stalled.contains(output.name));
+  metrics.add("output_stalled",
+              "Whether results are held up, by an input that is not moving or a blocked write.",
+              own, status.stalled.contains(output.name));
   for (const InputStats& input : status.stats.inputs) {
     metrics.add("output_waiting", "Whether it gives no more until that input's CTI moves.",
                 with(own, "input", input.name), std::ranges::count(output.waiting_for, input.name));
@@ -110,7 +111,8 @@ void add_input_places(Metrics& metrics, const Status& status) {
   for (const auto& [name, file] : status.reloads) {
     const Labels own = {{"input", name}};
     metrics.add("input_reloads_total", "Times the file was read again.", own, file.reloads);
-    metrics.add("input_reload_failures_total", "Times it could not be.", own, file.failures);
+    metrics.add("input_reload_failures_total", "Times the file could not be read again.", own,
+                file.failures);
   }
 }
 

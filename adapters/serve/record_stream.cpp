@@ -1,7 +1,11 @@
 #include "adapters/serve/record_stream.hpp"
 
+#include <fmt/core.h>
+
 #include "adapters/serve/limits.hpp"
 #include "engine/text/json.hpp"
+#include "engine/text/times.hpp"
+#include "engine/text/wording.hpp"
 
 namespace whilst::serve {
 namespace {
@@ -14,6 +18,7 @@ constexpr std::size_t kKeptBytes = 1024;
 
 RecordStream::RecordStream(const Context& context, const SocketInput& input, Options options)
     : context_(context),
+      input_name_(input.name()),
       options_(std::move(options)),
       producer_(context.runtime->producer(input.name(),
                                           {WhenFull::exceed, options_.sender, options_.on_reject})),
@@ -82,14 +87,38 @@ void RecordStream::add(TextRecord& record) {
   }
   for (ComputedTime& time : computed_times_) time.add_to(record, decoder_.fields(), true);
   const std::uint64_t rejected = decoder_.rejected();
-  decoder_.add(record);
-  if (decoder_.rejected() > rejected || is_event(record)) {
+  const bool is_plain_event = !decoder_.add(record) && is_event(record);
+  if (is_plain_event && records_ == 0) check_first_event(record);
+  if (!is_plain_event && decoder_.rejected() == rejected) check_cti(record);
+  if (is_plain_event || decoder_.rejected() > rejected) {
     ++records_;
   } else if (const Cell& sync = record.cells[kSyncSlot]; !sync.is_blank() && options_.on_sync) {
     decoder_.send();
     options_.on_sync(sync.kind == Cell::Kind::string ? json_string(sync.text)
                                                      : std::string(sync.text));
   }
+}
+
+void RecordStream::check_first_event(const TextRecord& record) const {
+  if (const auto column = decoder_.column_if_all_missing(record)) {
+    warn("fields", fmt::format("has none of the columns, such as {}, so they are null: {}",
+                               quote(*column), quote(record.text)));
+  }
+}
+
+void RecordStream::check_cti(const TextRecord& record) const {
+  constexpr Duration kUsualSkew = std::chrono::seconds(10);
+  if (record.cells[kCtiSlot].is_blank() || decoder_.time_kind() != TimeKind::calendar) return;
+  if (decoder_.last_cti() <= to_time(context_.clock.now() + kUsualSkew)) return;
+  warn("cti",
+       fmt::format("is a CTI at {}, which has not come yet; whatever starts before it is late",
+                   describe_time(decoder_.last_cti(), TimeKind::calendar)));
+}
+
+void RecordStream::warn(std::string_view topic, std::string_view about_record) const {
+  context_.log.say_sparingly(fmt::format("{} {}", input_name_, topic),
+                             fmt::format("input {}: a record from {} {}", quote(input_name_),
+                                         options_.sender, about_record));
 }
 
 bool RecordStream::after_all_sent(std::function<void()> done) {

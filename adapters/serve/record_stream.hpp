@@ -47,9 +47,13 @@ class RecordStream {
   std::string_view skip_long_line(std::string_view text);
   void parse();
   void add(TextRecord& record);
+  void check_first_event(const TextRecord& record) const;
+  void check_cti(const TextRecord& record) const;
+  void warn(std::string_view topic, std::string_view about_record) const;
   void reject_unfinished(std::string reason);
 
   const Context& context_;
+  std::string input_name_;
   Options options_;
   BatchProducer producer_;
   Decoder decoder_;

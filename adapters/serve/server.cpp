@@ -103,9 +103,20 @@ void Server::tick() {
   log_.catch_up(false);
   const Stats stats = runtime_.stats();
   stalls_.see(stats, options_.clock->uptime());
+  stalls_.see_query_busy(stats, time_without_answer());
   const auto has_ended = [](const InputStats& input) { return input.cti == kForever; };
   if (std::ranges::all_of(stats.inputs, has_ended) && !std::exchange(has_told_of_end_, true))
     log_.say("every input has ended; `whilst run` would exit now");
+}
+
+/// By the real clock, since the query's thread owes nothing to a replaced one.
+Duration Server::time_without_answer() {
+  const auto now = std::chrono::steady_clock::now();
+  if (has_answered_.exchange(false)) {
+    asked_at_ = now;
+    query_loop_.post([this] { has_answered_ = true; });
+  }
+  return runtime_.is_over() ? Duration() : now - asked_at_;
 }
 
 void Server::catch_up() {

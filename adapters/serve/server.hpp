@@ -37,6 +37,7 @@ class Server {
   void start();
   void pump(FileSource& source, const std::stop_token& stop);
   void tick();
+  Duration time_without_answer();
   void flush_outputs();
   void note_reject(const Reject& reject);
   Status status();
@@ -60,6 +61,8 @@ class Server {
   Duration began_uptime_;
   Runtime runtime_;
   StallWatch stalls_;
+  std::atomic<bool> has_answered_ = true;
+  std::chrono::steady_clock::time_point asked_at_;
   bool has_told_of_end_ = false;
   std::vector<std::jthread> pumps_;
 

@@ -27,6 +27,12 @@ std::string remedy(const InputSpec& spec) {
   }
   if (spec.options.time == TimeKind::ticks)
     return R"(have its sender send {"$cti":TIME} when it has no events)";
+  if (spec.progress() == Progress::per_producer && !spec.options.idle) {
+    return fmt::format(
+        "each connection has its own, and one that is quiet holds it back; `idle = 30s` (--with "
+        "{}.idle=30s) would pass over one that is quiet for so long",
+        printable(spec.name));
+  }
   if (spec.options.idle)
     return "it gets events, but none with a later time; `advance = 'clock'` would not need one";
   return fmt::format(
@@ -51,6 +57,17 @@ void StallWatch::see(const Stats& stats, Duration now) {
     log_.say(fmt::format("output {} has been waiting {} {}", quote(output.name),
                          format_duration(waited.count()), why));
   }
+}
+
+void StallWatch::see_query_busy(const Stats& stats, Duration waited) {
+  const bool was_blocked = std::exchange(is_blocked_, waited >= kPatience);
+  if (!is_blocked_) return;
+  for (const OutputStats& output : stats.outputs) stalled_.insert(output.name);
+  if (was_blocked) return;
+  log_.say_sparingly(
+      "blocked",
+      "the query is held up, by standard output or a pipe that is not being read, a slow disk, or "
+      "user code; senders wait, and so would a stop, short of a second signal");
 }
 
 std::string StallWatch::why_stalled(const OutputStats& output, const Stats& stats,

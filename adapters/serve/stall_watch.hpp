@@ -15,6 +15,8 @@ class StallWatch {
   StallWatch(Plan plan, Log& log) : plan_(std::move(plan)), log_(log) {}
 
   void see(const Stats& stats, Duration now);
+  /// Call after `see`. The query's thread has had a task waiting for so long.
+  void see_query_busy(const Stats& stats, Duration waited);
   const std::set<std::string>& stalled() const { return stalled_; }
 
  private:
@@ -31,6 +33,7 @@ class StallWatch {
   std::map<std::string, Standstill> outputs_;
   std::map<std::string, Duration> logged_;
   std::set<std::string> stalled_;
+  bool is_blocked_ = false;
 };
 
 }  // namespace whilst::serve

@@ -6,14 +6,20 @@
 namespace whilst {
 namespace {
 
-void refuse_place(const sql::Declaration& declared) {
-  if (declared.place) {
-    declared.place->at.fail("in a host program, data comes from producers and goes to subscribers");
+/// The host takes the place of every file and address, so a script that is served elsewhere need
+/// not change.
+void drop_options_of_place(sql::Declaration& declared) {
+  if (!declared.place) return;
+  for (const char* name : {"format", "encoding", "rows", "delimiter", "header", "skip", "null",
+                           "decimal_mark", "time_format", "time_zone", "reload", "ctis",
+                           "escape_formulas", "queue_limit", "headers", "ca_file"}) {
+    declared.settings.remove(name);
   }
 }
 
 sql::BoundInput add_input(Query& query, sql::Declaration declared) {
-  refuse_place(declared);
+  const bool is_reloaded = declared.settings.find("reload") != nullptr;
+  drop_options_of_place(declared);
   if (!declared.columns) {
     declared.name.at.fail("in a host program an input needs a column list, as in (host STRING)");
   }
@@ -23,7 +29,12 @@ sql::BoundInput add_input(Query& query, sql::Declaration declared) {
           .choice<TimeKind>("unit", {{"ticks", TimeKind::ticks}, {"ns", TimeKind::calendar}})
           .value_or(TimeKind::any);
   const std::optional<InputShape> shape = read_input_shape(declared.settings);
-  if (shape == InputShape::table) options.time = TimeKind::timeless;
+  if (is_reloaded) {
+    options.advance = Advance::clock;
+    options.late = Late::adjust;
+  } else if (shape == InputShape::table) {
+    options.time = TimeKind::timeless;
+  }
   options.points = shape == InputShape::point;
   for (const char* name : {"time", "start"}) {
     const Setting* time = declared.settings.find(name);
@@ -67,7 +78,7 @@ Query compile(std::string_view script, const ScriptOptions& options) {
     inputs.push_back(add_input(query, declared));
   for (sql::BoundOutput& output : program.outputs(inputs, query)) {
     sql::Declaration& declared = output.declaration;
-    refuse_place(declared);
+    drop_options_of_place(declared);
     const OutputOptions own = read_output_options(declared.settings);
     declared.settings.refuse_unknown("an output of a host program");
     declared.name.at.blame([&] { query.output(declared.name.text, output.relation.stream, own); });

@@ -72,9 +72,10 @@ std::shared_ptr<const Function> opaque_function(std::string name, RowFunction fu
     for (std::size_t i = 0; i < call.arity(); ++i) values.push_back(call.arg(i));
     ColumnBuilder results(call.function().result);
     for (std::size_t row = 0; row < call.size(); ++row) {
-      if (call.wants(row)) {
-        function(values, row, results);
-      } else {
+      try {
+        call.wants(row) ? function(values, row, results) : results.add_null();
+      } catch (const RunError& error) {
+        call.fail(row, error.what());
         results.add_null();
       }
       if (results.size() != row + 1) throw RunError("an opaque function must add one value a row");

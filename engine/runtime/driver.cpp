@@ -107,7 +107,9 @@ bool Driver::is_in_own_turn() const {
   return false;
 }
 
-bool Driver::must_work_itself() const { return loop_ == nullptr || loop_->runs_on_this_thread(); }
+bool Driver::must_work_itself() const {
+  return loop_ == nullptr || loop_->runs_on_this_thread() || loop_->is_stopped();
+}
 
 void Driver::refuse_in_callback(std::string_view call) const {
   if (is_in_own_turn())
@@ -223,18 +225,14 @@ bool Driver::step() {
 
 void Driver::wait_until(const std::function<bool()>& is_done) {
   const auto is_done_or_stopped = [&] { return is_done() || is_stopped(); };
-  std::unique_lock lock(mutex_, std::defer_lock);
-  if (!must_work_itself()) {
-    lock.lock();
-    changed_.wait(lock, is_done_or_stopped);
-    return;
-  }
-  for (lock.lock(); !is_done_or_stopped();) {
+  for (std::unique_lock lock(mutex_); !is_done_or_stopped();) {
     lock.unlock();
-    const bool worked = step();
+    const bool works = must_work_itself();
+    const bool worked = works && step();
     lock.lock();
-    // What is left to do is up to other threads, or to the clock.
-    if (!worked) changed_.wait_for(lock, std::chrono::milliseconds(1), is_done_or_stopped);
+    // What is left to do is up to other threads, or to the clock. Nothing tells of a loop's stop.
+    if (!worked)
+      changed_.wait_for(lock, std::chrono::milliseconds(works ? 1 : 100), is_done_or_stopped);
   }
 }
 

@@ -79,6 +79,11 @@ bool Loop::runs_on_this_thread() const {
   return state_->context != nullptr && state_->context->get_executor().running_in_this_thread();
 }
 
+bool Loop::is_stopped() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->context != nullptr && state_->context->stopped();
+}
+
 bool Loop::awaits_this_thread() const {
   return !state_->has_run && state_->maker == std::this_thread::get_id();
 }

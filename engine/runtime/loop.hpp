@@ -24,6 +24,8 @@ class Loop {
   /// held up, is put off by one period, so that what came meanwhile is read first.
   void repeat(Duration period, std::function<void()> handler);
   bool runs_on_this_thread() const;
+  /// Whether the host has stopped it, so that nothing that is posted will run.
+  bool is_stopped() const;
   /// Whether this thread made it, and no thread has run it since: it may well be the one that will.
   bool awaits_this_thread() const;
 

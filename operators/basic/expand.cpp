@@ -8,8 +8,8 @@ namespace {
 
 class Expand : public Operator {
  public:
-  Expand(const Expansion& expansion, std::vector<std::size_t> arguments, std::size_t batch_size)
-      : expand_(expansion.make()), arguments_(std::move(arguments)), batch_size_(batch_size) {
+  Expand(const Expansion& expansion, std::vector<std::size_t> arguments, OperatorContext context)
+      : expand_(expansion.make()), arguments_(std::move(arguments)), context_(std::move(context)) {
     for (const Field& field : expansion.added) added_.emplace_back(field.type);
   }
 
@@ -17,8 +17,12 @@ class Expand : public Operator {
     const std::vector<Column> arguments = pick(batch.columns, arguments_);
     Buffer<RowIndex> sources;
     for (RowIndex row = 0; row < batch.size(); ++row) {
-      sources.pad(sources.size() + expand_(arguments, row, added_), row);
-      if (sources.size() < batch_size_ && row + 1 < batch.size()) continue;
+      try {
+        sources.pad(sources.size() + expand_(arguments, row, added_), row);
+      } catch (const RunError& error) {
+        context_.report_faults(batch, {{row, error.what()}});
+      }
+      if (sources.size() < context_.batch_size && row + 1 < batch.size()) continue;
       Batch results = batch.gather(sources);
       for (ColumnBuilder& column : added_)
         results.columns.push_back(std::exchange(column, ColumnBuilder(column.type())).share());
@@ -30,7 +34,7 @@ class Expand : public Operator {
  private:
   Expansion::Expand expand_;
   std::vector<std::size_t> arguments_;
-  std::size_t batch_size_;
+  OperatorContext context_;
   std::vector<ColumnBuilder> added_;
 };
 
@@ -75,7 +79,7 @@ class ExpandNode : public PlanNode {
   }
 
   std::unique_ptr<Operator> make_operator(const OperatorContext& context) const override {
-    return std::make_unique<Expand>(*expansion_, arguments_, context.batch_size);
+    return std::make_unique<Expand>(*expansion_, arguments_, context);
   }
 
  private:

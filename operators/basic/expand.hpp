@@ -6,7 +6,8 @@ namespace whilst {
 
 /// Turns each row into any number of rows, which have its lifetime and its columns, and some more.
 struct Expansion {
-  /// Adds one value to each of `added` for every result, and returns how many there are.
+  /// Adds one value to each of `added` for every result, and returns how many there are. If it
+  /// throws RunError, which it must do before adding any, the row is bad.
   using Expand = std::function<std::size_t(std::span<const Column> arguments, std::size_t row,
                                            std::span<ColumnBuilder> added)>;
 

@@ -91,10 +91,30 @@ Stream<> results_of(const UntypedStream& stream, std::span<const Place> places,
   });
 }
 
+/// A group's results pass through the aggregate as one string, and so does the code's failure.
+constexpr char kSucceeded = '+';
+constexpr char kFailed = '!';
+
+std::string pack_results(const UserCall& call, const SideRows& sides) {
+  std::string bytes(1, kSucceeded);
+  try {
+    for (const Record& result : call(sides)) {
+      std::string values;
+      for (const Value& value : result) pack_value(value, values);
+      pack_text(values, bytes);
+    }
+  } catch (const RunError& error) {
+    return kFailed + std::string(error.what());
+  }
+  return bytes;
+}
+
 std::size_t unpack_results(std::span<const Column> arguments, std::size_t row,
                            std::span<ColumnBuilder> added) {
+  const std::string_view packed = arguments[0].string(row);
+  if (packed.starts_with(kFailed)) throw RunError(std::string(packed.substr(1)));
   std::size_t count = 0;
-  for (std::string_view rest = arguments[0].string(row); !rest.empty(); ++count) {
+  for (std::string_view rest = packed.substr(1); !rest.empty(); ++count) {
     std::string_view values = unpack_text(rest);
     for (ColumnBuilder& column : added) column.add(unpack_value(values, column.type()));
   }
@@ -199,13 +219,7 @@ Stream<> call_for_each_group(const UntypedStream& rows, const Window& window,
     return [=, call = step.make()](std::span<const std::string_view> group) {
       SideRows sides(step.contract->setup().inputs.size());
       for (const std::string_view row : group) add_packed(row, *step.contract, sides);
-      std::string bytes;
-      for (const Record& result : call(sides)) {
-        std::string values;
-        for (const Value& value : result) pack_value(value, values);
-        pack_text(values, bytes);
-      }
-      return bytes;
+      return pack_results(call, sides);
     };
   };
   const auto expansion = std::make_shared<const Expansion>(

@@ -154,6 +154,22 @@ TEST_F(Sockets, GarbageIsCountedAndKeptButDoesNotFloodTheLog) {
   EXPECT_THAT(log(), HasSubstr("(and 296 more like it)"));
 }
 
+TEST_F(Sockets, RecordsThatAreLikelyMistakesAreLogged) {
+  start(
+      "CREATE INPUT a (host STRING) FROM 'tcp://:0'; CREATE OUTPUT o TO 'tcp://:0' AS SELECT * "
+      "FROM a");
+  Socket sender = connect("a");
+  sender.send(R"({"time":"2026-01-01","hostname":"x"}
+{"host":"x"}
+{"$cti":"2026-01-01T00:00:05Z"}
+{"$cti":"2027-01-01"}
+)");
+  await_log("has none of the columns, such as `host`");
+  await_log("the record has no `start` or `time`");
+  await_log("is a CTI at 2027-01-01T00:00:00Z, which has not come yet");
+  EXPECT_EQ(count_in(log(), "is a CTI at"), 1);
+}
+
 TEST_F(Sockets, ALongLineIsABadRecordAndAnEndlessOneIsCutOff) {
   start_echo();
   const std::size_t room = serve::kMostLineBytes - (event("").size() - 1);

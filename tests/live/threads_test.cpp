@@ -217,12 +217,43 @@ TEST(Threads, ShuttingDownDeliversWhatWasSentAndDoesNotEndTime) {
   EXPECT_THAT(results, testing::ElementsAre(Event{0, 5, -1}));
 }
 
+TEST(Threads, ARunCanBeShutDownAfterItsLoopHasStopped) {
+  boost::asio::io_context loop;
+  std::vector<Event> results;
+  Runtime runtime(loop, echo([&](const Event& event) { results.push_back(event); }));
+  loop.poll();
+  loop.stop();
+  runtime.producer<int>("in").interval(1, 2, 3);
+  runtime.shut_down();
+  runtime.wait();
+  EXPECT_THAT(results, testing::ElementsAre(Event{1, 2, 3}));
+}
+
+TEST(Threads, AScriptThatIsServedElsewhereIsEmbeddedUnchanged) {
+  const auto clock = std::make_shared<ManualClock>();
+  Query query = compile(R"(
+    CREATE INPUT hosts (id INT) FROM 'hosts.csv' WITH (shape = 'table', reload = 10s);
+    CREATE INPUT beats (id INT) FROM 'tcp://127.0.0.1:7001' WITH (time = arrival());
+    CREATE OUTPUT alerts TO 'alerts.csv' WITH (delimiter = ';') AS
+      SELECT id FROM sustained(hosts, 30s) ANTI JOIN lasting(beats, 30s) USING (id))");
+  std::vector<std::pair<Time, int>> alerts;
+  query.subscribe("alerts", [&](Point<int> alert) { alerts.emplace_back(alert.time, alert.row); });
+  Runtime runtime(own_loop, query, {.clock = clock});
+  runtime.drain();
+  for (const int id : {1, 2}) runtime.producer<int>("hosts").table_row(id);
+  clock->advance(20s);
+  runtime.producer<int>("beats").point(0, 1);
+  clock->advance(20s);
+  runtime.drain();
+  EXPECT_THAT(alerts, testing::ElementsAre(std::pair(Duration(30s).count(), 2)));
+}
+
 TEST(Threads, TheLoopReadsTheClockByItself) {
   const auto clock = std::make_shared<ManualClock>();
   std::promise<Event> counted;
   Query query = compile(
       "CREATE INPUT a (v INT) WITH (time = arrival()); SELECT count(*) FROM a GROUP BY TUMBLE(1m)");
-  query.subscribe<int>("result", [&](const Event& event) { counted.set_value(event); });
+  query.subscribe("result", [&](const Event& event) { counted.set_value(event); });
   Runtime runtime(own_loop, query, {.clock = clock});
   runtime.producer<int>("a").point(0, 1);
   clock->advance(61s);

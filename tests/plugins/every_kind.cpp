@@ -98,6 +98,11 @@ WHILST_PLUGIN(extensions) {
   extensions.add(Processor("draw_id", draw_id));
   extensions.add(Reducer(
       "list_rows", [](RowGroup rows, RowEmitter& results) { list_sides({&rows, 1}, results); }));
+  extensions.add(Reducer("count_if_long", [](RowGroup rows, RowEmitter& results) {
+    if (rows[0].get<std::string>("k").size() < 2) throw std::runtime_error("too short");
+    results.set("n", std::ssize(rows));
+    results.emit();
+  }));
   extensions.add(Combiner("list_full", CombinerMode::full, list_sides));
   extensions.add(Combiner("list_left", CombinerMode::left, list_sides));
   extensions.add(Combiner("list_right", CombinerMode::right, list_sides));

@@ -20,9 +20,9 @@ struct ScriptOptions {
   std::function<void(const std::string&)> on_notice{};
 };
 
-/// Compiles a script whose inputs list their columns and name no files. The host feeds them through
-/// producers, and subscribes to the outputs. A mistake throws QueryError, with the script's name,
-/// the line and the column, and the line with a caret.
+/// Compiles a script whose inputs list their columns. Its files and addresses are passed over: the
+/// host feeds every input through producers, and subscribes to the outputs. A mistake throws
+/// QueryError, with the script's name, the line and the column, and the line with a caret.
 Query compile(std::string_view script, const ScriptOptions& options = {});
 
 /// Runs a script over the files that it names, to their end, as `whilst run` does.

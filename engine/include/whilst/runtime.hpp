@@ -81,7 +81,8 @@ class Runtime {
   /// Does one bounded piece of work on this thread. False if there was none. Not for callbacks.
   bool step();
   /// Reads the clock, and returns once every result that it and the inputs so far allow has been
-  /// delivered. Off the loop's threads, it waits for them to do that. Not for callbacks.
+  /// delivered. Off the loop's threads, it waits for them to do that, unless the loop has been
+  /// stopped: then this thread does the work, here and in `wait`. Not for callbacks.
   void drain();
 
   /// Ends every input after what has been sent. It is the end of time: every event ends or lasts

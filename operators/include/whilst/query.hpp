@@ -35,6 +35,20 @@ constexpr Shape shape_taken_by() {
   }
 }
 
+/// The row type in a callback's parameter, or Record where that cannot be told.
+template <class Callback>
+struct RowTakenBy {
+  using Type = Record;
+};
+template <class Callback>
+  requires requires(Callback callback) { std::function(callback); }
+struct RowTakenBy<Callback> {
+  template <class Result, class Event>
+  static decltype(std::remove_cvref_t<Event>::row) row_of(
+      const std::function<Result(Event)>& function);
+  using Type = decltype(row_of(std::function(std::declval<Callback>())));
+};
+
 template <class T, Shape shape>
 auto event_at(const EventBatch& events, std::size_t i) {
   T row = Codec<T>::get(events.columns, i);
@@ -107,8 +121,13 @@ class Query {
   }
 
   /// Takes them one at a time. The callback's parameter, an Interval<T>, Edge<T> or Point<T>,
-  /// chooses the shape.
-  template <class T = Record, class Callback>
+  /// chooses the shape and the row type.
+  template <class Callback>
+  void subscribe(std::string_view name, Callback callback) {
+    subscribe<typename detail::RowTakenBy<Callback>::Type, Callback>(name, std::move(callback));
+  }
+
+  template <class T, class Callback>
   void subscribe(std::string_view name, Callback callback) {
     constexpr Shape kShape = detail::shape_taken_by<T, Callback>();
     Output& found = unsubscribed_output(name);
