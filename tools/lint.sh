@@ -25,7 +25,9 @@ check_layer adapters 'operators|tools'
 
 tools/build.sh inventory_header # A sample includes it.
 (($#)) || set -- '*.cpp'
-# The stable sorts of libstdc++ 12 and Boost call a function that the former deprecates.
-files "$@" |
-  xargs -n 1 -P "$(nproc)" clang-tidy-19 -p build --quiet --extra-arg=-Wno-deprecated-declarations 2>&1 |
-  sed -E '/^[0-9]+ warnings? generated/d'
+files "$@" | awk '
+  { folder = $0; sub("/[^/]*$", "", folder) }
+  NR > 1 { printf (folder == last && count++ < 9) ? " " : "\n" }
+  folder != last || count > 9 { count = 0 }
+  { printf "%s", $0; last = folder }
+' | xargs -L 1 -P "$(nproc)" tools/tidy.sh

@@ -119,7 +119,7 @@ TEST(JsonlParser, ALineReadsTheSameAfterOneWithTheSameKeys) {
     for (const std::string& second : values) {
       const std::string line = fmt::format(R"({{"a":{}, "b": {}}})", first, second);
       const auto after = [&](const std::string& before) {
-        return parse(TextFormat::jsonl, before + '\n' + line, SIZE_MAX).at(1);
+        return parse(TextFormat::jsonl, fmt::format("{}\n{}", before, line), SIZE_MAX).at(1);
       };
       EXPECT_EQ(after(R"({"a":1,"b":2})"), after(R"({"z":0,"a":1,"b":2})")) << line;
     }
