@@ -88,4 +88,22 @@ std::optional<EdgeMatcher::End> EdgeMatcher::take_overdue(Time cti) {
   return unpark(entry);
 }
 
+void EdgeMatcher::save(SavedState& state) const {
+  state.put("start edges", open_, dropped_);
+  state.put("end edges", parked_);
+}
+
+void EdgeMatcher::restore(const SavedState& state) {
+  using Listed = std::vector<std::pair<std::string, Start>>;
+  std::array<Listed, 2> starts;
+  state.get("start edges", starts[0], starts[1]);
+  // In the order in which they came, which decides among those that look alike.
+  std::ranges::sort(starts[0], {}, [](const auto& entry) { return entry.second.id; });
+  for (auto& [key, start] : std::views::join(starts)) open(std::move(key), start);
+
+  std::vector<std::pair<Time, End>> ends;
+  state.get("end edges", ends);
+  for (auto& [deadline, end] : ends) park(std::move(end), deadline);
+}
+
 }  // namespace whilst

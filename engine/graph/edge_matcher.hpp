@@ -7,6 +7,7 @@
 #include <whilst/events.hpp>
 
 #include "engine/data/batch.hpp"
+#include "engine/state/saved_state.hpp"
 
 namespace whilst {
 
@@ -24,11 +25,15 @@ class EdgeMatcher {
     EventId id;  ///< kWhole if the event was dropped as late.
     Time given;
     Time admitted;
+
+    auto fields() { return std::tie(id, given, admitted); }
   };
   struct End {
     std::string key;
     Time end;
     Origin origin;
+
+    auto fields() { return std::tie(key, end, origin.line, origin.text, origin.source); }
   };
 
   /// Equal for the two edges of an event: its id, or else `start` and its `values`.
@@ -46,6 +51,9 @@ class EdgeMatcher {
   void park(End end, Time deadline);
   std::optional<End> take_parked(const std::string& key);
   std::optional<End> take_overdue(Time cti);
+
+  void save(SavedState& state) const;
+  void restore(const SavedState& state);
 
   std::size_t bytes() const { return bytes_; }
 

@@ -53,6 +53,22 @@ void Egress::on_cti(Port /*port*/, Time cti, Output& /*out*/) {
   }
 }
 
+void Egress::save(SavedState& state) const {
+  state.put("delivered cti", delivered_cti_);
+  state.add("open", open_.save());
+  state.add("unsorted", SavedTable(unsorted_.held()));
+  state.add("ending", SavedTable(with_times_swapped(end_edges_.held())));
+  state.add("endless", SavedTable(endless_.share()));
+}
+
+void Egress::restore(const SavedState& state) {
+  state.get("delivered cti", delivered_cti_);
+  open_.restore(state.table("open"));
+  unsorted_.add(state.table("unsorted").events());
+  end_edges_.add(with_times_swapped(state.table("ending").events()));
+  if (options_.keeps_open_events) endless_.append(state.table("endless").events());
+}
+
 std::size_t Egress::state_bytes() const {
   return open_.bytes() + unsorted_.bytes() + end_edges_.bytes() + endless_.bytes();
 }

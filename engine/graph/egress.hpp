@@ -23,6 +23,8 @@ class Egress : public Operator {
   void on_batch(Port port, const Batch& batch, Output& out) override;
   void on_closes(Port port, const Closes& closes, Output& out) override;
   void on_cti(Port port, Time cti, Output& out) override;
+  void save(SavedState& state) const override;
+  void restore(const SavedState& state) override;
   std::size_t state_bytes() const override;
 
  private:

@@ -79,6 +79,24 @@ bool Graph::has_work() const {
   return std::ranges::any_of(vertices_, [](const Vertex& vertex) { return vertex.op->has_work(); });
 }
 
+std::vector<SavedState> Graph::save(SavedState& own) const {
+  own.put("bad rows", bad_rows_);
+  std::vector<SavedState> nodes(vertices_.size());
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    vertices_[i].out.save(nodes[i]);
+    vertices_[i].op->save(nodes[i]);
+  }
+  return nodes;
+}
+
+void Graph::restore(std::span<const SavedState> nodes, const SavedState& own) {
+  own.get("bad rows", bad_rows_);
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    vertices_[i].out.restore(nodes[i]);
+    vertices_[i].op->restore(nodes[i]);
+  }
+}
+
 void Graph::report_faults(const Vertex& vertex, const Batch& batch, const Faults& faults) {
   const auto admitting = std::ranges::find_if(sources_, [](const Source& source) {
     return source.ingress != nullptr && source.ingress->is_admitting();

@@ -40,6 +40,10 @@ class Graph {
   bool work();
   bool has_work() const;
 
+  /// The state of each node. Call `save` only while it has no work, and `restore` first.
+  std::vector<SavedState> save(SavedState& own) const;
+  void restore(std::span<const SavedState> nodes, const SavedState& own);
+
   Time input_cti(std::size_t input) const;
   /// For each input, whether more than `bytes` of what it feeds wait for another input. None is so
   /// that is itself being waited for by that much. Empty if there is no such input.

@@ -77,6 +77,21 @@ void Ingress::advance(Output& out) {
   out.advance(stats_.cti);
 }
 
+void Ingress::save(SavedState& state) const {
+  state.put("counters", last_id_, last_number_);
+  state.put("counts", stats_.events, stats_.late, stats_.adjusted, stats_.bad, stats_.empty);
+  progress_.save(state);
+  edges_.save(state);
+}
+
+void Ingress::restore(const SavedState& state) {
+  state.get("counters", last_id_, last_number_);
+  state.get("counts", stats_.events, stats_.late, stats_.adjusted, stats_.bad, stats_.empty);
+  progress_.restore(state);
+  edges_.restore(state);
+  stats_.cti = progress_.cti();
+}
+
 Batch Ingress::as_batch(const EventBatch& events) {
   const std::size_t size = events.size();
   if (counting_.size() < size) counting_ = all_rows(size).share();

@@ -44,6 +44,9 @@ class Ingress : public Operator {
     reject_bad(origin(record), std::move(reason));
   }
 
+  void save(SavedState& state) const override;
+  void restore(const SavedState& state) override;
+
   const InputStats& stats() const { return stats_; }
   std::size_t state_bytes() const override { return edges_.bytes(); }
 

@@ -7,6 +7,7 @@
 #include <whilst/array.hpp>
 
 #include "engine/plan/input_node.hpp"
+#include "engine/state/saved_state.hpp"
 
 namespace whilst {
 
@@ -41,6 +42,14 @@ class InputCti {
   }
   /// Sees all the starts if none of them is late. Otherwise sees none, and returns false.
   bool see_starts_if_on_time(const Array<Time>& starts);
+
+  /// Producers do not outlive a run, and the time until it is idle begins anew.
+  void save(SavedState& state) const {
+    state.put("progress", floor_, greatest_promise_, turn_.promised, turn_.latest);
+  }
+  void restore(const SavedState& state) {
+    state.get("progress", floor_, greatest_promise_, turn_.promised, turn_.latest);
+  }
 
   /// Why `time` is late, and what would have admitted it.
   std::string explain_late(Time time) const;

@@ -2,6 +2,7 @@
 
 #include "engine/state/due_times.hpp"
 #include "engine/state/row_log.hpp"
+#include "engine/state/saved_state.hpp"
 #include "engine/state/sweep_schedule.hpp"
 
 namespace whilst {
@@ -22,6 +23,9 @@ class OpenEvents {
   Batch close_all();
 
   Batch held() const { return rows_.gather(open_rows()); }
+  SavedTable save() const { return SavedTable(rows_.gather_as_held(open_rows())); }
+  void restore(const SavedTable& table) { hold(table.events()); }
+
   /// kForever if none is open.
   Time oldest_start() { return starts_.earliest(); }
   std::size_t bytes() const { return rows_.bytes() + starts_.bytes(); }

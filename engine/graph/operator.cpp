@@ -60,4 +60,9 @@ void Output::advance(Time cti) {
   for (const Consumer& next : consumers_) next.target->on_cti(next.port, cti, *next.output);
 }
 
+void Output::restore(const SavedState& state) {
+  state.get("output", cti_, events_sent_);
+  for (Output& branch : branches_) branch.cti_ = cti_;
+}
+
 }  // namespace whilst

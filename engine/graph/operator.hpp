@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/data/batch.hpp"
+#include "engine/state/saved_state.hpp"
 
 namespace whilst {
 
@@ -30,6 +30,10 @@ class Operator {
 
   virtual bool has_work() const { return false; }
   virtual void work(Output& /*out*/) {}
+
+  /// Called only while it has no work. `restore` is called on a new one, before anything else.
+  virtual void save(SavedState& /*state*/) const {}
+  virtual void restore(const SavedState& /*state*/) {}
 
   virtual std::size_t state_bytes() const { return 0; }
   /// Batches that wait at a port. They are not in `state_bytes`, since the stream's other readers
@@ -60,6 +64,10 @@ class Output {
   void send(const Closes& closes);
   /// Ignored unless it moves forward.
   void advance(Time cti);
+
+  void save(SavedState& state) const { state.put("output", cti_, events_sent_); }
+  /// The consumers are not told, since they restore themselves.
+  void restore(const SavedState& state);
 
   Time cti() const { return cti_; }
   /// What the slowest consumer has yet to take in.

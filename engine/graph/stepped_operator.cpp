@@ -1,5 +1,7 @@
 #include "engine/graph/stepped_operator.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "engine/data/order.hpp"
@@ -66,6 +68,32 @@ void SteppedOperator::work(Output& out) {
   }
   in_step_ = !continue_step(reached_, out);
   if (!in_step_) out.advance(reached_ == kForever ? kForever : cti_after(reached_));
+}
+
+void SteppedOperator::save(SavedState& state) const {
+  state.put("reached", reached_);
+  for (Port port = 0; port < queues_.size(); ++port) {
+    BatchBuilder waiting;
+    for (const Batch& batch : queues_[port].batches) waiting.append(batch);
+    state.put(fmt::format("cti {}", port), queues_[port].cti);
+    state.add(fmt::format("waiting events {}", port), SavedTable(waiting.share()));
+    state.add(fmt::format("waiting closes {}", port), SavedTable(queues_[port].closes.held()));
+  }
+  save_held(state);
+}
+
+void SteppedOperator::restore(const SavedState& state) {
+  state.get("reached", reached_);
+  Output unused(batch_size_);
+  for (Port port = 0; port < queues_.size(); ++port) {
+    const Batch waiting = state.table(fmt::format("waiting events {}", port)).events();
+    if (!waiting.empty()) on_batch(port, waiting, unused);
+    queues_[port].closes.add(state.table(fmt::format("waiting closes {}", port)).events());
+    Time cti = kAlways;
+    state.get(fmt::format("cti {}", port), cti);
+    on_cti(port, cti, unused);
+  }
+  restore_held(state);
 }
 
 std::size_t SteppedOperator::state_bytes() const {

@@ -34,6 +34,9 @@ class SteppedOperator : public Operator {
   void on_cti(Port port, Time cti, Output& out) final;
   bool has_work() const final { return in_step_ || reached_ < least_cti_; }
   void work(Output& out) final;
+  void save(SavedState& state) const final;
+  void restore(const SavedState& state) final;
+
   std::size_t state_bytes() const final;
   std::size_t queued_bytes(Port port) const final { return queues_[port].bytes; }
   std::size_t backlog() const final;
@@ -48,6 +51,10 @@ class SteppedOperator : public Operator {
   /// start before `until` holds it back.
   virtual Time cti_after(Time until) { return until; }
   virtual std::size_t held_bytes() const = 0;
+  /// What it holds between two steps. The last one was up to `reached()`.
+  virtual void save_held(SavedState& state) const = 0;
+  virtual void restore_held(const SavedState& state) = 0;
+  Time reached() const { return reached_; }
 
  private:
   struct Queue {

@@ -69,6 +69,7 @@ Plan Plan::live() const {
   const Roots roots = make_live(query_->roots, query_->time_kind);
   PlannedQuery live = lay_out(specs_in(roots, query_->specs), roots, query_->time_kind);
   live.is_live = true;
+  live.recipe = query_->recipe;
   check_inputs(live);
   return Plan(std::make_shared<PlannedQuery>(std::move(live)));
 }

@@ -115,6 +115,9 @@ class PlanNode {
   virtual std::string detail() const { return {}; }
   /// Two nodes of one kind with the same inputs, schema and signature give the same stream.
   virtual std::string signature() const { return detail(); }
+  /// What tells it from any other of its kind, in any process. Checkpoints hold it, so its wording
+  /// must not change.
+  virtual std::string meaning() const { return detail(); }
 
   /// Which stream it reads, of an input that gives several.
   virtual std::optional<std::size_t> branch() const { return std::nullopt; }

@@ -12,6 +12,8 @@
 namespace whilst {
 namespace {
 
+constexpr const char* kTidyingUp = "share and prune between rules";
+
 /// Lists the nodes, with the reorders that they need.
 class Layout {
  public:
@@ -122,16 +124,39 @@ PlannedQuery lay_out(std::span<const std::shared_ptr<const InputSpec>> specs, Ro
   return query;
 }
 
-Plan make_plan(std::span<const std::shared_ptr<const InputSpec>> inputs, Roots outputs,
-               const Optimizer& optimizer) {
-  const TimeKind time_kind = common_time_kind(outputs);
-  outputs = prune_columns(share_equal_nodes(outputs), true);
-  if (const auto rules = optimizer.rules; !rules.empty()) {
+Plan follow(Recipe recipe) {
+  const Optimizer& optimizer = recipe.optimizer;
+  const std::set<std::string> allowed = std::exchange(recipe.rewrites, {});
+  Roots roots = recipe.outputs;
+  if (allowed.contains(kTidyingUp)) {
+    std::vector<Rule> rules;
+    std::ranges::copy_if(optimizer.rules, std::back_inserter(rules), [&](const Rule& rule) {
+      return allowed.contains(std::string(rule.name));
+    });
     // Pruning can leave a projection with nothing to do, hence the second round.
-    outputs = apply_rules(prune_columns(apply_rules(outputs, rules), false), rules);
+    roots = prune_columns(apply_rules(roots, rules, recipe.rewrites), false);
+    roots = apply_rules(roots, rules, recipe.rewrites);
+    recipe.rewrites.emplace(kTidyingUp);
   }
-  if (optimizer.finish != nullptr) outputs = optimizer.finish(outputs);
-  return Plan(std::make_shared<PlannedQuery>(lay_out(inputs, std::move(outputs), time_kind)));
+  if (allowed.contains(std::string(optimizer.finish_name))) {
+    const Roots before = std::exchange(roots, optimizer.finish(roots));
+    if (roots != before) recipe.rewrites.emplace(optimizer.finish_name);
+  }
+  const auto query =
+      std::make_shared<PlannedQuery>(lay_out(recipe.inputs, roots, recipe.time_kind));
+  query->recipe = std::move(recipe);
+  return Plan(query);
+}
+
+Plan make_plan(std::span<const std::shared_ptr<const InputSpec>> inputs, const Roots& outputs,
+               const Optimizer& optimizer, bool optimize) {
+  Recipe recipe{{inputs.begin(), inputs.end()}, {}, common_time_kind(outputs), optimizer, {}};
+  recipe.outputs = prune_columns(share_equal_nodes(outputs), true);
+  if (optimize) {
+    recipe.rewrites = {kTidyingUp, std::string(optimizer.finish_name)};
+    for (const Rule& rule : optimizer.rules) recipe.rewrites.emplace(rule.name);
+  }
+  return follow(std::move(recipe));
 }
 
 const std::vector<InputUse>& Plan::inputs() const { return query_->inputs; }

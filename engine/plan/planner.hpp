@@ -22,6 +22,17 @@ std::vector<Properties> properties_of(std::span<const PlannedNode> nodes,
 std::vector<bool> feeding(std::span<const PlannedNode> nodes,
                           const std::function<bool(const PlanNode&)>& test);
 
+/// What a plan was made of, so that it can be made again.
+struct Recipe {
+  std::vector<std::shared_ptr<const InputSpec>> inputs;
+  /// With equal nodes shared and unread columns pruned.
+  Roots outputs;
+  TimeKind time_kind;
+  Optimizer optimizer;
+  /// The names of those that are to be applied, or were.
+  std::set<std::string> rewrites;
+};
+
 struct PlannedQuery {
   /// Each after its inputs.
   std::vector<PlannedNode> nodes;
@@ -32,6 +43,7 @@ struct PlannedQuery {
   /// What it was laid out from.
   std::vector<std::shared_ptr<const InputSpec>> specs;
   Roots roots;
+  Recipe recipe{};
 
   /// Throws QueryError if there is no such input.
   std::size_t input_index(std::string_view name) const;
@@ -42,11 +54,14 @@ struct PlannedQuery {
 PlannedQuery lay_out(std::span<const std::shared_ptr<const InputSpec>> specs, Roots roots,
                      TimeKind time_kind);
 
-/// Rewrites the query, and lays it out.
+/// The plan's own recipe has just the rewrites that changed something.
+Plan follow(Recipe recipe);
+
+/// Rewrites the query if it is to `optimize`, and lays it out.
 ///
-/// With no rules, equal nodes are still shared and unread columns still pruned. Both affect which
+/// If not, equal nodes are still shared and unread columns still pruned. Both affect which
 /// records are found to be bad, and that must not depend on the optimizer.
-Plan make_plan(std::span<const std::shared_ptr<const InputSpec>> inputs, Roots outputs,
-               const Optimizer& optimizer);
+Plan make_plan(std::span<const std::shared_ptr<const InputSpec>> inputs, const Roots& outputs,
+               const Optimizer& optimizer, bool optimize);
 
 }  // namespace whilst

@@ -22,6 +22,16 @@ class Reorder : public Operator {
     out.advance(reached_);
   }
 
+  void save(SavedState& state) const override {
+    state.put("reached", reached_);
+    state.add("events", SavedTable(held_.held()));
+  }
+  void restore(const SavedState& state) override {
+    state.get("reached", reached_);
+    cti_ = reached_;
+    held_.add(state.table("events").events());
+  }
+
   std::size_t state_bytes() const override { return held_.bytes(); }
 
  private:

@@ -102,7 +102,7 @@ Roots make_live(const Roots& roots, TimeKind kind) {
   });
 }
 
-Roots apply_rules(Roots roots, std::span<const Rule> rules) {
+Roots apply_rules(Roots roots, std::span<const Rule> rules, std::set<std::string>& applied) {
   // Each pass moves a filter one step. A plan that needs more is still right as it stands.
   constexpr int kMostPasses = 64;
   bool changed = true;
@@ -115,6 +115,7 @@ Roots apply_rules(Roots roots, std::span<const Rule> rules) {
         if (rule.rebuilds_input && readers[original.inputs()[0].get()] > 1) continue;
         if (NodePtr replacement = rule.apply(node)) {
           changed = true;
+          applied.emplace(rule.name);
           return replacement;
         }
       }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <vector>
 
@@ -12,6 +13,7 @@ using Roots = std::vector<NodePtr>;
 
 /// A rewrite that never changes a query's answer, or which rows are bad.
 struct Rule {
+  /// Checkpoints know it by this. A rule that is to rewrite otherwise needs a new name.
   std::string_view name;
   /// Returns a replacement with the same column types, or null.
   NodePtr (*apply)(const NodePtr& node);
@@ -21,9 +23,10 @@ struct Rule {
 };
 
 struct Optimizer {
-  std::span<const Rule> rules{};
+  std::span<const Rule> rules;
   /// A last rewrite, which sees the whole plan.
-  Roots (*finish)(const Roots& roots) = nullptr;
+  std::string_view finish_name;
+  Roots (*finish)(const Roots& roots);
 };
 
 /// Every node once, each after its inputs.
@@ -42,7 +45,7 @@ Roots prune_columns(const Roots& roots, bool narrow_inputs);
 /// Replaces the nodes that differ in a live run.
 Roots make_live(const Roots& roots, TimeKind kind);
 
-/// Until none applies.
-Roots apply_rules(Roots roots, std::span<const Rule> rules);
+/// Until none applies. Adds the names of those that did to `applied`.
+Roots apply_rules(Roots roots, std::span<const Rule> rules, std::set<std::string>& applied);
 
 }  // namespace whilst

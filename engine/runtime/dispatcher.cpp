@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/runtime/saved_run.hpp"
+
 namespace whilst::detail {
 namespace {
 
@@ -39,9 +41,34 @@ Dispatcher::Dispatcher(const PlannedQuery& plan, const RuntimeOptions& options,
   for (std::size_t i = 0; i < inboxes.size(); ++i) {
     const bool follows_clock = plan.inputs[i].used && plan.specs[i]->follows_clock();
     inputs_.push_back({inboxes[i], inboxes[i]->make_token(), follows_clock});
-    inboxes[i]->cti = graph_.input_cti(i);
   }
+  if (options.restore) restore(options.restore->internals());
+  for (std::size_t i = 0; i < inboxes.size(); ++i) inboxes[i]->cti = graph_.input_cti(i);
   tick(now, true);
+}
+
+Checkpoint Dispatcher::checkpoint() const {
+  const auto saved = std::make_shared<SavedRun>(describe_run(plan_));
+  saved->nodes = graph_.save(saved->run);
+  saved->run.put("observed", is_observing_, began_, now_);
+  for (std::size_t i = 0; i < inputs_.size(); ++i)
+    saved->records.emplace_back(plan_.inputs[i].name, inputs_[i].records);
+  return Checkpoint(saved);
+}
+
+void Dispatcher::restore(const SavedRun& saved) {
+  graph_.restore(saved.nodes, saved.run);
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    if (!plan_.inputs[i].used) continue;
+    inputs_[i].records = options_.restore->records(plan_.inputs[i].name);
+    if (graph_.input_cti(i) == kForever) inputs_[i].inbox->close(false);
+  }
+  bool was_observing = false;
+  std::pair<Time, Time> span;
+  saved.run.get("observed", was_observing, span.first, span.second);
+  if (was_observing) last_observed_ = span;
+  is_observing_ = is_observing_ && graph_.observed().out->cti() != kForever;
+  if (is_observing_) began_ = now_ = std::max(now_, span.second);
 }
 
 void Dispatcher::report(const Reject& reject) const {
@@ -65,19 +92,24 @@ void Dispatcher::tick(Time now, bool must) {
     const Message::Tick tick{now, input.inbox->take_busy()};
     input.last_tick = input.inbox->send(input.token, {tick}).value_or(0) + 1;
   }
-  if (has_begun_ && is_observing_)
-    graph_.observed().ingress->push_cti(now_, {}, *graph_.observed().out);
+  if (has_begun_) advance_observed();
 }
 
-void Dispatcher::observe(EventKind edge, Time time) {
+void Dispatcher::advance_observed() {
+  const auto [ingress, out, vertex] = graph_.observed();
+  if (ingress != nullptr) ingress->push_cti(now_, {}, *out);
+}
+
+void Dispatcher::observe(EventKind edge, Time start, Time end) {
   const auto [ingress, out, vertex] = graph_.observed();
   ingress->push(
-      {.starts = std::vector{began_}, .ends = std::vector{time}, .kinds = std::vector{edge}}, {},
+      {.starts = std::vector{start}, .ends = std::vector{end}, .kinds = std::vector{edge}}, {},
       *out);
-  ingress->push_cti(now_, {}, *out);
-  if (edge == EventKind::start_edge) return;
+}
+
+void Dispatcher::stop_observing(Time end) {
+  observe(EventKind::end_edge, began_, end);
   is_observing_ = false;
-  ingress->end(*out);
 }
 
 void Dispatcher::stop_observing_if_all_ended() {
@@ -87,7 +119,9 @@ void Dispatcher::stop_observing_if_all_ended() {
     if (graph_.input_cti(i) != kForever) return;
     any_was_live |= plan_.inputs[i].used ? plan_.specs[i]->is_live : inputs_[i].inbox->is_closed();
   }
-  if (any_was_live) observe(EventKind::end_edge, std::max(now_, to_time(options_.clock->now())));
+  if (!any_was_live) return;
+  stop_observing(std::max(now_, to_time(options_.clock->now())));
+  graph_.observed().ingress->end(*graph_.observed().out);
 }
 
 void Dispatcher::after_all_sent(std::function<void()> done) {
@@ -98,7 +132,7 @@ void Dispatcher::after_all_sent(std::function<void()> done) {
 void Dispatcher::shut_down(Time now, std::function<void()> done) {
   // An end at `now` is delivered once the CTIs exceed it.
   now_ = std::max(now_, now);
-  if (is_observing_) observe(EventKind::end_edge, now_);
+  if (is_observing_) stop_observing(now_);
   tick(now_ + 1, true);
   for (const Input& input : inputs_) input.inbox->close(false);
   may_pause_ = false;
@@ -107,7 +141,10 @@ void Dispatcher::shut_down(Time now, std::function<void()> done) {
 }
 
 void Dispatcher::begin() {
-  if (!std::exchange(has_begun_, true) && is_observing_) observe(EventKind::start_edge, kForever);
+  if (std::exchange(has_begun_, true) || !is_observing_) return;
+  if (last_observed_) observe(EventKind::end_edge, last_observed_->first, last_observed_->second);
+  observe(EventKind::start_edge, began_, kForever);
+  advance_observed();
 }
 
 bool Dispatcher::step() {
@@ -157,7 +194,7 @@ void Dispatcher::deliver(std::size_t input) {
   if (const auto* sync = std::get_if<Message::Sync>(&message.body)) {
     sync->done();
   } else if (const Graph::Source source = graph_.source(input); source.ingress != nullptr) {
-    is_done = deliver(source, message);
+    is_done = deliver(source, message, inputs_[input].records);
   }
   sender_ = nullptr;
   inbox.cti.store(graph_.input_cti(input), std::memory_order_relaxed);
@@ -167,7 +204,7 @@ void Dispatcher::deliver(std::size_t input) {
 }
 
 /// False if some of the message is left.
-bool Dispatcher::deliver(Graph::Source source, Message& message) {
+bool Dispatcher::deliver(Graph::Source source, Message& message, std::uint64_t& records) {
   Ingress& ingress = *source.ingress;
   Output& out = *source.out;
   const Sender sender =
@@ -176,10 +213,12 @@ bool Dispatcher::deliver(Graph::Source source, Message& message) {
   const auto push = [&](EventBatch& events) {
     const std::size_t count = options_.batch_size;
     is_done = events.size() <= count;
+    records += std::min(count, events.size());
     ingress.push(is_done ? events : events.slice(0, count), sender, out);
     if (!is_done) events = events.slice(count, events.size() - count);
   };
   const auto reject = [&](Message::BadRecord& bad) {
+    ++records;
     if (bad.origin.source.empty()) bad.origin.source = sender.name;
     ingress.reject_bad(std::move(bad.origin), std::move(bad.reason));
   };

@@ -32,6 +32,9 @@ class Dispatcher {
   /// Ends `observed()` at `now`, takes in what has been sent but nothing later, and calls `done`.
   void shut_down(Time now, std::function<void()> done);
 
+  /// Call it only from one of those `done`s, or after that of `shut_down`.
+  Checkpoint checkpoint() const;
+
   const Graph& graph() const { return graph_; }
   void update(Stats& stats) const;
 
@@ -42,6 +45,7 @@ class Dispatcher {
     bool follows_clock;
     std::uint64_t last_tick = 0;  // One more than its number.
     int times_passed_over = 0;
+    std::uint64_t records = 0;
   };
   struct Barrier {
     std::vector<std::uint64_t> sent;
@@ -49,12 +53,15 @@ class Dispatcher {
   };
 
   bool is_paused(std::size_t input) const { return input < paused_.size() && paused_[input]; }
+  void restore(const SavedRun& saved);
   bool pass_barrier();
   std::optional<std::size_t> choose_input();
   void deliver(std::size_t input);
-  bool deliver(Graph::Source source, Message& message);
+  bool deliver(Graph::Source source, Message& message, std::uint64_t& records);
   void report(const Reject& reject) const;
-  void observe(EventKind edge, Time time);
+  void observe(EventKind edge, Time start, Time end);
+  void advance_observed();
+  void stop_observing(Time end);
   void stop_observing_if_all_ended();
 
   const PlannedQuery& plan_;
@@ -69,6 +76,8 @@ class Dispatcher {
   Time now_;
   bool has_begun_ = false;
   bool is_observing_;
+  /// The start and end of what the run that was restored was still observing.
+  std::optional<std::pair<Time, Time>> last_observed_;
 };
 
 }  // namespace whilst::detail

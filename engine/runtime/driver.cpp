@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <future>
+
+#include "engine/runtime/saved_run.hpp"
+
 namespace whilst::detail {
 namespace {
 
@@ -20,6 +24,11 @@ RuntimeOptions checked(RuntimeOptions options) {
   if (options.tick <= Duration::zero()) throw QueryError("`tick` must be more than zero");
   if (options.clock == nullptr) options.clock = std::make_shared<Clock>();
   return options;
+}
+
+Plan plan_to_run(const Plan& plan, const RuntimeOptions& options, bool has_loop) {
+  const Plan chosen = options.live.value_or(has_loop) ? plan.live() : plan;
+  return options.restore ? plan_as_saved(chosen, options.restore->internals()) : chosen;
 }
 
 Dispatcher::Inboxes make_inboxes(std::size_t count, std::size_t limit_bytes) {
@@ -70,7 +79,7 @@ class Driver::Turn {
 Driver::Driver(std::unique_ptr<Loop> loop, const Plan& plan, RuntimeOptions options)
     : loop_(std::move(loop)),
       options_(checked(std::move(options))),
-      plan_(options_.live.value_or(loop_ != nullptr) ? plan.live() : plan),
+      plan_(plan_to_run(plan, options_, loop_ != nullptr)),
       inboxes_(make_inboxes(plan_.inputs().size(), options_.queue_bytes)),
       dispatcher_(plan_.internals(), options_, inboxes_, to_time(options_.clock->now())),
       last_tick_(options_.clock->uptime()) {
@@ -236,13 +245,12 @@ void Driver::wait_until(const std::function<bool()>& is_done) {
   }
 }
 
-void Driver::drain() {
-  refuse_in_callback("drain");
+void Driver::wait_for_all_sent(bool reads_clock, std::function<void()> action) {
   const auto is_done = std::make_shared<bool>(false);
-  run_task([this, is_done] {
-    tick(true);
-    dispatcher_.after_all_sent([this, is_done] {
-      publish();
+  run_task([this, is_done, reads_clock, action = std::move(action)] {
+    if (reads_clock) tick(true);
+    dispatcher_.after_all_sent([this, is_done, action] {
+      action();
       const std::lock_guard lock(mutex_);
       *is_done = true;
       changed_.notify_all();
@@ -250,6 +258,30 @@ void Driver::drain() {
   });
   wait_until([&] { return *is_done; });
   rethrow();
+}
+
+void Driver::drain() {
+  refuse_in_callback("drain");
+  wait_for_all_sent(true, [this] { publish(); });
+}
+
+Checkpoint Driver::checkpoint() {
+  refuse_in_callback("checkpoint");
+  // The task keeps what it throws for this thread, so that the run goes on.
+  const auto task = std::make_shared<std::packaged_task<Checkpoint()>>(
+      [this] { return dispatcher_.checkpoint(); });
+  std::future<Checkpoint> taken = task->get_future();
+  wait_for_all_sent(false, [task] { (*task)(); });
+  if (taken.wait_for(Duration::zero()) == std::future_status::ready) return taken.get();
+  const Turn turn(*this);
+  if (is_shut_down_) return dispatcher_.checkpoint();
+  throw RunError("the run was stopped in the middle of its work, so it has no checkpoint");
+}
+
+void Driver::checkpoint(std::function<void(const Checkpoint&)> take) {
+  run_task([this, take = std::move(take)] {
+    dispatcher_.after_all_sent([this, take] { take(dispatcher_.checkpoint()); });
+  });
 }
 
 void Driver::wait() {
@@ -270,7 +302,10 @@ void Driver::shut_down() {
     const Timestamp now = options_.clock->now();
     if (options_.on_tick) options_.on_tick(now + Duration(1));
     leave_if_stopped();
-    dispatcher_.shut_down(to_time(now), [this] { stop(); });
+    dispatcher_.shut_down(to_time(now), [this] {
+      is_shut_down_ = true;
+      stop();
+    });
   });
 }
 

@@ -36,6 +36,8 @@ class Driver : public std::enable_shared_from_this<Driver> {
   void wait();
   bool is_over() const;
   std::exception_ptr error() const;
+  Checkpoint checkpoint();
+  void checkpoint(std::function<void(const Checkpoint&)> take);
   Stats stats();
   void open_events(std::size_t output, std::function<void(const EventBatch&)> take);
 
@@ -57,6 +59,8 @@ class Driver : public std::enable_shared_from_this<Driver> {
   void tick(bool must);
   void run_task(std::function<void()> task);
   bool run_next_task();
+  /// Calls `action` in a turn, once all that has been sent is taken in, and waits for that.
+  void wait_for_all_sent(bool reads_clock, std::function<void()> action);
   void publish();
   void fail(std::exception_ptr error);
   void set_over();
@@ -73,9 +77,10 @@ class Driver : public std::enable_shared_from_this<Driver> {
   std::atomic<bool> tick_is_due_ = false;
   std::atomic<std::thread::id> stepper_ = std::this_thread::get_id();
 
-  std::mutex turn_mutex_;  // Guards these two.
+  std::mutex turn_mutex_;  // Guards these three.
   Dispatcher dispatcher_;
   Duration last_tick_;
+  bool is_shut_down_ = false;
 
   mutable std::mutex mutex_;  // Guards the rest, and is never held while the host's code runs.
   std::condition_variable changed_;

@@ -57,6 +57,12 @@ void Runtime::wait() { std::shared_ptr(driver_)->wait(); }
 void Runtime::end_inputs() { std::shared_ptr(driver_)->end_inputs(); }
 void Runtime::shut_down() { std::shared_ptr(driver_)->shut_down(); }
 
+Checkpoint Runtime::checkpoint() { return std::shared_ptr(driver_)->checkpoint(); }
+
+void Runtime::checkpoint(std::function<void(const Checkpoint&)> take) {
+  driver_->checkpoint(std::move(take));
+}
+
 void Runtime::stop() { driver_->stop(); }
 
 bool Runtime::is_over() const { return driver_->is_over(); }

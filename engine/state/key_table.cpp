@@ -6,17 +6,21 @@
 #include <bit>
 
 #include "engine/data/order.hpp"
+#include "engine/state/row_log.hpp"
 
 namespace whilst {
 namespace {
 
 constexpr std::size_t kPrefetchDistance = 12;
 
-/// Every step can be undone, so different words never share a hash.
-std::uint64_t scramble(std::uint64_t word) {
-  constexpr std::uint64_t kOdd = 0xD6E8FEB86659FD93;
-  word = (word ^ (word >> 32U)) * kOdd;
-  word = (word ^ (word >> 32U)) * kOdd;
+constexpr std::uint64_t kOdd = 0xD6E8FEB86659FD93;
+constexpr std::uint64_t kInverseOfOdd = 0xCFEE444D8B59A89B;
+static_assert(kOdd * kInverseOfOdd == 1);
+
+/// The inverse factor undoes it, so different words never share a hash.
+std::uint64_t scramble(std::uint64_t word, std::uint64_t factor = kOdd) {
+  word = (word ^ (word >> 32U)) * factor;
+  word = (word ^ (word >> 32U)) * factor;
   return word ^ (word >> 32U);
 }
 
@@ -65,6 +69,7 @@ void KeyTable::assign(std::span<const Column> key, std::size_t rows, Buffer<Grou
   while ((compare_keys || keep_keys_) && keys_.size() < key.size()) {
     keys_.emplace_back(key[keys_.size()].type());
   }
+  if (keys_.size() < key.size()) hashed_type_ = key[0].type();
 
   Group* out = groups.extend(rows);
   const Buffer<std::uint64_t> hashes = hash_rows(key, rows);
@@ -179,6 +184,35 @@ std::vector<Column> KeyTable::keys(Rows groups) const {
   std::vector<Column> columns;
   for (const ColumnBuilder& column : keys_) columns.push_back(column.share().gather(groups));
   return columns;
+}
+
+Column KeyTable::keys_from_hashes(Rows groups) const {
+  ColumnBuilder keys(*hashed_type_);
+  keys.reserve(groups.size());
+  for (const Group group : groups) {
+    if (group == null_group_ || group == kNoGroup) {
+      keys.add_null();
+    } else {
+      keys.add_integer(static_cast<std::int64_t>(scramble(hashes_[group], kInverseOfOdd)));
+    }
+  }
+  return keys.share();
+}
+
+SavedTable KeyTable::save(Rows groups) const {
+  std::vector<Column> key;
+  if (hashed_type_) key.push_back(keys_from_hashes(groups));
+  for (const ColumnBuilder& column : keys_)
+    key.push_back(gather_or_null(column.share(), column.type(), groups));
+  SavedTable table(groups.size());
+  table.set_key(std::move(key));
+  return table;
+}
+
+Buffer<Group> KeyTable::restore(const SavedTable& table) {
+  Buffer<Group> groups;
+  if (table.size() > 0) assign(table.key(), table.size(), groups);
+  return groups;
 }
 
 std::size_t KeyTable::bytes_of_keys() const {

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "engine/data/batch.hpp"
+#include "engine/state/saved_state.hpp"
 
 namespace whilst {
 
@@ -31,6 +32,12 @@ class KeyTable {
   /// The groups' keys. Of doubles that are equal it gives one spelling: 0, and not -0.
   std::vector<Column> keys(Rows groups) const;
 
+  /// A table with a row for each of the groups, and their keys. That of kNoGroup is all null.
+  SavedTable save(Rows groups) const;
+  /// The group of each row. Those of the first table that it is given count from 0, if their keys
+  /// differ.
+  Buffer<Group> restore(const SavedTable& table);
+
  private:
   struct Slot {
     std::uint64_t hash;
@@ -43,11 +50,13 @@ class KeyTable {
   Group add(std::uint64_t hash, std::span<const Column> key, std::size_t row);
   bool has_key(Group group, std::span<const Column> key, std::size_t row) const;
   Group null_group(std::span<const Column> key, std::size_t row);
+  Column keys_from_hashes(Rows groups) const;
   void place(Group group);
   void rebuild_slots();
   std::size_t bytes_of_keys() const;
 
   bool keep_keys_;
+  std::optional<Type> hashed_type_;  // That of a key which is held only as its hash.
   // Where the hash alone tells keys apart, every hash is taken, so null has no slot.
   Group null_group_ = kNoGroup;
   Buffer<Slot> slots_;  // Open addressing. The size is a power of two.

@@ -72,6 +72,12 @@ Batch RowLog::gather(Rows rows) const {
           .columns = whilst::gather(columns_.share(), rows)};
 }
 
+Batch RowLog::gather_as_held(Rows rows) const {
+  Batch batch = gather(rows);
+  if (any_open()) batch.ids = ids_.share().gather(rows);
+  return batch;
+}
+
 Column gather_or_null(const Column& column, Type type, Rows rows) {
   Buffer<std::int64_t> words(rows.size());
   Buffer<std::uint8_t> nulls(rows.size());

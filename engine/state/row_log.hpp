@@ -36,6 +36,8 @@ class RowLog {
 
   /// Copies of the rows, as whole events.
   Batch gather(Rows rows) const;
+  /// The same, with the ids of those that are open.
+  Batch gather_as_held(Rows rows) const;
 
  private:
   void index_open_rows(std::size_t first);

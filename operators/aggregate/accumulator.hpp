@@ -47,6 +47,13 @@ class Accumulator {
   virtual void retain(Rows groups) = 0;
 
   virtual std::size_t bytes() const = 0;
+
+  /// A string for each of the groups.
+  virtual Column save(Rows groups) const = 0;
+  /// They become the groups from 0 on.
+  virtual void restore(const Column& saved) = 0;
+  /// For user code that remembers something apart from any group.
+  virtual StateHook own_state() const { return {}; }
 };
 
 struct AccumulatorOptions {
@@ -86,6 +93,9 @@ Mask any_null(std::span<const Column> columns);
 ///     void change(Cell&, span<const Column> arguments, RowIndex, int weight);  // No nulls.
 ///     void write(Cell&, ColumnBuilder&);  // It adds nothing if the result is out of range.
 ///     std::size_t bytes(const Cell&);  // What it holds outside itself, in constant time.
+///
+/// A cell is saved as a Packer would, unless the rule has `save(const Cell&, Packer&)` and
+/// `restore(Cell&, Unpacker&)`. A member `hook` of the rule is its own state.
 template <class Rule>
 class CellAccumulator : public Accumulator {
  public:
@@ -118,8 +128,37 @@ class CellAccumulator : public Accumulator {
 
   std::size_t bytes() const override { return cells_.size() * sizeof(Cell) + outside_; }
 
+  Column save(Rows groups) const override {
+    return packed_column(groups, [&](Group group, Packer& out) {
+      if constexpr (kRuleSaves) {
+        rule_.save(cells_[group], out);
+      } else {
+        out(cells_[group]);
+      }
+    });
+  }
+
+  void restore(const Column& saved) override {
+    cells_.resize(saved.size());
+    for (Group group = 0; group < saved.size(); ++group) {
+      Unpacker in(saved.string(group));
+      if constexpr (kRuleSaves) {
+        rule_.restore(cells_[group], in);
+      } else {
+        in(cells_[group]);
+      }
+      outside_ += rule_.bytes(cells_[group]);
+    }
+  }
+
+  StateHook own_state() const override {
+    if constexpr (requires { rule_.hook; }) return rule_.hook;
+    return {};
+  }
+
  private:
   using Cell = typename Rule::Cell;
+  static constexpr bool kRuleSaves = requires { &Rule::save; };
 
   void write(Cell& cell, ColumnBuilder& results, Faults& faults) {
     const auto row = static_cast<RowIndex>(results.size());

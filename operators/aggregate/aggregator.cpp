@@ -1,5 +1,7 @@
 #include "operators/aggregate/aggregator.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "operators/lifetime/start_range.hpp"
@@ -40,6 +42,27 @@ void Aggregator::send(const KeyTable& keys, std::span<const Column> stored, Outp
 
 void Aggregator::retain(Rows groups) {
   for (const auto& accumulator : accumulators_) accumulator->retain(groups);
+}
+
+void Aggregator::save_groups(Rows groups, SavedTable& table) const {
+  std::vector<Column> columns;
+  for (const auto& accumulator : accumulators_) columns.push_back(accumulator->save(groups));
+  table.set("aggregates", std::move(columns));
+}
+
+void Aggregator::restore_groups(const SavedTable& table) {
+  for (std::size_t i = 0; i < accumulators_.size(); ++i)
+    accumulators_[i]->restore(table.columns("aggregates").at(i));
+}
+
+void Aggregator::save(SavedState& state) const {
+  for (std::size_t i = 0; i < accumulators_.size(); ++i)
+    state.put_user_state(fmt::format("user state {}", i), accumulators_[i]->own_state());
+}
+
+void Aggregator::restore(const SavedState& state) {
+  for (std::size_t i = 0; i < accumulators_.size(); ++i)
+    state.get_user_state(fmt::format("user state {}", i), accumulators_[i]->own_state());
 }
 
 std::size_t Aggregator::bytes() const {

@@ -77,6 +77,13 @@ class Aggregator {
 
   std::size_t bytes() const;
 
+  /// Adds to the table that has `groups`. Nothing may be unsent.
+  void save_groups(Rows groups, SavedTable& table) const;
+  void restore_groups(const SavedTable& table);
+  /// What belongs to no group. It is all that a window needs which notes its rows again.
+  void save(SavedState& state) const;
+  void restore(const SavedState& state);
+
  private:
   struct Result {
     Time start;

@@ -3,6 +3,7 @@
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <span>
+#include <tuple>
 
 #include "engine/time/wide_time.hpp"
 
@@ -26,6 +27,8 @@ class ExactSum {
   struct Band {
     int index;
     WideTime total;
+
+    auto fields() { return std::tie(index, total); }
   };
 
   void add(Binary term, int weight);
@@ -33,6 +36,7 @@ class ExactSum {
   /// In ascending order.
   std::span<const Band> bands() const { return {bands_.data(), bands_.size()}; }
   long double value() const;
+  auto fields() { return std::tie(bands_); }
   std::size_t bytes() const { return bands_.size() * sizeof(Band); }
 
  private:

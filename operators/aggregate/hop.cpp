@@ -109,6 +109,22 @@ class Hopping : public SteppedOperator {
     sweeps_.swept_open(held_bytes(), rows_.size());
   }
 
+  /// The rows join the aggregates again when the next window is given.
+  void save_held(SavedState& state) const override {
+    const Buffer<RowIndex> needed =
+        rows_where(rows_.size(), [&](RowIndex row) { return row >= first_in_; });
+    state.add("events", rows_.save(needed, keys_));
+    state.put("next window", window_);
+    aggregator_.save(state);
+  }
+
+  void restore_held(const SavedState& state) override {
+    rows_.restore(state.table("events"), keys_);
+    members_.pad(keys_.size(), {});
+    state.get("next window", window_);
+    aggregator_.restore(state);
+  }
+
   std::size_t held_bytes() const override {
     return keys_.bytes() + rows_.bytes() + members_.bytes() + aggregator_.bytes();
   }

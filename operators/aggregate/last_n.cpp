@@ -43,6 +43,17 @@ class LastN : public SteppedOperator {
     if (start != kForever) aggregator_.emit(group, {start, start + 1});
   }
 
+  void save_held(SavedState& state) const override {
+    state.add("events", recent_.save());
+    aggregator_.save(state);
+  }
+
+  void restore_held(const SavedState& state) override {
+    recent_.restore(state.table("events"));
+    aggregator_.note_rows(recent_.rows().groups());
+    aggregator_.restore(state);
+  }
+
   std::size_t held_bytes() const override {
     return recent_.bytes() + owed_at_.bytes() + aggregator_.bytes();
   }

@@ -42,6 +42,28 @@ class Overall : public Operator {
     if (!is_answering_) out.advance(kForever);
   }
 
+  void save(SavedState& state) const override {
+    const Buffer<Group> unanswered =
+        rows_where(spans_.size(), [&](Group group) { return group >= next_; });
+    SavedTable& table = state.add("groups", keys_.save(unanswered));
+    table.set_numbers("start", unanswered, [&](Group group) { return spans_[group].start; });
+    table.set_numbers("end", unanswered, [&](Group group) { return spans_[group].end; });
+    aggregator_.save_groups(unanswered, table);
+    aggregator_.save(state);
+    state.add("open", open_.save());
+    state.put("least start", least_start_);
+  }
+  void restore(const SavedState& state) override {
+    const SavedTable& table = state.table("groups");
+    const auto starts = table.numbers("start");
+    const auto ends = table.numbers("end");
+    for (const Group group : keys_.restore(table)) spans_.push_back({starts[group], ends[group]});
+    aggregator_.restore_groups(table);
+    aggregator_.restore(state);
+    open_.restore(state.table("open"));
+    state.get("least start", least_start_);
+  }
+
   std::size_t state_bytes() const override {
     return keys_.bytes() + spans_.bytes() + aggregator_.bytes() + open_.bytes();
   }

@@ -17,6 +17,8 @@ class Quantile {
   struct Cell {
     std::multiset<Word> lower;
     std::multiset<Word> upper;
+
+    auto fields() { return std::tie(lower, upper); }
   };
 
   explicit Quantile(const AccumulatorOptions& options)

@@ -107,15 +107,42 @@ class Runs : public SteppedOperator {
     return std::min(starts_.earliest(), rule_.begin(until).start);
   }
 
+  Buffer<Group> running_groups() const {
+    return rows_where(keys_.size(), [&](Group group) { return starts_.is_set(group); });
+  }
+
   void sweep() {
-    const Buffer<Group> running =
-        rows_where(keys_.size(), [&](Group group) { return starts_.is_set(group); });
+    const Buffer<Group> running = running_groups();
     keys_.retain(running);
     runs_.retain(running);
     starts_.retain(running);
     last_ticks_.retain(running);
     aggregator_.retain(running);
     sweeps_.swept_open(held_bytes(), running.size());
+  }
+
+  void save_held(SavedState& state) const override {
+    const Buffer<Group> running = running_groups();
+    SavedTable& table = state.add("groups", keys_.save(running));
+    table.set_numbers("start", running, [&](Group group) { return runs_[group].start; });
+    table.set_numbers("end", running, [&](Group group) { return runs_[group].end; });
+    aggregator_.save_groups(running, table);
+    aggregator_.save(state);
+  }
+
+  void restore_held(const SavedState& state) override {
+    const SavedTable& table = state.table("groups");
+    const auto starts = table.numbers("start");
+    const auto ends = table.numbers("end");
+    starts_.grow(table.size());
+    last_ticks_.grow(table.size());
+    for (const Group group : keys_.restore(table)) {
+      runs_.push_back({starts[group], ends[group]});
+      starts_.set(group, starts[group]);
+      last_ticks_.set(group, ends[group] - 1);
+    }
+    aggregator_.restore_groups(table);
+    aggregator_.restore(state);
   }
 
   std::size_t held_bytes() const override {

@@ -78,6 +78,30 @@ class Snapshot : public SteppedOperator {
     }
   }
 
+  void save_held(SavedState& state) const override {
+    const Buffer<Group> live =
+        rows_where(spans_.size(), [&](Group group) { return spans_[group].live > 0; });
+    SavedTable& table = endpoints_.save(live, state);
+    table.set_numbers("start", live, [&](Group group) { return spans_[group].start; });
+    table.set_numbers("id", live, [&](Group group) { return spans_[group].id; });
+    table.set_numbers("live events", live, [&](Group group) { return spans_[group].live; });
+    aggregator_.save_groups(live, table);
+    aggregator_.save(state);
+    state.put("last id", last_id_);
+  }
+
+  void restore_held(const SavedState& state) override {
+    const SavedTable& table = endpoints_.restore(state);
+    const auto starts = table.numbers("start");
+    const auto ids = table.numbers<EventId>("id");
+    const auto live = table.numbers("live events");
+    for (Group group = 0; group < table.size(); ++group)
+      spans_.push_back({starts[group], ids[group], live[group]});
+    aggregator_.restore_groups(table);
+    aggregator_.restore(state);
+    state.get("last id", last_id_);
+  }
+
   std::size_t held_bytes() const override {
     return endpoints_.bytes() + spans_.bytes() + aggregator_.bytes();
   }

@@ -36,6 +36,8 @@ class Stddev {
     std::int64_t not_finite = 0;
     ExactSum values;
     ExactSum squares;
+
+    auto fields() { return std::tie(rows, not_finite, values, squares); }
   };
 
   explicit Stddev(const AccumulatorOptions& options)

@@ -40,6 +40,14 @@ class Totals : public Accumulator {
 
   std::size_t bytes() const override { return totals_.bytes(); }
 
+  Column save(Rows groups) const override {
+    return packed_column(groups, [&](Group group, Packer& out) { out(totals_[group]); });
+  }
+  void restore(const Column& saved) override {
+    for (Group group = 0; group < saved.size(); ++group)
+      totals_.push_back(Unpacker(saved.string(group)).take<Total>());
+  }
+
  private:
   template <class Counts>
   void run(std::span<const Change> changes, const std::int64_t* values, Total* taken,
@@ -63,6 +71,7 @@ class Totals : public Accumulator {
 struct Count {
   std::int64_t rows;
 
+  auto fields() { return std::tie(rows); }
   void add(const std::int64_t* /*values*/, RowIndex /*row*/, std::int64_t weight) {
     rows += weight;
   }
@@ -73,6 +82,7 @@ struct WholeSum {
   std::int64_t rows;
   WideTime sum;
 
+  auto fields() { return std::tie(rows, sum); }
   void add(const std::int64_t* values, RowIndex row, std::int64_t weight) {
     rows += weight;
     sum += WideTime{values[row]} * weight;
@@ -120,6 +130,8 @@ struct RealSum {
     std::int64_t above_all = 0;
     std::int64_t below_all = 0;
     ExactSum finite;
+
+    auto fields() { return std::tie(rows, above_all, below_all, finite); }
   };
 
   explicit RealSum(const AccumulatorOptions& /*options*/) {}
@@ -160,6 +172,8 @@ struct DecimalSum {
     std::int64_t rows = 0;
     Decimal::Units high = 0;
     Decimal::Units low = 0;
+
+    auto fields() { return std::tie(rows, high, low); }
   };
 
   explicit DecimalSum(const AccumulatorOptions& /*options*/) {}

@@ -9,7 +9,9 @@ namespace {
 class Expand : public Operator {
  public:
   Expand(const Expansion& expansion, std::vector<std::size_t> arguments, OperatorContext context)
-      : expand_(expansion.make()), arguments_(std::move(arguments)), context_(std::move(context)) {
+      : expand_(expansion.make(hook_)),
+        arguments_(std::move(arguments)),
+        context_(std::move(context)) {
     for (const Field& field : expansion.added) added_.emplace_back(field.type);
   }
 
@@ -31,7 +33,11 @@ class Expand : public Operator {
     }
   }
 
+  void save(SavedState& state) const override { state.put_user_state("user state", hook_); }
+  void restore(const SavedState& state) override { state.get_user_state("user state", hook_); }
+
  private:
+  StateHook hook_;
   Expansion::Expand expand_;
   std::vector<std::size_t> arguments_;
   OperatorContext context_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <whilst/checkpoint.hpp>
+
 #include "engine/plan/plan_node.hpp"
 
 namespace whilst {
@@ -15,8 +17,8 @@ struct Expansion {
   std::string kind;
   std::string detail;
   Schema added;
-  /// Once for each run.
-  std::function<Expand()> make;
+  /// Once for each run. One that remembers anything between rows sets the hook.
+  std::function<Expand(StateHook& hook)> make;
 };
 
 /// Nodes are equal only if they share one Expansion.

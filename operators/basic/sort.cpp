@@ -31,6 +31,17 @@ class Sort : public Operator {
     out.advance(cti);
   }
 
+  void save(SavedState& state) const override {
+    state.put("least start", least_start_);
+    state.add("open", open_.save());
+    state.add("events", SavedTable(held_.share()));
+  }
+  void restore(const SavedState& state) override {
+    state.get("least start", least_start_);
+    open_.restore(state.table("open"));
+    hold(state.table("events").events());
+  }
+
   std::size_t state_bytes() const override { return open_.bytes() + held_.bytes(); }
 
  private:

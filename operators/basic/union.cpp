@@ -41,6 +41,9 @@ class Union : public Operator {
     out.advance(std::ranges::min(ctis_));
   }
 
+  void save(SavedState& state) const override { state.put("ctis", ctis_); }
+  void restore(const SavedState& state) override { state.get("ctis", ctis_); }
+
  private:
   Array<EventId> renumbered(Port port, const Array<EventId>& ids) const {
     const EventId offset = offsets_[port];

@@ -20,6 +20,9 @@ class Values : public Operator {
     out.advance(kForever);
   }
 
+  void save(SavedState& state) const override { state.put("is sent", sent_); }
+  void restore(const SavedState& state) override { state.get("is sent", sent_); }
+
  private:
   Batch rows_;
   bool sent_ = false;
@@ -31,6 +34,14 @@ class ValuesNode : public PlanNode {
 
   std::string_view kind() const override { return "values"; }
   std::string detail() const override { return count_of(rows_.size(), "row"); }
+  std::string meaning() const override {
+    std::string text;
+    for (const Column& column : rows_.columns) {
+      for (std::size_t row = 0; row < column.size(); ++row)
+        text += column.value(row).to_sql() + ',';
+    }
+    return text + detail();
+  }
   std::string signature() const override {
     std::string text = fmt::to_string(fmt::ptr(rows_.starts.data()));
     for (const Field& field : schema()) text += type_name(field.type);

@@ -25,11 +25,11 @@ std::size_t explode_row(std::span<const Column> arguments, std::size_t row,
 
 template <bool kKeepsRow>
 std::shared_ptr<const Expansion> explosion() {
-  static const auto shared =
-      std::make_shared<const Expansion>(Expansion{kKeepsRow ? "outer explode" : "explode",
-                                                  "",
-                                                  {{"name", Type::string}, {"item", Type::json}},
-                                                  [] { return explode_row<kKeepsRow>; }});
+  static const auto shared = std::make_shared<const Expansion>(
+      Expansion{kKeepsRow ? "outer explode" : "explode",
+                "",
+                {{"name", Type::string}, {"item", Type::json}},
+                [](StateHook& /*hook*/) { return explode_row<kKeepsRow>; }});
   return shared;
 }
 

@@ -77,7 +77,7 @@ Plan Query::plan(PlanOptions options) const {
                                                  output.stream.schema(), output.name,
                                                  output.options, output.subscriber));
   }
-  return make_plan(inputs_, std::move(roots), options.optimize ? optimizer() : Optimizer());
+  return make_plan(inputs_, roots, optimizer(), options.optimize);
 }
 
 }  // namespace whilst

@@ -50,9 +50,26 @@ std::span<const Endpoints::Endpoint> Endpoints::next() {
   return all().subspan(std::exchange(next_, next_ + count), count);
 }
 
+SavedTable& Endpoints::save(Rows groups, SavedState& state) const {
+  state.add("events", rows_.save(rows_yet_to_end(), keys_));
+  return state.add("groups", keys_.save(groups));
+}
+
+const SavedTable& Endpoints::restore(const SavedState& state) {
+  keys_.restore(state.table("groups"));
+  rows_.restore(state.table("events"), keys_);
+  ends_.grow(rows_.size());
+  for (RowIndex row = 0; row < rows_.size(); ++row) ends_.set(row, rows_.rows().ends()[row]);
+  return state.table("groups");
+}
+
+Buffer<RowIndex> Endpoints::rows_yet_to_end() const {
+  return rows_where(rows_.size(),
+                    [&](RowIndex row) { return rows_.rows().is_open(row) || ends_.is_set(row); });
+}
+
 Buffer<Group> Endpoints::sweep(Buffer<std::uint8_t> live_groups) {
-  const Buffer<RowIndex> yet_to_end = rows_where(
-      rows_.size(), [&](RowIndex row) { return rows_.rows().is_open(row) || ends_.is_set(row); });
+  const Buffer<RowIndex> yet_to_end = rows_yet_to_end();
   rows_.retain(yet_to_end);
   ends_.retain(yet_to_end);
   listed_ = {};

@@ -43,10 +43,16 @@ class Endpoints {
     retain(sweep(std::move(live)));
   }
 
+  /// The events that have yet to end, and a table of `groups`, to which the caller adds.
+  SavedTable& save(Rows groups, SavedState& state) const;
+  /// The groups have the numbers of their rows in the table that it returns.
+  const SavedTable& restore(const SavedState& state);
+
   std::size_t bytes() const { return keys_.bytes() + rows_.bytes() + ends_.bytes(); }
 
  private:
   Buffer<Endpoint> take_ends(Time until);
+  Buffer<RowIndex> rows_yet_to_end() const;
   Buffer<Group> sweep(Buffer<std::uint8_t> live_groups);
 
   std::size_t batch_size_;

@@ -32,6 +32,26 @@ void KeyedRows::retain(Rows rows) {
   groups_.retain(rows);
 }
 
+SavedTable KeyedRows::save(Rows rows, const KeyTable& keys) const {
+  SavedTable table(rows_.gather_as_held(rows));
+  table.set_key(keys.save(groups_.share().gather(rows)).key());
+  return table;
+}
+
+void KeyedRows::restore(const SavedTable& table, KeyTable& keys) {
+  if (table.size() == 0) return;
+  groups_ = keys.restore(table);
+  for (std::size_t i = 0; i < layout_.key.size(); ++i) {
+    if (std::ranges::count(layout_.not_null, layout_.key[i]) == 0) continue;
+    const Column& key = table.key()[i];
+    for (RowIndex row = 0; row < table.size(); ++row) {
+      if (key.is_null(row)) groups_[row] = kNoGroup;
+    }
+  }
+  rows_.append(table.events());
+  first_new_ = size();
+}
+
 Buffer<Group> drop_unused_groups(KeyTable& keys, std::span<KeyedRows> sides,
                                  Buffer<std::uint8_t> needed) {
   needed.pad(keys.size(), 0);

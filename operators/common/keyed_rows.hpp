@@ -38,6 +38,10 @@ class KeyedRows {
   Buffer<RowIndex> live_rows(Time time) const;
   void retain(Rows rows);
 
+  SavedTable save(Rows rows, const KeyTable& keys) const;
+  /// The rows have the numbers that they have in the table, and none is new.
+  void restore(const SavedTable& table, KeyTable& keys);
+
  private:
   friend Buffer<Group> drop_unused_groups(KeyTable& keys, std::span<KeyedRows> sides,
                                           Buffer<std::uint8_t> needed);

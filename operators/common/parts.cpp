@@ -17,4 +17,15 @@ void Parts::send(const ColumnStore& columns, Output& out, std::span<const Column
   out.send(closes_.take());
 }
 
+void Parts::save(Rows rows, SavedTable& table, SavedState& state) const {
+  table.set_numbers("id of open part", rows, [&](RowIndex row) { return states_[row]; });
+  state.put("last id of a part", last_id_);
+}
+
+void Parts::restore(const SavedTable& table, const SavedState& state) {
+  states_ = table.numbers<EventId>("id of open part");
+  state.get("last id of a part", last_id_);
+  last_sent_id_ = last_id_;
+}
+
 }  // namespace whilst

@@ -49,6 +49,10 @@ class Parts {
   /// `more` are further columns, with a value for each part that has begun since the last call.
   void send(const ColumnStore& columns, Output& out, std::span<const Column> more = {});
 
+  /// Adds to the table that has `rows`, none of which is finished.
+  void save(Rows rows, SavedTable& table, SavedState& state) const;
+  void restore(const SavedTable& table, const SavedState& state);
+
   std::size_t bytes() const { return states_.bytes(); }
 
  private:

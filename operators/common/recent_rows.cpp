@@ -25,13 +25,22 @@ RowIndex RecentRows::push(RowIndex row) {
 
 std::optional<Buffer<RowIndex>> RecentRows::end_step(Time until) {
   if (!sweeps_.due(bytes(), until)) return std::nullopt;
-  Buffer<RowIndex> recent =
-      rows_where(rows_.size(), [&](RowIndex row) { return is_recent_[row] != 0; });
-  rows_.retain(recent);
-  is_recent_.retain(recent);
+  Buffer<RowIndex> kept = recent();
+  rows_.retain(kept);
+  is_recent_.retain(kept);
   lists_.relist(keys_.size(), rows_.groups());
   sweeps_.swept(bytes(), {});
-  return recent;
+  return kept;
+}
+
+Buffer<RowIndex> RecentRows::recent() const {
+  return rows_where(rows_.size(), [&](RowIndex row) { return is_recent_[row] != 0; });
+}
+
+void RecentRows::restore(const SavedTable& table) {
+  rows_.restore(table, keys_);
+  is_recent_.pad(rows_.size(), 1);
+  lists_.relist(keys_.size(), rows_.groups());
 }
 
 }  // namespace whilst

@@ -23,6 +23,10 @@ class RecentRows {
   RowIndex push(RowIndex row);
   /// If this sweeps, it returns the rows that are still there.
   std::optional<Buffer<RowIndex>> end_step(Time until);
+  Buffer<RowIndex> recent() const;
+  SavedTable save() const { return rows_.save(recent(), keys_); }
+  void restore(const SavedTable& table);
+
   std::size_t bytes() const {
     return keys_.bytes() + rows_.bytes() + lists_.bytes() + is_recent_.bytes();
   }

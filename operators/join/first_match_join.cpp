@@ -143,9 +143,12 @@ class FirstMatchJoin : public SteppedOperator {
     return oldest_ < left().size() ? start_of(kLeft, oldest_) : until;
   }
 
+  Buffer<RowIndex> waiting_rows() const {
+    return rows_where(left().size(), [&](RowIndex row) { return !parts_.is_finished(row); });
+  }
+
   void sweep() {
-    const Buffer<RowIndex> waiting =
-        rows_where(left().size(), [&](RowIndex row) { return !parts_.is_finished(row); });
+    const Buffer<RowIndex> waiting = waiting_rows();
     sides_[kLeft].retain(waiting);
     sides_[kRight].retain({});
     parts_.retain(waiting);
@@ -154,6 +157,19 @@ class FirstMatchJoin : public SteppedOperator {
     waiting_.relist(keys_.size(), left().groups());
     oldest_ = 0;
     sweeps_.swept(held_bytes(), {left().rows().ends()});
+  }
+
+  void save_held(SavedState& state) const override {
+    const Buffer<RowIndex> waiting = waiting_rows();
+    parts_.save(waiting, state.add(kSideNames[kLeft], left().save(waiting, keys_)), state);
+  }
+
+  void restore_held(const SavedState& state) override {
+    sides_[kLeft].restore(state.table(kSideNames[kLeft]), keys_);
+    parts_.restore(state.table(kSideNames[kLeft]), state);
+    waiting_.relist(keys_.size(), left().groups());
+    last_ticks_.grow(left().size());
+    for (RowIndex row = 0; row < left().size(); ++row) last_ticks_.set(row, end_of(row) - 1);
   }
 
   std::size_t held_bytes() const override {

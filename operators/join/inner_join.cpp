@@ -21,6 +21,10 @@ class InnerJoin : public SteppedOperator {
     return true;
   }
 
+  void save_held(SavedState& state) const override { matcher_.save(state); }
+
+  void restore_held(const SavedState& state) override { matcher_.restore(state, reached()); }
+
   std::size_t held_bytes() const override { return matcher_.bytes(); }
 
   Matcher matcher_;

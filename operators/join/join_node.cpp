@@ -72,6 +72,11 @@ std::string JoinNode::detail() const {
   return fmt::format("{}, checking {}", text, to_sql(spec_.residual, both));
 }
 
+std::string JoinNode::meaning() const {
+  return fmt::format("{}, keys {}, columns {}, ties {}", detail(), spec_.keys, spec_.outputs,
+                     spec_.ties);
+}
+
 std::string JoinNode::signature() const {
   return fmt::format("{} {} {} {} {} {}", spec_.keys[kLeft], spec_.keys[kRight],
                      members(spec_.nulls_match), spec_.outputs, spec_.ties,

@@ -9,6 +9,8 @@ namespace whilst {
 
 inline constexpr Port kLeft = 0;
 inline constexpr Port kRight = 1;
+/// In saved state.
+inline constexpr std::array kSideNames = {"left", "right"};
 
 /// What a join operator does with the columns of its inputs.
 struct JoinLayout {
@@ -71,6 +73,7 @@ class JoinNode : public PlanNode {
   std::string_view kind() const override { return kind_->name; }
   std::string detail() const override;
   std::string signature() const override;
+  std::string meaning() const override;
   Needs needs(Port port) const override;
   Properties gives(std::span<const Properties> inputs) const override;
   bool waits_for_ctis() const override { return true; }

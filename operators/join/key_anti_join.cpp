@@ -142,15 +142,17 @@ class KeyAntiJoin : public SteppedOperator {
     }
   }
 
+  Buffer<RowIndex> open_rights() const {
+    return rows_where(right().size(), [&](RowIndex row) { return right().rows().is_open(row); });
+  }
+
   /// A right event is needed only while it is open. After that its key's cover stands for it.
   void sweep(Time until) {
     const Buffer<RowIndex> live = left().live_rows(until);
     sides_[kLeft].retain(live);
     gaps_.retain(live);
     last_ticks_.retain(live);
-    sides_[kRight].retain(rows_where(right().size(), [&](RowIndex row) {
-      return until != kForever && right().rows().is_open(row);
-    }));
+    sides_[kRight].retain(until == kForever ? Buffer<RowIndex>() : open_rights());
 
     Buffer<std::uint8_t> covering(keys_.size());
     std::ranges::transform(covers_, covering.data(),
@@ -167,6 +169,35 @@ class KeyAntiJoin : public SteppedOperator {
     later_ = {};
     list_left_rows(0);
     sweeps_.swept(held_bytes(), {left().rows().ends(), right().rows().ends(), cover_ends});
+  }
+
+  void save_held(SavedState& state) const override {
+    const Buffer<Group> covering =
+        rows_where(keys_.size(), [&](Group group) { return covers_[group].until >= reached(); });
+    state.add("groups", keys_.save(covering))
+        .set_numbers("covered until", covering, [&](Group group) { return covers_[group].until; });
+    const Buffer<RowIndex> live = left().live_rows(reached());
+    gaps_.save(live, state.add(kSideNames[kLeft], left().save(live, keys_)), state);
+    state.add(kSideNames[kRight], right().save(open_rights(), keys_));
+  }
+
+  void restore_held(const SavedState& state) override {
+    keys_.restore(state.table("groups"));
+    for (const Time until : state.table("groups").numbers("covered until"))
+      covers_.push_back({.until = until});
+    for (const Port side : {kLeft, kRight})
+      sides_[side].restore(state.table(kSideNames.at(side)), keys_);
+    gaps_.restore(state.table(kSideNames[kLeft]), state);
+    covers_.pad(keys_.size(), {});
+    for (const Group group : right().groups()) {
+      if (group != kNoGroup) ++covers_[group].open_rights;
+    }
+    cover_ends_.grow(keys_.size());
+    for (Group group = 0; group < keys_.size(); ++group)
+      cover_ends_.set(group, covered_until(group));
+    last_ticks_.grow(left().size());
+    for (RowIndex row = 0; row < left().size(); ++row) time_left_end(row);
+    list_left_rows(0);
   }
 
   std::size_t held_bytes() const override {

@@ -96,6 +96,22 @@ std::optional<Buffer<RowIndex>> Matcher::end_step() {
   return std::move(live[kLeft]);
 }
 
+std::pair<Buffer<RowIndex>, SavedTable&> Matcher::save(SavedState& state) const {
+  std::array live = {sides_[kLeft].live_rows(until_), sides_[kRight].live_rows(until_)};
+  open_pairs_.save(sides_, live, state);
+  state.add(kSideNames[kRight], sides_[kRight].save(live[kRight], keys_));
+  SavedTable& left = state.add(kSideNames[kLeft], sides_[kLeft].save(live[kLeft], keys_));
+  return {std::move(live[kLeft]), left};
+}
+
+void Matcher::restore(const SavedState& state, Time reached) {
+  until_ = reached;
+  for (const Port side : {kLeft, kRight})
+    sides_[side].restore(state.table(kSideNames.at(side)), keys_);
+  index_.rebuild(sides_, keys_.size());
+  open_pairs_.restore(sides_, state);
+}
+
 std::size_t Matcher::bytes() const {
   return keys_.bytes() + sides_[kLeft].bytes() + sides_[kRight].bytes() + index_.bytes() +
          open_pairs_.bytes();

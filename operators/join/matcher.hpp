@@ -33,6 +33,10 @@ class Matcher {
   /// If this sweeps, it returns the left rows that are still there.
   std::optional<Buffer<RowIndex>> end_step();
 
+  /// Returns the left rows that it saves, and their table.
+  std::pair<Buffer<RowIndex>, SavedTable&> save(SavedState& state) const;
+  void restore(const SavedState& state, Time reached);
+
   std::size_t bytes() const;
 
  private:

@@ -56,6 +56,30 @@ void OpenPairs::sweep(const JoinSides& sides, const std::array<Buffer<RowIndex>,
   }
 }
 
+void OpenPairs::save(const JoinSides& sides, const std::array<Buffer<RowIndex>, 2>& saved,
+                     SavedState& state) const {
+  const Buffer<RowIndex> open =
+      rows_where(pairs_.size(), [&](RowIndex pair) { return pairs_[pair].id != kWhole; });
+  state.put("last id of a pair", last_id_);
+  SavedTable& table = state.add("open pairs", SavedTable(open.size()));
+  table.set_numbers("id", open, [&](RowIndex pair) { return pairs_[pair].id; });
+  for (const Port side : {kLeft, kRight}) {
+    const auto numbers =
+        open.empty() ? Buffer<RowIndex>() : renumbering(sides[side].size(), saved[side]);
+    table.set_numbers(kSideNames.at(side), open,
+                      [&](RowIndex pair) { return numbers[pairs_[pair].rows[side]]; });
+  }
+}
+
+void OpenPairs::restore(const JoinSides& sides, const SavedState& state) {
+  state.get("last id of a pair", last_id_);
+  const SavedTable& table = state.table("open pairs");
+  const auto ids = table.numbers<EventId>("id");
+  const auto left = table.numbers<RowIndex>(kSideNames[kLeft]);
+  const auto right = table.numbers<RowIndex>(kSideNames[kRight]);
+  for (std::size_t i = 0; i < table.size(); ++i) link(sides, {ids[i], {left[i], right[i]}, {}});
+}
+
 std::size_t OpenPairs::bytes() const {
   return pairs_.bytes() + latest_[kLeft].bytes() + latest_[kRight].bytes() + last_ticks_.bytes();
 }

@@ -27,6 +27,11 @@ class OpenPairs {
   /// number.
   void sweep(const JoinSides& sides, const std::array<Buffer<RowIndex>, 2>& numbers);
 
+  /// `saved` are the rows of each side that are in its table.
+  void save(const JoinSides& sides, const std::array<Buffer<RowIndex>, 2>& saved,
+            SavedState& state) const;
+  void restore(const JoinSides& sides, const SavedState& state);
+
   std::size_t bytes() const;
 
  private:

@@ -93,6 +93,26 @@ class PairAntiJoin : public SteppedOperator {
     due_.retain(*live);
   }
 
+  void save_held(SavedState& state) const override {
+    const auto [rows, table] = matcher_.save(state);
+    table.set_numbers("covered until", rows, [&](RowIndex row) { return covers_[row].until; });
+    table.set_numbers("open pairs", rows, [&](RowIndex row) { return covers_[row].open_pairs; });
+    gaps_.save(rows, table, state);
+  }
+
+  void restore_held(const SavedState& state) override {
+    matcher_.restore(state, reached());
+    const SavedTable& table = state.table(kSideNames[kLeft]);
+    const auto until = table.numbers("covered until");
+    const auto open_pairs = table.numbers<std::size_t>("open pairs");
+    gaps_.restore(table, state);
+    due_.grow(table.size());
+    for (RowIndex row = 0; row < table.size(); ++row) {
+      covers_.push_back({until[row], open_pairs[row]});
+      revisit(row);
+    }
+  }
+
   std::size_t held_bytes() const override {
     return matcher_.bytes() + covers_.bytes() + gaps_.bytes() + due_.bytes();
   }

@@ -20,6 +20,9 @@ class Rank : public Operator {
     out.send(ranked);
   }
 
+  void save(SavedState& state) const override { state.put("next rank", next_); }
+  void restore(const SavedState& state) override { state.get("next rank", next_); }
+
  private:
   std::int64_t next_ = 0;
 };

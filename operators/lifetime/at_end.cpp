@@ -16,6 +16,9 @@ class AtEnd : public Operator {
   void on_closes(Port /*port*/, const Closes& closes, Output& out) override {
     send(open_.close(closes), out);
   }
+  void save(SavedState& state) const override { state.add("open", open_.save()); }
+  void restore(const SavedState& state) override { open_.restore(state.table("open")); }
+
   std::size_t state_bytes() const override { return open_.bytes(); }
 
  private:

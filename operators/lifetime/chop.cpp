@@ -86,14 +86,34 @@ class Chop : public SteppedOperator {
         describe_time(start, context_.time_kind)));
   }
 
+  Buffer<RowIndex> uncut_rows() const {
+    return rows_where(rows_.size(),
+                      [&](RowIndex row) { return uncut_from_[row] < rows_.ends()[row]; });
+  }
+
   void sweep() {
-    const Buffer<RowIndex> uncut = rows_where(
-        rows_.size(), [&](RowIndex row) { return uncut_from_[row] < rows_.ends()[row]; });
+    const Buffer<RowIndex> uncut = uncut_rows();
     rows_.retain(uncut);
     uncut_from_.retain(uncut);
     parts_.retain(uncut);
     due_.retain(uncut);
     sweeps_.swept(held_bytes(), {rows_.ends()});
+  }
+
+  void save_held(SavedState& state) const override {
+    const Buffer<RowIndex> uncut = uncut_rows();
+    SavedTable& table = state.add("events", SavedTable(rows_.gather_as_held(uncut)));
+    table.set_numbers("uncut from", uncut, [&](RowIndex row) { return uncut_from_[row]; });
+    parts_.save(uncut, table, state);
+  }
+
+  void restore_held(const SavedState& state) override {
+    const SavedTable& table = state.table("events");
+    if (table.size() > 0) rows_.append(table.events());
+    uncut_from_ = table.numbers("uncut from");
+    parts_.restore(table, state);
+    due_.grow(rows_.size());
+    for (RowIndex row = 0; row < rows_.size(); ++row) due_.set(row, uncut_from_[row]);
   }
 
   std::size_t held_bytes() const override {

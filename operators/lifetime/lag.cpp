@@ -50,6 +50,16 @@ class Lag : public SteppedOperator {
     return true;
   }
 
+  void save_held(SavedState& state) const override {
+    state.add("events", recent_.save());
+    twins_.save(state);
+  }
+
+  void restore_held(const SavedState& state) override {
+    recent_.restore(state.table("events"));
+    twins_.restore(state);
+  }
+
   std::size_t held_bytes() const override { return recent_.bytes() + twins_.bytes(); }
 
   RecentRows recent_;

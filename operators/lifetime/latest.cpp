@@ -32,6 +32,15 @@ class Latest : public SteppedOperator {
     return true;
   }
 
+  void save_held(SavedState& state) const override {
+    parts_.save(recent_.recent(), state.add("events", recent_.save()), state);
+  }
+
+  void restore_held(const SavedState& state) override {
+    recent_.restore(state.table("events"));
+    parts_.restore(state.table("events"), state);
+  }
+
   std::size_t held_bytes() const override { return recent_.bytes() + parts_.bytes(); }
 
   RecentRows recent_;

@@ -18,6 +18,7 @@ class LifetimeNode : public PlanNode {
     return description_.detail + column_list("", schema(), columns().arguments) +
            column_list("by ", schema(), key());
   }
+  std::string meaning() const override { return signature(); }
   std::string signature() const override {
     return fmt::format("{} {} {} {}", description_.detail, key(), columns().ties,
                        columns().arguments);

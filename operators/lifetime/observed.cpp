@@ -35,6 +35,13 @@ class Observed : public Operator {
     }
   }
 
+  void save(SavedState& state) const override {
+    state.put("seen", ctis_, least_, greatest_, started_);
+  }
+  void restore(const SavedState& state) override {
+    state.get("seen", ctis_, least_, greatest_, started_);
+  }
+
  private:
   static constexpr EventId kId = 1;
 

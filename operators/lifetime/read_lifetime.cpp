@@ -29,6 +29,9 @@ class ReadLifetime : public Operator {
     out.advance(std::min(cti, open_.oldest_start()));
   }
 
+  void save(SavedState& state) const override { state.add("open", open_.save()); }
+  void restore(const SavedState& state) override { open_.restore(state.table("open")); }
+
   std::size_t state_bytes() const override { return open_.bytes(); }
 
  private:

@@ -23,6 +23,8 @@ class Stitch : public SteppedOperator {
   struct Level {
     Time start;
     EventId id;
+
+    auto fields() { return std::tie(start, id); }
   };
   struct Copies {
     std::size_t live = 0;
@@ -97,6 +99,26 @@ class Stitch : public SteppedOperator {
                    .columns = endpoints_.keys().keys(array_of(results_, &Result::group))});
     results_.clear();
     out.send(closes_.take());
+  }
+
+  void save_held(SavedState& state) const override {
+    const Buffer<Group> live =
+        rows_where(copies_.size(), [&](Group group) { return copies_[group].live > 0; });
+    const auto pack_copies = [&](Group group, Packer& out) {
+      out(copies_[group].live, copies_[group].levels);
+    };
+    endpoints_.save(live, state).set("copies", {packed_column(live, pack_copies)});
+    state.put("last id", last_id_);
+  }
+
+  void restore_held(const SavedState& state) override {
+    const Column& packed = endpoints_.restore(state).columns("copies").at(0);
+    copies_.resize(packed.size());
+    for (Group group = 0; group < copies_.size(); ++group) {
+      Unpacker{packed.string(group)}(copies_[group].live, copies_[group].levels);
+      levels_ += copies_[group].levels.size();
+    }
+    state.get("last id", last_id_);
   }
 
   std::size_t held_bytes() const override {

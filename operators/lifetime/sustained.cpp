@@ -36,6 +36,9 @@ class Sustained : public Operator {
     out.advance(cti);
   }
 
+  void save(SavedState& state) const override { state.add("open", open_.save()); }
+  void restore(const SavedState& state) override { open_.restore(state.table("open")); }
+
   std::size_t state_bytes() const override { return open_.bytes(); }
 
  private:

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/data/batch.hpp"
+#include "engine/state/saved_state.hpp"
 
 namespace whilst {
 
@@ -21,6 +22,9 @@ class Twins {
   Batch admit(Batch batch);
   /// Given all the closes up to `until`, returns those of twins.
   Closes close(const Closes& closes, Time until);
+  void save(SavedState& state) const { state.put("twins", last_id_, sets_, open_, ends_); }
+  void restore(const SavedState& state) { state.get("twins", last_id_, sets_, open_, ends_); }
+
   std::size_t bytes() const {
     return (sets_.size() + open_.size() + ends_.size()) * kBytesPerEntry;
   }
@@ -32,6 +36,8 @@ class Twins {
   struct Set {
     EventId next_to_close;
     std::size_t yet_to_end;
+
+    auto fields() { return std::tie(next_to_close, yet_to_end); }
   };
 
   bool are_twins(const Batch& batch, std::size_t a, std::size_t b) const;

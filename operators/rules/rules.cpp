@@ -151,6 +151,6 @@ constexpr std::array kRules = {
 
 }  // namespace
 
-Optimizer optimizer() { return {kRules, share_join_indexes}; }
+Optimizer optimizer() { return {kRules, "share the indexes of joins", share_join_indexes}; }
 
 }  // namespace whilst

@@ -23,16 +23,21 @@ struct GroupRule {
     results.add_string(finish(cell.all()));
   }
   static std::size_t bytes(const Cell& cell) { return cell.bytes(); }
+  static void save(const Cell& cell, Packer& out) { out(cell.all()); }
+  static void restore(Cell& cell, Unpacker& in) { cell.restore(in); }
 
+  StateHook hook;
   Finish finish;
 };
 
 /// The key of the packed rows, and then what a `Finish` gives.
 UntypedStream aggregated(const UntypedStream& rows, const Window& window, std::string name,
-                         const std::function<GroupRule::Finish()>& make) {
+                         const std::function<GroupRule::Finish(StateHook&)>& make) {
   const auto function =
       own_aggregate(std::move(name), 1, Type::string, [=](const AccumulatorOptions& /*options*/) {
-        return std::make_unique<CellAccumulator<GroupRule>>(GroupRule{make()}, Type::string);
+        GroupRule rule;
+        rule.finish = make(rule.hook);
+        return std::make_unique<CellAccumulator<GroupRule>>(std::move(rule), Type::string);
       });
   return rows.select([&](const Row& row) {
     Row items = row.slice(0, row.size() - 1);
@@ -91,6 +96,16 @@ Stream<> results_of(const UntypedStream& stream, std::span<const Place> places,
   });
 }
 
+/// Sets the hook, if the code has one.
+auto instance_of(const decltype(Combiner::make)& code, const Contract& contract, StateHook& hook) {
+  Setup setup = contract.setup();
+  setup.keep_state = [&hook, who = contract.who()](const StateHook& own) {
+    hook = {[=] { return guarded(who, own.save); },
+            [=](const Record& saved) { guarded(who, [&] { own.restore(saved); }); }};
+  };
+  return guarded(contract.who(), [&] { return code(setup); });
+}
+
 /// A group's results pass through the aggregate as one string, and so does the code's failure.
 constexpr char kSucceeded = '+';
 constexpr char kFailed = '!';
@@ -127,9 +142,8 @@ UserStep user_step(std::string kind, std::string detail, Contract contract,
                    const decltype(Combiner::make)& code) {
   const auto shared = std::make_shared<const Contract>(std::move(contract));
   guarded<QueryError>(shared->who(), [&] { code(shared->setup()); });
-  const auto make = [shared, code]() -> UserCall {
-    return [shared, call = guarded(shared->who(), [&] { return code(shared->setup()); })](
-               const SideRows& sides) {
+  const auto make = [shared, code](StateHook& hook) -> UserCall {
+    return [shared, call = instance_of(code, *shared, hook)](const SideRows& sides) {
       std::vector<std::vector<RowView>> views(sides.size());
       for (std::size_t side = 0; side < sides.size(); ++side) {
         for (const Record& row : sides[side]) views[side].emplace_back(shared->input(side), row);
@@ -180,7 +194,7 @@ UntypedStream packed_rows(const Side& side, std::size_t index, const Contract& c
 }
 
 UntypedStream packed_groups(const UntypedStream& rows) {
-  return aggregated(rows, snapshot(), "rows", [] {
+  return aggregated(rows, snapshot(), "rows", [](StateHook& /*hook*/) {
     return [](std::span<const std::string_view> group) {
       std::string bytes;
       for (const std::string_view row : group) pack_text(row, bytes);
@@ -191,9 +205,9 @@ UntypedStream packed_groups(const UntypedStream& rows) {
 
 Stream<> call_for_each_row(const UntypedStream& stream, const std::vector<Place>& places,
                            const UserStep& step) {
-  const auto make = [=]() -> Expansion::Expand {
-    return [=, call = step.make()](std::span<const Column> arguments, std::size_t row,
-                                   std::span<ColumnBuilder> added) {
+  const auto make = [=](StateHook& hook) -> Expansion::Expand {
+    return [=, call = step.make(hook)](std::span<const Column> arguments, std::size_t row,
+                                       std::span<ColumnBuilder> added) {
       const std::vector<Record> results = call(read_sides(arguments, row, places, *step.contract));
       for (const Record& result : results) Codec<Record>::add(result, added);
       return results.size();
@@ -215,15 +229,16 @@ Stream<> call_for_each_row(const UntypedStream& stream, const std::vector<Place>
 
 Stream<> call_for_each_group(const UntypedStream& rows, const Window& window,
                              const UserStep& step) {
-  const auto make = [=]() -> GroupRule::Finish {
-    return [=, call = step.make()](std::span<const std::string_view> group) {
+  const auto make = [=](StateHook& hook) -> GroupRule::Finish {
+    return [=, call = step.make(hook)](std::span<const std::string_view> group) {
       SideRows sides(step.contract->setup().inputs.size());
       for (const std::string_view row : group) add_packed(row, *step.contract, sides);
       return pack_results(call, sides);
     };
   };
   const auto expansion = std::make_shared<const Expansion>(
-      Expansion{step.kind, step.detail, step.contract->written(), [] { return unpack_results; }});
+      Expansion{step.kind, step.detail, step.contract->written(),
+                [](StateHook& /*hook*/) { return unpack_results; }});
   const auto last_column = [](const Row& row) { return row.slice(row.size() - 1, 1); };
   return results_of(expanded(aggregated(rows, window, step.kind, make), expansion, last_column), {},
                     *step.contract);

@@ -16,7 +16,7 @@ struct UserStep {
   std::string kind;
   std::string detail;
   std::shared_ptr<const Contract> contract;
-  std::function<UserCall()> make;
+  std::function<UserCall(StateHook& hook)> make;
 };
 
 /// `code` is a combiner's, or has been made to look like one. It is tried once here.

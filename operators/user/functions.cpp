@@ -89,6 +89,28 @@ struct UserRule {
     }
   }
 
+  void save(const Cell& cell, Packer& out) const {
+    out(cell.rows, cell.held.all());
+    if (holds_rows || cell.rows == 0) return;
+    const std::optional<Record> saved = guarded(who, [&] { return cell.state->save(); });
+    if (!saved) {
+      throw QueryError(who +
+                       " cannot be in a checkpoint; give it `whilst::Record save() const` and "
+                       "`void restore(const whilst::Record&)`");
+    }
+    out(*saved);
+  }
+
+  void restore(Cell& cell, Unpacker& in) const {
+    in(cell.rows);
+    cell.held.restore(in);
+    if (holds_rows || cell.rows == 0) return;
+    guarded(who, [&] {
+      cell.state = make();
+      cell.state->restore(in.take<Record>());
+    });
+  }
+
   static std::size_t bytes(const Cell& cell) { return cell.held.bytes(); }
 
   std::string who;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/expr/node.hpp"
+#include "engine/store/pack.hpp"
 
 namespace whilst {
 
@@ -35,6 +36,9 @@ class PackedRows {
     rows_.erase(rows_.find(row));
   }
   std::vector<std::string_view> all() const { return {rows_.begin(), rows_.end()}; }
+  void restore(Unpacker& in) {
+    for (const std::string_view row : in.take<std::vector<std::string_view>>()) add(row);
+  }
   std::size_t bytes() const { return bytes_; }
 
  private:

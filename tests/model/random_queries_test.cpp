@@ -1,6 +1,7 @@
 // Random queries against the model. Each is run several times, with another arrival order, other
-// CTIs, batch size, input and output shapes, front end and optimizer setting. After every pause in
-// the input, the results that are due must have appeared, and nothing but true results may have.
+// CTIs, batch size, input and output shapes, front end and optimizer setting, and with restarts
+// from checkpoints. After every pause in the input, the results that are due must have appeared,
+// and nothing but true results may have.
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
@@ -76,6 +77,7 @@ class Trial {
   Trial(Random& random, const RandomQuery& query, const Bags& bags)
       : random_(random),
         query_(query),
+        uses_builder_(query.has_group_apply || random.one_in(2)),
         output_{random.among({Shape::interval, Shape::edge, Shape::point}), random.one_in(5)} {
     Bags marked;
     for (std::size_t i = 0; i < kInputs; ++i) {
@@ -90,25 +92,33 @@ class Trial {
   std::size_t results() const { return expected_.size(); }
 
   void run() {
-    Query query = query_.has_group_apply || random_.one_in(2) ? from_builder() : from_sql();
-    query.subscribe<Values>("result",
-                            Subscriber{[&](const EventBatch& batch) { received_.add(batch); },
-                                       [&](Time cti) { received_.cti = cti; }});
-    const Plan plan = query.plan({.optimize = random_.one_in(2)});
-    SCOPED_TRACE(plan.explain());
-    Runtime runtime(plan, {.batch_size = random_.among<std::size_t>({1, 1, 2, 7, 2048})});
+    start({});
     const auto pause_one_in = random_.among<std::int64_t>({2, 10, 1000});
-    while (send_one(runtime) && !testing::Test::HasFailure()) {
+    const auto restart_one_in = random_.among<std::int64_t>({8, 30, 1'000'000, 1'000'000});
+    while (send_one(*runtime_) && !testing::Test::HasFailure()) {
+      if (random_.one_in(restart_one_in))
+        start(Checkpoint::from_bytes(runtime_->checkpoint().to_bytes()));
       if (!random_.one_in(pause_one_in)) continue;
-      runtime.drain();
+      runtime_->drain();
       check_progress();
     }
-    runtime.drain();
+    runtime_->drain();
     check_end();
-    EXPECT_TRUE(runtime.is_over());
+    EXPECT_TRUE(runtime_->is_over());
+    if (testing::Test::HasFailure()) ADD_FAILURE() << runtime_->plan().explain();
   }
 
  private:
+  void start(std::optional<Checkpoint> checkpoint) {
+    Query query = uses_builder_ ? from_builder() : from_sql();
+    query.subscribe<Values>("result",
+                            Subscriber{[&](const EventBatch& batch) { received_.add(batch); },
+                                       [&](Time cti) { received_.cti = cti; }});
+    runtime_.emplace(query.plan({.optimize = random_.one_in(2)}),
+                     RuntimeOptions{.batch_size = random_.among<std::size_t>({1, 1, 2, 7, 2048}),
+                                    .restore = std::move(checkpoint)});
+  }
+
   Query from_builder() const {
     Query query;
     Streams streams{&query};
@@ -202,6 +212,7 @@ class Trial {
 
   Random& random_;
   const RandomQuery& query_;
+  bool uses_builder_;
   OutputOptions output_;
   std::vector<Delivery> deliveries_;
   Events expected_;
@@ -209,6 +220,7 @@ class Trial {
   std::array<std::size_t, kInputs> sent_{};
   Bags arrived_;
   Received received_;
+  std::optional<Runtime> runtime_;
 };
 
 /// Halves the inputs until the model can answer. Returns the number of results.

@@ -115,6 +115,7 @@ void measure(std::size_t runs, const std::function<Latency(const LiveQuery&)>& l
 
 void measure_embedded(const LiveOptions& options);
 void measure_tcp(const LiveOptions& options);
+void measure_checkpoint(const LiveOptions& options);
 void soak(const LiveOptions& options);
 
 }  // namespace whilst::bench

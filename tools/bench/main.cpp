@@ -59,6 +59,7 @@ void measure_live(const Options& options) {
     const LiveOptions live{options.events, options.runs, time, options.connections};
     if (path == "embedded") measure_embedded(live);
     if (path == "tcp") measure_tcp(live);
+    if (path == "checkpoint") measure_checkpoint(live);
     if (path == "soak") soak(live);
   }
 }
@@ -82,8 +83,8 @@ void add_options(CLI::App& app, Options& options) {
 
   auto* live =
       app.add_option("--live", options.live,
-                     "In place of those, the outer join on a live path, beside a pass-through")
-          ->check(CLI::IsMember({"embedded", "tcp", "soak"}))
+                     "In place of those, the outer join on a live path, or across a checkpoint")
+          ->check(CLI::IsMember({"embedded", "tcp", "soak", "checkpoint"}))
           ->excludes("--workload", "--data", "--batch-size", "--json");
   app.add_option("--seconds", options.seconds,
                  "Of a latency's measurement (5), or of the soak (600)")

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <whilst/checkpoint.hpp>
 #include <whilst/clock.hpp>
 #include <whilst/plan.hpp>
 #include <whilst/producer.hpp>
@@ -31,6 +32,9 @@ struct RuntimeOptions {
   std::shared_ptr<const Clock> clock{};
   /// How often the clock is read, if anything follows it.
   Duration tick = std::chrono::milliseconds(10);
+  /// To go on from where another run of the same query was. For any other query, making the
+  /// Runtime throws QueryError.
+  std::optional<Checkpoint> restore{};
 
   /// Told of every late, adjusted and bad record, but for one that fails the run with RejectError.
   std::function<void(const Reject&)> on_reject{};
@@ -98,6 +102,14 @@ class Runtime {
   bool is_over() const;
   /// Null unless an error has ended the run.
   std::exception_ptr error() const;
+
+  /// The state once all that has been sent is taken in, and its results are delivered. It works
+  /// after a `shut_down` too, but throws RunError if the run was stopped otherwise. Not for
+  /// callbacks.
+  Checkpoint checkpoint();
+  /// The same without waiting. `take` is called between two callbacks of the outputs: a restored
+  /// run gives just the results that come after it. It is not called if the run is stopped first.
+  void checkpoint(std::function<void(const Checkpoint&)> take);
 
   /// On a loop they are as of its last turn, so this never waits for the query.
   Stats stats() const;

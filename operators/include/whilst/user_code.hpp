@@ -6,11 +6,13 @@
 #include <memory>
 #include <string>
 #include <vector>
+#include <whilst/checkpoint.hpp>
 #include <whilst/user_row.hpp>
 
 namespace whilst {
 
-// C++ that a query calls. An exception from it fails the query, with its message.
+// C++ that a query calls. An exception from it makes a bad record of the row or group, or from an
+// aggregate fails the query.
 
 /// What an operator is told before its first row.
 struct Setup {
@@ -19,6 +21,9 @@ struct Setup {
   /// One for each side.
   std::vector<Schema> inputs;
   Schema output;
+  /// For code that remembers something between calls, so that checkpoints hold that too. Call it
+  /// only while making the code.
+  std::function<void(StateHook)> keep_state = [](const StateHook& /*hook*/) {};
 };
 
 /// `code` is either a callable of type `Call`, of which each run has a copy, or a function that
@@ -98,6 +103,9 @@ class AggregateState {
   virtual void add(const Record& args) = 0;
   virtual void remove(const Record& args) = 0;
   virtual Value result() = 0;
+  /// Nothing if the aggregate has no `save`.
+  virtual std::optional<Record> save() const = 0;
+  virtual void restore(const Record& saved) = 0;
 };
 
 template <class T>
@@ -113,6 +121,13 @@ class AggregateStateOf : public AggregateState {
     if constexpr (kRemoves) std::apply(std::bind_front(&T::remove, &state_), Args::read(args));
   }
   Value result() override { return to_value(state_.result()); }
+  std::optional<Record> save() const override {
+    if constexpr (requires { &T::save; }) return state_.save();
+    return std::nullopt;
+  }
+  void restore(const Record& saved) override {
+    if constexpr (requires { &T::save; }) state_.restore(saved);
+  }
 
  private:
   T state_{};
@@ -150,7 +165,7 @@ class Aggregate {
  public:
   /// A `T` is made for each group. It has `void add(values…)` and `result()`. With a matching
   /// `remove` it is incremental in every window; without, a group that has lost a row is added up
-  /// anew.
+  /// anew. For checkpoints it has `Record save() const` and `void restore(const Record&)`.
   template <class T>
   static Aggregate of(std::string name) {
     using State = detail::AggregateStateOf<T>;

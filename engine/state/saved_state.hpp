@@ -1,0 +1,103 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <whilst/checkpoint.hpp>
+
+#include "engine/data/batch.hpp"
+#include "engine/store/pack.hpp"
+
+// An operator's state as plain rows, which say nothing of how it keeps them. Nothing here shares
+// memory that the operator will write to, so another thread may read it. The names are part of the
+// stored format. Asking for one that is not there throws RunError.
+
+namespace whilst {
+
+/// Rows, and named groups of columns with a value for each.
+class SavedTable {
+ public:
+  SavedTable() = default;
+  explicit SavedTable(std::size_t size) : size_(size) {}
+  /// It has their lifetimes, ids and values.
+  explicit SavedTable(const Batch& events);
+
+  std::size_t size() const { return size_; }
+  Batch events() const;
+
+  /// Rows with equal keys belong in one partition.
+  void set_key(std::vector<Column> key) { set("key", std::move(key)); }
+  const std::vector<Column>& key() const { return columns("key"); }
+
+  void set(const std::string& name, std::vector<Column> columns);
+  const std::vector<Column>& columns(const std::string& name) const;
+
+  /// A column of `number_of(row)` for each of `rows`.
+  template <class NumberOf>
+  void set_numbers(const std::string& name, Rows rows, NumberOf number_of) {
+    Buffer<std::int64_t> words(rows.size());
+    std::ranges::transform(rows, words.data(),
+                           [&](RowIndex row) { return static_cast<std::int64_t>(number_of(row)); });
+    set(name, {Column(Type::integer, words.share())});
+  }
+  template <class T = std::int64_t>
+  Buffer<T> numbers(const std::string& name) const {
+    Buffer<T> values(size_);
+    std::ranges::transform(columns(name).at(0).words(), values.data(),
+                           [](std::int64_t word) { return static_cast<T>(word); });
+    return values;
+  }
+
+  void write(Packer& out) const;
+  static SavedTable read(Unpacker& in);
+
+ private:
+  std::size_t size_ = 0;
+  std::map<std::string, std::vector<Column>> columns_;
+};
+
+/// A string for each of `rows`, of what `pack_row(row, packer)` packs.
+template <class PackRow>
+Column packed_column(Rows rows, PackRow pack_row) {
+  ColumnBuilder column(Type::string);
+  Packer packer;
+  for (const RowIndex row : rows) {
+    packer.bytes().clear();
+    pack_row(row, packer);
+    column.add_string(packer.bytes());
+  }
+  return column.share();
+}
+
+class SavedState {
+ public:
+  SavedTable& add(const std::string& name, SavedTable table) {
+    return tables_[name] = std::move(table);
+  }
+  const SavedTable& table(const std::string& name) const;
+
+  /// For what is not in rows, such as progress and counters.
+  template <class... T>
+  void put(const std::string& name, const T&... values) {
+    values_[name] = pack(values...);
+  }
+  template <class... T>
+  void get(const std::string& name, T&... values) const {
+    ((values = T()), ...);
+    Unpacker{bytes_of(name)}(values...);
+  }
+  /// These do nothing if the hook is not set, or nothing was saved.
+  void put_user_state(const std::string& name, const StateHook& hook);
+  void get_user_state(const std::string& name, const StateHook& hook) const;
+
+  void write(Packer& out) const;
+  static SavedState read(Unpacker& in);
+
+ private:
+  const std::string& bytes_of(const std::string& name) const;
+
+  std::map<std::string, SavedTable> tables_;
+  std::map<std::string, std::string> values_;
+};
+
+}  // namespace whilst
