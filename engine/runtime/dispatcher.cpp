@@ -68,7 +68,7 @@ void Dispatcher::restore(const SavedRun& saved) {
   saved.run.get("observed", was_observing, span.first, span.second);
   if (was_observing) last_observed_ = span;
   is_observing_ = is_observing_ && graph_.observed().out->cti() != kForever;
-  if (is_observing_) began_ = now_ = std::max(now_, span.second);
+  if (is_observing_) began_ = now_ = std::max({now_, span.second, graph_.observed().out->cti()});
 }
 
 void Dispatcher::report(const Reject& reject) const {

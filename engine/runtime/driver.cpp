@@ -83,6 +83,7 @@ Driver::Driver(std::unique_ptr<Loop> loop, const Plan& plan, RuntimeOptions opti
       inboxes_(make_inboxes(plan_.inputs().size(), options_.queue_bytes)),
       dispatcher_(plan_.internals(), options_, inboxes_, to_time(options_.clock->now())),
       last_tick_(options_.clock->uptime()) {
+  options_.restore.reset();
   dispatcher_.update(stats_);
 }
 

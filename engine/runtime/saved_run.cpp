@@ -12,21 +12,58 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
+std::string line_of(const PlanNode& node, const std::vector<std::size_t>& inputs) {
+  Lines columns;
+  for (const Field& field : node.schema())
+    columns.push_back(fmt::format("{} {}", field.name, type_name(field.type)));
+  return fmt::format("{} {}; gives ({}); reads {}", node.kind(), node.meaning(),
+                     fmt::join(columns, ", "), inputs);
+}
+
 Lines lines_of(std::span<const PlannedNode> nodes) {
   Lines lines;
-  for (const auto& [node, inputs, gives] : nodes) {
-    Lines columns;
-    for (const Field& field : node->schema())
-      columns.push_back(fmt::format("{} {}", field.name, type_name(field.type)));
-    lines.push_back(fmt::format("{} {}; gives ({}); reads {}", node->kind(), node->meaning(),
-                                fmt::join(columns, ", "), inputs));
-  }
+  for (const PlannedNode& planned : nodes) lines.push_back(line_of(*planned.node, planned.inputs));
   return lines;
 }
 
+/// Stands in for an input of a node that is being described. Names repeat after a join, so its
+/// columns' names have their positions too.
+class Numbered : public PlanNode {
+ public:
+  explicit Numbered(const PlanNode& input)
+      : PlanNode(numbered(input.schema()), {}, input.time_kind()) {}
+
+  std::string_view kind() const override { return "numbered"; }
+  Properties gives(std::span<const Properties> /*inputs*/) const override { return {}; }
+  std::vector<ColumnSet> reads(const ColumnSet& /*wanted*/) const override { return {}; }
+  Rebuilt rebuild(const ColumnSet& /*wanted*/, std::span<const Rebuilt> /*inputs*/) const override {
+    return {};
+  }
+  std::unique_ptr<Operator> make_operator(const OperatorContext& /*context*/) const override {
+    return nullptr;
+  }
+
+ private:
+  static Schema numbered(Schema schema) {
+    for (std::size_t i = 0; i < schema.size(); ++i) schema[i].name += fmt::format("#{}", i);
+    return schema;
+  }
+};
+
 Lines query_of(const PlannedQuery& plan) {
-  const Recipe& recipe = plan.recipe;
-  return lines_of(lay_out(recipe.inputs, recipe.outputs, plan.time_kind).nodes);
+  Lines lines = {plan.time_kind == TimeKind::calendar ? "calendar time" : "no calendar time"};
+  std::map<NodePtr, std::size_t> positions;
+  for (const NodePtr& node : in_order(plan.recipe.outputs)) {
+    std::vector<NodePtr> stand_ins;
+    std::vector<std::size_t> inputs;
+    for (const NodePtr& input : node->inputs()) {
+      stand_ins.push_back(std::make_shared<Numbered>(*input));
+      inputs.push_back(positions.at(input));
+    }
+    positions[node] = lines.size();
+    lines.push_back(line_of(inputs.empty() ? *node : *node->with_inputs(stand_ins), inputs));
+  }
+  return lines;
 }
 
 void check_equal(const Lines& saved, const Lines& own, std::string_view complaint) {

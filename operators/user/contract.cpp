@@ -35,6 +35,9 @@ std::string clause_text(std::string_view word, std::span<const ClauseColumn> col
 Contract::Contract(std::string_view noun, std::string name, std::span<const Side> sides,
                    const std::vector<bool>& by_row, const Clauses& clauses)
     : who_(fmt::format("{} {}", noun, quote(name))), description_(std::move(name)) {
+  std::vector<std::string> arguments;
+  for (const Value& argument : clauses.arguments) arguments.push_back(argument.to_sql());
+  if (!arguments.empty()) description_ += fmt::format("({})", fmt::join(arguments, ", "));
   if (!clauses.read_only.empty()) description_ += clause_text("read-only", clauses.read_only);
   if (clauses.required) description_ += clause_text("required", *clauses.required);
   for (const Side& side : sides) schemas_.push_back(side.stream.schema());

@@ -132,7 +132,9 @@ TEST(Checkpoints, AnAggregateThatCannotBeSavedIsNamedAndTheRunGoesOn) {
 }
 
 TEST(Checkpoints, OfAnotherQueryAreRefused) {
-  const auto query = [](const std::string& sql) { return compile(kInput + sql); };
+  const auto query = [](const std::string& sql) {
+    return compile(kInput + sql, {.extensions = user_code()});
+  };
   const auto expect_refusal = [&](const std::string& saved, const std::string& other) {
     const Checkpoint checkpoint = Runtime(query(saved)).checkpoint();
     EXPECT_THAT([&] { Runtime(query(other), {.restore = checkpoint}); },
@@ -146,6 +148,12 @@ TEST(Checkpoints, OfAnotherQueryAreRefused) {
   expect_refusal("SELECT a.v FROM a JOIN a b USING (k)", "SELECT b.v FROM a JOIN a b USING (k)");
   expect_refusal("SELECT v FROM a JOIN (VALUES (1)) t(k) USING (k)",
                  "SELECT v FROM a JOIN (VALUES (2)) t(k) USING (k)");
+  expect_refusal("SELECT a.v - b.v AS d FROM a JOIN a b USING (k)",
+                 "SELECT b.v - a.v AS d FROM a JOIN a b USING (k)");
+  expect_refusal("SELECT a.v AS g, sum(b.v) AS s FROM a JOIN a b USING (k) GROUP BY a.v",
+                 "SELECT b.v AS g, sum(a.v) AS s FROM a JOIN a b USING (k) GROUP BY b.v");
+  expect_refusal("PROCESS a PRODUCE (n INT) USING number(1)",
+                 "PROCESS a PRODUCE (n INT) USING number(2)");
   const Query plain = query("SELECT * FROM a");
   EXPECT_THAT([&] { Runtime(own_loop, plain, {.restore = Runtime(plain).checkpoint()}); },
               throws<QueryError>("`live` must be false"));
@@ -204,6 +212,18 @@ TEST(Checkpoints, NothingIsObservedBetweenTwoLiveRuns) {
       clock->advance(90ns);
     }
     EXPECT_THAT(results, ElementsAre("[0, 10) 7", "[100, 110) 7"));
+  }
+}
+
+TEST(Checkpoints, AreRestoredThoughTheClockHasNotMovedOn) {
+  const Query query = compile(
+      "CREATE INPUT a (v INT) WITH (time = arrival()); SELECT v FROM a CROSS JOIN observed()");
+  RuntimeOptions options{.live = true, .clock = std::make_shared<ManualClock>()};
+  for (std::uint64_t run = 1; run <= 3; ++run) {
+    Runtime runtime(query, options);
+    runtime.producer<int>("a").point(0, 7);
+    options.restore = stored(runtime);
+    EXPECT_EQ(runtime.stats().inputs[0].events, run);
   }
 }
 

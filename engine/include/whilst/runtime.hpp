@@ -103,12 +103,13 @@ class Runtime {
   /// Null unless an error has ended the run.
   std::exception_ptr error() const;
 
-  /// The state once all that has been sent is taken in, and its results are delivered. It works
-  /// after a `shut_down` too, but throws RunError if the run was stopped otherwise. Not for
-  /// callbacks.
+  /// The state once all that has been sent is taken in, but for what waits at a paused input, and
+  /// its results are delivered. It works after a `shut_down` too, but throws RunError if the run
+  /// was stopped otherwise. Not for callbacks.
   Checkpoint checkpoint();
   /// The same without waiting. `take` is called between two callbacks of the outputs: a restored
-  /// run gives just the results that come after it. It is not called if the run is stopped first.
+  /// run gives just the results that come after it. It is not called if the run is stopped or shut
+  /// down first. If user code cannot be saved, that ends the run.
   void checkpoint(std::function<void(const Checkpoint&)> take);
 
   /// On a loop they are as of its last turn, so this never waits for the query.
