@@ -40,7 +40,9 @@ class FileOutputs {
   /// `on_temporary` is told of each file that is left behind if the process is killed.
   void open(const std::optional<sql::Name>& rejects,
             const std::function<void(const std::filesystem::path&)>& on_temporary = {});
-  std::size_t file_count() const { return files_.size(); }
+  const std::deque<Sink>& sinks() const { return sinks_; }
+  /// Once they are open, the rejects among them.
+  const std::deque<OutputFile>& files() const { return files_; }
   bool keeps_rejects() const { return rejects_ != nullptr; }
   void add_reject(const Reject& reject);
 

@@ -1,6 +1,7 @@
 #include "adapters/files/file_source.hpp"
 
 #include <fmt/core.h>
+#include <poll.h>
 
 #include <algorithm>
 
@@ -32,7 +33,8 @@ FileSource::FileSource(sql::Declaration declared, SourceContext context)
              InputFormat(declared_, files_, *context_.extensions),
              files_.size() > 1,
              {},
-             context_.on_read},
+             context_.on_read,
+             context_.most_held},
       notices_(context_.notify, name(), shown_place(declared_, files_)),
       survey_(time_options_) {
   declared_.settings.wall_time("reload");
@@ -45,25 +47,9 @@ FileSource::FileSource(sql::Declaration declared, SourceContext context)
 }
 
 void FileSource::fit_options_to_files() {
-  // FileMerge gives each file its own CTI, and the engine sees one producer.
-  options_.progress = Progress::shared;
-  // Two files may have the same start, though neither has it twice.
-  if (files_.size() > 1 && !files_share_cti_ && options_.advance == Advance::strict &&
-      !options_.delay)
-    options_.advance = Advance::increasing;
-  if (context_.is_served) {
-    options_.late = options_.late.value_or(Late::drop);
-    options_.on_error = options_.on_error.value_or(OnError::skip);
-  }
-  if (files_.empty() || is_pipe_place(files_[0])) return;
-  // A script for live inputs runs on their recordings too, to which today's clock means nothing.
-  options_.never_stalls = true;
-  options_.idle.reset();
-  if (options_.advance == Advance::clock || options_.arrival) {
-    options_.advance.reset();
-    options_.delay.reset();
-  }
-  if (!options_.arrival) return;
+  const bool are_regular = !files_.empty() && !is_pipe_place(files_[0]);
+  fit_to_files(options_, {files_.size(), are_regular, context_.is_served});
+  if (!are_regular || !options_.arrival) return;
   time_options_.by_arrival = false;
   survey_ = Survey(time_options_);
 }
@@ -74,11 +60,7 @@ bool FileSource::is_manual() const {
 }
 
 void FileSource::complete(TextRecord& record, FieldMap& fields, const std::string& file) {
-  if (context_.names_files) {
-    const std::size_t slot = fields.share(sql::kFileColumn);
-    record.cells.resize(fields.names().size());
-    record.cells[slot] = {Cell::Kind::text, file};
-  }
+  if (context_.names_files) name_file(record, fields, file);
   for (ComputedTime& time : computed_times_)
     time.add_to(record, fields, decoder_ || !survey_.knows_kind_of_time() || survey_.events() == 0);
 }
@@ -188,28 +170,48 @@ Schema FileSource::schema() const {
     // Whatever the rest of a pipe brings, a string holds it.
     if (field.type == Type::null && !surveyed_all_) field.type = Type::string;
   }
-  if (!context_.names_files) return schema;
-  std::erase_if(schema, [](const Field& field) { return same_name(field.name, sql::kFileColumn); });
-  schema.push_back({std::string(sql::kFileColumn), Type::string});
+  if (context_.names_files) add_file_column(schema);
+  if (context_.has_copy_column) schema.push_back({"$copy", Type::string});
   return schema;
 }
 
-void FileSource::start(const InputUse& use, BatchProducer producer, std::size_t batch_size,
-                       bool keep_text) {
+record::InputDescription FileSource::describe() const {
+  using Source = record::InputDescription::Source;
+  record::InputDescription input(declared_, is_pipe() ? Source::pipe : Source::files, schema());
+  if (context_.has_copy_column) input.columns.pop_back();
+  input.place = place();
+  input.files = files_.size();
+  input.format = setup_.format.name();
+  input.times = times_;
+  input.inferred_from = declared_.columns ? 0 : survey_.events();
+  return input;
+}
+
+void FileSource::start(const InputUse& use, BatchProducer producer, const Sending& sending) {
+  producer_ = std::move(producer);
+  start(use, target_of(*producer_), sending);
+}
+
+void FileSource::start(const InputUse& use, DecoderTarget target, const Sending& sending) {
   use_ = use;
-  if (header_ && files_.size() == 1) notices_.absent_from_header(use, *header_);
+  if (context_.has_copy_column) use_.reads.back() = false;
+  if (header_ && files_.size() == 1) notices_.absent_from_header(use_, *header_);
   warn_of_strays([&](const std::string& column) {
     const auto field = std::ranges::find(use.schema, column, &Field::name);
     return field != use.schema.end() &&
            use.reads[static_cast<std::size_t>(field - use.schema.begin())];
   });
-  producer_ = std::move(producer);
-  batch_size_ = batch_size;
+  target_ = std::move(target);
+  sending_ = sending;
   const auto inferred_from = declared_.columns ? std::nullopt : std::optional(survey_.events());
+  // A copy of the text would not say which file it is from.
+  const Copying copying = files_.size() > 1 ? Copying::fields : setup_.format.copying();
   Decoder& decoder = decoder_.emplace(
       Decoder::Options{times_, time_options_.cells, time_options_.shape == InputShape::point,
-                       use.schema, use.reads, keep_text, inferred_from},
-      *producer_);
+                       use.schema, use.reads, sending.keep_text, inferred_from,
+                       sending.is_recorded || context_.has_copy_column ? copying : Copying::none,
+                       context_.has_copy_column},
+      std::bind_front(&FileSource::pass_on, this));
   for (const ComputedTime& time : computed_times_) {
     for (const std::string& field : time.needs()) decoder.fields().share(field);
   }
@@ -226,6 +228,30 @@ void FileSource::start(const InputUse& use, BatchProducer producer, std::size_t 
       FileMerge::Options{!is_manual() && !files_share_cti_, files_share_cti_, on_end});
 }
 
+void FileSource::pass_on(Entry::Body body, std::string copies) {
+  auto* events = std::get_if<EventBatch>(&body);
+  if (sending_.skipped == 0) {
+    target_(std::move(body), std::move(copies));
+  } else if (events == nullptr) {
+    sending_.skipped -= std::holds_alternative<Entry::BadRecord>(body) ? 1U : 0U;
+  } else if (events->size() <= sending_.skipped) {
+    sending_.skipped -= events->size();
+  } else {
+    const std::size_t first = std::exchange(sending_.skipped, 0);
+    std::string_view rest = copies;
+    for (std::size_t row = 0; row < first && !rest.empty(); ++row) take_copy(rest);
+    target_(events->slice(first, events->size() - first), std::string(rest));
+  }
+}
+
+bool FileSource::send_more_or_wait(std::chrono::milliseconds longest) {
+  const Outcome outcome = send_more();
+  if (outcome != Outcome::blocked) return outcome == Outcome::sent;
+  pollfd pipe{descriptor(), POLLIN, 0};
+  ::poll(&pipe, 1, static_cast<int>(longest.count()));
+  return true;
+}
+
 const TextRecord* FileSource::next_record() {
   if (merge_) return merge_->next();
   return file_->next() ? &file_->record() : nullptr;
@@ -234,7 +260,7 @@ const TextRecord* FileSource::next_record() {
 FileSource::Outcome FileSource::send_more() {
   std::size_t bytes = 0;
   bool sent = false;
-  while (!sent && decoder_->unsent() < batch_size_ && bytes < kBatchBytes) {
+  while (!sent && decoder_->unsent() < sending_.batch_size && bytes < kBatchBytes) {
     const TextRecord* record = next_record();
     if (record == nullptr) break;
     sent = decoder_->add(*record);
@@ -258,7 +284,9 @@ void FileSource::finish() {
     notices_.absent_columns(use_, decoder_->fields().met(), declared_.paths);
   notices_.infinite_times(decoder_->infinite_times());
   notices_.repeated_time(decoder_->cells().repeated_time());
-  producer_->end_input();
+  if (sending_.skipped > 0)
+    notices_.say("it has fewer records than an earlier run took from it, so it has changed since");
+  target_(sending_.ends_input ? Entry::Body(Entry::End()) : Entry::Close(), {});
 }
 
 }  // namespace whilst

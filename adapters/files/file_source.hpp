@@ -6,9 +6,11 @@
 
 #include "adapters/files/file_merge.hpp"
 #include "adapters/files/file_options.hpp"
+#include "adapters/files/file_rules.hpp"
 #include "adapters/files/source_notices.hpp"
 #include "adapters/formats/computed_time.hpp"
 #include "adapters/formats/survey.hpp"
+#include "adapters/record/description.hpp"
 
 namespace whilst {
 
@@ -20,14 +22,29 @@ struct SourceContext {
   std::function<void(std::uint64_t bytes)> on_read{};
   /// Then late and bad records are by default left out, and the first record is not waited for.
   bool is_served = false;
+  /// How much of a file's text may be held at once.
+  std::size_t most_held = SIZE_MAX;
+  /// Whether there is one more column, the last, with a copy of each record.
+  bool has_copy_column = false;
 };
 
 /// An input that is a file, a glob or a pipe. It is read twice: a survey finds its times and
 /// columns, which the query is then planned on, and after that its records are sent. Nothing here
-/// ever waits.
+/// waits, unless it says so.
 class FileSource {
  public:
   enum class Outcome : std::uint8_t { sent, blocked, ended };
+
+  struct Sending {
+    std::size_t batch_size;
+    /// Whether rejects need their original text.
+    bool keep_text = false;
+    bool is_recorded = false;
+    /// How many events and bad records an earlier run has sent.
+    std::uint64_t skipped = 0;
+    /// If not, the end of the file only closes the producer.
+    bool ends_input = true;
+  };
 
   /// Checks the options. An input with no place can be planned, and not run.
   FileSource(sql::Declaration declared, SourceContext context);
@@ -35,7 +52,10 @@ class FileSource {
   FileSource& operator=(const FileSource&) = delete;
   ~FileSource() = default;
 
+  const sql::Declaration& declared() const { return declared_; }
   const std::string& name() const { return declared_.name.text; }
+  /// As messages name it.
+  const std::string& place() const { return options_.source; }
   const std::vector<std::string>& files() const { return files_; }
   /// Of the first file, once it has been surveyed.
   const std::optional<std::vector<std::string>>& header() const { return header_; }
@@ -60,9 +80,14 @@ class FileSource {
   /// user.
   void warn_of_strays(const SourceNotices::ColumnTest& matters) const;
 
-  void start(const InputUse& use, BatchProducer producer, std::size_t batch_size, bool keep_text);
+  record::InputDescription describe() const;
+
+  void start(const InputUse& use, DecoderTarget target, const Sending& sending);
+  void start(const InputUse& use, BatchProducer producer, const Sending& sending);
   /// Sends a batch, or the events up to a CTI or a bad record.
   Outcome send_more();
+  /// The same, but it waits so long for a pipe. False once it has ended.
+  bool send_more_or_wait(std::chrono::milliseconds longest);
   BatchProducer& producer() { return *producer_; }
   Time cti() const { return producer_->current_cti(); }
 
@@ -77,6 +102,7 @@ class FileSource {
   bool knows_all_fields() const { return surveyed_all_ || header_; }
   void settle_times();
   void remark_on_layout() const;
+  void pass_on(Entry::Body body, std::string copies);
   const TextRecord* next_record();
   void finish();
 
@@ -100,7 +126,8 @@ class FileSource {
   std::optional<BatchProducer> producer_;
   std::optional<Decoder> decoder_;
   std::unique_ptr<FileMerge> merge_;  // In place of `file_`, for several.
-  std::size_t batch_size_ = 0;
+  DecoderTarget target_;
+  Sending sending_{0};
   InputUse use_;
 };
 

@@ -93,6 +93,20 @@ void InputFormat::read_json_options(sql::Declaration& declared) {
   }
 }
 
+std::unique_ptr<RecordParser> InputFormat::make_parser_of_copies(TextBuffer& buffer,
+                                                                 FieldMap& fields,
+                                                                 bool are_lines) const {
+  // Lines may be read as JSON after all, and the other way round.
+  if (is("lines") || (are_lines && copying() == Copying::fields))
+    return make_lines_parser(buffer, fields, is("lines") ? line_column_ : "line");
+  return make_jsonl_parser(buffer, fields, json_.has_rows ? JsonOptions() : json_);
+}
+
+Copying InputFormat::copying() const {
+  if (is("lines")) return Copying::lines;
+  return (is("json") || is("jsonl")) && !json_.has_rows ? Copying::json : Copying::fields;
+}
+
 std::unique_ptr<RecordParser> InputFormat::make_parser(TextBuffer& buffer, FieldMap& fields) const {
   if (Settings settings = reader_settings_; reader_)
     return make_user_parser(buffer, fields, *reader_, settings);

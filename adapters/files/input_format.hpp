@@ -3,6 +3,7 @@
 #include <whilst/extensions.hpp>
 
 #include "adapters/formats/json/json_parsers.hpp"
+#include "adapters/formats/record_copy.hpp"
 #include "adapters/sql/script.hpp"
 
 namespace whilst {
@@ -14,6 +15,9 @@ class InputFormat {
   InputFormat(sql::Declaration& declared, std::span<const std::string> files,
               const Extensions& extensions);
 
+  const std::string& name() const { return name_; }
+  /// How a recording keeps its records.
+  Copying copying() const;
   const std::optional<std::string>& encoding() const { return encoding_; }
   bool is_delimited() const { return is("csv") || is("tsv"); }
   bool is_jsonl() const { return is("jsonl"); }
@@ -24,6 +28,9 @@ class InputFormat {
   std::unique_ptr<RecordParser> make_document_parser(TextBuffer& buffer, FieldMap& fields) const {
     return make_json_parser(buffer, fields, json_);
   }
+  /// For the text that a recording has kept of records, whatever this format is.
+  std::unique_ptr<RecordParser> make_parser_of_copies(TextBuffer& buffer, FieldMap& fields,
+                                                      bool are_lines) const;
 
  private:
   bool is(std::string_view built_in) const { return !reader_ && name_ == built_in; }

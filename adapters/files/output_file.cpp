@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,13 +23,21 @@ bool names_descriptor(std::string_view place) {
   return place == "/dev/stdout" || place == "/dev/stderr" || place.starts_with("/dev/fd/");
 }
 
+/// A server holds a shared lock on each file that it appends to.
+void check_is_not_served(const std::string& place) {
+  const Descriptor file(::open(place.c_str(), O_RDONLY | O_CLOEXEC));
+  if (::flock(file.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw RunError(place +
+                   ": cannot replace it: a server is writing to it; choose another with -o");
+}
+
+}  // namespace
+
 fs::path resolved(const std::string& place) {
   std::error_code error;
   const fs::path path = fs::weakly_canonical(fs::absolute(place, error), error);
   return error ? fs::path(place) : path;
 }
-
-}  // namespace
 
 OutputFile::OutputFile(const std::string& place, Mode mode, std::function<void()> before_writing)
     : name_(place == kStandardPlace ? "<stdout>" : place), packer_(make_packer(place)) {
@@ -41,6 +50,7 @@ OutputFile::OutputFile(const std::string& place, Mode mode, std::function<void()
   } else if (mode == Mode::append) {
     open_to_append(place);
   } else if (!exists || ::access(place.c_str(), W_OK) == 0) {
+    check_is_not_served(place);
     target_ = resolved(place);
     open_temporary();
     if (exists && descriptor_.is_open())
@@ -63,6 +73,8 @@ void OutputFile::open_to_append(const std::string& place) {
   descriptor_ =
       Descriptor(::open(place.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, kNewFileMode));
   if (!descriptor_.is_open()) return;
+  appended_to_ = resolved(place);
+  ::flock(descriptor_.number(), LOCK_SH | LOCK_NB);
   char last = '\n';
   const off_t size = ::lseek(descriptor_.number(), 0, SEEK_END);
   had_text_ = size > 0 && ::pread(descriptor_.number(), &last, 1, size - 1) == 1;

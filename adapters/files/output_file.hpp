@@ -39,6 +39,10 @@ class OutputFile {
   /// Empty for a pipe or a device, which is written directly.
   const std::filesystem::path& temporary() const { return temporary_; }
 
+  /// The absolute path of a regular file that is appended to. Otherwise it is empty.
+  const std::filesystem::path& appended_to() const { return appended_to_; }
+  int descriptor() const { return descriptor_.number(); }
+
   /// Writes the header, or checks that a file which is appended to has it.
   void begin_with(std::string_view header);
   Buffer<char>& text() { return text_; }
@@ -58,12 +62,16 @@ class OutputFile {
   std::string name_;
   std::filesystem::path target_;
   std::filesystem::path temporary_;
+  std::filesystem::path appended_to_;
   Descriptor descriptor_;
   bool had_text_ = false;
   Buffer<char> text_;
   std::unique_ptr<Transcoder> packer_;
   std::function<void()> before_writing_;
 };
+
+/// Absolute, and with no links in it, whether or not it exists.
+std::filesystem::path resolved(const std::string& place);
 
 /// Whether the two places are the same pipe, or the same regular file, whether or not it exists
 /// yet.

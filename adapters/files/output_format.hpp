@@ -28,6 +28,7 @@ class OutputFormat {
   const RecordLayout& layout() const { return layout_; }
   bool is_jsonl() const { return format_ == "jsonl"; }
   bool is_delimited() const { return format_ == "csv" || format_ == "tsv"; }
+  char delimiter() const { return style_.delimiter; }
 
   /// Throws unless a reader can tell its records from those of `first`, which has the same place.
   void share_place_with(const OutputFormat& first);

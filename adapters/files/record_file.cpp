@@ -24,6 +24,8 @@ bool RecordFile::next() {
 }
 
 bool RecordFile::read() {
+  if (file_.buffer().unread().size() > setup_.most_held)
+    fail(RunError("more of its text must be held at once than --memory-limit allows"));
   try {
     const std::uint64_t before = file_.bytes_read();
     const bool has_read = file_.read();

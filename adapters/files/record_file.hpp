@@ -19,6 +19,7 @@ class RecordFile {
     std::function<void(TextRecord&, FieldMap&, const std::string&)> complete{};
     /// Told of each so many bytes of a regular file.
     std::function<void(std::uint64_t)> on_read{};
+    std::size_t most_held = SIZE_MAX;
   };
 
   RecordFile(const std::string& place, const Setup& setup, FieldMap& fields);

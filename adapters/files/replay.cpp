@@ -5,24 +5,38 @@
 #include <algorithm>
 
 #include "adapters/files/feeder.hpp"
+#include "adapters/options/memory_plan.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
 
-Replay::Replay(SourceText script, const Bindings& bindings, PlanOptions options, Listener listener)
-    : listener_(std::move(listener)),
+Replay::Replay(SourceText script, const Bindings& bindings, ReplaySetup setup)
+    : listener_(std::move(setup.listener)),
+      memory_limit_(setup.memory_limit),
       extensions_(bindings.extensions),
       program_(std::move(script), bindings.constants, extensions_),
       inputs_(program_.inputs()),
-      outputs_(
-          {OutputFile::Mode::replace, Shape::interval, &extensions_, listener_.before_results}) {
+      playback_(setup.recording
+                    ? std::make_unique<record::Playback>(*setup.recording, listener_.notify)
+                    : nullptr),
+      outputs_({OutputFile::Mode::replace, is_live() ? Shape::edge : Shape::interval, &extensions_,
+                listener_.before_results}) {
+  if (playback_) playback_->declare_inputs(inputs_, program_);
   bindings.apply_to_inputs(inputs_, program_);
 
   Query query;
   std::vector<sql::BoundOutput> outputs = bind(query);
   bindings.apply_to_outputs(outputs, inputs_);
+  for (sql::BoundOutput& output : outputs) {
+    // Yesterday's incident pages nobody.
+    if (playback_ && is_address(place_of(output))) output.declaration.place.reset();
+  }
   add_outputs(outputs, query);
-  plan_ = query.plan(options);
+  plan_ = is_live() ? query.plan(setup.plan).live() : query.plan(setup.plan);
+}
+
+const InputUse& Replay::use_of(const std::string& input) const {
+  return *std::ranges::find(plan().inputs(), input, &InputUse::name);
 }
 
 std::vector<FileSource*> Replay::sources() {
@@ -32,25 +46,39 @@ std::vector<FileSource*> Replay::sources() {
 }
 
 std::vector<sql::BoundInput> Replay::add_inputs(Query& query) {
-  const auto on_read = [this](std::uint64_t bytes) {
-    progress_.bytes += bytes;
-    if (listener_.on_progress) listener_.on_progress(progress_);
-  };
-  const SourceContext context{&extensions_, listener_.notify, program_.reads_file_names(), on_read};
-  for (const sql::Declaration& input : inputs_) sources_.emplace_back(input, context);
+  const SourceContext context{&extensions_,
+                              listener_.notify,
+                              program_.reads_file_names(),
+                              std::bind_front(&Replay::note_read, this),
+                              is_live(),
+                              MemoryPlan(memory_limit_).held_text()};
+  std::vector<record::RecordedInput*> recorded;
+  for (sql::Declaration& input : inputs_) {
+    recorded.push_back(playback_ ? playback_->add_input(input, context) : nullptr);
+    if (recorded.back() != nullptr) continue;
+    if (playback_ && input.place && is_address(input.place->text)) input.place.reset();
+    sources_.emplace_back(input, context);
+  }
   begin_reading(true);
   for (FileSource& source : sources_) source.open();
   survey_all(sources());
   std::vector<sql::BoundInput> bound;
-  for (FileSource& source : sources_) bound.push_back(source.add_to(query));
+  auto source = sources_.begin();
+  for (const record::RecordedInput* input : recorded)
+    bound.push_back(input != nullptr ? input->add_to(query) : source++->add_to(query));
   return bound;
 }
 
+void Replay::note_read(std::uint64_t bytes) {
+  progress_.bytes += bytes;
+  if (listener_.on_progress) listener_.on_progress(progress_);
+}
+
 void Replay::begin_reading(bool is_survey) {
-  progress_ = {is_survey, 0, 0};
-  for (std::size_t i = 0; i < sources_.size(); ++i) {
-    if (is_survey ? inputs_[i].columns.has_value() : !plan().inputs()[i].used) continue;
-    for (const std::string& file : sources_[i].files()) {
+  progress_ = {is_survey, 0, playback_ && !is_survey ? playback_->bytes() : 0};
+  for (const FileSource& source : sources_) {
+    if (is_survey ? source.declared().columns.has_value() : !use_of(source.name()).used) continue;
+    for (const std::string& file : source.files()) {
       std::error_code unknown;
       const std::uintmax_t size = std::filesystem::file_size(file, unknown);
       if (!unknown) progress_.total_bytes += size;
@@ -84,14 +112,16 @@ void Replay::add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& qu
 }
 
 void Replay::check_inputs() const {
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    const sql::Name& name = inputs_[i].name;
-    if (!plan().inputs()[i].used) {
-      if (inputs_[i].place && !inputs_[i].is_imported)
-        listener_.notify(fmt::format("no output uses input {}", quote(name.text)));
-    } else if (!inputs_[i].place) {
-      name.at.fail(fmt::format("input {} has no file; add FROM 'file', or -i {}=FILE",
-                               quote(name.text), printable(name.text)));
+  for (const FileSource& source : sources_) {
+    const sql::Declaration& input = source.declared();
+    const std::string& name = source.name();
+    if (!use_of(name).used) {
+      if (input.place && !input.is_imported)
+        listener_.notify(fmt::format("no output uses input {}", quote(name)));
+    } else if (!input.place) {
+      input.name.at.fail(fmt::format("input {} {}has no file; add FROM 'file', or -i {}=FILE",
+                                     quote(name), playback_ ? "is not in the recording, and " : "",
+                                     printable(name)));
     }
   }
 }
@@ -110,18 +140,32 @@ Stats Replay::run(const ReplayOptions& options) {
   check_inputs();
   warn();
   outputs_.open(options.rejects, options.on_temporary);
+  if (options.record) start_recording(*options.record);
   begin_reading(false);
   try {
     Stats stats = feed(options);
+    if (recorder_) recorder_->writer().sync();
     outputs_.commit();
     return stats;
   } catch (const RejectError& error) {
     outputs_.commit_rejects(error.reject());
     throw;
   } catch (const ReaderGone& error) {
-    if (outputs_.file_count() == 1) throw;
+    if (outputs_.files().size() == 1) throw;
     throw RunError(fmt::format("{}, so the run has stopped, and no file is kept", error.what()));
   }
+}
+
+void Replay::start_recording(const record::RecordOptions& options) {
+  record::RunDescription run;
+  for (const FileSource& source : sources_)
+    run.inputs.push_back(use_of(source.name()).used ? source.describe()
+                                                    : record::InputDescription());
+  recorder_.emplace(disk_, options, false)
+      .start({.run = std::move(run),
+              .first = {0, to_time(now())},
+              .most_pending = MemoryPlan(memory_limit_).unwritten_log(),
+              .notify = listener_.notify});
 }
 
 Stats Replay::feed(const ReplayOptions& options) {
@@ -129,11 +173,17 @@ Stats Replay::feed(const ReplayOptions& options) {
     if (options.on_reject) options.on_reject(reject);
     outputs_.add_reject(reject);
   };
-  return feed_to_the_end(plan(), sources(),
-                         {.runtime = {.batch_size = options.batch_size, .on_reject = on_reject},
-                          .keep_text = outputs_.keeps_rejects(),
-                          .notify = listener_.notify,
-                          .before_waiting = [this] { outputs_.flush(); }});
+  const RuntimeOptions runtime{.batch_size = options.batch_size,
+                               .memory_limit = memory_limit_,
+                               .on_reject = on_reject,
+                               .journal = recorder_ ? &*recorder_ : nullptr};
+  const auto flush = [this] { outputs_.flush(); };
+  if (!playback_)
+    return feed_to_the_end(plan(), sources(),
+                           {runtime, outputs_.keeps_rejects(), listener_.notify, flush});
+  return playback_->run(plan(), sources(),
+                        {runtime, outputs_.keeps_rejects(), options.speed, flush,
+                         std::bind_front(&Replay::note_read, this)});
 }
 
 }  // namespace whilst

@@ -9,8 +9,19 @@
 #include "adapters/files/bindings.hpp"
 #include "adapters/files/file_outputs.hpp"
 #include "adapters/files/file_source.hpp"
+#include "adapters/record/playback.hpp"
+#include "adapters/record/recorder.hpp"
 
 namespace whilst {
+
+/// What a Replay needs to know before it plans.
+struct ReplaySetup {
+  PlanOptions plan{};
+  Listener listener;
+  /// The inputs that it has are read from there, and not from their places.
+  std::optional<std::filesystem::path> recording{};
+  std::optional<std::size_t> memory_limit{};
+};
 
 struct ReplayOptions {
   std::size_t batch_size = RuntimeOptions().batch_size;
@@ -20,14 +31,18 @@ struct ReplayOptions {
   std::function<void(const Reject&)> on_reject;
   /// Told of each temporary file, which is left behind if the process is killed.
   std::function<void(const std::filesystem::path&)> on_temporary;
+  /// Where to record this run.
+  std::optional<record::RecordOptions> record;
+  /// For a recording that is read: how many times faster than it was made.
+  std::optional<double> speed;
 };
 
-/// A script over files and pipes. Mistakes in the script or the bindings throw QueryError, and
-/// trouble with the data or the files throws RunError.
+/// A script over files, pipes or a recording. Mistakes in the script or the bindings throw
+/// QueryError, and trouble with the data or the files throws RunError.
 class Replay {
  public:
   /// Surveys the inputs and plans the query. Nothing is written yet.
-  Replay(SourceText script, const Bindings& bindings, PlanOptions options, Listener listener);
+  Replay(SourceText script, const Bindings& bindings, ReplaySetup setup);
   Replay(const Replay&) = delete;
   Replay& operator=(const Replay&) = delete;
   ~Replay() = default;
@@ -40,21 +55,29 @@ class Replay {
  private:
   std::vector<sql::BoundInput> add_inputs(Query& query);
   std::vector<sql::BoundOutput> bind(Query& query);
+  bool is_live() const { return playback_ != nullptr && playback_->is_live(); }
   void begin_reading(bool is_survey);
+  void note_read(std::uint64_t bytes);
   void add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& query);
   void check_inputs() const;
   void warn() const;
+  void start_recording(const record::RecordOptions& options);
   Stats feed(const ReplayOptions& options);
+  const InputUse& use_of(const std::string& input) const;
   std::vector<FileSource*> sources();
 
   Listener listener_;
+  std::optional<std::size_t> memory_limit_;
   ReadProgress progress_{};
   Extensions extensions_;
   sql::Program program_;
   std::vector<sql::Declaration> inputs_;
   std::deque<FileSource> sources_;
+  std::unique_ptr<record::Playback> playback_;
   FileOutputs outputs_;
   std::optional<Plan> plan_;
+  store::Disk disk_;
+  std::optional<record::Recorder> recorder_;
 };
 
 }  // namespace whilst

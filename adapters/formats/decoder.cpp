@@ -33,9 +33,11 @@ bool in_year_9999(std::string_view text, std::int64_t unit) {
 
 }  // namespace
 
-Decoder::Decoder(Options options, BatchProducer& producer)
-    : options_(std::move(options)), producer_(producer), events_(options_.schema) {
-  for (std::size_t column = 0; column < options_.schema.size(); ++column) {
+Decoder::Decoder(Options options, DecoderTarget target)
+    : options_(std::move(options)), target_(std::move(target)), events_(options_.schema) {
+  if (options_.copying == Copying::fields) fields_.want_all();
+  const std::size_t count = options_.schema.size() - (options_.copies_into_column ? 1 : 0);
+  for (std::size_t column = 0; column < count; ++column) {
     const Field& field = options_.schema[column];
     if (options_.reads[column]) columns_.push_back({column, fields_.add(field.name), field.type});
   }
@@ -68,9 +70,9 @@ bool Decoder::add(const TextRecord& record) {
     send();
     last_cti_ = *cti;
     // Only the end of the input is a CTI at forever: records after this one are late, not an error.
-    producer_.cti(std::min(*cti, kForever - 1));
+    target_(Entry::Cti{std::min(*cti, kForever - 1)}, {});
   } else {
-    reject(record.line, std::move(problem_), record.text, record.file);
+    reject(record);
   }
   return true;
 }
@@ -79,7 +81,22 @@ void Decoder::reject(std::int64_t line, std::string reason, std::string_view tex
                      std::string_view file) {
   send();
   ++rejected_;
-  producer_.bad_record(line, std::move(reason), std::string(text), std::string(file));
+  target_(Entry::BadRecord{{line, std::string(text), std::string(file)}, std::move(reason)}, {});
+}
+
+/// Another query may find nothing wrong with it.
+void Decoder::reject(const TextRecord& record) {
+  send();
+  ++rejected_;
+  if (options_.copying != Copying::none && !record.is_malformed)
+    append_copy(record, fields_, options_.copying, copies_);
+  const Origin origin{record.line, std::string(record.text), std::string(record.file)};
+  target_(Entry::BadRecord{origin, std::move(problem_)}, std::exchange(copies_, {}));
+}
+
+void Decoder::add_copy(const TextRecord& record) {
+  append_copy(record, fields_, options_.copying, copies_);
+  if (options_.copies_into_column) events_.columns().back().add_string(std::exchange(copies_, {}));
 }
 
 std::optional<Time> Decoder::progress_of(const TextRecord& record) {
@@ -115,7 +132,7 @@ void Decoder::send() {
   events.texts = std::exchange(texts_, ColumnBuilder(Type::string)).share();
   events.sources = std::exchange(files_, ColumnBuilder(Type::string)).share();
   events.lines = std::exchange(lines_, {}).share();
-  producer_.push(std::move(events));
+  target_(std::move(events), std::exchange(copies_, {}));
 }
 
 bool Decoder::add_event(const TextRecord& record) {
@@ -134,6 +151,7 @@ bool Decoder::add_event(const TextRecord& record) {
     id.is_blank() ? edge_ids_.add_null() : edge_ids_.add_string(id.text);
   }
   if (options_.keep_text) texts_.add_string(record.text);
+  if (options_.copying != Copying::none) add_copy(record);
   if (!record.file.empty()) files_.add_string(record.file);
   lines_.push_back(record.line);
   events_.add(lifetime->kind, lifetime->start, lifetime->end);

@@ -5,6 +5,8 @@
 #include <vector>
 #include <whilst/producer.hpp>
 
+#include "adapters/formats/decoder_target.hpp"
+#include "adapters/formats/record_copy.hpp"
 #include "adapters/formats/wire.hpp"
 #include "engine/text/numbers.hpp"
 
@@ -25,6 +27,9 @@ class Decoder {
     bool keep_text = false;
     /// How many records the columns were inferred from, unless they were declared.
     std::optional<std::size_t> inferred_from;
+    Copying copying = Copying::none;
+    /// Whether each copy is the value of the last column, a STRING. The target then gets none.
+    bool copies_into_column = false;
   };
 
   /// Times that were read as infinite, and may not have been meant so.
@@ -34,8 +39,7 @@ class Decoder {
     std::size_t far_ends = 0;
   };
 
-  /// The producer must outlive it.
-  Decoder(Options options, BatchProducer& producer);
+  Decoder(Options options, DecoderTarget target);
 
   /// For the parser whose records are given to `add`.
   FieldMap& fields() { return fields_; }
@@ -50,7 +54,7 @@ class Decoder {
   /// Sends what has been collected, and then this as a bad record.
   void reject(std::int64_t line, std::string reason, std::string_view text,
               std::string_view file = {});
-  /// How many records have been given to `reject`, by `add` too.
+  /// How many bad records have been sent.
   std::uint64_t rejected() const { return rejected_; }
 
   Time last_cti() const { return last_cti_; }
@@ -82,6 +86,8 @@ class Decoder {
   };
   enum class Role : std::uint8_t { start, end };
 
+  void add_copy(const TextRecord& record);
+  void reject(const TextRecord& record);
   bool is_also_event(const TextRecord& control) const;
   bool has_times() const { return options_.times.kind != TimeKind::timeless; }
 
@@ -98,7 +104,7 @@ class Decoder {
   std::nullopt_t refuse(std::string reason);
 
   Options options_;
-  BatchProducer& producer_;
+  DecoderTarget target_;
   FieldMap fields_ = wire_field_map(false);
   std::vector<TimeSlots> time_slots_;
   std::size_t length_slot_ = FieldMap::kUnwanted;
@@ -110,6 +116,7 @@ class Decoder {
   ColumnBuilder files_{Type::string};
   Buffer<std::int64_t> lines_;
   std::vector<CellValue> values_;
+  std::string copies_;
   std::string problem_;
   InfiniteTimes infinite_times_;
   std::uint64_t rejected_ = 0;

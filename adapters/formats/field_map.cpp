@@ -33,6 +33,7 @@ FieldMap::Match FieldMap::find(std::string_view name) {
 FieldMap::Match FieldMap::find_reserved(std::string_view name) {
   if (learns_) return {add(name), true};
   if (met_.size() < kMaxFields && is_met_.emplace(name).second) met_.emplace_back(name);
+  if (wants_all_) share(name);
   return look_up(name);
 }
 

@@ -24,6 +24,9 @@ class FieldMap {
   /// A map that learns wants every field, and adds a slot for each new spelling.
   explicit FieldMap(bool learns) : learns_(learns) {}
 
+  /// From now on a field that has no slot in any letter case gets one.
+  void want_all() { wants_all_ = true; }
+
   /// Throws RunError past kMaxFields.
   std::size_t add(std::string_view name);
   Match find(std::string_view name);
@@ -42,6 +45,7 @@ class FieldMap {
 
  private:
   bool learns_;
+  bool wants_all_ = false;
   std::vector<std::string> names_;
   std::vector<std::string> met_;
   std::unordered_set<std::string> is_met_;

@@ -25,6 +25,7 @@ bool RecordParser::next(TextRecord& record) {
   if (!started_ && is_text() && !skip_byte_order_mark()) return false;
   record.problem.clear();
   const bool whole = parse(record);
+  record.is_malformed = !record.problem.empty();
   if (whole ? record.text.size() > kMaxRecordBytes : buffer_.unread().size() > most_held()) {
     if (whole) line_ = record.line;
     const bool is_json = (whole ? record.text : buffer_.unread()).starts_with('{');

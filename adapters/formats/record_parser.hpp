@@ -51,6 +51,8 @@ struct TextRecord {
   std::vector<Cell> cells;
   /// Why it is malformed, or nothing. The cells then mean nothing.
   std::string problem;
+  /// Whether the parser found that problem, so that it is one for any query.
+  bool is_malformed = false;
   /// Where the input has several files.
   std::string_view file;
 };

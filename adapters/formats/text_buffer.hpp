@@ -19,6 +19,7 @@ class TextBuffer {
   /// Whether `unread` is all that is left of the input.
   bool ended() const { return ended_; }
 
+  std::size_t capacity() const { return bytes_.capacity(); }
   /// Room for more bytes, which `commit` adds.
   std::span<char> prepare();
   void commit(std::size_t count) { end_ += count; }

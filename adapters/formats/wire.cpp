@@ -71,6 +71,15 @@ TimeOptions TimeOptions::read(Settings& settings) {
   return options;
 }
 
+std::vector<std::string> TimeLayout::names() const {
+  std::vector<std::string> all;
+  for (const Fields& each : fields) {
+    all.push_back(each.start);
+    if (!each.end.empty()) all.push_back(each.end);
+  }
+  return all;
+}
+
 TimeLayout TimeLayout::choose(const TimeOptions& options, std::span<const std::string> present) {
   if (options.by_arrival)
     return {{}, TimeKind::calendar, true, options.end ? options.end->value : ""};

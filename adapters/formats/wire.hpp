@@ -53,6 +53,8 @@ struct TimeLayout {
     /// Empty for a point.
     std::string end{};
     bool end_is_length = false;
+
+    auto fields() { return std::tie(start, end, end_is_length); }
   };
 
   /// A record uses the first of these whose `start` it has.
@@ -61,6 +63,9 @@ struct TimeLayout {
   bool by_arrival = false;
   /// For events that start on arrival: the field that says how long they last. Points have none.
   std::string length{};
+
+  /// The names of all the fields.
+  std::vector<std::string> names() const;
 
   /// From the options, and the fields that the first event has.
   static TimeLayout choose(const TimeOptions& options, std::span<const std::string> present);

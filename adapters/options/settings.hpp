@@ -44,6 +44,7 @@ class Settings {
 
   void add(Setting setting) { settings_.push_back(std::move(setting)); }
 
+  const std::vector<Setting>& all() const { return settings_; }
   const Setting* find(std::string_view name);
   std::optional<std::string> text(std::string_view name);
   std::optional<bool> boolean(std::string_view name);

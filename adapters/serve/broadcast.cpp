@@ -50,6 +50,10 @@ std::size_t Broadcast::subscribers() {
   return subscribers_.size();
 }
 
+void Broadcast::hand_over(Chunk text) {
+  context().network.post([this, text = std::move(text)] { deliver(text); });
+}
+
 void Broadcast::deliver(Chunk text) {
   if (options_.as_events) text = make_chunk(framed(*text));
   for (const auto& [weak, limit] : subscribers_) {

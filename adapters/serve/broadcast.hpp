@@ -34,7 +34,8 @@ class Broadcast : public Outlet {
   };
 
   bool is_wanted() const override { return wanted_by_ > 0; }
-  void deliver(Chunk text) override;
+  void hand_over(Chunk text) override;
+  void deliver(Chunk text);
   std::string framed(std::string_view lines) const;
 
   Options options_;

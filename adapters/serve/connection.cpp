@@ -23,6 +23,7 @@ Connection::Connection(Arrival arrival)
       channel_(std::move(arrival.channel)),
       peer_(std::move(arrival.peer)),
       room_(kLeastRoom),
+      share_(context().buffers),
       last_active_(context().clock.uptime()) {}
 
 void Connection::start() {
@@ -76,7 +77,8 @@ void Connection::on_read(std::error_code error, std::size_t bytes) {
   } else if (has_ended_ && unsent_.empty()) {
     close();
   }
-  if (bytes == room_.size()) room_.resize(std::min(4 * bytes, kMostRoom));
+  const std::size_t more_room = std::min(4 * bytes, kMostRoom);
+  if (bytes == room_.size() && share_.resize(more_room)) room_.resize(more_room);
   if (context().writers_first.is_holding()) context().writers_first.afterwards(pause());
   read();
 }

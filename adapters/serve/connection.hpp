@@ -73,6 +73,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::string peer_;
 
   std::vector<char> room_;
+  BufferBudget::Share share_;
   bool awaits_bytes_ = false;
   int pauses_ = 0;
   std::deque<Chunk> unsent_;

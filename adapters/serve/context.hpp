@@ -4,10 +4,13 @@
 
 #include "adapters/net/event_loop.hpp"
 #include "adapters/serve/access.hpp"
+#include "adapters/serve/buffer_budget.hpp"
 #include "adapters/serve/log.hpp"
 #include "adapters/serve/writers_first.hpp"
 
 namespace whilst::serve {
+
+class Keeper;
 
 /// What the parts of a server share. Unless a part says otherwise, it belongs to the thread of
 /// `network`, and the query runs on another.
@@ -16,6 +19,8 @@ struct Context {
   WritersFirst& writers_first;
   const Clock& clock;
   Log& log;
+  Keeper& keeper;
+  BufferBudget& buffers;
   const Access& access;
   std::size_t most_connections;
   /// Whether rejects need their original text.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "adapters/serve/keeper.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::serve {
@@ -94,7 +95,7 @@ void Endpoints::add_input(const SocketInput& input, bool has_http) {
 
 void Endpoints::add_output(ServedOutput& output) {
   if (output.address->is_http()) {
-    const Webhook::Options options{output.name, *output.address, output.queue_bytes, output.headers,
+    const Webhook::Options options{output.name, *output.address, *output.backlog, output.headers,
                                    output.authorities_file};
     output.outlets.push_back(
         &webhooks_.try_emplace(output.name, context_, output.format->make_encoder(), options)
@@ -163,8 +164,9 @@ void Endpoints::log_losses() const {
   }
   for (const auto& [name, webhook] : webhooks_) {
     if (const std::size_t left = webhook.status().queued; left > 0) {
-      context_.log.say(fmt::format("output {}: {} not delivered to its webhook", quote(name),
-                                   count_of(left, "record")));
+      context_.log.say(fmt::format(
+          "output {}: {} not delivered to its webhook{}", quote(name), count_of(left, "record"),
+          context_.keeper.has_state() ? ", and kept for the next start" : ""));
     }
   }
 }

@@ -144,6 +144,10 @@ std::string metrics_text(const Status& status) {
   for (const OutputStats& output : status.stats.outputs) add_output(metrics, output, status);
   add_input_places(metrics, status);
   add_output_places(metrics, status);
+  if (status.state) {
+    metrics.add("checkpoints_total", "Checkpoints written.", {}, status.state->checkpoints);
+    metrics.add("checkpoint_bytes", "The size of the latest.", {}, status.state->checkpoint_bytes);
+  }
   if (status.http) add_door(metrics, "http", {}, *status.http);
   for (const auto& [code, count] : status.replies)
     metrics.add("http_replies_total", "By status.", {{"code", std::to_string(code)}}, count);

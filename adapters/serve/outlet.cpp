@@ -19,8 +19,9 @@ void Outlet::flush_if_full() {
 
 void Outlet::flush() {
   if (text_.empty()) return;
-  context_.network.post([this, text = make_chunk({text_.data(), text_.size()})] { deliver(text); });
+  const Chunk text = make_chunk({text_.data(), text_.size()});
   text_.clear();
+  hand_over(text);
 }
 
 std::string Outlet::opening_text(const EventBatch& events) {

@@ -22,8 +22,8 @@ class Outlet {
  protected:
   /// For the query's thread. If not, nothing is encoded.
   virtual bool is_wanted() const { return true; }
-  /// Whole records.
-  virtual void deliver(Chunk text) = 0;
+  /// For the query's thread: whole records.
+  virtual void hand_over(Chunk text) = 0;
 
   const Context& context() const { return context_; }
   /// For the query's thread: the header, if the format has one, and these events.

@@ -84,7 +84,7 @@ void PostedRecords::end(std::function<void(Reply)> done) {
     done(reply(*tally, records, fault));
   };
   records_->pace(connection_);
-  if (!records_->after_all_sent(answer))
+  if (!records_->after_all_kept(answer))
     context_.network.post([done] { done(error_reply(503, "the server is stopping")); });
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "adapters/serve/keeper.hpp"
 #include "adapters/serve/limits.hpp"
 #include "engine/text/json.hpp"
 #include "engine/text/times.hpp"
@@ -22,8 +23,10 @@ RecordStream::RecordStream(const Context& context, const SocketInput& input, Opt
       options_(std::move(options)),
       producer_(context.runtime->producer(input.name(),
                                           {WhenFull::exceed, options_.sender, options_.on_reject})),
-      decoder_(input.decoding(context.keeps_text), producer_),
-      computed_times_(input.computed_times()) {
+      decoder_(input.decoding(context.keeps_text, context.keeper.is_recording()),
+               target_of(producer_)),
+      computed_times_(input.computed_times()),
+      share_(context.buffers) {
   for (const ComputedTime& time : computed_times_) {
     for (const std::string& field : time.needs()) decoder_.fields().share(field);
   }
@@ -42,6 +45,18 @@ void RecordStream::take(std::string_view text) {
   } else if (was_long && buffer_.unread().empty()) {
     buffer_ = {};
   }
+  keep_to_budget();
+}
+
+/// With no room left, it keeps only its unfinished record, and only if that is short.
+void RecordStream::keep_to_budget() {
+  constexpr std::size_t kAlwaysAllowed = 4096;
+  if (share_.resize(buffer_.capacity())) return;
+  const std::string rest(buffer_.unread());
+  buffer_ = {};
+  buffer_.append(rest);
+  if (share_.resize(rest.size() > kAlwaysAllowed ? buffer_.capacity() : 0)) return;
+  throw RunError("its unfinished record is more than --memory-limit has room for");
 }
 
 /// What is left begins with that line's end, so that the parser counts it.
@@ -83,6 +98,7 @@ void RecordStream::parse() {
 void RecordStream::add(TextRecord& record) {
   if (!options_.is_document && record.text.size() > kMostLineBytes) {
     record.problem = kTooLong;
+    record.is_malformed = true;
     record.text = record.text.substr(0, kKeptBytes);
   }
   for (ComputedTime& time : computed_times_) time.add_to(record, decoder_.fields(), true);
@@ -125,6 +141,13 @@ bool RecordStream::after_all_sent(std::function<void()> done) {
   return producer_.sync([&context = context_, done = std::move(done)] {
     context.flush_outputs();
     context.network.post(done);
+  }) == SendResult::queued;
+}
+
+bool RecordStream::after_all_kept(std::function<void()> done) {
+  return producer_.sync([&context = context_, done = std::move(done)] {
+    context.flush_outputs();
+    context.keeper.then_on_network(done);
   }) == SendResult::queued;
 }
 

@@ -39,12 +39,15 @@ class RecordStream {
   /// Calls `done` once the query has taken in what was sent, and the results are on their way.
   /// False if it is too late for that.
   bool after_all_sent(std::function<void()> done);
+  /// The same, once it is also on disk, if the server keeps anything there.
+  bool after_all_kept(std::function<void()> done);
   bool is_full() const { return producer_.is_full(); }
   /// Pauses the connection while the input's queue is full, and for a while after bad records.
   void pace(Connection& connection);
 
  private:
   std::string_view skip_long_line(std::string_view text);
+  void keep_to_budget();
   void parse();
   void add(TextRecord& record);
   void check_first_event(const TextRecord& record) const;
@@ -59,6 +62,7 @@ class RecordStream {
   Decoder decoder_;
   std::vector<ComputedTime> computed_times_;
   TextBuffer buffer_;
+  BufferBudget::Share share_;
   std::unique_ptr<RecordParser> parser_;
   TextRecord record_;
   /// How much has been passed over of a line that is too long.

@@ -32,15 +32,20 @@ Stamp stamp_of(const sql::Name& place) {
   return stamp;
 }
 
+/// The last column has each record's copy.
 Subscriber collect_into(Listing& rows) {
   const auto twins = std::make_shared<std::unordered_map<std::string, std::size_t>>();
   return {[&rows, twins](const EventBatch& events) {
+    const auto values = std::span(events.columns).first(events.columns.size() - 1);
     for (std::size_t i = 0; i < events.size(); ++i) {
-      const std::string key = fmt::format(
-          "{} {}", events.ends[i], EdgeMatcher::key(events, events.starts[i], events.columns, i));
-      rows.push_back(
-          {fmt::format("{} {}", (*twins)[key]++, key), events.starts[i], events.ends[i], {}});
-      for (const Column& column : events.columns) rows.back().values.push_back(column.value(i));
+      const std::string key = fmt::format("{} {}", events.ends[i],
+                                          EdgeMatcher::key(events, events.starts[i], values, i));
+      rows.push_back({fmt::format("{} {}", (*twins)[key]++, key),
+                      events.starts[i],
+                      events.ends[i],
+                      {},
+                      std::string(events.columns.back().string(i))});
+      for (const Column& column : values) rows.back().values.push_back(column.value(i));
     }
   }};
 }
@@ -65,6 +70,7 @@ ReloadedFile::ReloadedFile(sql::Declaration declared, SourceContext context)
   // The file is read whole, in any order, and the CTI follows the clock.
   for (const char* option : {"advance", "delay", "idle"}) declared_.settings.remove(option);
   source_context_.is_served = false;
+  source_context_.has_copy_column = true;
   first_ = read(source_context_.notify);
   rows_hash_ = hash_of(first_.rows);
   declared_.columns = first_.schema;
@@ -85,8 +91,11 @@ ReloadedFile::Version ReloadedFile::read(const Notify& notify) const {
     declared_.name.at.fail(
         "`reload` follows the clock, and this file's times are plain ticks; give it a `unit`");
   }
-  Version version{
-      source.files(), source.header(), relation.stream.schema(), relation.time_columns, {}};
+  Version version{source.files(),        source.header(),   relation.stream.schema(),
+                  relation.time_columns, source.describe(), {}};
+  version.schema.pop_back();
+  version.description.source = record::InputDescription::Source::reloaded_file;
+  version.description.times.kind = TimeKind::calendar;
   query.output("rows", relation.stream);
   query.subscribe("rows", collect_into(version.rows));
   const auto on_reject = [&](const Reject& reject) { notify("skipped: " + reject.message()); };
@@ -112,19 +121,15 @@ void ReloadedFile::check_layout(const FileSource& source) const {
 }
 
 sql::BoundInput ReloadedFile::add_to(Query& query) const {
-  const InputOptions options{.time = TimeKind::calendar,
-                             .advance = Advance::manual,
-                             .on_error = OnError::skip,
-                             .never_stalls = true,
-                             .source = declared_.place->text};
+  const InputOptions options = options_when_reloaded(declared_.place->text);
   return {declared_.name, {query.input(name(), first_.schema, options), first_.time_columns}};
 }
 
-void ReloadedFile::start(const Context& context, Time began) {
+void ReloadedFile::start(const Context& context, TakenRows taken, Time began) {
   context_ = &context;
   due_ = context.clock.uptime() + period_;
-  schedule_.emplace(context.runtime->producer(name(), {.when_full = WhenFull::exceed}));
-  schedule_->replace(std::exchange(first_.rows, {}), began);
+  schedule_.emplace(context.runtime->producer(name(), {.when_full = WhenFull::exceed}),
+                    std::exchange(first_.rows, {}), std::move(taken), began);
 }
 
 void ReloadedFile::check() {

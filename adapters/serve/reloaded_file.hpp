@@ -18,13 +18,15 @@ class ReloadedFile {
   const std::string& name() const { return declared_.name.text; }
   const std::vector<std::string>& files() const { return first_.files; }
   sql::BoundInput add_to(Query& query) const;
+  const record::InputDescription& describe() const { return first_.description; }
 
-  /// The first rows count as seen at `began`.
-  void start(const Context& context, Time began);
+  /// The first rows count as seen at `began`, unless an earlier run has taken them.
+  void start(const Context& context, TakenRows taken, Time began);
   /// For a thread that may wait for the disk. It looks at the file if that is due.
   void check();
   /// For the query's thread.
   void advance(Time now);
+  const std::optional<RowSchedule>& schedule() const { return schedule_; }
   /// For any thread.
   ReloadStatus status() const;
 
@@ -34,6 +36,7 @@ class ReloadedFile {
     std::optional<std::vector<std::string>> header;
     Schema schema;
     std::vector<std::string> time_columns;
+    record::InputDescription description;
     Listing rows;
   };
 

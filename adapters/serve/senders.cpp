@@ -38,7 +38,7 @@ class Sender : public LineConnection {
   void on_text_end() override {
     expect_nothing();
     records_->end();
-    if (!records_->after_all_sent(if_alive(&Connection::finish))) finish();
+    if (!records_->after_all_kept(if_alive(&Connection::finish))) finish();
     records_->close();
   }
 
@@ -47,7 +47,7 @@ class Sender : public LineConnection {
   }
 
   void ack(const std::string& id) {
-    records_->after_all_sent(if_alive([id](Connection& self) {
+    records_->after_all_kept(if_alive([id](Connection& self) {
       self.send(make_chunk(fmt::format("{{\"$ack\":{}}}\n", id)), kMostUnreadReplyBytes);
     }));
   }

@@ -60,12 +60,17 @@ ServedScript::ServedScript(SourceText script, const Bindings& bindings, const Op
   std::vector<sql::Declaration> declared = program_.inputs();
   bindings.apply_to_inputs(declared, program_);
   Query query;
-  const std::vector<sql::BoundInput> inputs = add_inputs(declared, query, options.notify);
+  const std::vector<sql::BoundInput> inputs = add_inputs(declared, query, options);
   std::vector<sql::BoundOutput> outputs = program_.outputs(inputs, query);
   bindings.apply_to_outputs(outputs, declared);
 
   for (const sql::BoundOutput& bound : outputs) {
     ServedOutput& output = add_output(bound, outputs);
+    const std::size_t queues = outputs.size() * (options.has_http ? 2 : 1);
+    output.queue_bytes =
+        std::min(output.queue_bytes, MemoryPlan(options.memory_limit).output_queues() / queues);
+    if (output.address && output.address->is_http())
+      output.backlog = std::make_unique<Backlog>(output.name, output.queue_bytes);
     OutputOptions own = output.format->options();
     own.keeps_open_events = options.has_http || (output.address && !output.address->is_http());
     bound.declaration.name.at.blame([&] { query.output(output.name, bound.relation.stream, own); });
@@ -83,12 +88,27 @@ const InputUse& ServedScript::use_of(const std::string& input) const {
   return *std::ranges::find(plan().inputs(), input, &InputUse::name);
 }
 
+record::RunDescription ServedScript::describe() const {
+  record::RunDescription run{true, std::vector<record::InputDescription>(plan().inputs().size())};
+  const auto add = [&](const auto& input) {
+    run.inputs[static_cast<std::size_t>(&use_of(input.name()) - plan().inputs().data())] =
+        input.describe();
+  };
+  std::ranges::for_each(socket_inputs_, add);
+  std::ranges::for_each(reloaded_files_, add);
+  for (const FileSource& source : sources_) {
+    if (use_of(source.name()).used) add(source);
+  }
+  return run;
+}
+
 std::vector<sql::BoundInput> ServedScript::add_inputs(std::vector<sql::Declaration> declared,
-                                                      Query& query, const Notify& notify) {
+                                                      Query& query, const Options& options) {
   const SourceContext context{.extensions = &extensions_,
-                              .notify = notify,
+                              .notify = options.notify,
                               .names_files = program_.reads_file_names(),
-                              .is_served = true};
+                              .is_served = true,
+                              .most_held = MemoryPlan(options.memory_limit).held_text()};
   std::vector<std::function<sql::BoundInput()>> adders;
   const auto add_later = [&](auto& input) {
     adders.emplace_back([&input, &query] { return input.add_to(query); });

@@ -4,6 +4,8 @@
 
 #include "adapters/files/bindings.hpp"
 #include "adapters/files/file_outputs.hpp"
+#include "adapters/options/memory_plan.hpp"
+#include "adapters/serve/backlog.hpp"
 #include "adapters/serve/outlet.hpp"
 #include "adapters/serve/reloaded_file.hpp"
 #include "adapters/serve/socket_input.hpp"
@@ -21,6 +23,8 @@ struct ServedOutput {
 
   OutputFormat* format = nullptr;
   Subscriber to_file{};
+  /// For a webhook.
+  std::unique_ptr<Backlog> backlog{};
   /// Where else the results go. They are added before the query runs.
   std::vector<Outlet*> outlets{};
 };
@@ -34,6 +38,7 @@ class ServedScript {
     /// Then any output may get a subscriber.
     bool has_http;
     Notify notify;
+    std::optional<std::size_t> memory_limit{};
   };
 
   ServedScript(SourceText script, const Bindings& bindings, const Options& options);
@@ -43,6 +48,7 @@ class ServedScript {
 
   const Plan& plan() const { return plan_.value(); }
   const InputUse& use_of(const std::string& input) const;
+  record::RunDescription describe() const;
 
   std::deque<SocketInput>& socket_inputs() { return socket_inputs_; }
   /// Files and pipes that are read once.
@@ -53,7 +59,7 @@ class ServedScript {
 
  private:
   std::vector<sql::BoundInput> add_inputs(std::vector<sql::Declaration> declared, Query& query,
-                                          const Notify& notify);
+                                          const Options& options);
   ServedOutput& add_output(sql::BoundOutput output, std::span<const sql::BoundOutput> all);
 
   Extensions extensions_;

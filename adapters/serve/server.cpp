@@ -1,7 +1,6 @@
 #include "adapters/serve/server.hpp"
 
 #include <fmt/core.h>
-#include <poll.h>
 
 #include <algorithm>
 
@@ -23,23 +22,28 @@ constexpr Duration kLastWritingTime = seconds(3);
 Server::Server(SourceText script, const Bindings& bindings, ServerOptions options)
     : options_(std::move(options)),
       log_(options_.log, *options_.clock),
+      buffers_(MemoryPlan(options_.memory_limit).connections()),
+      script_(std::move(script), bindings,
+              {options_.plan, options_.http.has_value(), std::bind_front(&Log::say, &log_),
+               options_.memory_limit}),
+      keeper_(options_, script_, network_, log_,
+              {[this] { flush_outputs(); }, std::bind_front(&Server::fail, this)}),
       context_{network_,
                writers_first_,
                *options_.clock,
                log_,
+               keeper_,
+               buffers_,
                options_.access,
                options_.most_connections,
                options_.rejects.has_value(),
                [this] { flush_outputs(); }},
-      script_(std::move(script), bindings,
-              {options_.plan, options_.http.has_value(), std::bind_front(&Log::say, &log_)}),
       endpoints_(context_, script_, options_, [this] { return status(); }),
       began_(options_.clock->now()),
       began_uptime_(options_.clock->uptime()),
-      runtime_(query_loop_.context(), script_.plan(), runtime_options()),
+      runtime_(query_loop_.context(), script_.plan(), recover()),
       stalls_(script_.plan(), log_) {
   context_.runtime = &runtime_;
-  script_.files().open(options_.rejects);
   for (const Warning& warning : script_.plan().warnings()) log_.say("warning: " + warning.message);
   for (const Listening& one : listening())
     log_.say(fmt::format("{} listens at {}", one.owner(), one.address.text()));
@@ -51,31 +55,55 @@ Server::~Server() {
   network_.stop();
 }
 
-RuntimeOptions Server::runtime_options() {
-  const auto on_tick = [this](Timestamp now) {
-    for (ReloadedFile& file : script_.reloaded_files()) file.advance(to_time(now));
-    // A query that never catches up would otherwise sit on its rare results.
-    flush_outputs();
-  };
-  return {.batch_size = options_.batch_size,
-          .clock = options_.clock,
-          .on_reject = std::bind_front(&Server::note_reject, this),
-          .on_error = [this](const std::exception& /*error*/) { fail(runtime_.error()); },
-          .on_idle = context_.flush_outputs,
-          .on_tick = on_tick};
+RuntimeOptions Server::recover() {
+  RuntimeOptions runtime{
+      .batch_size = options_.batch_size,
+      .memory_limit = options_.memory_limit,
+      .clock = options_.clock,
+      .on_reject = std::bind_front(&Server::note_reject, this),
+      .on_error = [this](const std::exception& /*error*/) { fail(runtime_.error()); },
+      .on_idle = context_.flush_outputs,
+      .on_tick = std::bind_front(&Server::on_tick, this)};
+  keeper_.start(runtime, to_time(began_));
+  return runtime;
+}
+
+void Server::on_tick(Timestamp now) {
+  for (ReloadedFile& file : script_.reloaded_files()) file.advance(to_time(now));
+  // A query that never catches up would otherwise sit on its rare results.
+  flush_outputs();
+  if (keeper_.wants_checkpoint())
+    runtime_.checkpoint([this](const Checkpoint& query) { keeper_.save(query, runtime_.stats()); });
+}
+
+/// False if there is nothing to read.
+bool Server::start(FileSource& source) {
+  const InputUse& use = script_.use_of(source.name());
+  if (!use.used) return false;
+  BatchProducer producer = runtime_.producer(use.name);
+  if (producer.current_cti() == kForever) {
+    log_.say(
+        fmt::format("input {} was read to its end by an earlier run, and is not read again; "
+                    "`reload` would follow a file's changes",
+                    quote(use.name)));
+    return false;
+  }
+  // The next run has another pipe, which goes on where this one stopped.
+  const bool goes_on = source.is_pipe() && keeper_.has_state() && !source.describe().is_table();
+  source.start(use, std::move(producer),
+               {options_.batch_size, context_.keeps_text, keeper_.is_recording(),
+                goes_on ? 0 : keeper_.records_of(use.name), !goes_on});
+  return true;
 }
 
 void Server::start() {
   for (ReloadedFile& file : script_.reloaded_files()) {
-    file.start(context_, to_time(began_));
+    file.start(context_, keeper_.rows_of(file.name()), to_time(began_));
     disk_.every(kTickPeriod, [&file] { file.check(); });
   }
   std::vector<FileSource*> to_pump;
   for (FileSource& source : script_.sources()) {
-    const InputUse& use = script_.use_of(source.name());
-    if (!use.used) continue;
-    source.start(use, runtime_.producer(use.name), options_.batch_size, context_.keeps_text);
-    to_pump.push_back(&source);
+    if (start(source)) to_pump.push_back(&source);
   }
   network_.every(kTickPeriod, [this] { tick(); });
   for (net::EventLoop* loop : {&query_loop_, &network_, &disk_})
@@ -85,14 +113,15 @@ void Server::start() {
 }
 
 void Server::pump(FileSource& source, const std::stop_token& stop) {
-  using Outcome = FileSource::Outcome;
-  try {
-    for (Outcome outcome{}; outcome != Outcome::ended && !stop.stop_requested();) {
-      outcome = source.send_more();
-      if (outcome != Outcome::blocked) continue;
-      pollfd pipe{source.descriptor(), POLLIN, 0};
-      ::poll(&pipe, 1, kTickPeriod.count());
+  attempt([&] {
+    while (!stop.stop_requested() && source.send_more_or_wait(kTickPeriod)) {
     }
+  });
+}
+
+void Server::attempt(const std::function<void()>& step) {
+  try {
+    step();
   } catch (...) {
     fail(std::current_exception());
   }
@@ -147,6 +176,7 @@ Status Server::status() {
   endpoints_.describe(status);
   for (const ReloadedFile& file : script_.reloaded_files())
     status.reloads[file.name()] = file.status();
+  status.state = keeper_.status();
   status.stalled = stalls_.stalled();
   return status;
 }
@@ -167,15 +197,13 @@ Stats Server::wait() {
 
   network_.call([this] { endpoints_.stop_accepting(); });
   wait_while(&Endpoints::has_unread, kLastReadingTime);
-  try {
-    finish_query();
-  } catch (...) {
-    fail(std::current_exception());
-  }
+  attempt([this] { finish_query(); });
   wait_while(&Endpoints::has_unsent, kLastWritingTime);
   network_.stop();
+  attempt([this] { keeper_.save_at_stop(); });
   log_.catch_up(true);
   endpoints_.log_losses();
+  lock.lock();
   if (error_) std::rethrow_exception(error_);
   return runtime_.stats();
 }
@@ -200,8 +228,10 @@ void Server::stop_query() {
 void Server::finish_query() {
   runtime_.shut_down();
   std::optional<Reject> fatal;
+  std::optional<Checkpoint> last;
   try {
     runtime_.wait();
+    if (keeper_.has_state()) last = runtime_.checkpoint();
   } catch (const RejectError& error) {
     fatal = error.reject();
   } catch (...) {
@@ -210,6 +240,7 @@ void Server::finish_query() {
   stop_query();
   if (fatal) script_.files().add_reject(*fatal);
   flush_outputs();
+  keeper_.stop(last, runtime_.stats());
   script_.files().commit();
 }
 

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "adapters/serve/endpoints.hpp"
+#include "adapters/serve/keeper.hpp"
 #include "adapters/serve/stall_watch.hpp"
 
 namespace whilst::serve {
@@ -33,8 +34,10 @@ class Server {
   void catch_up();
 
  private:
-  RuntimeOptions runtime_options();
+  RuntimeOptions recover();
+  void on_tick(Timestamp now);
   void start();
+  bool start(FileSource& source);
   void pump(FileSource& source, const std::stop_token& stop);
   void tick();
   Duration time_without_answer();
@@ -44,18 +47,26 @@ class Server {
 
   void fail(std::exception_ptr error);
   void wait_while(bool (Endpoints::*is_busy)() const, Duration longest);
+  void attempt(const std::function<void()>& step);
   void finish_query();
   void stop_query();
 
+  std::mutex mutex_;  // For these three.
+  std::condition_variable stopping_;
+  bool is_stopping_ = false;
+  std::exception_ptr error_;
+
   ServerOptions options_;
   Log log_;
+  BufferBudget buffers_;
   // The loops outlive all that has work on them.
   net::EventLoop network_;
   net::EventLoop query_loop_;
   net::EventLoop disk_;
   WritersFirst writers_first_{network_};
-  Context context_;
   ServedScript script_;
+  Keeper keeper_;
+  Context context_;
   Endpoints endpoints_;
   Timestamp began_;
   Duration began_uptime_;
@@ -65,11 +76,6 @@ class Server {
   std::chrono::steady_clock::time_point asked_at_;
   bool has_told_of_end_ = false;
   std::vector<std::jthread> pumps_;
-
-  std::mutex mutex_;
-  std::condition_variable stopping_;
-  bool is_stopping_ = false;
-  std::exception_ptr error_;
 };
 
 }  // namespace whilst::serve

@@ -3,14 +3,16 @@
 #include <whilst/runtime.hpp>
 
 #include "adapters/files/file_options.hpp"
+#include "adapters/record/record_options.hpp"
 #include "adapters/serve/access.hpp"
 #include "adapters/serve/limits.hpp"
+#include "adapters/store/disk.hpp"
 
 namespace whilst::serve {
 
 struct ServerOptions {
   /// Takes the log's lines, one at a time, on any thread.
-  Notify log;
+  Notify log{};
   PlanOptions plan{};
   std::size_t batch_size = RuntimeOptions().batch_size;
   /// A port, a host and a port, or a URL with no path.
@@ -23,6 +25,15 @@ struct ServerOptions {
   std::optional<sql::Name> rejects{};
   /// At each address.
   std::size_t most_connections = kUsualMostConnections;
+  std::optional<std::size_t> memory_limit{};
+
+  std::optional<std::string> state{};
+  /// What is done if that has the state of another query: it is refused, unless this is set.
+  bool resets_on_change = false;
+  Duration checkpoint_period = std::chrono::seconds(10);
+  std::optional<record::RecordOptions> record{};
+
+  std::shared_ptr<store::Disk> disk = std::make_shared<store::Disk>();
   /// For events' times, and for every limit of time but those of a shutdown.
   std::shared_ptr<const Clock> clock = std::make_shared<Clock>();
 };

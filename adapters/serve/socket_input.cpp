@@ -36,13 +36,8 @@ void SocketInput::check_options() {
 }
 
 sql::BoundInput SocketInput::add_to(Query& query) const {
-  std::vector<std::string> time_fields;
-  for (const TimeLayout::Fields& fields : times_.fields) {
-    time_fields.push_back(fields.start);
-    if (!fields.end.empty()) time_fields.push_back(fields.end);
-  }
   const auto add = [&] { return query.input(name(), *declared_.columns, options_); };
-  return {declared_.name, {declared_.name.at.blame(add), time_fields}};
+  return {declared_.name, {declared_.name.at.blame(add), times_.names()}};
 }
 
 void SocketInput::set_use(const InputUse& use) {
@@ -53,10 +48,22 @@ void SocketInput::set_use(const InputUse& use) {
       "rows times, or make it a file with `reload`");
 }
 
-Decoder::Options SocketInput::decoding(bool keep_text) const {
-  return {times_,      time_options_.cells, time_options_.shape == InputShape::point,
-          use_.schema, use_.reads,          keep_text,
-          std::nullopt};
+Decoder::Options SocketInput::decoding(bool keep_text, bool is_recorded) const {
+  return {times_,
+          time_options_.cells,
+          time_options_.shape == InputShape::point,
+          use_.schema,
+          use_.reads,
+          keep_text,
+          std::nullopt,
+          is_recorded ? format_.copying() : Copying::none};
+}
+
+record::InputDescription SocketInput::describe() const {
+  record::InputDescription input(declared_, record::InputDescription::Source::senders, use_.schema);
+  input.format = format_.name();
+  input.times = times_;
+  return input;
 }
 
 }  // namespace whilst::serve

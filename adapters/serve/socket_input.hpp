@@ -3,6 +3,7 @@
 #include "adapters/files/input_format.hpp"
 #include "adapters/formats/computed_time.hpp"
 #include "adapters/formats/decoder.hpp"
+#include "adapters/record/description.hpp"
 
 namespace whilst::serve {
 
@@ -22,7 +23,8 @@ class SocketInput {
 
   const InputFormat& format() const { return format_; }
   const std::vector<ComputedTime>& computed_times() const { return computed_times_; }
-  Decoder::Options decoding(bool keep_text) const;
+  Decoder::Options decoding(bool keep_text, bool is_recorded) const;
+  record::InputDescription describe() const;
 
  private:
   void check_options();

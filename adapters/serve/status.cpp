@@ -112,6 +112,12 @@ std::string status_json(const Status& status) {
                {"bad_rows", status.stats.bad_rows},
                {"inputs", inputs_of(status)},
                {"outputs", outputs_of(status)}};
+  if (status.state) {
+    tree["checkpoints"] = {
+        {"count", status.state->checkpoints},
+        {"latest", describe_time(to_time(status.state->checkpoint_time), TimeKind::calendar)},
+        {"bytes", status.state->checkpoint_bytes}};
+  }
   if (status.http) {
     tree["http"] = tree_of(*status.http);
     tree["http"]["replies"] = Tree::object();

@@ -51,6 +51,14 @@ struct WebhookStatus {
   std::string problem{};
 };
 
+/// Of `--state`.
+struct StateStatus {
+  std::uint64_t checkpoints = 0;
+  /// Of the latest.
+  std::size_t checkpoint_bytes = 0;
+  Timestamp checkpoint_time{};
+};
+
 /// The server at one moment. The maps go by the names of inputs or outputs.
 struct Status {
   Stats stats;
@@ -67,6 +75,7 @@ struct Status {
   std::map<std::string, WebhookStatus> webhooks{};
   std::set<std::string> stalled{};
 
+  std::optional<StateStatus> state{};
   std::optional<DoorStatus> http{};
   std::map<int, std::uint64_t> replies{};
 

@@ -3,13 +3,11 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <whilst/version.hpp>
 
+#include "adapters/serve/keeper.hpp"
 #include "adapters/serve/limits.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
@@ -70,43 +68,24 @@ Webhook::Webhook(const Context& context, std::unique_ptr<Encoder> encoder, Optio
 
 WebhookStatus Webhook::status() const {
   WebhookStatus status = counts_;
-  status.queued = queue_.size() + (client_.is_busy() ? 1 : 0);
+  status.queued = options_.backlog.size();
   return status;
 }
 
-void Webhook::deliver(Chunk text) {
-  for_each_line(*text, [&](std::string_view record) {
-    queued_bytes_ += queue_.emplace_back(Post{std::string(record), key_of(record)}).bytes();
+/// No result is posted before what caused it is on disk, or a crash could take it back.
+void Webhook::hand_over(Chunk text) {
+  context().keeper.note_posts(options_.output, *text);
+  context().keeper.then_on_network([this, added = options_.backlog.add(*text)] {
+    options_.backlog.release(added);
+    post_next();
+    trim();
   });
-  post_next();
-  trim();
-}
-
-/// Equal records are separate results, so each after the first also has its number.
-std::string Webhook::key_of(std::string_view record) {
-  constexpr std::size_t kGeneration = 16'384;
-  const XXH128_hash_t hash = XXH3_128bits_withSeed(
-      record.data(), record.size(), XXH3_64bits(options_.output.data(), options_.output.size()));
-  const std::string key = fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-  if (seen_.size() == kGeneration) seen_before_ = std::exchange(seen_, {});
-  if (const auto before = seen_before_.find(key); before != seen_before_.end())
-    seen_.insert(*before);
-  const std::uint64_t count = ++seen_[key];
-  return count == 1 ? key : fmt::format("{}-{}", key, count);
-}
-
-Webhook::Post Webhook::take_oldest() {
-  Post oldest = std::move(queue_.front());
-  queue_.pop_front();
-  queued_bytes_ -= oldest.bytes();
-  return oldest;
 }
 
 void Webhook::trim() {
-  const std::uint64_t before = counts_.dropped;
-  for (; queued_bytes_ > options_.queue_bytes && queue_.size() > 1; ++counts_.dropped)
-    take_oldest();
-  if (counts_.dropped == before) return;
+  const std::uint64_t dropped = options_.backlog.trim();
+  if (dropped == 0) return;
+  counts_.dropped += dropped;
   complain("full", fmt::format("its queue is past `queue_limit`, so the oldest records are "
                                "dropped: {} so far",
                                counts_.dropped));
@@ -126,8 +105,10 @@ void Webhook::hurry() {
 
 void Webhook::post_next() {
   const Duration now = context().clock.uptime();
-  if (client_.is_busy() || queue_.empty() || now < due_) return;
-  posting_ = take_oldest();
+  if (client_.is_busy() || now < due_) return;
+  std::optional<Backlog::Post> next = options_.backlog.take();
+  if (!next) return;
+  posting_ = std::move(*next);
   due_ = now + kWebhookTime;
   client_.send(fmt::format("{}Idempotency-Key: {}\r\nContent-Length: {}\r\n\r\n{}", head_,
                            posting_.key, posting_.body.size(), posting_.body),
@@ -141,11 +122,12 @@ void Webhook::on_answer(int status, const std::string& problem) {
   ++(is_taken ? counts_.delivered : counts_.failures);
   if (is_taken || refuses_record(status)) {
     backoff_ = {};
+    options_.backlog.done();
   } else {
     backoff_ = std::clamp(2 * backoff_, kFirstBackoff, kLongestBackoff);
     complain("failed", fmt::format("{}; trying again in {}", counts_.problem,
                                    format_duration(backoff_.count())));
-    queued_bytes_ += queue_.emplace_front(std::exchange(posting_, {})).bytes();
+    options_.backlog.put_back();
     trim();
   }
   if (refuses_record(status)) {

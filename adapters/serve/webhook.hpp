@@ -1,10 +1,8 @@
 #pragma once
 
-#include <deque>
-#include <unordered_map>
-
 #include "adapters/net/http_client.hpp"
 #include "adapters/options/settings.hpp"
+#include "adapters/serve/backlog.hpp"
 #include "adapters/serve/outlet.hpp"
 #include "adapters/serve/status.hpp"
 
@@ -16,8 +14,7 @@ class Webhook : public Outlet {
   struct Options {
     std::string output;
     net::Address address;
-    /// Past this, the oldest records are dropped.
-    std::size_t queue_bytes;
+    Backlog& backlog;
     /// As in "Authorization=PAGER_AUTH, X-Team=TEAM", where the values name environment variables.
     std::optional<Setting> headers;
     std::optional<std::string> authorities_file;
@@ -34,17 +31,8 @@ class Webhook : public Outlet {
   bool has_unsent() const { return status().queued > 0; }
 
  private:
-  struct Post {
-    std::string body;
-    std::string key;
-
-    std::size_t bytes() const { return sizeof(Post) + body.size() + key.size(); }
-  };
-
-  void deliver(Chunk text) override;
-  std::string key_of(std::string_view record);
+  void hand_over(Chunk text) override;
   void trim();
-  Post take_oldest();
   void post_next();
   void on_answer(int status, const std::string& problem);
   void complain(std::string_view topic, std::string_view problem) const;
@@ -54,15 +42,10 @@ class Webhook : public Outlet {
   std::string head_;
   net::HttpClient client_;
 
-  std::deque<Post> queue_;
-  std::size_t queued_bytes_ = 0;
-  Post posting_;
+  Backlog::Post posting_;
   /// When the answer is overdue, or else when the next try may begin.
   Duration due_{};
   Duration backoff_{};
-  /// How often each recent record has come, by its hash, in two generations.
-  std::unordered_map<std::string, std::uint64_t> seen_;
-  std::unordered_map<std::string, std::uint64_t> seen_before_;
   WebhookStatus counts_;
 };
 

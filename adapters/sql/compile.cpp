@@ -67,7 +67,7 @@ Stats run_script(std::string_view script, const ScriptOptions& options) {
   bindings.extensions = options.extensions;
   ReplayOptions run;
   run.on_reject = [&](const Reject& reject) { notify(reject.message()); };
-  return Replay(source_of(script, options), bindings, {}, {notify}).run(run);
+  return Replay(source_of(script, options), bindings, {.listener = {notify}}).run(run);
 }
 
 Query compile(std::string_view script, const ScriptOptions& options) {

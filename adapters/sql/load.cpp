@@ -13,6 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxImportDepth = 100;
+constexpr char kStreamKind = 's';
 
 Value converted(const Override& given, Type type) {
   const Value& value = given.value;
@@ -35,7 +36,7 @@ Value converted(const Override& given, Type type) {
 
 /// Inputs, views and macros share their names. Each other kind of statement has its own.
 std::string key_of(const Statement& statement) {
-  char kind = 's';
+  char kind = kStreamKind;
   if (std::holds_alternative<Declare>(statement.body)) kind = '@';
   if (std::holds_alternative<CreateType>(statement.body)) kind = 't';
   if (std::holds_alternative<CreateOutput>(statement.body)) kind = 'o';
@@ -118,6 +119,10 @@ void Program::add(Statement statement) {
                           quote(name.text),
                           script_.statements[known->second].name().at.position()));
   }
+}
+
+bool Program::defines(const std::string& name) const {
+  return positions_.contains(kStreamKind + lower_case(name));
 }
 
 Environment Program::constants_so_far() const {

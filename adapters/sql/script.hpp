@@ -52,6 +52,8 @@ class Program {
   /// those of `query`.
   std::vector<BoundOutput> outputs(std::span<const BoundInput> inputs, Query& query) const;
 
+  /// Whether an input, a view or a macro has the name.
+  bool defines(const std::string& name) const;
   bool reads_file_names() const { return script_.reads_file_names; }
   /// Gives an option from the command line its expression, if it can be one. That refers to this.
   void read_expression(Setting& setting) const;

@@ -14,14 +14,14 @@ Batch with_times_swapped(Batch batch) {
 
 }  // namespace
 
-Egress::Egress(OutputOptions options, Subscriber subscriber, std::size_t batch_size,
-               bool lacks_ctis)
+Egress::Egress(OutputOptions options, Subscriber subscriber, const OperatorContext& context)
     : options_(options),
       subscriber_(std::move(subscriber)),
-      batch_size_(batch_size),
-      lacks_ctis_(lacks_ctis),
+      batch_size_(context.batch_size),
+      lacks_ctis_(context.lacks_ctis),
       open_(options.sorted || (options.shape == Shape::interval && subscriber_.on_cti),
-            batch_size) {}
+            batch_size_),
+      unsorted_(context.sort_space) {}
 
 void Egress::on_batch(Port /*port*/, const Batch& batch, Output& /*out*/) {
   if (!waits_for_ends()) {
@@ -118,6 +118,13 @@ Batch Egress::take_end_edges(Time limit) {
 }
 
 void Egress::deliver_sorted(Time limit) {
+  for (Time reached = kAlways; reached < limit;) {
+    reached = unsorted_.limit_for(2 * batch_size_, limit);
+    deliver_sorted_step(reached);
+  }
+}
+
+void Egress::deliver_sorted_step(Time limit) {
   const Batch starting = sort_fully(unsorted_.take_before(limit));
   if (options_.shape != Shape::edge) {
     deliver(starting);

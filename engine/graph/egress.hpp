@@ -5,20 +5,20 @@
 
 #include "engine/graph/open_events.hpp"
 #include "engine/graph/operator.hpp"
-#include "engine/state/sort_buffer.hpp"
+#include "engine/plan/plan_node.hpp"
 
 namespace whilst {
 
 /// Hands a stream to a subscriber, in the shape and order that the output asks for.
 class Egress : public Operator {
  public:
-  /// If it `lacks_ctis`, end edges do not wait for them.
-  Egress(OutputOptions options, Subscriber subscriber, std::size_t batch_size, bool lacks_ctis);
+  /// If the context `lacks_ctis`, end edges do not wait for them.
+  Egress(OutputOptions options, Subscriber subscriber, const OperatorContext& context);
 
   /// The start edges that have been delivered and not yet ended, in order of start.
   EventBatch open_events() const;
   /// Whether something is held until the CTI moves.
-  bool is_waiting() const { return unsorted_.size() + end_edges_.size() > 0; }
+  bool is_waiting() const { return !unsorted_.empty() || end_edges_.size() > 0; }
 
   void on_batch(Port port, const Batch& batch, Output& out) override;
   void on_closes(Port port, const Closes& closes, Output& out) override;
@@ -33,6 +33,7 @@ class Egress : public Operator {
   void queue_end_edges(const Batch& batch);
   Batch take_end_edges(Time limit);
   void deliver_sorted(Time limit);
+  void deliver_sorted_step(Time limit);
   void deliver(const Batch& batch, Array<EventKind> kinds = {}) const;
   void deliver_edges(const Batch& batch, EventKind kind) const;
 
@@ -41,7 +42,7 @@ class Egress : public Operator {
   std::size_t batch_size_;
   bool lacks_ctis_;
   OpenEvents open_;
-  SortBuffer unsorted_;
+  SpillingSort unsorted_;
   SortBuffer end_edges_;  // With starts and ends swapped, so that it sorts by end.
   BatchBuilder endless_;  // Only if it `keeps_open_events`.
   Time delivered_cti_ = kAlways;

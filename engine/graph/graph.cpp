@@ -3,23 +3,24 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <whilst/runtime.hpp>
 
 #include "engine/text/times.hpp"
 
 namespace whilst {
 
-Graph::Graph(const PlannedQuery& plan, std::size_t batch_size,
-             std::function<void(const Reject&)> on_reject)
-    : plan_(plan),
-      batch_size_(batch_size),
-      on_reject_(std::move(on_reject)),
-      sources_(plan.inputs.size() + 1) {
+Graph::Graph(const PlannedQuery& plan, Options options)
+    : plan_(plan), options_(std::move(options)), sources_(plan.inputs.size() + 1) {
+  if (options_.batch_size == 0 || options_.batch_size > RuntimeOptions::kMaxBatchSize) {
+    throw QueryError(
+        fmt::format("the batch size must be from 1 to {}", RuntimeOptions::kMaxBatchSize));
+  }
   for (const PlannedNode& planned : plan.nodes) add_vertex(planned);
 }
 
 void Graph::add_vertex(const PlannedNode& planned) {
   const std::size_t position = vertices_.size();
-  Vertex& vertex = vertices_.emplace_back(Vertex{nullptr, Output(batch_size_)});
+  Vertex& vertex = vertices_.emplace_back(Vertex{nullptr, Output(options_.batch_size)});
   for (const std::size_t each : planned.inputs) {
     const Vertex& input = vertices_[each];
     vertex.depth = std::max(vertex.depth, input.depth + (planned.node->waits_for_ctis() ? 1 : 0));
@@ -27,8 +28,10 @@ void Graph::add_vertex(const PlannedNode& planned) {
     vertex.lacks_ctis |= input.lacks_ctis;
   }
   vertex.op = planned.node->make_operator(
-      {batch_size_, plan_.time_kind, properties_of(plan_.nodes, planned.inputs), vertex.lacks_ctis,
-       on_reject_, std::bind_front(&Graph::report_faults, this, std::cref(vertex))});
+      {options_.batch_size, plan_.time_kind, properties_of(plan_.nodes, planned.inputs),
+       vertex.lacks_ctis, options_.on_reject,
+       std::bind_front(&Graph::report_faults, this, std::cref(vertex)),
+       planned.node->sorts() ? sort_space() : SortSpace()});
   const std::optional<std::size_t> branch = planned.node->branch();
   for (Port port = 0; port < planned.inputs.size(); ++port) {
     Output& input = vertices_[planned.inputs[port]].out;
@@ -49,9 +52,7 @@ void Graph::add_vertex(const PlannedNode& planned) {
 }
 
 void Graph::mark_backed_up() {
-  constexpr std::size_t kBytesPerRow = 256;
-  for (Vertex& vertex : vertices_)
-    vertex.is_backed_up = vertex.out.queued_bytes() > kBytesPerRow * batch_size_;
+  for (Vertex& vertex : vertices_) vertex.is_backed_up = vertex.out.queued_bytes() > most_queued();
   for (std::size_t i = vertices_.size(); i-- > 0;) {
     for (const std::size_t input : plan_.nodes[i].inputs)
       vertices_[input].is_backed_up |= vertices_[i].is_backed_up;
@@ -67,10 +68,19 @@ bool Graph::work() {
   };
   mark_backed_up();
   Vertex* next = nullptr;
-  for (Vertex& vertex : vertices_) {
-    if (vertex.op->has_work() && (next == nullptr || rank(vertex) < rank(*next))) next = &vertex;
+  std::vector<bool> awaited;
+  for (std::size_t i = 0; i < vertices_.size(); ++i) {
+    Vertex& vertex = vertices_[i];
+    if (!vertex.op->has_work()) continue;
+    if (vertex.is_backed_up && vertex.op->can_hold_back()) {
+      if (awaited.empty()) awaited = awaited_by_backed_up();
+      if (!awaited[i]) continue;
+    }
+    if (next == nullptr || rank(vertex) < rank(*next)) next = &vertex;
   }
-  peak_state_bytes_ = std::max(peak_state_bytes_, state_bytes());
+  const std::size_t bytes = state_bytes();
+  peak_state_bytes_ = std::max(peak_state_bytes_, bytes);
+  if (bytes > options_.memory_limit.value_or(SIZE_MAX)) fail_for_memory();
   if (next != nullptr) next->op->work(next->out);
   return next != nullptr;
 }
@@ -114,7 +124,7 @@ void Graph::report_faults(const Vertex& vertex, const Batch& batch, const Faults
     }
     ++bad_rows_;
     if (!vertex.skips_bad_rows) throw RejectError(reject);
-    if (on_reject_) on_reject_(reject);
+    if (options_.on_reject) options_.on_reject(reject);
   }
 }
 

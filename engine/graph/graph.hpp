@@ -16,8 +16,15 @@ namespace whilst {
 /// the same results.
 class Graph {
  public:
-  Graph(const PlannedQuery& plan, std::size_t batch_size,
-        std::function<void(const Reject&)> on_reject);
+  /// As in RuntimeOptions.
+  struct Options {
+    std::size_t batch_size;
+    std::function<void(const Reject&)> on_reject;
+    std::optional<std::size_t> memory_limit;
+    std::string spill_folder;
+  };
+
+  Graph(const PlannedQuery& plan, Options options);
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
   ~Graph() = default;
@@ -36,7 +43,8 @@ class Graph {
   /// Outputs are numbered as in `stats`.
   const Egress& sink(std::size_t output) const { return *sinks_[output].egress; }
 
-  /// Lets one operator do one bounded piece of work. False if none has any.
+  /// Lets one operator do one bounded piece of work. False if none has any, but for what it holds
+  /// back until another input has caught up.
   bool work();
   bool has_work() const;
 
@@ -72,17 +80,24 @@ class Graph {
   };
 
   void add_vertex(const PlannedNode& planned);
+  /// More than this, waiting at one port, is piling up.
+  std::size_t most_queued() const { return 256 * options_.batch_size; }
   void mark_backed_up();
   void report_faults(const Vertex& vertex, const Batch& batch, const Faults& faults);
   std::size_t state_bytes() const;
 
   // waiting.cpp
+  std::vector<bool> jammed_by(std::size_t bytes) const;
+  std::vector<bool> awaited_by_backed_up() const;
   void mark_awaited(std::vector<bool>& marked) const;
   void update(const Sink& sink, OutputStats& stats) const;
 
+  // memory.cpp
+  SortSpace sort_space() const;
+  [[noreturn]] void fail_for_memory() const;
+
   const PlannedQuery& plan_;
-  std::size_t batch_size_;
-  std::function<void(const Reject&)> on_reject_;
+  Options options_;
   std::deque<Vertex> vertices_;  // Numbered as the plan's nodes.
   std::vector<Source> sources_;  // The last is `observed`.
   std::vector<Sink> sinks_;

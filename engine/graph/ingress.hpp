@@ -28,6 +28,7 @@ class Ingress : public Operator {
   Ingress(std::shared_ptr<const InputSpec> spec, std::vector<std::size_t> columns,
           const OperatorContext& context);
 
+  void begin_run(Time now, bool has_grace) { progress_.begin_run(now, has_grace); }
   /// A producer sends only between these two.
   void open(const Sender& sender) { progress_.open(sender.producer, sender.arrival); }
   void close(const Sender& sender, Output& out);

@@ -23,9 +23,33 @@ InputCti::InputCti(const InputSpec& spec, TimeKind kind)
       idle_(spec.options.idle),
       kind_(kind),
       is_shared_(spec.progress() == Progress::shared),
-      is_guarded_(spec.is_guarded()) {}
+      is_guarded_(spec.is_guarded()),
+      is_live_by_calendar_(spec.is_live && kind == TimeKind::calendar) {}
+
+void InputCti::save(SavedState& state) const {
+  state.put("progress", floor_, greatest_promise_, turn_, heard_, is_idle_, grace_until_);
+  state.put("producers", producers_);
+}
+
+void InputCti::restore(const SavedState& state) {
+  state.get("progress", floor_, greatest_promise_, turn_, heard_, is_idle_, grace_until_);
+  state.get("producers", producers_);
+  count_anew();
+}
+
+void InputCti::begin_run(Time now, bool has_grace) {
+  producers_.clear();
+  ctis_.clear();
+  others_ = kForever;
+  heard_ = kAlways;
+  is_idle_ = false;
+  const Time grace = add_clamped(delay_, idle_.value_or(Duration()).count());
+  const bool waits = has_grace && is_live_by_calendar_ && grace > 0;
+  grace_until_ = waits ? add_clamped(now, grace) : kAlways;
+}
 
 Time InputCti::cti_of(const Position& position) const {
+  if (has_grace()) return position.promised;
   Time implied = kAlways;
   if (advance_ == Advance::increasing) implied = add_clamped(position.latest, -delay_);
   // Only the end of the input may take the CTI to forever.
@@ -40,6 +64,11 @@ void InputCti::count_in(const Position& position) {
 
 void InputCti::count_out(const Position& position) {
   if (!position.is_idle) ctis_.erase(ctis_.find(cti_of(position)));
+}
+
+void InputCti::count_anew() {
+  ctis_.clear();
+  for (const auto& [id, position] : producers_) count_in(position);
 }
 
 void InputCti::follow_the_least() {
@@ -61,10 +90,16 @@ bool InputCti::has_been_quiet(Time heard, Time now) const {
 }
 
 void InputCti::see_clock(Time now, bool is_busy) {
+  if (idle_ && (is_busy || heard_ == kAlways)) heard_ = now;
+  if (has_grace()) {
+    if (now < grace_until_) return;
+    grace_until_ = kAlways;
+    count_anew();
+    follow_the_least();
+  }
   const Time delayed = add_clamped(now, -delay_);
   if (advance_ == Advance::clock) floor_ = std::max(floor_, delayed);
   if (!idle_) return;
-  if (is_busy || heard_ == kAlways) heard_ = now;
   for (auto& [id, position] : producers_) {
     if (is_busy) position.heard = now;
     if (!has_been_quiet(position.heard, now)) continue;

@@ -22,6 +22,9 @@ class InputCti {
   Time cti() const { return std::max(floor_, std::min(others_, cti_of(turn_))); }
   bool is_idle() const { return is_idle_; }
 
+  /// Producers do not outlive a run, and the time until it is idle begins anew. With grace, only
+  /// explicit CTIs move it until one `idle` plus `delay` has passed.
+  void begin_run(Time now, bool has_grace);
   void open(ProducerId producer, Time now);
   void close(ProducerId producer);
   /// `is_busy` says that records are waiting to be sent, so that no producer is idle.
@@ -43,13 +46,8 @@ class InputCti {
   /// Sees all the starts if none of them is late. Otherwise sees none, and returns false.
   bool see_starts_if_on_time(const Array<Time>& starts);
 
-  /// Producers do not outlive a run, and the time until it is idle begins anew.
-  void save(SavedState& state) const {
-    state.put("progress", floor_, greatest_promise_, turn_.promised, turn_.latest);
-  }
-  void restore(const SavedState& state) {
-    state.get("progress", floor_, greatest_promise_, turn_.promised, turn_.latest);
-  }
+  void save(SavedState& state) const;
+  void restore(const SavedState& state);
 
   /// Why `time` is late, and what would have admitted it.
   std::string explain_late(Time time) const;
@@ -62,12 +60,16 @@ class InputCti {
     /// When a record was last accepted.
     Time heard = kAlways;
     bool is_idle = false;
+
+    auto fields() { return std::tie(promised, latest, heard, is_idle); }
   };
 
   Time cti_of(const Position& position) const;
+  bool has_grace() const { return grace_until_ != kAlways; }
   bool has_been_quiet(Time heard, Time now) const;
   void count_in(const Position& position);
   void count_out(const Position& position);
+  void count_anew();
   void follow_the_least();
 
   Advance advance_;
@@ -76,11 +78,13 @@ class InputCti {
   TimeKind kind_;
   bool is_shared_;
   bool is_guarded_;
+  bool is_live_by_calendar_;
 
   Time floor_ = kAlways;  // The CTI outside a turn.
   Time greatest_promise_ = kAlways;
   Time heard_ = kAlways;
   bool is_idle_ = false;
+  Time grace_until_ = kAlways;  // Which it is unless there is grace just now.
 
   std::unordered_map<ProducerId, Position> producers_;
   std::multiset<Time> ctis_;  // Of those that are not idle, but for the one whose turn it is.

@@ -30,6 +30,9 @@ class Operator {
 
   virtual bool has_work() const { return false; }
   virtual void work(Output& /*out*/) {}
+  /// Whether its work is better left undone while the results would only pile up in memory. It can
+  /// be saved all the same.
+  virtual bool can_hold_back() const { return false; }
 
   /// Called only while it has no work. `restore` is called on a new one, before anything else.
   virtual void save(SavedState& /*state*/) const {}

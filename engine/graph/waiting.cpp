@@ -20,7 +20,9 @@ void Graph::mark_awaited(std::vector<bool>& marked) const {
   }
 }
 
-std::vector<bool> Graph::inputs_ahead_by(std::size_t bytes) const {
+/// For each vertex, whether more than `bytes` wait at one of its ports. Empty if that is so of
+/// none.
+std::vector<bool> Graph::jammed_by(std::size_t bytes) const {
   std::vector<bool> jammed;
   for (std::size_t i = 0; i < vertices_.size(); ++i) {
     for (Port port = 0; port < plan_.nodes[i].inputs.size(); ++port) {
@@ -29,6 +31,18 @@ std::vector<bool> Graph::inputs_ahead_by(std::size_t bytes) const {
       jammed[i] = true;
     }
   }
+  return jammed;
+}
+
+std::vector<bool> Graph::awaited_by_backed_up() const {
+  std::vector<bool> awaited = jammed_by(most_queued());
+  awaited.resize(vertices_.size());
+  mark_awaited(awaited);
+  return awaited;
+}
+
+std::vector<bool> Graph::inputs_ahead_by(std::size_t bytes) const {
+  std::vector<bool> jammed = jammed_by(bytes);
   if (jammed.empty()) return {};
   std::vector<bool> awaited = jammed;
   mark_awaited(awaited);

@@ -18,7 +18,7 @@ Rebuilt OutputNode::rebuild(const ColumnSet& /*wanted*/, std::span<const Rebuilt
 }
 
 std::unique_ptr<Operator> OutputNode::make_operator(const OperatorContext& context) const {
-  return std::make_unique<Egress>(options_, subscriber_, context.batch_size, context.lacks_ctis);
+  return std::make_unique<Egress>(options_, subscriber_, context);
 }
 
 }  // namespace whilst

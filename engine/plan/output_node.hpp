@@ -22,6 +22,7 @@ class OutputNode : public PlanNode {
 
   std::string_view kind() const override { return "output"; }
   std::string detail() const override;
+  bool sorts() const override { return options_.sorted; }
   Properties gives(std::span<const Properties> /*inputs*/) const override { return {}; }
   bool waits_for_ctis() const override { return options_.sorted; }
   std::vector<ColumnSet> reads(const ColumnSet& /*wanted*/) const override {

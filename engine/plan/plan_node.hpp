@@ -10,6 +10,7 @@
 
 #include "engine/expr/evaluate.hpp"
 #include "engine/graph/operator.hpp"
+#include "engine/state/spilling_sort.hpp"
 
 namespace whilst {
 
@@ -75,6 +76,8 @@ struct OperatorContext {
   /// Takes the rows of a batch that the operator leaves out because an expression failed on them,
   /// each once. It throws if the query is to stop.
   std::function<void(const Batch&, const Faults&)> report_faults{};
+  /// For the operator of a node that `sorts`.
+  SortSpace sort_space{};
 };
 
 class PlanNode;
@@ -127,6 +130,8 @@ class PlanNode {
   virtual bool waits_for_ctis() const { return false; }
   /// Whether it gives nothing until its inputs have ended.
   virtual bool waits_for_the_end() const { return false; }
+  /// Whether it needs a share of the memory that there is for sorting.
+  virtual bool sorts() const { return false; }
   /// Whether one of its own expressions can fail.
   virtual bool can_fail() const { return false; }
 

@@ -1,19 +1,20 @@
 #include "engine/plan/reorder.hpp"
 
 #include "engine/data/order.hpp"
-#include "engine/state/sort_buffer.hpp"
+#include "engine/state/spilling_sort.hpp"
 
 namespace whilst {
 namespace {
 
 class Reorder : public Operator {
  public:
-  Reorder(std::vector<std::size_t> ties, std::size_t batch_size)
-      : ties_(std::move(ties)), batch_size_(batch_size) {}
+  Reorder(std::vector<std::size_t> ties, const OperatorContext& context)
+      : ties_(std::move(ties)), batch_size_(context.batch_size), held_(context.sort_space) {}
 
   void on_batch(Port /*port*/, const Batch& batch, Output& /*out*/) override { held_.add(batch); }
   void on_cti(Port /*port*/, Time cti, Output& /*out*/) override { cti_ = cti; }
   bool has_work() const override { return reached_ < cti_; }
+  bool can_hold_back() const override { return held_.has_spilled(); }
 
   void work(Output& out) override {
     // Room for a little more than one batch, or each CTI would leave a sliver for a second step.
@@ -23,12 +24,11 @@ class Reorder : public Operator {
   }
 
   void save(SavedState& state) const override {
-    state.put("reached", reached_);
+    state.put("reached", reached_, cti_);
     state.add("events", SavedTable(held_.held()));
   }
   void restore(const SavedState& state) override {
-    state.get("reached", reached_);
-    cti_ = reached_;
+    state.get("reached", reached_, cti_);
     held_.add(state.table("events").events());
   }
 
@@ -37,7 +37,7 @@ class Reorder : public Operator {
  private:
   std::vector<std::size_t> ties_;
   std::size_t batch_size_;
-  SortBuffer held_;
+  SpillingSort held_;
   Time cti_ = kAlways;
   Time reached_ = kAlways;
 };
@@ -50,6 +50,7 @@ class ReorderNode : public PlanNode {
   std::string_view kind() const override { return "reorder"; }
   std::string detail() const override { return column_list("with ties by ", schema(), ties_); }
   bool waits_for_ctis() const override { return true; }
+  bool sorts() const override { return true; }
   Properties gives(std::span<const Properties> inputs) const override {
     Properties given = inputs[0];
     given.order = Order::by_start;
@@ -64,7 +65,7 @@ class ReorderNode : public PlanNode {
     return {make_reorder(inputs[0].node, moved(ties_, inputs[0].positions)), inputs[0].positions};
   }
   std::unique_ptr<Operator> make_operator(const OperatorContext& context) const override {
-    return std::make_unique<Reorder>(ties_, context.batch_size);
+    return std::make_unique<Reorder>(ties_, context);
   }
 
  private:

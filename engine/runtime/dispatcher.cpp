@@ -2,19 +2,10 @@
 
 #include <algorithm>
 
-#include "engine/runtime/saved_run.hpp"
-
 namespace whilst::detail {
 namespace {
 
 constexpr int kMostTimesPassedOver = 8;
-
-template <class... Cases>
-struct Overloaded : Cases... {
-  using Cases::operator()...;
-};
-template <class... Cases>
-Overloaded(Cases...) -> Overloaded<Cases...>;
 
 /// From here on it is a batch like any other.
 void take_open_batch(Message& message) {
@@ -24,7 +15,7 @@ void take_open_batch(Message& message) {
   batch->take();
   message.arrival = batch->arrival;
   message.bytes += batch->charged_bytes;
-  message.body = batch->events.take();
+  message.body = Entry::Body(batch->events.take());
 }
 
 }  // namespace
@@ -33,42 +24,28 @@ Dispatcher::Dispatcher(const PlannedQuery& plan, const RuntimeOptions& options,
                        const Inboxes& inboxes, Time now)
     : plan_(plan),
       options_(options),
-      graph_(plan, options.batch_size, std::bind_front(&Dispatcher::report, this)),
+      run_(plan, run_options()),
       may_pause_(plan.is_live),
-      began_(now),
-      now_(now),
-      is_observing_(graph_.observed().ingress != nullptr) {
+      now_(now) {
+  // A recording may be replayed by a query that follows the clock, though this one does not.
+  const bool keeps_clock = plan.is_live && options.journal != nullptr;
+  const Output* observed = graph().observed().out;
+  is_observing_ = observed == nullptr ? keeps_clock : observed->cti() != kForever;
   for (std::size_t i = 0; i < inboxes.size(); ++i) {
     const bool follows_clock = plan.inputs[i].used && plan.specs[i]->follows_clock();
-    inputs_.push_back({inboxes[i], inboxes[i]->make_token(), follows_clock});
+    inputs_.push_back({inboxes[i], inboxes[i]->make_token(), follows_clock || keeps_clock});
+    inboxes[i]->cti = graph().input_cti(i);
+    if (plan.inputs[i].used && graph().input_cti(i) == kForever) inboxes[i]->close(false);
   }
-  if (options.restore) restore(options.restore->internals());
-  for (std::size_t i = 0; i < inboxes.size(); ++i) inboxes[i]->cti = graph_.input_cti(i);
+  own_entries_.push_back(
+      {Entry::Begin{options.journal != nullptr && options.journal->is_restart()}, now});
   tick(now, true);
 }
 
-Checkpoint Dispatcher::checkpoint() const {
-  const auto saved = std::make_shared<SavedRun>(describe_run(plan_));
-  saved->nodes = graph_.save(saved->run);
-  saved->run.put("observed", is_observing_, began_, now_);
-  for (std::size_t i = 0; i < inputs_.size(); ++i)
-    saved->records.emplace_back(plan_.inputs[i].name, inputs_[i].records);
-  return Checkpoint(saved);
-}
-
-void Dispatcher::restore(const SavedRun& saved) {
-  graph_.restore(saved.nodes, saved.run);
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    if (!plan_.inputs[i].used) continue;
-    inputs_[i].records = options_.restore->records(plan_.inputs[i].name);
-    if (graph_.input_cti(i) == kForever) inputs_[i].inbox->close(false);
-  }
-  bool was_observing = false;
-  std::pair<Time, Time> span;
-  saved.run.get("observed", was_observing, span.first, span.second);
-  if (was_observing) last_observed_ = span;
-  is_observing_ = is_observing_ && graph_.observed().out->cti() != kForever;
-  if (is_observing_) began_ = now_ = std::max({now_, span.second, graph_.observed().out->cti()});
+RuntimeOptions Dispatcher::run_options() {
+  RuntimeOptions options = options_;
+  options.on_reject = std::bind_front(&Dispatcher::report, this);
+  return options;
 }
 
 void Dispatcher::report(const Reject& reject) const {
@@ -89,39 +66,24 @@ void Dispatcher::tick(Time now, bool must) {
   now_ = std::max(now_, now);
   for (Input& input : inputs_) {
     if (!input.follows_clock || (!must && input.inbox->popped() < input.last_tick)) continue;
-    const Message::Tick tick{now, input.inbox->take_busy()};
-    input.last_tick = input.inbox->send(input.token, {tick}).value_or(0) + 1;
+    Message tick{.body = Entry::Tick{input.inbox->take_busy()}, .arrival = now};
+    input.last_tick = input.inbox->send(input.token, std::move(tick)).value_or(0) + 1;
   }
-  if (has_begun_) advance_observed();
-}
-
-void Dispatcher::advance_observed() {
-  const auto [ingress, out, vertex] = graph_.observed();
-  if (ingress != nullptr) ingress->push_cti(now_, {}, *out);
-}
-
-void Dispatcher::observe(EventKind edge, Time start, Time end) {
-  const auto [ingress, out, vertex] = graph_.observed();
-  ingress->push(
-      {.starts = std::vector{start}, .ends = std::vector{end}, .kinds = std::vector{edge}}, {},
-      *out);
-}
-
-void Dispatcher::stop_observing(Time end) {
-  observe(EventKind::end_edge, began_, end);
-  is_observing_ = false;
+  if (!is_observing_) return;
+  if (!own_entries_.empty() && own_entries_.back().as<Entry::Clock>()) own_entries_.pop_back();
+  own_entries_.push_back({Entry::Clock(), now_});
 }
 
 void Dispatcher::stop_observing_if_all_ended() {
   // Files that are read to their end at once do not make a run any less live.
   bool any_was_live = false;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    if (graph_.input_cti(i) != kForever) return;
+    if (graph().input_cti(i) != kForever) return;
     any_was_live |= plan_.inputs[i].used ? plan_.specs[i]->is_live : inputs_[i].inbox->is_closed();
   }
   if (!any_was_live) return;
-  stop_observing(std::max(now_, to_time(options_.clock->now())));
-  graph_.observed().ingress->end(*graph_.observed().out);
+  own_entries_.push_back({Entry::Stop{true}, to_time(options_.clock->now())});
+  is_observing_ = false;
 }
 
 void Dispatcher::after_all_sent(std::function<void()> done) {
@@ -130,9 +92,9 @@ void Dispatcher::after_all_sent(std::function<void()> done) {
 }
 
 void Dispatcher::shut_down(Time now, std::function<void()> done) {
-  // An end at `now` is delivered once the CTIs exceed it.
   now_ = std::max(now_, now);
-  if (is_observing_) stop_observing(now_);
+  if (std::exchange(is_observing_, false)) own_entries_.push_back({Entry::Stop(), now_});
+  // An end at `now` is delivered once the CTIs exceed it.
   tick(now_ + 1, true);
   for (const Input& input : inputs_) input.inbox->close(false);
   may_pause_ = false;
@@ -140,16 +102,20 @@ void Dispatcher::shut_down(Time now, std::function<void()> done) {
   after_all_sent(std::move(done));
 }
 
-void Dispatcher::begin() {
-  if (std::exchange(has_begun_, true) || !is_observing_) return;
-  if (last_observed_) observe(EventKind::end_edge, last_observed_->first, last_observed_->second);
-  observe(EventKind::start_edge, began_, kForever);
-  advance_observed();
-}
-
 bool Dispatcher::step() {
-  if (graph_.work()) return true;
-  if (may_pause_) paused_ = graph_.inputs_ahead_by(options_.backlog_bytes);
+  if (run_.work()) return true;
+  if (half_delivered_) {
+    deliver(*half_delivered_);
+    return true;
+  }
+  if (std::exchange(is_unsettled_, false)) options_.journal->settle();
+  if (!own_entries_.empty()) {
+    Entry entry = std::move(own_entries_.front());
+    own_entries_.pop_front();
+    note(entry);
+    return run_.take(entry);
+  }
+  if (may_pause_) paused_ = graph().inputs_ahead_by(options_.backlog_bytes);
   if (pass_barrier()) return true;
   const std::optional<std::size_t> input = choose_input();
   if (input) deliver(*input);
@@ -173,7 +139,7 @@ std::optional<std::size_t> Dispatcher::choose_input() {
   const auto rank = [&](std::size_t input) {
     const int passed_over = inputs_[input].times_passed_over;
     const bool is_overdue = plan_.is_live && passed_over > kMostTimesPassedOver;
-    return std::pair(is_overdue ? -passed_over : 0, graph_.input_cti(input));
+    return std::pair(is_overdue ? -passed_over : 0, graph().input_cti(input));
   };
   std::optional<std::size_t> next;
   for (std::size_t input = 0; input < inputs_.size(); ++input) {
@@ -190,58 +156,53 @@ void Dispatcher::deliver(std::size_t input) {
   Message& message = *inbox.front();
   take_open_batch(message);
   sender_ = message.producer.get();
-  bool is_done = true;
-  if (const auto* sync = std::get_if<Message::Sync>(&message.body)) {
-    sync->done();
-  } else if (const Graph::Source source = graph_.source(input); source.ingress != nullptr) {
-    is_done = deliver(source, message, inputs_[input].records);
-  }
+  const bool is_done = deliver(input, message);
   sender_ = nullptr;
-  inbox.cti.store(graph_.input_cti(input), std::memory_order_relaxed);
-  const bool has_ended = std::holds_alternative<Message::End>(message.body);
-  if (is_done) inbox.pop();
-  if (has_ended && is_observing_) stop_observing_if_all_ended();
+  inbox.cti.store(graph().input_cti(input), std::memory_order_relaxed);
+  half_delivered_.reset();
+  if (is_done) {
+    inbox.pop();
+  } else if (options_.journal != nullptr) {
+    half_delivered_ = input;
+  }
 }
 
 /// False if some of the message is left.
-bool Dispatcher::deliver(Graph::Source source, Message& message, std::uint64_t& records) {
-  Ingress& ingress = *source.ingress;
-  Output& out = *source.out;
-  const Sender sender =
-      sender_ == nullptr ? Sender() : Sender{sender_->id, message.arrival, sender_->options.name};
-  bool is_done = true;
-  const auto push = [&](EventBatch& events) {
-    const std::size_t count = options_.batch_size;
-    is_done = events.size() <= count;
-    records += std::min(count, events.size());
-    ingress.push(is_done ? events : events.slice(0, count), sender, out);
-    if (!is_done) events = events.slice(count, events.size() - count);
-  };
-  const auto reject = [&](Message::BadRecord& bad) {
-    ++records;
-    if (bad.origin.source.empty()) bad.origin.source = sender.name;
-    ingress.reject_bad(std::move(bad.origin), std::move(bad.reason));
-  };
-  std::visit(
-      Overloaded{push, reject, [&](Message::Open& /*open*/) { ingress.open(sender); },
-                 [&](Message::Close& /*close*/) { ingress.close(sender, out); },
-                 [&](Message::End& /*end*/) { ingress.end(out); },
-                 [&](Message::Cti& cti) { ingress.push_cti(cti.time, sender, out); },
-                 [&](Message::Tick& tick) { ingress.push_clock(tick.now, tick.is_busy, out); },
-                 [](auto& /*dealt_with*/) {}},
-      message.body);
+bool Dispatcher::deliver(std::size_t input, Message& message) {
+  if (const auto* sync = std::get_if<Message::Sync>(&message.body)) {
+    sync->done();
+    return true;
+  }
+  Entry entry{.body = std::move(std::get<Entry::Body>(message.body)),
+              .time = message.arrival == kAlways ? now_ : message.arrival,
+              .input = input,
+              .original = message.original};
+  if (sender_ != nullptr) {
+    entry.producer = sender_->id;
+    entry.sender = sender_->options.name;
+  }
+  if (!half_delivered_) note(entry);
+  const bool is_done = run_.take(entry);
+  if (entry.as<Entry::End>() && is_observing_) stop_observing_if_all_ended();
+  if (!is_done) message.body = std::move(entry.body);
   return is_done;
+}
+
+void Dispatcher::note(const Entry& entry) {
+  if (options_.journal == nullptr) return;
+  options_.journal->note(entry);
+  is_unsettled_ = true;
 }
 
 bool Dispatcher::is_finished() const {
   for (std::size_t input = 0; input < inputs_.size(); ++input) {
-    if (graph_.input_cti(input) != kForever) return false;
+    if (graph().input_cti(input) != kForever) return false;
   }
-  return !is_observing_ && !graph_.has_work();
+  return !is_observing_ && own_entries_.empty() && !is_unsettled_ && !graph().has_work();
 }
 
 void Dispatcher::update(Stats& stats) const {
-  graph_.update(stats);
+  graph().update(stats);
   auto next = stats.inputs.begin();
   for (std::size_t input = 0; input < inputs_.size(); ++input) {
     if (!plan_.inputs[input].used) continue;

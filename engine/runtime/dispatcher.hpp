@@ -2,8 +2,8 @@
 
 #include <whilst/runtime.hpp>
 
-#include "engine/graph/graph.hpp"
 #include "engine/runtime/inbox.hpp"
+#include "engine/runtime/query_run.hpp"
 
 namespace whilst::detail {
 
@@ -16,8 +16,6 @@ class Dispatcher {
   Dispatcher(const PlannedQuery& plan, const RuntimeOptions& options, const Inboxes& inboxes,
              Time now);
 
-  /// Starts `observed()`, which may call the host's code. Call it at least once, before the rest.
-  void begin();
   /// Does one bounded piece of work. False if there was none.
   bool step();
   /// Whether every input has ended and every result has been delivered.
@@ -33,9 +31,9 @@ class Dispatcher {
   void shut_down(Time now, std::function<void()> done);
 
   /// Call it only from one of those `done`s, or after that of `shut_down`.
-  Checkpoint checkpoint() const;
+  Checkpoint checkpoint() const { return run_.checkpoint(); }
 
-  const Graph& graph() const { return graph_; }
+  const Graph& graph() const { return run_.graph(); }
   void update(Stats& stats) const;
 
  private:
@@ -45,7 +43,6 @@ class Dispatcher {
     bool follows_clock;
     std::uint64_t last_tick = 0;  // One more than its number.
     int times_passed_over = 0;
-    std::uint64_t records = 0;
   };
   struct Barrier {
     std::vector<std::uint64_t> sent;
@@ -53,31 +50,31 @@ class Dispatcher {
   };
 
   bool is_paused(std::size_t input) const { return input < paused_.size() && paused_[input]; }
-  void restore(const SavedRun& saved);
+  RuntimeOptions run_options();
   bool pass_barrier();
   std::optional<std::size_t> choose_input();
   void deliver(std::size_t input);
-  bool deliver(Graph::Source source, Message& message, std::uint64_t& records);
+  bool deliver(std::size_t input, Message& message);
+  void note(const Entry& entry);
   void report(const Reject& reject) const;
-  void observe(EventKind edge, Time start, Time end);
-  void advance_observed();
-  void stop_observing(Time end);
   void stop_observing_if_all_ended();
 
   const PlannedQuery& plan_;
   const RuntimeOptions& options_;
-  Graph graph_;
+  QueryRun run_;
   std::vector<Input> inputs_;
+  /// The entries that belong to no input. They go ahead of the inboxes.
+  std::deque<Entry> own_entries_;
   std::deque<Barrier> barriers_;
   std::vector<bool> paused_;
   bool may_pause_;
   const ProducerInfo* sender_ = nullptr;  // Of the message that is being delivered.
-  Time began_;
   Time now_;
-  bool has_begun_ = false;
   bool is_observing_;
-  /// The start and end of what the run that was restored was still observing.
-  std::optional<std::pair<Time, Time>> last_observed_;
+
+  /// A journal has a message as one entry, so nothing may come between the parts of this input's.
+  std::optional<std::size_t> half_delivered_;
+  bool is_unsettled_ = false;
 };
 
 }  // namespace whilst::detail

@@ -15,14 +15,14 @@ constexpr int kStepsPerTurn = 16;
 /// takes it for an error.
 struct Stopped {};
 
-RuntimeOptions checked(RuntimeOptions options) {
-  if (options.batch_size == 0 || options.batch_size > RuntimeOptions::kMaxBatchSize) {
-    throw QueryError(
-        fmt::format("the batch size must be from 1 to {}", RuntimeOptions::kMaxBatchSize));
-  }
+RuntimeOptions checked(RuntimeOptions options, std::size_t inputs) {
   if (options.queue_bytes == 0) throw QueryError("`queue_bytes` must be more than zero");
   if (options.tick <= Duration::zero()) throw QueryError("`tick` must be more than zero");
   if (options.clock == nullptr) options.clock = std::make_shared<Clock>();
+  if (const std::optional<std::size_t> limit = options.memory_limit) {
+    options.queue_bytes = std::min(options.queue_bytes, *limit / 16 / (inputs + 1) + 1);
+    options.backlog_bytes = std::min(options.backlog_bytes, *limit / 4 / (inputs + 1));
+  }
   return options;
 }
 
@@ -78,7 +78,7 @@ class Driver::Turn {
 
 Driver::Driver(std::unique_ptr<Loop> loop, const Plan& plan, RuntimeOptions options)
     : loop_(std::move(loop)),
-      options_(checked(std::move(options))),
+      options_(checked(std::move(options), plan.inputs().size())),
       plan_(plan_to_run(plan, options_, loop_ != nullptr)),
       inboxes_(make_inboxes(plan_.inputs().size(), options_.queue_bytes)),
       dispatcher_(plan_.internals(), options_, inboxes_, to_time(options_.clock->now())),
@@ -90,9 +90,11 @@ Driver::Driver(std::unique_ptr<Loop> loop, const Plan& plan, RuntimeOptions opti
 void Driver::start() {
   for (std::size_t i = 0; i < inboxes_.size(); ++i) {
     const auto& spec = plan_.internals().specs[i];
-    const bool needs_arrivals = spec->is_guarded() || spec->options.idle || spec->options.arrival;
+    const bool has_journal = options_.journal != nullptr;
+    const bool needs_arrivals =
+        spec->is_guarded() || spec->options.idle || spec->options.arrival || has_journal;
     ports_.push_back(std::make_shared<InputPort>(
-        InputPort{plan_.inputs()[i], spec, options_.batch_size,
+        InputPort{plan_.inputs()[i], spec, options_.batch_size, has_journal,
                   needs_arrivals ? options_.clock : nullptr, inboxes_[i], weak_from_this()}));
   }
   if (loop_ != nullptr && (dispatcher_.follows_clock() || options_.on_tick)) {
@@ -163,7 +165,6 @@ void Driver::take_turn_on_loop() {
 }
 
 bool Driver::step_in_turn() {
-  dispatcher_.begin();
   if (tick_is_due_.load(std::memory_order_relaxed) && tick_is_due_.exchange(false)) tick(false);
   const bool ran_task = run_next_task();
   leave_if_stopped();

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/runtime/driver.hpp"
-#include "engine/time/wide_time.hpp"
 
 namespace whilst::detail {
 namespace {
@@ -11,31 +10,6 @@ namespace {
 constexpr std::size_t kMostBatchBytes = std::size_t{256} * 1024;
 /// The events of a batch count as having arrived together, so it stays open only so long.
 constexpr Time kMostBatchNanoseconds = 1'000'000;
-
-/// Moves an event to start, or an end edge to end, at `now`.
-void stamp(EventKind kind, Time& start, Time& end, Time now) {
-  if (kind == EventKind::end_edge) {
-    start = kAlways;
-    end = now;
-    return;
-  }
-  Time length = 0;
-  const bool is_endless = end == kForever || __builtin_sub_overflow(end, start, &length);
-  start = now;
-  end = is_endless ? kForever : add_clamped(now, length);
-}
-
-void stamp(EventBatch& events, Time now) {
-  Buffer<Time> starts(events.size(), now);
-  Buffer<Time> ends;
-  ends.append(events.ends);
-  for (std::size_t i = 0; i < ends.size(); ++i) {
-    starts[i] = events.starts[i];
-    stamp(events.kind(i), starts[i], ends[i], now);
-  }
-  events.starts = starts.share();
-  events.ends = ends.share();
-}
 
 std::size_t bytes_of(const EventBatch& events) {
   std::size_t bytes = events.size() * sizeof(Time) * (events.lines.empty() ? 2 : 3);
@@ -56,7 +30,7 @@ Feed::Feed(std::shared_ptr<const InputPort> port, ProducerInfo info)
       info_(std::make_shared<ProducerInfo>(std::move(info))),
       is_shared_(port_->spec->progress() == Progress::shared),
       has_text_(std::ranges::any_of(port_->use.schema, holds_text, &Field::type)) {
-  if (!is_shared_) send_at_once(Message::Open());
+  if (is_announced()) send_at_once(Entry::Open());
 }
 
 bool Feed::may_extend(Time now) const {
@@ -99,7 +73,7 @@ SendResult Feed::push(EventBatch events) {
   const Time now = read_clock();
   if (port_->spec->options.arrival) stamp(events, now);
   const std::size_t bytes = bytes_of(events);
-  return enqueue(std::move(events), bytes, now);
+  return enqueue(Entry::Body(std::move(events)), bytes, now);
 }
 
 SendResult Feed::send(Message::Body body, std::size_t bytes) {
@@ -134,7 +108,9 @@ SendResult Feed::make_room() {
 }
 
 SendResult Feed::enqueue(Message::Body body, std::size_t bytes, Time now) {
-  const auto number = inbox_.send(token_, {std::move(body), bytes, info_, now});
+  bytes += original_.size();
+  const auto number =
+      inbox_.send(token_, {std::move(body), bytes, info_, now, std::exchange(original_, {})});
   if (!number) return SendResult::closed;
   last_number_ = *number;
   wake();
@@ -147,7 +123,7 @@ void Feed::wake() const {
 
 void Feed::close() {
   seal();
-  if (!is_shared_) send_at_once(Message::Close());
+  if (is_announced()) send_at_once(Entry::Close());
   is_closed_ = true;
 }
 

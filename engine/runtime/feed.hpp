@@ -13,7 +13,8 @@ struct InputPort {
   InputUse use;
   std::shared_ptr<const InputSpec> spec;
   std::size_t batch_size;
-  /// Null if the input's CTI does not depend on when its events arrive.
+  bool has_journal;
+  /// Null if nothing depends on when the input's events arrive.
   std::shared_ptr<const Clock> clock;
   std::shared_ptr<Inbox> inbox;
   std::weak_ptr<Driver> driver;
@@ -36,11 +37,14 @@ class Feed {
   /// Keeps to the queue's limit, as the options say.
   SendResult send(Message::Body body, std::size_t bytes = 0);
   SendResult send_at_once(Message::Body body);
+  void set_original(std::string original) { original_ = std::move(original); }
   void close();
   void end_input();
 
  private:
   Time read_clock() const { return port_->clock ? to_time(port_->clock->now()) : kAlways; }
+  /// A recording may be replayed with a CTI for each producer.
+  bool is_announced() const { return !is_shared_ || port_->has_journal; }
   bool may_extend(Time now) const;
   SendResult make_room();
   SendResult enqueue(Message::Body body, std::size_t bytes, Time now);
@@ -54,6 +58,7 @@ class Feed {
   bool is_shared_;
   bool has_text_;
   bool is_closed_ = false;
+  std::string original_;
 
   std::shared_ptr<OpenBatch> batch_;
   std::size_t batch_events_ = 0;

@@ -26,7 +26,8 @@ void Inbox::close(bool end) {
   if (!end) return;
   charge(sizeof(Message));
   Token token = make_token();
-  if (!queue_.enqueue(token, std::make_unique<Message>(Message{Message::End(), 0, {}, {}, number})))
+  if (!queue_.enqueue(token,
+                      std::make_unique<Message>(Message{Entry::End(), 0, {}, kAlways, {}, number})))
     throw std::bad_alloc();
 }
 

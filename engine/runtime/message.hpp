@@ -6,7 +6,7 @@
 #include <variant>
 #include <whilst/producer.hpp>
 
-#include "engine/graph/ingress.hpp"
+#include "engine/runtime/entry.hpp"
 
 namespace whilst::detail {
 
@@ -54,29 +54,12 @@ struct ProducerInfo {
   ProducerOptions options;
 };
 
-/// One entry of an input's queue.
+/// What waits in an input's queue.
 struct Message {
-  struct Open {};
-  struct Close {};
-  struct End {};
-  struct Cti {
-    Time time;
-  };
-  struct BadRecord {
-    Origin origin;
-    std::string reason;
-  };
   struct Sync {
     std::function<void()> done;
   };
-  /// A reading of the clock. It queues like the rest, so that it makes nothing late that was sent
-  /// before it.
-  struct Tick {
-    Time now;
-    bool is_busy;
-  };
-  using Body = std::variant<Open, Close, End, Cti, BadRecord, Sync, Tick, EventBatch,
-                            std::shared_ptr<OpenBatch>>;
+  using Body = std::variant<Entry::Body, Sync, std::shared_ptr<OpenBatch>>;
 
   Body body;
   /// What it counts toward the queue's limit, beyond its own size.
@@ -84,6 +67,7 @@ struct Message {
   /// Null for the runtime's own.
   std::shared_ptr<const ProducerInfo> producer{};
   Time arrival = kAlways;
+  std::string original{};
   /// Its place among all the messages of the input.
   std::uint64_t number = 0;
 };

@@ -92,7 +92,7 @@ SendResult BatchProducer::push(EventBatch events) {
 }
 
 SendResult BatchProducer::cti(Instant time) {
-  if (time.time() != kForever) return feed_->send(Message::Cti{time.time()});
+  if (time.time() != kForever) return feed_->send(Entry::Cti{time.time()});
   end_input();
   return SendResult::queued;
 }
@@ -101,11 +101,15 @@ SendResult BatchProducer::bad_record(std::int64_t line, std::string reason, std:
                                      std::string source) {
   const std::size_t bytes = reason.size() + text.size();
   return feed_->send(
-      Message::BadRecord{{line, std::move(text), std::move(source)}, std::move(reason)}, bytes);
+      Entry::BadRecord{{line, std::move(text), std::move(source)}, std::move(reason)}, bytes);
 }
 
 SendResult BatchProducer::sync(std::function<void()> done) {
   return feed_->send_at_once(Message::Sync{std::move(done)});
+}
+
+void detail::attach_original(BatchProducer& producer, std::string original) {
+  producer.internals().set_original(std::move(original));
 }
 
 void BatchProducer::keep_awake() { feed_->port().inbox->keep_awake(); }

@@ -78,6 +78,7 @@ void check_equal(const Lines& saved, const Lines& own, std::string_view complain
 
 SavedRun describe_run(const PlannedQuery& plan) {
   SavedRun saved{query_of(plan), lines_of(plan.nodes), plan.recipe.rewrites, {}, {}, {}};
+  for (const InputUse& input : plan.inputs) saved.records.emplace_back(input.name, 0);
   saved.run.put("is live", plan.is_live);
   return saved;
 }
@@ -109,7 +110,7 @@ constexpr StoredFormat kFormat{"checkpoint", "WHILSTCP", 1};
 std::string Checkpoint::to_bytes() const {
   std::string bytes = heading_of(kFormat);
   Packer head;
-  run_->run.write(head(run_->query, run_->plan, run_->rewrites, run_->records));
+  run_->run.write(head(run_->query, run_->plan, run_->rewrites, run_->records, run_->nodes.size()));
   append_frame(head.bytes(), bytes);
   for (const SavedState& node : run_->nodes) {
     Packer packer;
@@ -124,8 +125,9 @@ Checkpoint Checkpoint::from_bytes(std::string_view bytes) {
   const auto saved = std::make_shared<detail::SavedRun>();
   Unpacker head(frames.next());
   head(saved->query, saved->plan, saved->rewrites, saved->records);
+  const auto nodes = head.take<std::size_t>();
   saved->run = SavedState::read(head);
-  while (saved->nodes.size() < saved->plan.size()) {
+  while (saved->nodes.size() < nodes) {
     Unpacker node(frames.next());
     saved->nodes.push_back(SavedState::read(node));
   }

@@ -13,7 +13,7 @@ struct SavedRun {
   std::vector<std::string> plan;
   std::set<std::string> rewrites;
   std::vector<std::pair<std::string, std::uint64_t>> records;
-  /// One for each node of the plan.
+  /// One for each node of the plan. None if the run had not begun.
   std::vector<SavedState> nodes;
   /// What belongs to no node.
   SavedState run;

@@ -13,9 +13,9 @@ namespace {
 constexpr std::size_t kWord = 8;
 constexpr std::size_t kFrameHead = 3 * kWord;
 
-std::uint64_t checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
-
 }  // namespace
+
+std::uint64_t checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 std::string heading_of(const StoredFormat& format) {
   std::string bytes(format.magic);
@@ -39,23 +39,28 @@ FrameReader::FrameReader(const StoredFormat& format, std::string_view bytes)
                   name_, version, format.version));
 }
 
-std::string_view FrameReader::next() {
+std::optional<std::string_view> FrameReader::try_next() {
+  const auto refuse = [&](std::string_view problem) {
+    problem_ = problem;
+    return std::nullopt;
+  };
   const std::string_view rest = bytes_.substr(at_);
-  if (rest.size() < kFrameHead) fail("is cut short");
+  if (rest.size() < kFrameHead) return refuse("is cut short");
   std::size_t length = 0;
   std::uint64_t of_payload = 0;
   std::uint64_t of_head = 0;
   Unpacker{rest}(length, of_payload, of_head);
-  if (of_head != checksum(rest.substr(0, 2 * kWord))) fail("is damaged");
-  if (length > rest.size() - kFrameHead) fail("is cut short");
+  if (of_head != checksum(rest.substr(0, 2 * kWord))) return refuse("is damaged");
+  if (length > rest.size() - kFrameHead) return refuse("is cut short");
   const std::string_view payload = rest.substr(kFrameHead, length);
-  if (of_payload != checksum(payload)) fail("is damaged");
+  if (of_payload != checksum(payload)) return refuse("is damaged");
   at_ += kFrameHead + length;
   return payload;
 }
 
-void FrameReader::fail(std::string_view problem) const {
-  throw RunError(fmt::format("the {} {}, in the frame at byte {}", name_, problem, at_));
+std::string_view FrameReader::next() {
+  if (const std::optional<std::string_view> payload = try_next()) return *payload;
+  throw RunError(fmt::format("the {} {}, in the frame at byte {}", name_, problem_, at_));
 }
 
 }  // namespace whilst

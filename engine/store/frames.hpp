@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,7 @@ struct StoredFormat {
   std::uint64_t version;
 };
 
+std::uint64_t checksum(std::string_view bytes);
 std::string heading_of(const StoredFormat& format);
 void append_frame(std::string_view payload, std::string& bytes);
 
@@ -28,13 +30,16 @@ class FrameReader {
 
   bool is_done() const { return at_ == bytes_.size(); }
   std::string_view next();
+  /// Nothing where `next` would throw. It then stays where it is.
+  std::optional<std::string_view> try_next();
+  /// Where the next frame begins.
+  std::size_t offset() const { return at_; }
 
  private:
-  [[noreturn]] void fail(std::string_view problem) const;
-
   std::string_view name_;
   std::string_view bytes_;
   std::size_t at_ = 0;
+  std::string_view problem_;
 };
 
 }  // namespace whilst

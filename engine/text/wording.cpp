@@ -119,4 +119,11 @@ std::string count_of(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string size_text(std::size_t bytes) {
+  constexpr double kKibi = 1024;
+  const double kibibytes = static_cast<double>(bytes) / kKibi;
+  return kibibytes < kKibi ? fmt::format("{:.1f} KiB", kibibytes)
+                           : fmt::format("{:.1f} MiB", kibibytes / kKibi);
+}
+
 }  // namespace whilst

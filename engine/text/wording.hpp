@@ -52,5 +52,7 @@ std::string suggest(std::string_view name, std::span<const std::string> candidat
 
 /// "1 event", "2 events".
 std::string count_of(std::size_t count, std::string_view noun);
+/// "1.5 KiB", "256.0 MiB".
+std::string size_text(std::size_t bytes);
 
 }  // namespace whilst

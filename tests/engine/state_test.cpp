@@ -5,11 +5,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "engine/state/due_times.hpp"
 #include "engine/state/key_table.hpp"
 #include "engine/state/row_log.hpp"
-#include "engine/state/sort_buffer.hpp"
+#include "engine/state/spilling_sort.hpp"
 #include "tests/support/random.hpp"
 
 namespace whilst {
@@ -141,6 +142,36 @@ TEST(RowLog, ACloseEndsEveryRowWithItsIdAndAnUnknownIdIsIgnored) {
               UnorderedElementsAre(0, 1));
   EXPECT_THAT(to_vector(log.ends()), ElementsAre(5, 5, kForever));
   EXPECT_TRUE(log.is_open(2));
+}
+
+TEST(SpillingSort, GivesEveryRowInOrderThroughSeveralLevelsOfMerging) {
+  constexpr std::size_t kRoom = 512;
+  test::Random random(5);
+  SpillingSort sort({kRoom});
+  std::multiset<std::pair<Time, std::string>> plain;
+  Time taken = 0;
+  const auto take_before = [&](Time limit) {
+    while (taken < limit) {
+      taken = sort.limit_for(7, limit);
+      const Batch rows = sort.take_before(taken);
+      ASSERT_TRUE(std::ranges::is_sorted(rows.starts));
+      for (std::size_t i = 0; i < rows.size(); ++i)
+        ASSERT_TRUE(plain.extract({rows.starts[i], std::string(rows.columns[0].string(i))}));
+      ASSERT_TRUE(plain.empty() || plain.begin()->first >= taken);
+    }
+  };
+  for (int i = 1; i <= 20'000; ++i) {
+    const Time start = taken + random.below(5000);
+    const std::string text = std::to_string(i);
+    plain.emplace(start, text);
+    sort.add({std::vector{start}, std::vector{kForever}, {}, {}, {Column::repeat(text, 1)}});
+    ASSERT_LE(sort.bytes(), kRoom);
+    if (i % 6000 == 0) take_before(taken + 10);
+  }
+  EXPECT_TRUE(sort.has_spilled());
+  EXPECT_EQ(sort.held().size(), plain.size());
+  take_before(kForever);
+  EXPECT_TRUE(plain.empty() && sort.empty());
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "adapters/files/replay.hpp"
 #include "adapters/serve/server.hpp"
 
 namespace whilst::test {
@@ -38,12 +39,20 @@ void Served::start(const std::string& sql, const std::map<std::string, std::stri
 
 Stats Served::stop() {
   server_->stop();
-  return server_->wait();
+  return std::exchange(server_, nullptr)->wait();
 }
 
 void Served::pass(Duration length) {
   clock_->advance(length);
-  server_->catch_up();
+  if (server_) server_->catch_up();
+}
+
+void Served::crash() { server_.reset(); }
+
+void Served::await_checkpoint() {
+  const std::string before = status("/checkpoints/count");
+  pass(options_.checkpoint_period);
+  await([&] { return status("/checkpoints/count") != before; });
 }
 
 void Served::await(const std::function<bool()>& condition) {
@@ -90,6 +99,13 @@ std::string Served::log() const {
   return log_;
 }
 
+std::string Served::replay(const std::string& sql, std::string_view recording) {
+  Bindings bindings;
+  bindings.outputs.push_back({"", {path("replayed.jsonl"), Location::of_argument("-o", "")}});
+  Replay({"query", sql, folder_}, bindings, {{}, {options_.log}, path(recording)}).run({});
+  return read("replayed.jsonl");
+}
+
 void Served::write(std::string_view file, std::string_view text) const {
   std::ofstream(path("being-written")) << text;
   std::filesystem::rename(path("being-written"), path(file));
@@ -97,8 +113,12 @@ void Served::write(std::string_view file, std::string_view text) const {
 
 std::string Served::read(std::string_view file) const { return read_whole_file(path(file)); }
 
+std::string Served::source(std::string_view file) {
+  return fmt::format("{}/{}", WHILST_SOURCE_DIR, file);
+}
+
 std::string Served::sample(std::string_view file) {
-  return read_whole_file(fmt::format("{}/samples/{}", WHILST_SOURCE_DIR, file));
+  return read_whole_file(source("samples/").append(file));
 }
 
 std::string Served::shell(const std::string& command) const {

@@ -28,6 +28,9 @@ class Served : public testing::Test {
   void start(const std::string& sql, const std::map<std::string, std::string>& addresses = {});
   /// Shuts down, as a signal makes it.
   Stats stop();
+  /// Ends it with no shutdown, and so with no last checkpoint.
+  void crash();
+  /// With no server, only the clock moves.
   void pass(Duration length);
   /// For what the server has no way to acknowledge. Throws if it does not come true.
   void await(const std::function<bool()>& condition);
@@ -44,10 +47,16 @@ class Served : public testing::Test {
   /// The JSON at that pointer into /status, once the server has caught up.
   std::string status(const std::string& pointer);
   std::string log() const;
+  /// Moves the clock until one is due, and waits for it.
+  void await_checkpoint();
+
+  /// What `run --replay` writes for the script's only output, as JSON Lines.
+  std::string replay(const std::string& sql, std::string_view recording);
 
   std::string path(std::string_view file) const { return (folder_ / file).string(); }
   void write(std::string_view file, std::string_view text) const;
   std::string read(std::string_view file) const;
+  static std::string source(std::string_view file);
   static std::string sample(std::string_view file);
   /// Runs it with bash in the folder, and gives its standard output and error.
   std::string shell(const std::string& command) const;

@@ -64,6 +64,11 @@ bool Socket::send(std::string_view bytes) const {
          std::ssize(bytes);
 }
 
+bool Socket::has_news() const {
+  pollfd request{descriptor_.number(), POLLIN, 0};
+  return !unread_.empty() || ::poll(&request, 1, 0) > 0;
+}
+
 void Socket::end_sending() const { ::shutdown(descriptor_.number(), SHUT_WR); }
 
 void Socket::send_and_sync(const std::string& lines) {

@@ -33,6 +33,8 @@ class Socket {
   /// Sends a `$sync`, and waits for its `$ack`.
   void send_and_sync(const std::string& lines);
 
+  /// Whether reading would not wait.
+  bool has_news() const;
   /// Without its end. Nothing if the peer has closed.
   std::optional<std::string> line();
   /// Until the peer closes.

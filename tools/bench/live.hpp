@@ -24,6 +24,7 @@ struct LiveOptions {
   /// Of each measurement of latency, and of the soak.
   std::chrono::duration<double> time;
   std::size_t connections;
+  std::size_t kills;
 
   std::size_t paced_events_in_each() const {
     return static_cast<std::size_t>(time / kPacedGap / 2);
@@ -116,6 +117,10 @@ void measure(std::size_t runs, const std::function<Latency(const LiveQuery&)>& l
 void measure_embedded(const LiveOptions& options);
 void measure_tcp(const LiveOptions& options);
 void measure_checkpoint(const LiveOptions& options);
+/// Over TCP, with a state folder and a recording.
+void measure_keeping(const LiveOptions& options);
+void measure_recovery(const LiveOptions& options);
+void crash(const LiveOptions& options);
 void soak(const LiveOptions& options);
 
 }  // namespace whilst::bench

@@ -23,6 +23,7 @@ struct Options {
   std::vector<std::string> live;
   std::optional<double> seconds;
   std::size_t connections = 1000;
+  std::size_t kills = 200;
 };
 
 Events stream(const Options& options, const Source& source) {
@@ -56,10 +57,13 @@ void report(const Options& options, const Workload& workload) {
 void measure_live(const Options& options) {
   for (const std::string& path : options.live) {
     const std::chrono::duration<double> time(options.seconds.value_or(path == "soak" ? 600 : 5));
-    const LiveOptions live{options.events, options.runs, time, options.connections};
+    const LiveOptions live{options.events, options.runs, time, options.connections, options.kills};
     if (path == "embedded") measure_embedded(live);
     if (path == "tcp") measure_tcp(live);
     if (path == "checkpoint") measure_checkpoint(live);
+    if (path == "state") measure_keeping(live);
+    if (path == "recovery") measure_recovery(live);
+    if (path == "crash") crash(live);
     if (path == "soak") soak(live);
   }
 }
@@ -82,9 +86,11 @@ void add_options(CLI::App& app, Options& options) {
   app.add_flag("--json", options.json, "One line of JSON for each workload");
 
   auto* live =
-      app.add_option("--live", options.live,
-                     "In place of those, the outer join on a live path, or across a checkpoint")
-          ->check(CLI::IsMember({"embedded", "tcp", "soak", "checkpoint"}))
+      app.add_option(
+             "--live", options.live,
+             "In place of those, the outer join on a live path, or across checkpoints and crashes")
+          ->check(CLI::IsMember(
+              {"embedded", "tcp", "soak", "checkpoint", "state", "recovery", "crash"}))
           ->excludes("--workload", "--data", "--batch-size", "--json");
   app.add_option("--seconds", options.seconds,
                  "Of a latency's measurement (5), or of the soak (600)")
@@ -92,6 +98,9 @@ void add_options(CLI::App& app, Options& options) {
       ->needs(live);
   app.add_option("--connections", options.connections, "In the soak")
       ->check(CLI::Range(1, 4000))
+      ->needs(live);
+  app.add_option("--kills", options.kills, "For `crash`")
+      ->check(CLI::Range(1, 100'000))
       ->needs(live);
 }
 

@@ -35,11 +35,22 @@ std::optional<std::size_t> count_or_gone(ssize_t count) {
   return count < 0 && errno == EAGAIN ? std::optional<std::size_t>(0) : std::nullopt;
 }
 
+}  // namespace
+
 std::string text_of(const std::string& file) {
   return (std::ostringstream() << std::ifstream(file).rdbuf()).str();
 }
 
-}  // namespace
+TemporaryFolder::TemporaryFolder() {
+  std::string pattern = std::filesystem::temp_directory_path() / "whilst-bench-XXXXXX";
+  check(::mkdtemp(pattern.data()) != nullptr, "mkdtemp");
+  path_ = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
 
 Socket::Socket() : number_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   const int on = 1;
@@ -98,15 +109,13 @@ std::string Socket::ask(std::string_view request, std::string_view ending) const
   return reply;
 }
 
-ServerProcess::ServerProcess(const std::string& script) : log_(::memfd_create("log", MFD_CLOEXEC)) {
-  std::array<std::string, 6> words = {
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("whilst"),
-      "serve",
-      "--http",
-      "0",
-      "-q",
-      script};
-  std::array<char*, words.size() + 1> arguments{};
+ServerProcess::ServerProcess(const std::string& script, std::vector<std::string> flags)
+    : log_(::memfd_create("log", MFD_CLOEXEC)) {
+  std::vector<std::string> words = std::move(flags);
+  words.insert(words.begin(),
+               {std::filesystem::read_symlink("/proc/self/exe").replace_filename("whilst"), "serve",
+                "--http", "0", "-q", script});
+  std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
   std::array<char*, 1> environment{};
   posix_spawn_file_actions_t actions{};
@@ -124,9 +133,15 @@ ServerProcess::ServerProcess(const std::string& script) : log_(::memfd_create("l
 }
 
 ServerProcess::~ServerProcess() {
-  ::kill(pid_, SIGKILL);
-  ::waitpid(pid_, nullptr, 0);
+  if (pid_ != 0 && ::kill(pid_, SIGKILL) == 0) ::waitpid(pid_, nullptr, 0);
   ::close(log_);
+}
+
+void ServerProcess::stop() {
+  int status = 0;
+  ::kill(pid_, SIGTERM);
+  ::waitpid(std::exchange(pid_, 0), &status, 0);
+  if (status != 0) throw RunError("the server did not stop cleanly: " + log());
 }
 
 std::string ServerProcess::log() const { return text_of(fmt::format("/proc/self/fd/{}", log_)); }

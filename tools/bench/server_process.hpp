@@ -38,14 +38,34 @@ class Socket {
   int number_;
 };
 
+/// A new folder among the system's temporary files, which goes with all that is in it.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  std::string operator/(std::string_view name) const { return path_ / name; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+std::string text_of(const std::string& file);
+
 /// `whilst serve`, from beside this program, with HTTP at a free port.
 class ServerProcess {
  public:
   /// Returns when it is ready.
-  explicit ServerProcess(const std::string& script);
+  explicit ServerProcess(const std::string& script, std::vector<std::string> flags = {});
   ServerProcess(const ServerProcess&) = delete;
   ServerProcess& operator=(const ServerProcess&) = delete;
+  /// Kills it, if it is still running.
   ~ServerProcess();
+
+  /// Shuts it down, and throws unless that goes well.
+  void stop();
 
   /// Of the input or output with that name.
   std::uint16_t port(const std::string& name) const;

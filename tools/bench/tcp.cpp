@@ -2,53 +2,18 @@
 
 #include <poll.h>
 
-#include <charconv>
-
-#include "live.hpp"
 #include "server_process.hpp"
+#include "wire.hpp"
 
 namespace whilst::bench {
 namespace {
 
 constexpr std::chrono::seconds kPatience(30);
 
-std::string script_of(std::string_view sql) {
-  return fmt::format(
-      "CREATE INPUT l {0}; CREATE INPUT r {0}; "
-      "CREATE OUTPUT out TO 'tcp://:0' WITH (shape = 'interval') AS {1}",
-      "(key INT, value INT) FROM 'tcp://:0' WITH (unit = 'ticks', delay = 0)", sql);
-}
-
-std::string line_of(const Sent& event) {
-  return fmt::format("{{\"start\":{},\"end\":{},\"key\":{},\"value\":{}}}\n", event.start,
-                     event.end, event.item.key, event.item.value);
-}
-
-/// Every field is an integer or null, and the first two are the start and the end.
-Tally tally_of(const Workload& workload, std::string_view lines) {
-  const std::string_view first = lines.substr(0, lines.find('\n'));
-  std::vector<ColumnBuilder> fields;
-  while (std::ssize(fields) < std::ranges::count(first, ':')) fields.emplace_back(Type::integer);
-  std::size_t next = 0;
-  for (std::size_t at = lines.find(':'); at != std::string_view::npos;
-       at = lines.find(':', at + 1)) {
-    std::int64_t value = 0;
-    const bool is_number = std::from_chars(&lines[at + 1], lines.end(), value).ec == std::errc();
-    ColumnBuilder& field = fields[next++ % fields.size()];
-    is_number ? field.add_integer(value) : field.add_null();
-  }
-  EventBatch results{fields.at(0).share().words(), fields.at(1).share().words()};
-  for (const ColumnBuilder& field : std::span(fields).subspan(2))
-    results.columns.push_back(field.share());
-  Tally tally;
-  workload.fold(results, tally);
-  return tally;
-}
-
 class Client {
  public:
-  explicit Client(std::string_view sql)
-      : server_(script_of(sql)),
+  explicit Client(std::string_view sql, std::vector<std::string> flags = {})
+      : server_(script_of(sql), std::move(flags)),
         subscriber_(server_.subscribe("out")),
         senders_{Socket::connect(server_.port("l")), Socket::connect(server_.port("r"))} {}
 
@@ -58,6 +23,9 @@ class Client {
   }
   std::string_view receive(std::span<char> room) const {
     return {room.data(), checked(subscriber_.receive(room))};
+  }
+  void await_acks() const {
+    for (const Socket& sender : senders_) sender.ask(kSync, "\n");
   }
   void wait(const std::array<std::string_view, 2>& unsent) const {
     const auto if_unsent = [&](std::size_t side) {
@@ -83,12 +51,16 @@ std::size_t lines_in(std::string_view text) {
   return static_cast<std::size_t>(std::ranges::count(text, '\n'));
 }
 
-/// From the first byte sent to the last result received. Results are parsed afterwards.
+/// From the first byte sent, until every result has come and all is acknowledged. Results are
+/// parsed afterwards. Each of the `flags` gets a new folder.
 Run run_at_full_speed(const LiveQuery& query, const std::array<std::string, 2>& texts,
-                      std::size_t results) {
+                      std::size_t results, const std::vector<std::string>& flags) {
   constexpr std::size_t kLongestResult = 100;
   constexpr std::size_t kMostAtOnce = std::size_t{256} * 1024;
-  const Client client(query.sql);
+  const TemporaryFolder folder;
+  std::vector<std::string> words;
+  for (const std::string& flag : flags) words.insert(words.end(), {flag, folder / flag.substr(2)});
+  const Client client(query.sql, words);
   std::vector<char> received(results * kLongestResult + kMostAtOnce);
   std::size_t bytes = 0;
   std::array<std::string_view, 2> unsent = {texts[0], texts[1]};
@@ -100,20 +72,33 @@ Run run_at_full_speed(const LiveQuery& query, const std::array<std::string, 2>& 
     bytes += more.size();
     lines += lines_in(more);
   }
+  for (const std::size_t side : {0U, 1U}) {
+    while (!unsent.at(side).empty()) client.send(side, unsent.at(side));
+  }
+  client.await_acks();
   const Duration time = Steady::now() - began;
   return {tally_of(query.workload, {received.data(), bytes}), time};
 }
 
-double speed(const LiveQuery& query, const LiveOptions& options) {
+/// The median for each set of flags. They take turns, so that a slow spell falls on all of them.
+std::vector<double> speeds(const LiveQuery& query, const LiveOptions& options,
+                           const std::vector<std::vector<std::string>>& flag_sets) {
   const LiveInputs inputs = make_inputs(query.workload, options.events);
   const Tally expected = query.workload.baseline(inputs.left, inputs.right);
-  std::array<std::string, 2> texts;
-  for (const Sent& event : inputs.merged) texts.at(event.is_right ? 1 : 0) += line_of(event);
-  for (std::string& text : texts) text += fmt::format("{{\"$cti\":{}}}\n", kForever / 2);
-  const Run median =
-      median_of(options.runs, [&] { return run_at_full_speed(query, texts, expected.rows); });
-  check_equal(query.workload, median.tally, expected);
-  return per_second(inputs.merged.size(), median);
+  std::array<std::string, 2> texts = texts_of(inputs.merged);
+  for (std::string& text : texts) text += last_cti();
+  std::vector<std::vector<double>> all(flag_sets.size());
+  for (std::size_t turn = 0; turn < options.runs * all.size(); ++turn) {
+    const Run run = run_at_full_speed(query, texts, expected.rows, flag_sets[turn % all.size()]);
+    check_equal(query.workload, run.tally, expected);
+    all[turn % all.size()].push_back(per_second(inputs.merged.size(), run));
+  }
+  std::vector<double> medians;
+  for (std::vector<double>& runs : all) {
+    std::ranges::sort(runs);
+    medians.push_back(runs[runs.size() / 2]);
+  }
+  return medians;
 }
 
 /// It never sleeps, and sends whatever is due between two looks at the subscriber.
@@ -148,8 +133,17 @@ void measure_tcp(const LiveOptions& options) {
       options.runs,
       [&](const LiveQuery& query) { return latency(query, options.paced_events_in_each()); },
       [&](const LiveQuery& query) {
-        return fmt::format("{:>12.2f}", speed(query, options) / 1e6);
+        return fmt::format("{:>12.2f}", speeds(query, options, {{}})[0] / 1e6);
       });
+}
+
+void measure_keeping(const LiveOptions& options) {
+  const std::vector<double> medians =
+      speeds(live_queries()[0], options, {{}, {"--state"}, {"--record"}, {"--state", "--record"}});
+  fmt::print("{:<18}{:>8}{:>8}\n", "tcp, outer", "M/s", "ratio");
+  const std::array names = {"plain", "--state", "--record", "--state --record"};
+  for (std::size_t i = 0; i < names.size(); ++i)
+    fmt::print("{:<18}{:>8.2f}{:>8.2f}\n", names.at(i), medians[i] / 1e6, medians[i] / medians[0]);
 }
 
 }  // namespace whilst::bench

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "adapters/files/input_file.hpp"
+#include "adapters/options/memory_plan.hpp"
+#include "engine/text/numbers.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::cli {
@@ -60,7 +62,45 @@ Setting read_output_flag(const std::string& flag, const std::string& value) {
   return {name, value, at, at};
 }
 
+std::optional<std::size_t> read_size(const std::string& flag,
+                                     const std::optional<std::string>& value, std::size_t least) {
+  const std::optional<std::size_t> size = flag_as_setting(flag, value).bytes(flag);
+  if (size && *size < least)
+    Location::of_argument(flag, *value).fail("it must be at least " + size_text(least));
+  return size;
+}
+
 }  // namespace
+
+Settings flag_as_setting(const std::string& flag, const std::optional<std::string>& value) {
+  Settings settings;
+  if (const std::optional<sql::Name> given = read_argument(flag, value))
+    settings.add({flag, given->text, given->at, given->at});
+  return settings;
+}
+
+std::optional<std::size_t> read_memory_limit(const CommandLine& line) {
+  return read_size("--memory-limit", line.memory_limit, MemoryPlan::kLeastLimit);
+}
+
+std::optional<record::RecordOptions> read_record_options(const CommandLine& line) {
+  constexpr std::size_t kLeastSize = std::size_t{64} * 1024;
+  if (!line.record) return std::nullopt;
+  return record::RecordOptions{
+      *line.record,
+      {read_size("--record-size", line.record_size, kLeastSize),
+       flag_as_setting("--record-age", line.record_age).wall_time("--record-age")}};
+}
+
+std::optional<double> read_speed(const CommandLine& line) {
+  constexpr double kSlowest = 0.001;
+  if (!line.speed) return std::nullopt;
+  std::string_view factor = *line.speed;
+  if (factor.ends_with('x')) factor.remove_suffix(1);
+  const double speed = parse_real(factor).value_or(0);
+  if (speed >= kSlowest) return speed;
+  Location::of_argument("--speed", *line.speed).fail("expected a factor, such as 10x or 0.5x");
+}
 
 std::optional<sql::Name> read_argument(std::string_view flag,
                                        const std::optional<std::string>& value) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "adapters/files/bindings.hpp"
+#include "adapters/record/record_options.hpp"
 #include "tools/whilst/command_line.hpp"
 
 // What the arguments mean. Mistakes throw QueryError.
@@ -13,5 +14,11 @@ Bindings read_bindings(const CommandLine& line);
 /// The value of a flag, with its place for errors.
 std::optional<sql::Name> read_argument(std::string_view flag,
                                        const std::optional<std::string>& value);
+
+/// Options whose one setting, if it was given, has the flag for its name.
+Settings flag_as_setting(const std::string& flag, const std::optional<std::string>& value);
+std::optional<std::size_t> read_memory_limit(const CommandLine& line);
+std::optional<record::RecordOptions> read_record_options(const CommandLine& line);
+std::optional<double> read_speed(const CommandLine& line);
 
 }  // namespace whilst::cli

@@ -105,9 +105,34 @@ void add_run_options(CLI::App& run, CommandLine& line) {
   run.add_flag("--stats", line.stats, "Print a summary on standard error");
   run.add_option("--batch-size", line.batch_size, "Events that an operator handles at once")
       ->option_text("N");
+  run.add_option("--memory-limit", line.memory_limit,
+                 "As in 256M; what is to be sorted goes to disk")
+      ->option_text("SIZE");
+  CLI::Option* record = run.add_option("--record", line.record, "Save what the inputs receive")
+                            ->option_text("FOLDER");
+  run.add_option("--record-size", line.record_size, "Keep the recording's latest part, as in 10G")
+      ->option_text("SIZE")
+      ->needs(record);
+  run.add_option("--record-age", line.record_age, "The same by its age, as in 7d")
+      ->option_text("TIME")
+      ->needs(record);
+}
+
+CLI::Option* add_replay_option(CLI::App& command, CommandLine& line) {
+  return command.add_option("--replay", line.replay, "Read the inputs from a recording")
+      ->option_text("FOLDER");
 }
 
 void add_serve_options(CLI::App& serve, CommandLine& line) {
+  CLI::Option* state =
+      serve.add_option("--state", line.state, "Keep the state there, across stops and crashes")
+          ->option_text("FOLDER");
+  serve.add_option("--on-change", line.on_change, "If that is another query's: refuse, or reset")
+      ->option_text("ACTION")
+      ->needs(state);
+  serve.add_option("--checkpoint-every", line.checkpoint_every, "(default: 10s)")
+      ->option_text("TIME")
+      ->needs(state);
   serve.add_option("--http", line.http, "Serve HTTP at a port, HOST:PORT or https://HOST:PORT")
       ->option_text("ADDRESS");
   serve.add_option("--token-file", line.token_file, "Require this token (or set WHILST_TOKEN)")
@@ -169,9 +194,13 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
   app.require_subcommand(0, 1)->allow_extras()->footer(kExample);
 
   CLI::App& run =
-      *app.add_subcommand("run", "Replay files and pipes through a query, to their end");
+      *app.add_subcommand("run", "Run a query on files, pipes or a recording, to their end");
   add_query_options(run, line);
   add_run_options(run, line);
+  CLI::Option* replay = add_replay_option(run, line)->excludes("--record");
+  run.add_option("--speed", line.speed, "Pace it, as in 1x or 60x (default: as fast as it can)")
+      ->option_text("FACTOR")
+      ->needs(replay);
   run.footer(std::string(kOptionsHelp) + '\n' + kExample);
   CLI::App& serve =
       *app.add_subcommand("serve", "Run a query on live events, from sockets and HTTP");
@@ -180,6 +209,7 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
   add_serve_options(serve, line);
   CLI::App& explain = *app.add_subcommand("explain", "Show a query's plan");
   add_query_options(explain, line);
+  add_replay_option(explain, line);
   explain.add_option("--format", line.explain_format, "text, json or dot")->option_text("FORMAT");
   explain.footer("");
   CLI::App& codegen =

@@ -28,6 +28,16 @@ struct CommandLine {
   bool no_optimize = false;
   bool stats = false;
 
+  std::optional<std::string> memory_limit;
+  std::optional<std::string> record;
+  std::optional<std::string> record_size;
+  std::optional<std::string> record_age;
+  std::optional<std::string> replay;
+  std::optional<std::string> speed;
+
+  std::optional<std::string> state;
+  std::optional<std::string> on_change;
+  std::optional<std::string> checkpoint_every;
   std::optional<std::string> http;
   std::optional<std::string> token_file;
   std::optional<std::string> certificate_file;

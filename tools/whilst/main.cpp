@@ -20,8 +20,10 @@ enum ExitStatus : std::uint8_t { kDone = 0, kRunFailed = 1, kWrongUse = 2 };
 Replay prepare(const CommandLine& line, SourceText script, const Bindings& bindings) {
   return {std::move(script),
           bindings,
-          {.optimize = !line.no_optimize},
-          {say, show_progress, hide_progress}};
+          {{.optimize = !line.no_optimize},
+           {say, show_progress, hide_progress},
+           line.replay,
+           read_memory_limit(line)}};
 }
 
 void show_plan(const Plan& plan, ExplainFormat format) {
@@ -41,7 +43,7 @@ void explain(const CommandLine& line) {
       {{"text", ExplainFormat::text}, {"json", ExplainFormat::json}, {"dot", ExplainFormat::dot}});
   const SourceText script = read_script(line);
   const Bindings bindings = read_bindings(line);
-  if (serve::has_address(script, bindings)) {
+  if (!line.replay && serve::has_address(script, bindings)) {
     const serve::ServedScript served(script, bindings, {{!line.no_optimize}, false, say});
     show_plan(served.plan(), *format);
   } else {
@@ -57,6 +59,8 @@ void run(const CommandLine& line) {
   options.rejects = read_argument("--rejects", line.rejects);
   options.on_reject = [&](const Reject& reject) { rejects.add(reject); };
   options.on_temporary = remove_on_signal;
+  options.record = read_record_options(line);
+  options.speed = read_speed(line);
 
   const SourceText script = read_script(line);
   const Stats stats = prepare(line, script, read_bindings(line)).run(options);
@@ -96,7 +100,8 @@ ExitStatus execute(int argc, const char* const* argv) {
   } catch (const RejectError& error) {
     say(with_advice(error));
   } catch (const std::bad_alloc&) {
-    say("out of memory; an input with no `delay` is held whole, to be sorted");
+    say("out of memory; with --memory-limit, events are sorted on disk, and an error names what "
+        "grows");
   } catch (const std::exception& error) {
     say(error.what());
   }

@@ -25,13 +25,6 @@ std::vector<std::string> losses(const InputStats& input) {
   return parts;
 }
 
-std::string size_text(std::size_t bytes) {
-  constexpr double kKibi = 1024;
-  const double kibibytes = static_cast<double>(bytes) / kKibi;
-  return kibibytes < kKibi ? fmt::format("{:.1f} KiB", kibibytes)
-                           : fmt::format("{:.1f} MiB", kibibytes / kKibi);
-}
-
 }  // namespace
 
 void say(std::string_view message) {

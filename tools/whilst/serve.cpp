@@ -31,6 +31,10 @@ std::optional<std::string> read_token(const CommandLine& line) {
 }
 
 serve::ServerOptions read_options(const CommandLine& line) {
+  const auto resets = flag_as_setting("--on-change", line.on_change)
+                          .choice<bool>("--on-change", {{"refuse", false}, {"reset", true}});
+  const auto period =
+      flag_as_setting("--checkpoint-every", line.checkpoint_every).wall_time("--checkpoint-every");
   return {.log = say,
           .plan = {.optimize = !line.no_optimize},
           .batch_size = line.batch_size.value_or(RuntimeOptions().batch_size),
@@ -39,7 +43,12 @@ serve::ServerOptions read_options(const CommandLine& line) {
           .certificate_file = line.certificate_file,
           .key_file = line.key_file,
           .rejects = read_argument("--rejects", line.rejects),
-          .most_connections = line.most_connections.value_or(serve::kUsualMostConnections)};
+          .most_connections = line.most_connections.value_or(serve::kUsualMostConnections),
+          .memory_limit = read_memory_limit(line),
+          .state = line.state,
+          .resets_on_change = resets.value_or(false),
+          .checkpoint_period = period.value_or(serve::ServerOptions().checkpoint_period),
+          .record = read_record_options(line)};
 }
 
 /// The usual limit of 1,024 is for programs that call select.

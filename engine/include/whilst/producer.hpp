@@ -103,6 +103,8 @@ class BatchProducer {
   /// Ends the input, for every producer: its CTI becomes forever, and so do its open events' ends.
   void end_input();
 
+  detail::Feed& internals() { return *feed_; }
+
  protected:
   using WriteRow = void (*)(const void* row, std::span<ColumnBuilder> columns);
   SendResult add(EventKind kind, Time start, Time end, const void* row, WriteRow write);

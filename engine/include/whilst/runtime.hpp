@@ -17,6 +17,11 @@ class io_context;
 
 namespace whilst {
 
+namespace detail {
+class Driver;
+class Journal;
+}  // namespace detail
+
 struct RuntimeOptions {
   static constexpr std::size_t kMaxBatchSize = std::size_t{1} << 20U;
 
@@ -28,6 +33,11 @@ struct RuntimeOptions {
   std::size_t queue_bytes = std::size_t{4} << 20U;
   /// In a live run, an input is paused when this much of it waits in a join for another input.
   std::size_t backlog_bytes = std::size_t{256} << 20U;
+  /// For all that the run holds. The queues shrink to fit, and events that wait to be sorted go to
+  /// disk. If the operators still need more, the run fails with an error that names the largest.
+  std::optional<std::size_t> memory_limit{};
+  /// Where those events go, in files with no name. By default the system's temporary folder.
+  std::string spill_folder{};
   /// Null for the system's.
   std::shared_ptr<const Clock> clock{};
   /// How often the clock is read, if anything follows it.
@@ -45,15 +55,14 @@ struct RuntimeOptions {
   std::function<void()> on_idle{};
   /// Given each reading of the clock: the moment for a source that follows it to send.
   std::function<void(Timestamp)> on_tick{};
+
+  /// For the program `whilst` alone.
+  detail::Journal* journal = nullptr;
 };
 
 /// Asks for a Runtime with a thread and a loop of its own.
 struct OwnLoop {};
 inline constexpr OwnLoop own_loop;
-
-namespace detail {
-class Driver;
-}
 
 /// One run of a plan. Any thread may call it, and so may its callbacks unless a call says
 /// otherwise. Callbacks run one at a time, on a thread of the loop or on the one that steps.

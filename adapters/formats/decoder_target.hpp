@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "engine/runtime/entry.hpp"
+
+namespace whilst {
+
+/// Takes an input's events, CTIs, bad records and end, each with the copies of its records, if any
+/// were made.
+using DecoderTarget = std::function<void(Entry::Body, std::string copies)>;
+
+/// The producer must outlive the result.
+DecoderTarget target_of(BatchProducer& producer);
+
+}  // namespace whilst

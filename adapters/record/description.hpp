@@ -1,0 +1,47 @@
+#pragma once
+
+#include "adapters/formats/wire.hpp"
+#include "adapters/sql/script.hpp"
+
+namespace whilst::record {
+
+/// What a recording says of an input: how the script declared it, and what its data showed.
+struct InputDescription {
+  enum class Source : std::uint8_t { senders, pipe, files, reloaded_file };
+  using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+  InputDescription() = default;
+  InputDescription(const sql::Declaration& declared, Source from, const Schema& schema);
+
+  std::string name;
+  Source source = Source::senders;
+  std::vector<std::pair<std::string, Type>> columns;
+  Pairs options;
+  Pairs paths;
+
+  /// As messages name it.
+  std::string place;
+  std::size_t files = 0;
+  std::string format;
+  TimeLayout times;
+  /// How many records the columns were inferred from. 0 if they were declared.
+  std::size_t inferred_from = 0;
+
+  bool is_table() const { return times.kind == TimeKind::timeless; }
+  Schema schema() const;
+  auto fields() {
+    return std::tie(name, source, columns, options, paths, place, files, format, times.fields,
+                    times.kind, times.by_arrival, times.length, inferred_from);
+  }
+};
+
+struct RunDescription {
+  /// Whether it was served.
+  bool is_live = false;
+  /// Numbered as the entries have them. One that was not read has no name.
+  std::vector<InputDescription> inputs{};
+
+  auto fields() { return std::tie(is_live, inputs); }
+};
+
+}  // namespace whilst::record

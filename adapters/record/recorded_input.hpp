@@ -1,0 +1,56 @@
+#pragma once
+
+#include "adapters/files/file_source.hpp"
+#include "adapters/record/description.hpp"
+
+namespace whilst::record {
+
+/// The input as the recorded run declared it, for a script that does not.
+sql::Declaration declaration_of(const InputDescription& recorded, const sql::Program& program);
+
+/// An input that is read from a recording. The script's options and columns say how its records are
+/// decoded. The recording adds what the run learnt from the data.
+class RecordedInput {
+ public:
+  using Take = std::function<void(Entry)>;
+
+  /// Checks the options.
+  RecordedInput(sql::Declaration declared, InputDescription recorded, const SourceContext& context);
+  RecordedInput(const RecordedInput&) = delete;
+  RecordedInput& operator=(const RecordedInput&) = delete;
+  ~RecordedInput() = default;
+
+  const std::string& name() const { return declared_.name.text; }
+  bool is_reloaded() const { return recorded_.source == InputDescription::Source::reloaded_file; }
+  sql::BoundInput add_to(Query& query) const;
+
+  void start(const InputUse& use, bool keep_text, Take take);
+  /// Gives `take` the entries that a recorded one comes to.
+  void decode(Entry recorded);
+
+ private:
+  void settle_options(bool is_served);
+  bool has_recorded_time_options();
+  void check_paths(const InputUse& use);
+  void add(std::string_view copy, std::int64_t line);
+  void pass_on(Entry::Body body);
+
+  sql::Declaration declared_;
+  InputDescription recorded_;
+  bool names_files_;
+  InputFormat format_;
+  InputOptions options_;
+  TimeOptions time_options_;
+  TimeLayout times_;
+  Schema schema_;
+  std::vector<ComputedTime> computed_times_;
+  /// A column that is read, whose PATH only a copy of a record's text can answer.
+  std::optional<sql::Name> new_path_;
+
+  Take take_;
+  std::optional<Decoder> decoder_;
+  std::optional<CopyReader> copies_;
+  Entry current_;
+};
+
+}  // namespace whilst::record

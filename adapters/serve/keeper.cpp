@@ -1,0 +1,201 @@
+#include "adapters/serve/keeper.hpp"
+
+#include "engine/runtime/saved_run.hpp"
+
+namespace whilst::serve {
+namespace {
+
+/// Replaying so much of a log takes well under a second.
+constexpr std::size_t kLeastLogBytes = std::size_t{8} << 20U;
+/// A large state is saved less often, so that this takes no more than one part of the time in so
+/// many, unless the log grows.
+constexpr int kTimeForEachSave = 50;
+
+}  // namespace
+
+Keeper::Keeper(const ServerOptions& options, ServedScript& script, net::EventLoop& network,
+               Log& log, Hooks hooks)
+    : options_(options), script_(script), network_(network), log_(log), hooks_(std::move(hooks)) {
+  if (options.state && options.record &&
+      resolved(*options.state) == resolved(options.record->folder))
+    throw QueryError("--state and --record need a folder each");
+  if (options.state)
+    recovery_.emplace(state_.emplace(*options.disk, *options.state), script, options, log);
+  if (options.record) recorder_.emplace(*options.disk, *options.record, true);
+}
+
+Keeper::~Keeper() {
+  saver_.stop();
+  if (state_) state_->close_log();
+}
+
+store::LogWriter* Keeper::writer() {
+  if (state_) return &state_->log();
+  return recorder_ ? &recorder_->writer() : nullptr;
+}
+
+void Keeper::start(RuntimeOptions& runtime, Time now) {
+  next_.time = now;
+  if (state_) {
+    start_state(runtime);
+  } else {
+    script_.files().open(options_.rejects);
+    start_recording();
+  }
+  if (writer() != nullptr) runtime.journal = this;
+  settle();
+}
+
+void Keeper::start_state(RuntimeOptions& runtime) {
+  RuntimeOptions replaying = runtime;
+  replaying.on_reject = [this](const Reject& reject) { script_.files().add_reject(reject); };
+  Recovery::Result found = recovery_->run(std::move(replaying), next_.time);
+  recovery_.reset();
+  is_restart_ = found.is_restart;
+  next_.entry = found.next_entry;
+  records_.insert(found.query.internals().records.begin(), found.query.internals().records.end());
+  taken_rows_.resize(script_.plan().inputs().size());
+  for (const ReloadedFile& file : script_.reloaded_files()) {
+    taken_rows_[script_.plan().internals().input_index(file.name())] =
+        &(reloads_[file.name()] = std::move(found.reloads[file.name()]));
+  }
+
+  start_recording();
+  SavedServer saved = describe(found.query, found.stats);
+  // A recording must not lack what the state has, so it goes to disk first.
+  saved.segment =
+      state_->start_log({.format = kLogFormat,
+                         .level = -1,
+                         .period = std::chrono::milliseconds(250),
+                         .most_pending = MemoryPlan(options_.memory_limit).unwritten_log(),
+                         .before_writing =
+                             [this] {
+                               if (recorder_) recorder_->writer().sync();
+                             },
+                         .on_error = hooks_.on_error},
+                        next_);
+  write(std::move(saved));
+  saver_.start(hooks_.on_error);
+  runtime.restore = found.query;
+}
+
+void Keeper::start_recording() {
+  if (!recorder_) return;
+  recorder_->start({script_.describe(), next_, is_restart_,
+                    MemoryPlan(options_.memory_limit).unwritten_log(),
+                    std::bind_front(&Log::say, &log_), hooks_.on_error});
+}
+
+std::uint64_t Keeper::records_of(const std::string& input) const {
+  return records_.contains(input) ? records_.at(input) : 0;
+}
+
+void Keeper::note(const Entry& entry) {
+  is_settled_ = false;
+  next_.time = entry.time;
+  if (recorder_) recorder_->note(entry);
+  if (!state_) return;
+  if (entry.has_input() && taken_rows_[entry.input] != nullptr)
+    taken_rows_[entry.input]->see(entry);
+  StateFolder::pack_entry(entry, unsettled_);
+}
+
+void Keeper::settle() {
+  is_settled_ = true;
+  if (std::string& bytes = unsettled_.bytes(); !bytes.empty()) {
+    state_->log().append(bytes, next_);
+    ++next_.entry;
+    logged_bytes_ += bytes.size();
+    bytes.clear();
+  }
+  for (std::function<void()>& task : std::exchange(once_settled_, {}))
+    then_on_network(std::move(task));
+}
+
+void Keeper::note_posts(const std::string& output, std::string_view lines) {
+  if (!state_ || !state_->has_log()) return;
+  state_->log().append(StateFolder::pack_posts(output, lines), next_);
+  logged_bytes_ += lines.size();
+}
+
+void Keeper::then_on_network(std::function<void()> task) {
+  if (!is_settled_) {
+    once_settled_.push_back(std::move(task));
+  } else if (store::LogWriter* log = writer()) {
+    log->after_sync([&network = network_, task = std::move(task)] { network.post(task); });
+  } else {
+    network_.post(std::move(task));
+  }
+}
+
+bool Keeper::wants_checkpoint() {
+  if (!state_) return false;
+  const std::lock_guard lock(mutex_);
+  const bool is_due = options_.clock->uptime() >= due_ ||
+                      logged_bytes_ > std::max(kLeastLogBytes, status_.checkpoint_bytes / 6);
+  return is_due && !std::exchange(is_saving_, true);
+}
+
+SavedServer Keeper::describe(const Checkpoint& query, const Stats& stats) {
+  hooks_.flush_outputs();
+  for (const ReloadedFile& file : script_.reloaded_files()) {
+    if (file.schedule()) reloads_[file.name()].listed = file.schedule()->listed();
+  }
+  SavedServer saved{.entry = next_.entry,
+                    .files = FileMark::of(script_.files()),
+                    .reloads = reloads_,
+                    .query = query};
+  for (const ServedOutput& output : script_.outputs()) saved.ctis[output.name] = kAlways;
+  for (const OutputStats& output : stats.outputs) saved.ctis[output.name] = output.cti;
+  describe_webhooks(saved);
+  logged_bytes_ = 0;
+  return saved;
+}
+
+void Keeper::describe_webhooks(SavedServer& saved) const {
+  saved.next_posts = state_->next_posts();
+  for (const ServedOutput& output : script_.outputs()) {
+    if (output.backlog) saved.webhooks[output.name] = output.backlog->contents();
+  }
+}
+
+void Keeper::save(const Checkpoint& query, const Stats& stats) {
+  const auto saved = std::make_shared<SavedServer>(describe(query, stats));
+  state_->log().begin_segment(next_, [this, saved](std::uint64_t segment) {
+    saved->segment = segment;
+    saver_.post([this, saved] { write(std::move(*saved)); });
+  });
+}
+
+void Keeper::write(SavedServer saved) {
+  const Duration began = options_.clock->uptime();
+  const std::size_t bytes = state_->save(std::move(saved));
+  const Duration now = options_.clock->uptime();
+  const std::lock_guard lock(mutex_);
+  due_ = now + std::max(options_.checkpoint_period, kTimeForEachSave * (now - began));
+  status_ = {status_.checkpoints + 1, bytes, options_.clock->now()};
+  is_saving_ = false;
+}
+
+std::optional<StateStatus> Keeper::status() const {
+  const std::lock_guard lock(mutex_);
+  return state_ ? std::optional(status_) : std::nullopt;
+}
+
+void Keeper::stop(const std::optional<Checkpoint>& query, const Stats& stats) {
+  saver_.stop();
+  if (query) at_stop_ = describe(*query, stats);
+  if (store::LogWriter* log = writer()) log->sync();
+}
+
+void Keeper::save_at_stop() {
+  if (!at_stop_) return;
+  at_stop_->has_stopped = true;
+  describe_webhooks(*at_stop_);
+  state_->log().begin_segment(next_,
+                              [this](std::uint64_t segment) { at_stop_->segment = segment; });
+  state_->log().sync();
+  write(std::move(*at_stop_));
+}
+
+}  // namespace whilst::serve

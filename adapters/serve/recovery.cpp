@@ -1,0 +1,166 @@
+#include "adapters/serve/recovery.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/runtime/query_run.hpp"
+#include "engine/runtime/saved_run.hpp"
+
+namespace whilst::serve {
+namespace {
+
+std::uint64_t records_in(const Entry& entry) {
+  if (const auto* events = entry.as<EventBatch>()) return events->size();
+  return entry.as<Entry::BadRecord>() == nullptr ? 0 : 1;
+}
+
+/// For each input of the run that was saved, its number in the plan, if that uses it.
+std::vector<std::optional<std::size_t>> input_numbers(const Checkpoint& saved, const Plan& plan) {
+  std::vector<std::optional<std::size_t>> numbers;
+  for (const auto& input : saved.internals().records) {
+    const auto use = std::ranges::find(plan.inputs(), input.first, &InputUse::name);
+    numbers.emplace_back();
+    if (use != plan.inputs().end() && use->used) numbers.back() = use - plan.inputs().begin();
+  }
+  return numbers;
+}
+
+}  // namespace
+
+Recovery::Recovery(StateFolder& folder, ServedScript& script, const ServerOptions& options,
+                   Log& log)
+    : folder_(folder),
+      script_(script),
+      options_(options),
+      log_(log),
+      saved_(std::exchange(folder.found(), std::nullopt)) {
+  if (!saved_) return;
+  try {
+    plan_ = detail::plan_as_saved(script.plan(), saved_->query->internals());
+  } catch (const QueryError& error) {
+    if (options.resets_on_change) return;
+    throw QueryError(fmt::format(
+        "{}: {}\n  To end that query's open events and start afresh, add --on-change reset",
+        folder.name(), error.what()));
+  }
+}
+
+Recovery::Result Recovery::run(RuntimeOptions runtime, Time now) {
+  if (!folder_.tear().empty()) log_.say(folder_.tear());
+  restore_backlogs();
+  const std::uint64_t next_entry = saved_ && !plan_ ? reset(now) : 0;
+  if (plan_ && !saved_->has_stopped) cut_files_back();
+  script_.files().open(options_.rejects);
+  for (const OutputFile& file : script_.files().files()) {
+    if (!file.appended_to().empty())
+      store::File(folder_.disk(), file.appended_to().parent_path(), O_RDONLY).sync();
+  }
+  return plan_ ? replay_log(std::move(runtime)) : afresh(next_entry);
+}
+
+void Recovery::restore_backlogs() {
+  std::map<std::string, Backlog::Contents> saved;
+  if (saved_) saved = std::move(saved_->webhooks);
+  for (const ServedOutput& output : script_.outputs()) {
+    if (output.backlog == nullptr) continue;
+    auto found = saved.extract(output.name);
+    output.backlog->keep_in(folder_, found ? std::move(found.mapped()) : Backlog::Contents());
+    if (!found) output.backlog->follow(OpenRecords::of(*output.format));
+  }
+  for (const auto& [output, backlog] : saved) {
+    if (backlog.size() == 0) continue;
+    log_.say(fmt::format("output {} is no longer a webhook, so its backlog of {} is dropped",
+                         quote(output), count_of(backlog.size(), "record")));
+  }
+}
+
+void Recovery::cut_files_back() const {
+  std::set<std::string> written;
+  for (const FileOutputs::Sink& sink : script_.files().sinks())
+    written.insert(resolved(sink.place));
+  if (options_.rejects) written.insert(resolved(options_.rejects->text));
+  for (FileMark file : saved_->files) {
+    // The file or the state folder may have been moved without the other.
+    for (const std::string& path : written) {
+      const bool is_same =
+          std::filesystem::path(path).filename() == std::filesystem::path(file.path).filename();
+      if (is_same && !written.contains(file.path) && file.size > 0) file.path = path;
+    }
+    if (!written.contains(file.path)) continue;
+    if (file.holds()) {
+      file.cut_back(folder_.disk());
+    } else {
+      log_.say(printable(file.path) +
+               ": it has been rotated or replaced since the last checkpoint, so the results since "
+               "then are written again");
+    }
+  }
+}
+
+Recovery::Result Recovery::replay_log(RuntimeOptions runtime) {
+  Result result{*saved_->query, true, 0, std::move(saved_->reloads)};
+  const auto numbers = input_numbers(result.query, *plan_);
+  runtime.restore = result.query;
+  std::optional<QueryRun> run;
+  std::uint64_t records = 0;
+  const auto take = [&](Entry entry) {
+    if (!run) run.emplace(plan_->internals(), runtime);
+    if (entry.has_input()) {
+      if (!numbers.at(entry.input)) return;
+      entry.input = *numbers[entry.input];
+      const auto rows = result.reloads.find(plan_->inputs()[entry.input].name);
+      if (rows != result.reloads.end()) rows->second.see(entry);
+    }
+    records += records_in(entry);
+    run->take_and_work(std::move(entry));
+  };
+  result.next_entry = folder_.read_log({take, nullptr});
+  if (!run && result.query.internals().nodes.empty()) return afresh(result.next_entry);
+  // The new log has the inputs' numbers of this plan, so the checkpoint must list them so too.
+  if (!run) run.emplace(plan_->internals(), runtime);
+  result.query = run->checkpoint();
+  run->graph().update(result.stats);
+  log_.say(saved_->has_stopped
+               ? fmt::format("{}: going on from the last stop", folder_.name())
+               : fmt::format("{}: recovered from the last checkpoint, and {} in the log",
+                             folder_.name(), count_of(records, "record")));
+  return result;
+}
+
+/// The old query cannot be run, so its open events are found from what its outputs were given.
+std::uint64_t Recovery::reset(Time now) {
+  std::uint64_t records = 0;
+  const auto add_posts = [&](const std::string& name, std::string_view lines) {
+    const auto output = std::ranges::find(script_.outputs(), name, &ServedOutput::name);
+    if (output != script_.outputs().end() && output->backlog) output->backlog->add(lines);
+  };
+  const std::uint64_t next_entry =
+      folder_.read_log({[&](const Entry& entry) { records += records_in(entry); }, add_posts});
+  for (const FileMark& file : saved_->files)
+    file.end_open_events(folder_.disk(), now, saved_->ctis);
+  for (const ServedOutput& output : script_.outputs()) {
+    if (output.backlog == nullptr) continue;
+    output.backlog->end_open_events(now,
+                                    saved_->ctis.try_emplace(output.name, kAlways).first->second);
+    output.backlog->follow(OpenRecords::of(*output.format));
+  }
+  log_.say(folder_.name() +
+           ": the query has changed, so its open events are ended, and it starts afresh");
+  if (records > 0) {
+    log_.say(
+        fmt::format("{}: the old query did not stop cleanly, so the results of its last {} may "
+                    "not all have been written",
+                    folder_.name(), count_of(records, "record")));
+  }
+  return next_entry;
+}
+
+Recovery::Result Recovery::afresh(std::uint64_t next_entry) const {
+  const auto blank =
+      std::make_shared<detail::SavedRun>(detail::describe_run(script_.plan().internals()));
+  return {Checkpoint(blank), false, next_entry, {}};
+}
+
+}  // namespace whilst::serve

@@ -1,0 +1,31 @@
+#include "engine/runtime/entry.hpp"
+
+#include "engine/time/wide_time.hpp"
+
+namespace whilst {
+
+void stamp(EventKind kind, Time& start, Time& end, Time now) {
+  if (kind == EventKind::end_edge) {
+    start = kAlways;
+    end = now;
+    return;
+  }
+  Time length = 0;
+  const bool is_endless = end == kForever || __builtin_sub_overflow(end, start, &length);
+  start = now;
+  end = is_endless ? kForever : add_clamped(now, length);
+}
+
+void stamp(EventBatch& events, Time now) {
+  Buffer<Time> starts(events.size(), now);
+  Buffer<Time> ends;
+  ends.append(events.ends);
+  for (std::size_t i = 0; i < ends.size(); ++i) {
+    starts[i] = events.starts[i];
+    stamp(events.kind(i), starts[i], ends[i], now);
+  }
+  events.starts = starts.share();
+  events.ends = ends.share();
+}
+
+}  // namespace whilst

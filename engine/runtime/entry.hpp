@@ -1,0 +1,95 @@
+#pragma once
+
+#include <variant>
+#include <whilst/producer.hpp>
+
+#include "engine/graph/ingress.hpp"
+
+namespace whilst {
+
+/// One thing that happens to a query. The same entries in the same order give the same results.
+struct Entry {
+  // These three belong to no input.
+  /// A run begins. The producers of an earlier one are forgotten.
+  struct Begin {
+    /// Whether senders get time to deliver what they have kept since that one.
+    bool has_grace;
+  };
+  /// A reading of the clock, for `observed()`.
+  struct Clock {};
+  struct Stop {
+    /// Whether it is because every input has ended.
+    bool is_end_of_time;
+  };
+
+  struct Open {};
+  struct Close {};
+  struct End {};
+  struct Cti {
+    Time time;
+  };
+  /// A reading of the clock. It queues behind records, so that it makes none of them late.
+  struct Tick {
+    /// Whether records are waiting to be sent, so that the input is not idle.
+    bool is_busy;
+  };
+  struct BadRecord {
+    Origin origin;
+    std::string reason;
+  };
+  /// The order is part of the stored formats.
+  using Body = std::variant<Begin, Clock, Stop, Open, Close, End, Cti, Tick, BadRecord, EventBatch>;
+
+  Body body;
+  /// By the wall clock. It is only rough where neither the query nor a journal needs it.
+  Time time = kAlways;
+  /// Numbered as in the plan.
+  std::size_t input = 0;
+  ProducerId producer = 0;
+  std::string_view sender{};
+  /// What the records were decoded from, for a recording. The engine only carries it.
+  std::string_view original{};
+
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&body);
+  }
+  bool has_input() const { return !as<Begin>() && !as<Clock>() && !as<Stop>(); }
+};
+
+/// For `std::visit`.
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+/// For `arrival()`: moves an event to start, or an end edge to end, at `now`.
+void stamp(EventKind kind, Time& start, Time& end, Time now);
+void stamp(EventBatch& events, Time now);
+
+namespace detail {
+
+/// Is told of each entry of a run, in the order in which the query takes them in. Its calls are
+/// among the runtime's callbacks.
+class Journal {
+ public:
+  Journal() = default;
+  Journal(const Journal&) = delete;
+  Journal& operator=(const Journal&) = delete;
+  virtual ~Journal() = default;
+
+  /// Before the query sees it.
+  virtual void note(const Entry& entry) = 0;
+  /// The query has given all the results of that entry, and has not failed.
+  virtual void settle() {}
+  /// Whether the run takes over from one whose senders may have records left to deliver.
+  virtual bool is_restart() const { return false; }
+};
+
+/// Gives the producer's next batch or bad record its `original`.
+void attach_original(BatchProducer& producer, std::string original);
+
+}  // namespace detail
+}  // namespace whilst

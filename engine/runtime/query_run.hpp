@@ -1,0 +1,47 @@
+#pragma once
+
+#include <whilst/runtime.hpp>
+
+#include "engine/graph/graph.hpp"
+#include "engine/runtime/entry.hpp"
+
+namespace whilst {
+
+/// A graph, and what else a checkpoint holds. Nothing reaches it but entries, so it can be driven
+/// by a runtime or from a log alike.
+class QueryRun {
+ public:
+  /// The plan must outlive it. Of the options it uses `batch_size`, `restore`, `on_reject` and
+  /// those of memory. A checkpoint must be of this very plan, as `plan_as_saved` makes it.
+  QueryRun(const PlannedQuery& plan, const RuntimeOptions& options);
+
+  /// Call it only while the graph has no work. Of many events it takes one batch, leaves the rest
+  /// in the entry, and returns false.
+  bool take(Entry& entry);
+  /// Takes all of it, and gives every result that it allows.
+  void take_and_work(Entry entry);
+  bool work() { return graph_.work(); }
+
+  const Graph& graph() const { return graph_; }
+  /// Call it only while the graph has no work.
+  Checkpoint checkpoint() const;
+
+ private:
+  void restore(const Checkpoint& checkpoint);
+  bool take_into(Graph::Source source, Entry& entry);
+  void begin(Time now, bool has_grace);
+  void see_clock(Time now);
+  void stop(Time now, bool is_end_of_time);
+  void observe(EventKind edge, Time end);
+
+  const PlannedQuery& plan_;
+  std::size_t batch_size_;
+  Graph graph_;
+  std::vector<std::uint64_t> records_;
+  /// The event of `observed()`: whether it is open, its start, and how far it has come.
+  bool is_observing_ = false;
+  Time began_ = kAlways;
+  Time now_ = kAlways;
+};
+
+}  // namespace whilst
