@@ -174,6 +174,7 @@ Stats Replay::feed(const ReplayOptions& options) {
     outputs_.add_reject(reject);
   };
   const RuntimeOptions runtime{.batch_size = options.batch_size,
+                               .threads = options.threads,
                                .memory_limit = memory_limit_,
                                .on_reject = on_reject,
                                .journal = recorder_ ? &*recorder_ : nullptr};

@@ -25,6 +25,7 @@ struct ReplaySetup {
 
 struct ReplayOptions {
   std::size_t batch_size = RuntimeOptions().batch_size;
+  std::size_t threads = 1;
   /// Where late and bad records go. It is kept when one of them fails the run.
   std::optional<sql::Name> rejects;
   /// Told of each of them that does not.

@@ -58,6 +58,7 @@ Server::~Server() {
 RuntimeOptions Server::recover() {
   RuntimeOptions runtime{
       .batch_size = options_.batch_size,
+      .threads = options_.threads,
       .memory_limit = options_.memory_limit,
       .clock = options_.clock,
       .on_reject = std::bind_front(&Server::note_reject, this),

@@ -15,6 +15,7 @@ struct ServerOptions {
   Notify log{};
   PlanOptions plan{};
   std::size_t batch_size = RuntimeOptions().batch_size;
+  std::size_t threads = 1;
   /// A port, a host and a port, or a URL with no path.
   std::optional<sql::Name> http{};
   Access access{};

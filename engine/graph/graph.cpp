@@ -5,20 +5,44 @@
 #include <algorithm>
 #include <whilst/runtime.hpp>
 
+#include "engine/graph/partitioned.hpp"
 #include "engine/text/times.hpp"
 
 namespace whilst {
+namespace {
+
+/// For each node, whether some other relies on its giving events in order of start.
+std::vector<bool> orders_relied_on(std::span<const PlannedNode> nodes) {
+  std::vector<bool> relied_on(nodes.size());
+  for (std::size_t i = nodes.size(); i-- > 0;) {
+    const PlanNode& node = *nodes[i].node;
+    for (Port port = 0; port < nodes[i].inputs.size(); ++port) {
+      if (node.needs(port).order == Order::by_start || (relied_on[i] && !node.sorts()))
+        relied_on[nodes[i].inputs[port]] = true;
+    }
+  }
+  return relied_on;
+}
+
+}  // namespace
 
 Graph::Graph(const PlannedQuery& plan, Options options)
-    : plan_(plan), options_(std::move(options)), sources_(plan.inputs.size() + 1) {
+    : plan_(plan),
+      options_(std::move(options)),
+      sources_(plan.inputs.size() + 1),
+      workers_(options_.threads - 1) {
   if (options_.batch_size == 0 || options_.batch_size > RuntimeOptions::kMaxBatchSize) {
     throw QueryError(
         fmt::format("the batch size must be from 1 to {}", RuntimeOptions::kMaxBatchSize));
   }
-  for (const PlannedNode& planned : plan.nodes) add_vertex(planned);
+  if (options_.threads == 0 || options_.threads > RuntimeOptions::kMaxThreads)
+    throw QueryError(
+        fmt::format("there must be from 1 to {} threads", RuntimeOptions::kMaxThreads));
+  const std::vector<bool> keeps_order = orders_relied_on(plan.nodes);
+  for (std::size_t i = 0; i < plan.nodes.size(); ++i) add_vertex(plan.nodes[i], keeps_order[i]);
 }
 
-void Graph::add_vertex(const PlannedNode& planned) {
+void Graph::add_vertex(const PlannedNode& planned, bool keeps_order) {
   const std::size_t position = vertices_.size();
   Vertex& vertex = vertices_.emplace_back(Vertex{nullptr, Output(options_.batch_size)});
   for (const std::size_t each : planned.inputs) {
@@ -27,11 +51,16 @@ void Graph::add_vertex(const PlannedNode& planned) {
     vertex.skips_bad_rows |= input.skips_bad_rows;
     vertex.lacks_ctis |= input.lacks_ctis;
   }
-  vertex.op = planned.node->make_operator(
-      {options_.batch_size, plan_.time_kind, properties_of(plan_.nodes, planned.inputs),
-       vertex.lacks_ctis, options_.on_reject,
-       std::bind_front(&Graph::report_faults, this, std::cref(vertex)),
-       planned.node->sorts() ? sort_space() : SortSpace()});
+  const OperatorContext context{options_.batch_size,
+                                plan_.time_kind,
+                                properties_of(plan_.nodes, planned.inputs),
+                                vertex.lacks_ctis,
+                                options_.on_reject,
+                                std::bind_front(&Graph::report_faults, this, std::cref(vertex)),
+                                planned.node->sorts() ? sort_space() : SortSpace()};
+  vertex.op = options_.threads > 1 && planned.node->partitioning() == Partitioning::by_key
+                  ? make_partitioned(planned, context, options_.threads, keeps_order, workers_)
+                  : planned.node->make_operator(context);
   const std::optional<std::size_t> branch = planned.node->branch();
   for (Port port = 0; port < planned.inputs.size(); ++port) {
     Output& input = vertices_[planned.inputs[port]].out;
@@ -85,8 +114,17 @@ bool Graph::work() {
   return next != nullptr;
 }
 
+bool Graph::collect() {
+  const auto busy = std::ranges::find_if(
+      vertices_, [](const Vertex& vertex) { return vertex.op->has_results_under_way(); });
+  if (busy != vertices_.end()) busy->op->collect(busy->out);
+  return busy != vertices_.end();
+}
+
 bool Graph::has_work() const {
-  return std::ranges::any_of(vertices_, [](const Vertex& vertex) { return vertex.op->has_work(); });
+  return std::ranges::any_of(vertices_, [](const Vertex& vertex) {
+    return vertex.op->has_work() || vertex.op->has_results_under_way();
+  });
 }
 
 std::vector<SavedState> Graph::save(SavedState& own) const {

@@ -8,17 +8,20 @@
 
 #include "engine/graph/egress.hpp"
 #include "engine/graph/ingress.hpp"
+#include "engine/graph/workers.hpp"
 #include "engine/plan/planner.hpp"
 
 namespace whilst {
 
-/// A plan's operators, wired together. It has no thread, queue or clock: the same calls always give
-/// the same results.
+/// A plan's operators, wired together. It has no queue or clock, and one thread at a time calls it:
+/// the same calls always give the same results. Other threads run only the partitions of keyed
+/// operators.
 class Graph {
  public:
   /// As in RuntimeOptions.
   struct Options {
     std::size_t batch_size;
+    std::size_t threads;
     std::function<void(const Reject&)> on_reject;
     std::optional<std::size_t> memory_limit;
     std::string spill_folder;
@@ -46,6 +49,10 @@ class Graph {
   /// Lets one operator do one bounded piece of work. False if none has any, but for what it holds
   /// back until another input has caught up.
   bool work();
+  /// Delivers a bounded piece of what other threads are working on. False if there is none. Until
+  /// then more input may come, but results are not complete.
+  bool collect();
+  /// Whether either of those has anything to do.
   bool has_work() const;
 
   /// The state of each node. Call `save` only while it has no work, and `restore` first.
@@ -79,7 +86,7 @@ class Graph {
     std::vector<bool> feeders;
   };
 
-  void add_vertex(const PlannedNode& planned);
+  void add_vertex(const PlannedNode& planned, bool keeps_order);
   /// More than this, waiting at one port, is piling up.
   std::size_t most_queued() const { return 256 * options_.batch_size; }
   void mark_backed_up();
@@ -103,6 +110,7 @@ class Graph {
   std::vector<Sink> sinks_;
   std::uint64_t bad_rows_ = 0;
   std::size_t peak_state_bytes_ = 0;
+  Workers workers_;  // Last, so that they stop before the operators go.
 };
 
 }  // namespace whilst

@@ -34,7 +34,13 @@ class Operator {
   /// be saved all the same.
   virtual bool can_hold_back() const { return false; }
 
-  /// Called only while it has no work. `restore` is called on a new one, before anything else.
+  /// Whether other threads are working for it. That is no work of its own: more input may come
+  /// meanwhile. `collect` waits for a bounded piece of their results, and sends it.
+  virtual bool has_results_under_way() const { return false; }
+  virtual void collect(Output& /*out*/) {}
+
+  /// Called only while it has no work, and no results under way. `restore` is called on a new one,
+  /// before anything else.
   virtual void save(SavedState& /*state*/) const {}
   virtual void restore(const SavedState& /*state*/) {}
 

@@ -63,9 +63,17 @@ void SteppedOperator::work(Output& out) {
     Step step{.until = least_cti_, .inputs = {}};
     for (const Queue& queue : queues_) step.until = limit_step(queue, step.until);
     for (Queue& queue : queues_) step.inputs.push_back(take(queue, step.until));
-    reached_ = step.until;
-    begin_step(step, out);
+    start_step(step, out);
   }
+  go_on(out);
+}
+
+void SteppedOperator::start_step(const Step& step, Output& out) {
+  reached_ = step.until;
+  begin_step(step, out);
+}
+
+void SteppedOperator::go_on(Output& out) {
   in_step_ = !continue_step(reached_, out);
   if (!in_step_) out.advance(reached_ == kForever ? kForever : cti_after(reached_));
 }

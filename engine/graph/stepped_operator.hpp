@@ -57,6 +57,8 @@ class SteppedOperator : public Operator {
   Time reached() const { return reached_; }
 
  private:
+  friend class PartitionJob;
+
   struct Queue {
     std::deque<Batch> batches;
     std::size_t rows = 0;
@@ -65,6 +67,8 @@ class SteppedOperator : public Operator {
     Time cti = kAlways;
   };
 
+  void start_step(const Step& step, Output& out);
+  void go_on(Output& out);
   Time limit_step(const Queue& queue, Time until) const;
   static Step::Input take(Queue& queue, Time until);
 

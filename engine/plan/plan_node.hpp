@@ -78,6 +78,17 @@ struct OperatorContext {
   std::function<void(const Batch&, const Faults&)> report_faults{};
   /// For the operator of a node that `sorts`.
   SortSpace sort_space{};
+  /// The keys that it will be given.
+  Partition partition{};
+};
+
+/// Whether several operators can share a node's keys, each on a thread of its own.
+enum class Partitioning : std::uint8_t {
+  needless,  ///< It keeps nothing by key.
+  by_key,    ///< Its operator is a SteppedOperator, all of whose saved tables have keys.
+  no_key,
+  user_code,
+  unable,
 };
 
 class PlanNode;
@@ -132,6 +143,7 @@ class PlanNode {
   virtual bool waits_for_the_end() const { return false; }
   /// Whether it needs a share of the memory that there is for sorting.
   virtual bool sorts() const { return false; }
+  virtual Partitioning partitioning() const { return Partitioning::needless; }
   /// Whether one of its own expressions can fail.
   virtual bool can_fail() const { return false; }
 

@@ -108,6 +108,7 @@ bool Dispatcher::step() {
     deliver(*half_delivered_);
     return true;
   }
+  if (is_unsettled_ && run_.collect()) return true;
   if (std::exchange(is_unsettled_, false)) options_.journal->settle();
   if (!own_entries_.empty()) {
     Entry entry = std::move(own_entries_.front());
@@ -118,8 +119,9 @@ bool Dispatcher::step() {
   if (may_pause_) paused_ = graph().inputs_ahead_by(options_.backlog_bytes);
   if (pass_barrier()) return true;
   const std::optional<std::size_t> input = choose_input();
-  if (input) deliver(*input);
-  return input.has_value();
+  if (!input) return run_.collect();
+  deliver(*input);
+  return true;
 }
 
 bool Dispatcher::pass_barrier() {
@@ -127,6 +129,7 @@ bool Dispatcher::pass_barrier() {
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     if (!is_paused(i) && inputs_[i].inbox->popped() < barriers_.front().sent[i]) return false;
   }
+  if (run_.collect()) return true;
   const std::function<void()> done = std::move(barriers_.front().done);
   barriers_.pop_front();
   done();

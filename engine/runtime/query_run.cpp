@@ -9,8 +9,8 @@ namespace whilst {
 QueryRun::QueryRun(const PlannedQuery& plan, const RuntimeOptions& options)
     : plan_(plan),
       batch_size_(options.batch_size),
-      graph_(plan,
-             {options.batch_size, options.on_reject, options.memory_limit, options.spill_folder}),
+      graph_(plan, {options.batch_size, options.threads, options.on_reject, options.memory_limit,
+                    options.spill_folder}),
       records_(plan.inputs.size()) {
   if (options.restore) restore(*options.restore);
 }
@@ -36,7 +36,7 @@ void QueryRun::restore(const Checkpoint& checkpoint) {
 void QueryRun::take_and_work(Entry entry) {
   for (bool is_done = false; !is_done;) {
     is_done = take(entry);
-    while (work()) {
+    while (work() || collect()) {
     }
   }
 }

@@ -11,16 +11,18 @@ namespace whilst {
 /// by a runtime or from a log alike.
 class QueryRun {
  public:
-  /// The plan must outlive it. Of the options it uses `batch_size`, `restore`, `on_reject` and
-  /// those of memory. A checkpoint must be of this very plan, as `plan_as_saved` makes it.
+  /// The plan must outlive it. Of the options it uses `batch_size`, `threads`, `restore`,
+  /// `on_reject` and those of memory. A checkpoint must be of this very plan, as `plan_as_saved`
+  /// makes it.
   QueryRun(const PlannedQuery& plan, const RuntimeOptions& options);
 
-  /// Call it only while the graph has no work. Of many events it takes one batch, leaves the rest
+  /// Call it only when `work` has none. Of many events it takes one batch, leaves the rest
   /// in the entry, and returns false.
   bool take(Entry& entry);
   /// Takes all of it, and gives every result that it allows.
   void take_and_work(Entry entry);
   bool work() { return graph_.work(); }
+  bool collect() { return graph_.collect(); }
 
   const Graph& graph() const { return graph_; }
   /// Call it only while the graph has no work.

@@ -1,59 +1,14 @@
 #include "engine/state/key_table.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <bit>
 
-#include "engine/data/order.hpp"
+#include "engine/state/key_hash.hpp"
 #include "engine/state/row_log.hpp"
 
 namespace whilst {
 namespace {
 
 constexpr std::size_t kPrefetchDistance = 12;
-
-constexpr std::uint64_t kOdd = 0xD6E8FEB86659FD93;
-constexpr std::uint64_t kInverseOfOdd = 0xCFEE444D8B59A89B;
-static_assert(kOdd * kInverseOfOdd == 1);
-
-/// The inverse factor undoes it, so different words never share a hash.
-std::uint64_t scramble(std::uint64_t word, std::uint64_t factor = kOdd) {
-  word = (word ^ (word >> 32U)) * factor;
-  word = (word ^ (word >> 32U)) * factor;
-  return word ^ (word >> 32U);
-}
-
-/// Equal for equal values of any type that does not hold text.
-std::int64_t key_word(const Column& column, std::size_t row) {
-  if (column.type() != Type::real) return column.integer(row);
-  return std::bit_cast<std::int64_t>(from_comparable(comparable(column.real(row))));
-}
-
-std::uint64_t value_hash(const Column& column, std::size_t row) {
-  constexpr std::uint64_t kNullHash = 0x9E3779B97F4A7C15;
-  if (column.is_null(row)) return kNullHash;
-  if (!holds_text(column.type())) return static_cast<std::uint64_t>(key_word(column, row));
-  const std::string_view text = column.string(row);
-  return XXH3_64bits(text.data(), text.size());
-}
-
-Buffer<std::uint64_t> hash_rows(std::span<const Column> key, std::size_t rows) {
-  Buffer<std::uint64_t> hashes(rows, 0);
-  const auto mix_in = [rows, out = hashes.data()](auto word_of) {
-    for (std::size_t row = 0; row < rows; ++row) {
-      out[row] = scramble(out[row] ^ static_cast<std::uint64_t>(word_of(row)));
-    }
-  };
-  for (const Column& column : key) {
-    if (holds_text(column.type()) || column.type() == Type::real || !column.nulls().empty()) {
-      mix_in([&](std::size_t row) { return value_hash(column, row); });
-    } else {
-      mix_in([words = column.words().data()](std::size_t row) { return words[row]; });
-    }
-  }
-  return hashes;
-}
 
 /// A small table is kept sparser: there a collision costs more than the memory does.
 std::size_t slots_for(std::size_t groups) {
@@ -193,7 +148,7 @@ Column KeyTable::keys_from_hashes(Rows groups) const {
     if (group == null_group_ || group == kNoGroup) {
       keys.add_null();
     } else {
-      keys.add_integer(static_cast<std::int64_t>(scramble(hashes_[group], kInverseOfOdd)));
+      keys.add_integer(word_of_hash(hashes_[group]));
     }
   }
   return keys.share();

@@ -5,7 +5,7 @@
 #include <string>
 #include <whilst/checkpoint.hpp>
 
-#include "engine/data/batch.hpp"
+#include "engine/state/key_hash.hpp"
 #include "engine/store/pack.hpp"
 
 // An operator's state as plain rows, which say nothing of how it keeps them. Nothing here shares
@@ -48,10 +48,20 @@ class SavedTable {
     return values;
   }
 
+  /// The name of numbers that are those of rows in another table, which have the same keys.
+  static std::string rows_in(std::string_view table) { return "row in " + std::string(table); }
+
   void write(Packer& out) const;
   static SavedTable read(Unpacker& in);
 
  private:
+  friend class SavedState;
+
+  SavedTable gather(Rows rows) const;
+  static SavedTable concatenate(std::span<const SavedTable> tables);
+  /// Puts `numbers[n]` in the place of each `n` that refers to a row of `table`.
+  void renumber(const std::string& table, Rows numbers);
+
   std::size_t size_ = 0;
   std::map<std::string, std::vector<Column>> columns_;
 };
@@ -89,6 +99,13 @@ class SavedState {
   /// These do nothing if the hook is not set, or nothing was saved.
   void put_user_state(const std::string& name, const StateHook& hook);
   void get_user_state(const std::string& name, const StateHook& hook) const;
+
+  // key_groups.cpp
+  /// Of each table with a key, the partition's rows. All else is copied.
+  SavedState share_of(Partition partition) const;
+  /// Adds the states of partitions that have come equally far, as one operator would have saved
+  /// them. Apart from tables, they may hold only what an IdSource saves.
+  void add_all(std::span<const SavedState> partitions);
 
   void write(Packer& out) const;
   static SavedState read(Unpacker& in);

@@ -16,6 +16,7 @@ std::shared_ptr<const AggregateFunction> own_aggregate(std::string name, std::si
   owner->second = {{owner->first, owner->first, arguments},
                    [=](const Arguments& /*given*/) { return result; },
                    std::move(make)};
+  owner->second.is_user_code = true;
   return {owner, &owner->second};
 }
 

@@ -75,6 +75,7 @@ struct AggregateFunction {
   bool overflows = false;
   /// Whether it takes a DECIMAL as a DOUBLE.
   bool is_inexact = false;
+  bool is_user_code = false;
 };
 
 /// An aggregate that is not built in, and whose caller checks its arguments.

@@ -66,6 +66,13 @@ std::optional<Warning> AggregateNode::warning(std::span<const Properties> inputs
                  "OVERALL(), or with SNAPSHOT() if that is meant"};
 }
 
+Partitioning AggregateNode::partitioning() const {
+  const auto is_own = [](const AggregateCall& call) { return call.function->is_user_code; };
+  if (spec_.key.empty()) return Partitioning::no_key;
+  if (!spec_.window.by_start) return Partitioning::unable;
+  return std::ranges::any_of(spec_.calls, is_own) ? Partitioning::user_code : Partitioning::by_key;
+}
+
 bool AggregateNode::can_fail() const { return std::ranges::any_of(spec_.calls, can_overflow); }
 
 ColumnSet AggregateNode::kept(ColumnSet wanted) const {

@@ -52,6 +52,7 @@ class AggregateNode : public PlanNode {
   Needs needs(Port port) const override;
   Properties gives(std::span<const Properties> inputs) const override;
   bool waits_for_ctis() const override { return true; }
+  Partitioning partitioning() const override;
   bool can_fail() const override;
   std::size_t filterable_as(std::size_t column) const override {
     return column < spec_.key.size() ? spec_.key[column] : kDropped;

@@ -114,14 +114,13 @@ class Hopping : public SteppedOperator {
     const Buffer<RowIndex> needed =
         rows_where(rows_.size(), [&](RowIndex row) { return row >= first_in_; });
     state.add("events", rows_.save(needed, keys_));
-    state.put("next window", window_);
     aggregator_.save(state);
   }
 
   void restore_held(const SavedState& state) override {
     rows_.restore(state.table("events"), keys_);
     members_.pad(keys_.size(), {});
-    state.get("next window", window_);
+    if (reached() != kAlways) window_ = hops_.first_ending_after(reached());
     aggregator_.restore(state);
   }
 

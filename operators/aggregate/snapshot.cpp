@@ -1,3 +1,4 @@
+#include "engine/state/id_source.hpp"
 #include "operators/aggregate/aggregate_node.hpp"
 #include "operators/common/endpoints.hpp"
 
@@ -17,7 +18,8 @@ class Snapshot : public SteppedOperator {
   Snapshot(const AggregateLayout& layout, const OperatorContext& context)
       : SteppedOperator(1, context.batch_size),
         endpoints_(layout.rows, context.batch_size),
-        aggregator_(layout, can_end(context), context) {}
+        aggregator_(layout, can_end(context), context),
+        ids_(context.partition) {}
 
  private:
   struct Span {
@@ -66,7 +68,7 @@ class Snapshot : public SteppedOperator {
     const auto announce_span = [&](Group group) {
       Span& span = spans_[group];
       if (span.live == 0 || span.id != kWhole) return;
-      span.id = ++last_id_;
+      span.id = ids_.next();
       aggregator_.emit(group, {span.start, kForever, span.id});
     };
     // Only the groups that had an endpoint need it. Whichever list is shorter finds them.
@@ -87,7 +89,7 @@ class Snapshot : public SteppedOperator {
     table.set_numbers("live events", live, [&](Group group) { return spans_[group].live; });
     aggregator_.save_groups(live, table);
     aggregator_.save(state);
-    state.put("last id", last_id_);
+    ids_.save("last id", state);
   }
 
   void restore_held(const SavedState& state) override {
@@ -99,7 +101,7 @@ class Snapshot : public SteppedOperator {
       spans_.push_back({starts[group], ids[group], live[group]});
     aggregator_.restore_groups(table);
     aggregator_.restore(state);
-    state.get("last id", last_id_);
+    ids_.restore("last id", state);
   }
 
   std::size_t held_bytes() const override {
@@ -109,7 +111,7 @@ class Snapshot : public SteppedOperator {
   Endpoints endpoints_;
   Aggregator aggregator_;
   Buffer<Span> spans_;  // By group.
-  EventId last_id_ = kWhole;
+  IdSource ids_;
   ClosesBuilder closes_;
 };
 

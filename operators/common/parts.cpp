@@ -5,8 +5,7 @@ namespace whilst {
 void Parts::send(const ColumnStore& columns, Output& out, std::span<const Column> more) {
   if (!results_.empty()) {
     Batch batch{array_of(results_, &Result::start), array_of(results_, &Result::end)};
-    if (std::exchange(last_sent_id_, last_id_) != last_id_)
-      batch.ids = array_of(results_, &Result::id);
+    if (std::exchange(any_announced_, false)) batch.ids = array_of(results_, &Result::id);
     const Array<RowIndex> rows = array_of(results_, &Result::row);
     for (const std::size_t column : outputs_)
       batch.columns.push_back(columns.share(column).gather(rows));
@@ -19,13 +18,12 @@ void Parts::send(const ColumnStore& columns, Output& out, std::span<const Column
 
 void Parts::save(Rows rows, SavedTable& table, SavedState& state) const {
   table.set_numbers("id of open part", rows, [&](RowIndex row) { return states_[row]; });
-  state.put("last id of a part", last_id_);
+  ids_.save("last id of a part", state);
 }
 
 void Parts::restore(const SavedTable& table, const SavedState& state) {
   states_ = table.numbers<EventId>("id of open part");
-  state.get("last id of a part", last_id_);
-  last_sent_id_ = last_id_;
+  ids_.restore("last id of a part", state);
 }
 
 }  // namespace whilst

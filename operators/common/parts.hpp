@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "engine/graph/operator.hpp"
+#include "engine/state/id_source.hpp"
 
 namespace whilst {
 
@@ -12,7 +13,8 @@ namespace whilst {
 /// later.
 class Parts {
  public:
-  explicit Parts(std::vector<std::size_t> outputs) : outputs_(std::move(outputs)) {}
+  Parts(std::vector<std::size_t> outputs, Partition partition)
+      : outputs_(std::move(outputs)), ids_(partition) {}
 
   void grow(std::size_t rows) { states_.pad(rows, kWhole); }
   void retain(Rows rows) { states_.retain(rows); }
@@ -21,8 +23,9 @@ class Parts {
   /// finished.
   void announce(RowIndex row, Time from) {
     if (states_[row] != kWhole) return;
-    states_[row] = ++last_id_;
-    results_.push_back({from, kForever, last_id_, row});
+    states_[row] = ids_.next();
+    results_.push_back({from, kForever, states_[row], row});
+    any_announced_ = true;
   }
 
   /// The row's part is `[from, until)`, which may be empty.
@@ -67,8 +70,8 @@ class Parts {
 
   std::vector<std::size_t> outputs_;
   Buffer<EventId> states_;  // For each row: its announced part's id, kWhole or kFinished.
-  EventId last_id_ = kWhole;
-  EventId last_sent_id_ = kWhole;
+  IdSource ids_;
+  bool any_announced_ = false;  // Among the results.
   Buffer<Result> results_;
   ClosesBuilder closes_;
 };

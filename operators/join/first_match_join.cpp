@@ -33,7 +33,7 @@ class FirstMatchJoin : public SteppedOperator {
         context_(context),
         sides_{KeyedRows(layout_.sides[kLeft]), KeyedRows(starts_alone(layout_.sides[kRight]))},
         partner_columns_(layout_.outputs.size() - left_outputs(layout_).size()),
-        parts_(left_outputs(layout_)),
+        parts_(left_outputs(layout_), context.partition),
         sweeps_(context.batch_size) {}
 
  private:

@@ -114,6 +114,14 @@ Properties JoinNode::gives(std::span<const Properties> inputs) const {
       .lifetimes = lifetimes_of(kind_->gives, inputs[kLeft].lifetimes, inputs[kRight].lifetimes)};
 }
 
+Partitioning JoinNode::partitioning() const {
+  const auto is_opaque = [](const Expr& part) {
+    return part.node().function != nullptr && !part.node().function->pure;
+  };
+  if (spec_.keys[kLeft].empty()) return Partitioning::no_key;
+  return any_part(spec_.residual, is_opaque) ? Partitioning::user_code : Partitioning::by_key;
+}
+
 std::size_t JoinNode::filterable_as(std::size_t column) const {
   return spec_.outputs[column] < left_width() ? spec_.outputs[column] : kDropped;
 }

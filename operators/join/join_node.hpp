@@ -77,6 +77,7 @@ class JoinNode : public PlanNode {
   Needs needs(Port port) const override;
   Properties gives(std::span<const Properties> inputs) const override;
   bool waits_for_ctis() const override { return true; }
+  Partitioning partitioning() const override;
   bool can_fail() const override { return spec_.residual.node().can_fail; }
   std::size_t filterable_as(std::size_t column) const override;
   std::optional<Warning> warning(std::span<const Properties> inputs) const override;

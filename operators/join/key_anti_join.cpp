@@ -15,7 +15,7 @@ class KeyAntiJoin : public SteppedOperator {
       : SteppedOperator(2, context.batch_size),
         sides_{KeyedRows(std::move(layout.sides[kLeft])),
                KeyedRows(std::move(layout.sides[kRight]))},
-        gaps_(std::move(layout.outputs)),
+        gaps_(std::move(layout.outputs), context.partition),
         sweeps_(context.batch_size) {}
 
  private:

@@ -8,6 +8,7 @@ Matcher::Matcher(JoinLayout layout, OperatorContext context)
     : layout_(std::move(layout)),
       context_(std::move(context)),
       sides_{KeyedRows(layout_.sides[kLeft]), KeyedRows(layout_.sides[kRight])},
+      open_pairs_(context_.partition),
       sweeps_(context_.batch_size) {}
 
 EndedPairs Matcher::begin_step(const Step& step) {
@@ -98,7 +99,7 @@ std::optional<Buffer<RowIndex>> Matcher::end_step() {
 
 std::pair<Buffer<RowIndex>, SavedTable&> Matcher::save(SavedState& state) const {
   std::array live = {sides_[kLeft].live_rows(until_), sides_[kRight].live_rows(until_)};
-  open_pairs_.save(sides_, live, state);
+  open_pairs_.save(sides_, keys_, live, state);
   state.add(kSideNames[kRight], sides_[kRight].save(live[kRight], keys_));
   SavedTable& left = state.add(kSideNames[kLeft], sides_[kLeft].save(live[kLeft], keys_));
   return {std::move(live[kLeft]), left};

@@ -5,8 +5,9 @@
 namespace whilst {
 
 EventId OpenPairs::add(const JoinSides& sides, std::array<RowIndex, 2> rows) {
-  link(sides, {++last_id_, rows, {}});
-  return last_id_;
+  const EventId id = ids_.next();
+  link(sides, {id, rows, {}});
+  return id;
 }
 
 void OpenPairs::link(const JoinSides& sides, Pair pair) {
@@ -56,27 +57,30 @@ void OpenPairs::sweep(const JoinSides& sides, const std::array<Buffer<RowIndex>,
   }
 }
 
-void OpenPairs::save(const JoinSides& sides, const std::array<Buffer<RowIndex>, 2>& saved,
-                     SavedState& state) const {
+void OpenPairs::save(const JoinSides& sides, const KeyTable& keys,
+                     const std::array<Buffer<RowIndex>, 2>& saved, SavedState& state) const {
   const Buffer<RowIndex> open =
       rows_where(pairs_.size(), [&](RowIndex pair) { return pairs_[pair].id != kWhole; });
-  state.put("last id of a pair", last_id_);
-  SavedTable& table = state.add("open pairs", SavedTable(open.size()));
+  Buffer<Group> groups;
+  for (const RowIndex pair : open)
+    groups.push_back(sides[kLeft].groups()[pairs_[pair].rows[kLeft]]);
+  ids_.save("last id of a pair", state);
+  SavedTable& table = state.add("open pairs", keys.save(groups));
   table.set_numbers("id", open, [&](RowIndex pair) { return pairs_[pair].id; });
   for (const Port side : {kLeft, kRight}) {
     const auto numbers =
         open.empty() ? Buffer<RowIndex>() : renumbering(sides[side].size(), saved[side]);
-    table.set_numbers(kSideNames.at(side), open,
+    table.set_numbers(SavedTable::rows_in(kSideNames.at(side)), open,
                       [&](RowIndex pair) { return numbers[pairs_[pair].rows[side]]; });
   }
 }
 
 void OpenPairs::restore(const JoinSides& sides, const SavedState& state) {
-  state.get("last id of a pair", last_id_);
+  ids_.restore("last id of a pair", state);
   const SavedTable& table = state.table("open pairs");
   const auto ids = table.numbers<EventId>("id");
-  const auto left = table.numbers<RowIndex>(kSideNames[kLeft]);
-  const auto right = table.numbers<RowIndex>(kSideNames[kRight]);
+  const auto left = table.numbers<RowIndex>(SavedTable::rows_in(kSideNames[kLeft]));
+  const auto right = table.numbers<RowIndex>(SavedTable::rows_in(kSideNames[kRight]));
   for (std::size_t i = 0; i < table.size(); ++i) link(sides, {ids[i], {left[i], right[i]}, {}});
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/state/due_times.hpp"
+#include "engine/state/id_source.hpp"
 #include "operators/join/live_index.hpp"
 
 namespace whilst {
@@ -18,6 +19,8 @@ struct EndedPairs {
 /// pair ends when that event closes, or when the CTI reaches the other event's end.
 class OpenPairs {
  public:
+  explicit OpenPairs(Partition partition) : ids_(partition) {}
+
   EventId add(const JoinSides& sides, std::array<RowIndex, 2> rows);
 
   /// Those that end by `until`, given the rows that the sides have just closed.
@@ -28,8 +31,8 @@ class OpenPairs {
   void sweep(const JoinSides& sides, const std::array<Buffer<RowIndex>, 2>& numbers);
 
   /// `saved` are the rows of each side that are in its table.
-  void save(const JoinSides& sides, const std::array<Buffer<RowIndex>, 2>& saved,
-            SavedState& state) const;
+  void save(const JoinSides& sides, const KeyTable& keys,
+            const std::array<Buffer<RowIndex>, 2>& saved, SavedState& state) const;
   void restore(const JoinSides& sides, const SavedState& state);
 
   std::size_t bytes() const;
@@ -47,7 +50,7 @@ class OpenPairs {
   Buffer<Pair> pairs_;
   std::array<Buffer<RowIndex>, 2> latest_;  // Each open row's latest pair.
   DueTimes last_ticks_;
-  EventId last_id_ = kWhole;
+  IdSource ids_;
 };
 
 }  // namespace whilst

@@ -13,7 +13,7 @@ class PairAntiJoin : public SteppedOperator {
                const OperatorContext& context)
       : SteppedOperator(2, context.batch_size),
         gives_pairs_(gives_pairs),
-        gaps_(std::move(gap_outputs)),
+        gaps_(std::move(gap_outputs), context.partition),
         matcher_(std::move(layout), context) {}
 
  private:

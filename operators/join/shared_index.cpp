@@ -37,6 +37,7 @@ class SharedIndexNode : public PlanNode {
     return {.branches = {join(kPairs).gives(inputs), join(kGaps).gives(inputs)}};
   }
   bool waits_for_ctis() const override { return true; }
+  Partitioning partitioning() const override { return join(kPairs).partitioning(); }
   std::optional<Warning> warning(std::span<const Properties> inputs) const override {
     return join(kPairs).warning(inputs);
   }

@@ -22,7 +22,7 @@ class Chop : public SteppedOperator {
       : SteppedOperator(1, context.batch_size),
         grid_(std::move(grid)),
         context_(context),
-        parts_(columns.all),
+        parts_(columns.all, context.partition),
         sweeps_(context.batch_size) {}
 
  private:

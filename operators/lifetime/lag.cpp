@@ -95,6 +95,7 @@ class LagNode : public PlanNode {
     return given;
   }
   bool waits_for_ctis() const override { return true; }
+  Partitioning partitioning() const override { return Partitioning::unable; }
   std::size_t filterable_as(std::size_t column) const override {
     return std::ranges::count(spec_.key, column) > 0 ? column : kDropped;
   }

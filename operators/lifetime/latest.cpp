@@ -9,10 +9,10 @@ namespace {
 /// Each event lasts until the next one with its key starts.
 class Latest : public SteppedOperator {
  public:
-  Latest(const LifetimeColumns& columns, std::size_t batch_size)
-      : SteppedOperator(1, batch_size),
-        recent_({*columns.key, columns.all}, 1, batch_size),
-        parts_(columns.all) {}
+  Latest(const LifetimeColumns& columns, const OperatorContext& context)
+      : SteppedOperator(1, context.batch_size),
+        recent_({*columns.key, columns.all}, 1, context.batch_size),
+        parts_(columns.all, context.partition) {}
 
  private:
   void begin_step(const Step& step, Output& /*out*/) override { recent_.admit(step.inputs[0]); }
@@ -61,7 +61,7 @@ NodePtr latest(RowScope& rows, Arguments& arguments) {
                     .columns = read,
                     .lifetimes = Lifetimes::unknown,
                     .make = [](const LifetimeColumns& columns, const OperatorContext& context) {
-                      return std::make_unique<Latest>(columns, context.batch_size);
+                      return std::make_unique<Latest>(columns, context);
                     }});
 }
 

@@ -35,6 +35,10 @@ class LifetimeNode : public PlanNode {
     return given;
   }
   bool waits_for_ctis() const override { return description_.pace >= Pace::by_cti; }
+  Partitioning partitioning() const override {
+    if (!columns().key) return Partitioning::needless;
+    return key().empty() ? Partitioning::no_key : Partitioning::by_key;
+  }
   bool can_fail() const override { return description_.can_fail; }
   std::size_t filterable_as(std::size_t column) const override {
     return !columns().key || std::ranges::count(*columns().key, column) > 0 ? column : kDropped;

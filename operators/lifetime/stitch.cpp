@@ -2,6 +2,7 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "engine/state/id_source.hpp"
 #include "operators/builder/stream_function.hpp"
 #include "operators/common/endpoints.hpp"
 #include "operators/lifetime/lifetime_node.hpp"
@@ -13,10 +14,11 @@ namespace {
 /// least n copies are live. Starts come before ends at one instant, which joins events that touch.
 class Stitch : public SteppedOperator {
  public:
-  Stitch(std::size_t most_levels, const LifetimeColumns& columns, std::size_t batch_size)
-      : SteppedOperator(1, batch_size),
+  Stitch(std::size_t most_levels, const LifetimeColumns& columns, const OperatorContext& context)
+      : SteppedOperator(1, context.batch_size),
         most_levels_(most_levels),
-        endpoints_({.key = columns.all}, batch_size) {}
+        endpoints_({.key = columns.all}, context.batch_size),
+        ids_(context.partition) {}
 
  private:
   /// An interval that is under way. Its id is kWhole until it has been announced.
@@ -87,7 +89,7 @@ class Stitch : public SteppedOperator {
   void announce(Group group) {
     auto& levels = copies_[group].levels;
     for (auto level = levels.rbegin(); level != levels.rend() && level->id == kWhole; ++level) {
-      level->id = ++last_id_;
+      level->id = ids_.next();
       results_.push_back({level->start, kForever, level->id, group});
     }
   }
@@ -108,7 +110,7 @@ class Stitch : public SteppedOperator {
       out(copies_[group].live, copies_[group].levels);
     };
     endpoints_.save(live, state).set("copies", {packed_column(live, pack_copies)});
-    state.put("last id", last_id_);
+    ids_.save("last id", state);
   }
 
   void restore_held(const SavedState& state) override {
@@ -118,7 +120,7 @@ class Stitch : public SteppedOperator {
       Unpacker{packed.string(group)}(copies_[group].live, copies_[group].levels);
       levels_ += copies_[group].levels.size();
     }
-    state.get("last id", last_id_);
+    ids_.restore("last id", state);
   }
 
   std::size_t held_bytes() const override {
@@ -129,7 +131,7 @@ class Stitch : public SteppedOperator {
   Endpoints endpoints_;
   std::vector<Copies> copies_;  // By group.
   std::size_t levels_ = 0;
-  EventId last_id_ = kWhole;
+  IdSource ids_;
   Buffer<Result> results_;
   ClosesBuilder closes_;
 };
@@ -150,7 +152,7 @@ NodePtr stitch(RowScope& rows, Arguments& arguments) {
                     .lifetimes = Lifetimes::unknown,
                     .warning = warn_of_endless_events,
                     .make = [](const LifetimeColumns& columns, const OperatorContext& context) {
-                      return std::make_unique<Stitch>(kMostLevels, columns, context.batch_size);
+                      return std::make_unique<Stitch>(kMostLevels, columns, context);
                     }});
 }
 

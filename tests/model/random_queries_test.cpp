@@ -116,6 +116,7 @@ class Trial {
                                        [&](Time cti) { received_.cti = cti; }});
     runtime_.emplace(query.plan({.optimize = random_.one_in(2)}),
                      RuntimeOptions{.batch_size = random_.among<std::size_t>({1, 1, 2, 7, 2048}),
+                                    .threads = random_.among<std::size_t>({1, 1, 2, 3}),
                                     .restore = std::move(checkpoint)});
   }
 

@@ -36,7 +36,10 @@ void report(const Options& options, const Workload& workload) {
   const Events right = workload.right ? stream(options, *workload.right) : Events();
   const std::size_t events = left.size() + right.size();
   const Run engine = median_of(options.runs, [&] {
-    return timed([&] { return run_engine(workload, left, right, options.batch_size); });
+    return timed([&] {
+      return run_engine(workload, left, right,
+                        {.batch_size = options.batch_size, .threads = options.threads});
+    });
   });
   const Run baseline = median_of(options.json ? 1 : options.runs, [&] {
     return timed([&] { return workload.baseline(left, right); });
@@ -79,7 +82,7 @@ void add_options(CLI::App& app, Options& options) {
   app.add_option("--events", options.events, "Events in each generated stream")
       ->check(CLI::Range(1, 1'000'000'000))
       ->excludes(data);
-  app.add_option("--threads", options.threads, "The engine runs on one")->check(CLI::IsMember({1}));
+  app.add_option("--threads", options.threads, "Threads of the engine");
   app.add_option("--batch-size", options.batch_size, "Events that an operator handles at once");
   app.add_option("--runs", options.runs, "Report the median of this many")
       ->check(CLI::Range(1, 1000));

@@ -155,10 +155,10 @@ EventBatch as_batch(const Events& events) {
 }
 
 Tally run_engine(const Workload& workload, const Events& left, const Events& right,
-                 std::size_t batch_size) {
+                 const RuntimeOptions& options) {
   Tally tally;
   const auto fold_in = [&](const EventBatch& results) { workload.fold(results, tally); };
-  Runtime runtime(make_query(workload, {fold_in}), {.batch_size = batch_size});
+  Runtime runtime(make_query(workload, {fold_in}), options);
   feed(runtime, "l", left);
   feed(runtime, "r", right);
   runtime.drain();

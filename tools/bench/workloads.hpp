@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <whilst/query.hpp>
+#include <whilst/runtime.hpp>
 
 #include "streams.hpp"
 
@@ -48,6 +49,6 @@ EventBatch as_batch(const Events& events);
 
 /// Builds the query and runs it through the public API, on the calling thread.
 Tally run_engine(const Workload& workload, const Events& left, const Events& right,
-                 std::size_t batch_size);
+                 const RuntimeOptions& options);
 
 }  // namespace whilst::bench

@@ -24,6 +24,7 @@ struct CommandLine {
   std::vector<std::pair<std::string, std::string>> for_every_output;
   std::optional<std::string> rejects;
   std::optional<std::size_t> batch_size;
+  std::optional<std::size_t> threads;
   std::string explain_format = "text";
   bool no_optimize = false;
   bool stats = false;

@@ -56,6 +56,7 @@ void run(const CommandLine& line) {
   RejectReport rejects;
   ReplayOptions options;
   options.batch_size = line.batch_size.value_or(options.batch_size);
+  options.threads = line.threads.value_or(1);
   options.rejects = read_argument("--rejects", line.rejects);
   options.on_reject = [&](const Reject& reject) { rejects.add(reject); };
   options.on_temporary = remove_on_signal;

@@ -38,6 +38,7 @@ serve::ServerOptions read_options(const CommandLine& line) {
   return {.log = say,
           .plan = {.optimize = !line.no_optimize},
           .batch_size = line.batch_size.value_or(RuntimeOptions().batch_size),
+          .threads = line.threads.value_or(1),
           .http = read_argument("--http", line.http),
           .access = {read_token(line), line.insecure, line.host_names},
           .certificate_file = line.certificate_file,

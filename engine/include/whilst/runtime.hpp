@@ -24,9 +24,13 @@ class Journal;
 
 struct RuntimeOptions {
   static constexpr std::size_t kMaxBatchSize = std::size_t{1} << 20U;
+  static constexpr std::size_t kMaxThreads = 128;
 
   /// About how many events an operator handles at once. It never changes an answer.
   std::size_t batch_size = 2048;
+  /// With more than one, joins and aggregates share their keys among that many. Callbacks and user
+  /// code stay on the runtime's thread. Answers do not change, and a checkpoint fits any number.
+  std::size_t threads = 1;
   /// Whether to run Plan::live. By default a runtime on a loop does, and a stepped one does not.
   std::optional<bool> live{};
   /// How much may be queued for each input before it is full.

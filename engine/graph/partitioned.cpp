@@ -1,0 +1,158 @@
+#include "engine/graph/partitioned.hpp"
+
+#include "engine/data/order.hpp"
+#include "engine/graph/partition_job.hpp"
+
+namespace whilst {
+namespace {
+
+/// While the workers are on these, the graph's thread takes in more and delivers what is done.
+constexpr std::size_t kMostStepsUnderWay = 4;
+
+std::size_t events_in(const Step& step) {
+  std::size_t events = 0;
+  for (const Step::Input& input : step.inputs) {
+    for (const Batch& batch : input.batches) events += batch.size();
+  }
+  return events;
+}
+
+Output& stream_of(Output& out, std::size_t stream) {
+  return stream == 0 ? out : out.branch(stream - 1);
+}
+
+class Partitioned : public SteppedOperator {
+ public:
+  Partitioned(const PlannedNode& planned, OperatorContext context, std::size_t partitions,
+              bool keeps_order, Workers& workers)
+      : SteppedOperator(planned.inputs.size(), context.batch_size * partitions),
+        workers_(workers),
+        report_faults_(context.report_faults),
+        few_events_(context.batch_size / 8),
+        unordered_(keeps_order ? planned.gives.branches.size() + 1 : 0) {
+    for (std::size_t index = 0; index < partitions; ++index) {
+      context.partition = {index, partitions};
+      parts_.push_back(
+          {std::make_unique<PartitionJob>(*planned.node, planned.gives.branches.size(), context)});
+      workers.add(*parts_.back().job);
+    }
+  }
+
+  bool has_results_under_way() const override { return steps_under_way_ > 0; }
+
+  /// The partition that is furthest behind goes first, since the CTI waits for it.
+  void collect(Output& out) override {
+    Part& part = *std::ranges::min_element(
+        parts_, {}, [](const Part& each) { return std::pair(each.has_ended_step, each.cti); });
+    const PartitionResults results = wait_for(*part.job);
+    for (const PartitionResults::Item& item : results.items) pass_on(item, out);
+    if (results.error) std::rethrow_exception(results.error);
+    part.cti = results.cti;
+    part.has_ended_step = results.ends_step;
+    part.held_bytes = results.held_bytes;
+    if (std::ranges::all_of(parts_, &Part::has_ended_step)) {
+      end_oldest_step(out);
+    } else if (!unordered_.empty()) {
+      return;
+    }
+    out.advance(std::ranges::min_element(parts_, {}, &Part::cti)->cti);
+  }
+
+ private:
+  struct Part {
+    std::unique_ptr<PartitionJob> job;
+    // As of the results that have been collected.
+    Time cti = kAlways;
+    bool has_ended_step = false;
+    std::size_t held_bytes = 0;
+  };
+  /// A stream's results within one step.
+  struct Unordered {
+    BatchBuilder events;
+    std::vector<Closes> closes;
+  };
+
+  void begin_step(const Step& step, Output& /*out*/) override {
+    const auto shared = std::make_shared<const Step>(step);
+    const Workers::Lock lock = workers_.lock();
+    for (const Part& part : parts_) part.job->add(shared);
+    ++steps_under_way_;
+    // A few events are done on this thread sooner than another one would wake.
+    if (events_in(step) > few_events_) workers_.wake();
+  }
+
+  bool continue_step(Time until, Output& out) override {
+    const std::size_t most = until == kForever ? 0 : kMostStepsUnderWay;
+    if (steps_under_way_ > most) collect(out);
+    return steps_under_way_ <= most;
+  }
+
+  /// `collect` moves the CTI.
+  Time cti_after(Time /*until*/) override { return kAlways; }
+
+  PartitionResults wait_for(PartitionJob& job) {
+    Workers::Lock lock = workers_.lock();
+    workers_.work_until(lock, job, [&] { return job.has_results(); });
+    const bool was_ready = job.is_ready();
+    PartitionResults results = job.take_results();
+    if (!was_ready && job.is_ready()) workers_.wake();
+    return results;
+  }
+
+  void pass_on(const PartitionResults::Item& item, Output& out) {
+    if (const auto* bad = std::get_if<PartitionResults::BadRows>(&item.body)) {
+      report_faults_(bad->batch, bad->faults);
+    } else if (const auto* batch = std::get_if<Batch>(&item.body)) {
+      unordered_.empty() ? stream_of(out, item.stream).send(*batch)
+                         : unordered_[item.stream].events.append(*batch);
+    } else {
+      const auto& closes = std::get<Closes>(item.body);
+      unordered_.empty() ? stream_of(out, item.stream).send(closes)
+                         : unordered_[item.stream].closes.push_back(closes);
+    }
+  }
+
+  void end_oldest_step(Output& out) {
+    --steps_under_way_;
+    for (Part& part : parts_) part.has_ended_step = false;
+    for (std::size_t stream = 0; stream < unordered_.size(); ++stream) {
+      const Unordered held = std::exchange(unordered_[stream], {});
+      stream_of(out, stream).send(sort_by_start(held.events.share()));
+      for (const Closes& closes : held.closes) stream_of(out, stream).send(closes);
+    }
+  }
+
+  void save_held(SavedState& state) const override {
+    std::vector<SavedState> states(parts_.size());
+    for (std::size_t i = 0; i < parts_.size(); ++i) parts_[i].job->save(states[i]);
+    state.add_all(states);
+  }
+
+  void restore_held(const SavedState& state) override {
+    for (Part& part : parts_) part.held_bytes = part.job->restore(state, reached());
+  }
+
+  std::size_t held_bytes() const override {
+    std::size_t total = 0;
+    for (const Part& part : parts_) total += part.held_bytes;
+    for (const Unordered& held : unordered_) total += held.events.bytes();
+    return total;
+  }
+
+  Workers& workers_;
+  std::function<void(const Batch&, const Faults&)> report_faults_;
+  std::size_t few_events_;
+  std::vector<Part> parts_;
+  std::size_t steps_under_way_ = 0;
+  std::vector<Unordered> unordered_;  // By stream. Empty unless it keeps their order.
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_partitioned(const PlannedNode& planned,
+                                           const OperatorContext& context, std::size_t partitions,
+                                           bool keeps_order, Workers& workers) {
+  return std::make_unique<Partitioned>(planned, context, partitions, keeps_order, workers);
+}
+
+}  // namespace whilst

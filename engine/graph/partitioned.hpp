@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/graph/workers.hpp"
+#include "engine/plan/planner.hpp"
+
+namespace whilst {
+
+/// An operator that stands for `partitions` of the node's, each with a share of the keys, which the
+/// workers run. It gives the same events as one would, in an order that does not depend on timing,
+/// and saves the same state.
+///
+/// The node's partitioning must be `by_key`. Its results are in order of start only if it
+/// `keeps_order`.
+std::unique_ptr<Operator> make_partitioned(const PlannedNode& planned,
+                                           const OperatorContext& context, std::size_t partitions,
+                                           bool keeps_order, Workers& workers);
+
+}  // namespace whilst
