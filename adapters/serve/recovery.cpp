@@ -117,7 +117,10 @@ Recovery::Result Recovery::replay_log(RuntimeOptions runtime) {
     run->take_and_work(std::move(entry));
   };
   result.next_entry = folder_.read_log({take, nullptr});
-  if (!run && result.query.internals().nodes.empty()) return afresh(result.next_entry);
+  if (!run && result.query.internals().nodes.empty()) {
+    // It is a restart all the same, which undoes what a recording has beyond the log.
+    return {afresh(0).query, true, result.next_entry, {}};
+  }
   // The new log has the inputs' numbers of this plan, so the checkpoint must list them so too.
   if (!run) run.emplace(plan_->internals(), runtime);
   result.query = run->checkpoint();

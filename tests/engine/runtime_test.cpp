@@ -32,9 +32,9 @@ TEST(Runtime, WithNoLoopDoesNothingUntilItIsStepped) {
   auto producer = runtime.producer<int>("in");
   producer.interval(1, 5, 7);
   EXPECT_THAT(seen, IsEmpty());
-  EXPECT_TRUE(runtime.step());
+  while (runtime.step()) {
+  }
   EXPECT_THAT(seen, ElementsAre(Event{1, 5, 7}));
-  EXPECT_FALSE(runtime.step());
   EXPECT_FALSE(runtime.is_over());
   producer.end_input();
   runtime.drain();

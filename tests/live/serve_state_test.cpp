@@ -76,8 +76,9 @@ TEST_P(Restart, SendersGetTimeToFlushSoThatNoAlarmIsFalse) {
       SELECT host FROM hosts ANTI JOIN lasting(src, 30s) USING (host);)";
   start(script);
   for (const char* host : {"a", "b"}) beat(0, host);
+  pass(1s);
   end_run();
-  pass(100s);
+  pass(99s);
   start(script);
   for (const char* host : {"a", "b"}) {
     for (int second = 20; second <= (host[0] == 'a' ? 100 : 60); second += 20) beat(second, host);
