@@ -77,6 +77,15 @@ void FileOutputs::open(const std::optional<sql::Name>& rejects,
   if (rejects) rejects_ = open_file(rejects->text);
 }
 
+void FileOutputs::check_can_append(const std::filesystem::path& file) {
+  OutputFile trial(file, OutputFile::Mode::append);
+  for (Sink& sink : sinks_) {
+    Buffer<char> header;
+    if (same_place(sink.place, file)) sink.format.make_encoder()->begin(header);
+    trial.begin_with({header.data(), header.size()});
+  }
+}
+
 void FileOutputs::begin(Sink& sink) {
   sink.encoder = sink.format.make_encoder();
   Buffer<char> header;

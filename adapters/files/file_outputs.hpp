@@ -40,6 +40,8 @@ class FileOutputs {
   /// `on_temporary` is told of each file that is left behind if the process is killed.
   void open(const std::optional<sql::Name>& rejects,
             const std::function<void(const std::filesystem::path&)>& on_temporary = {});
+  /// Throws what `open` would of a file that is there to be appended to, and changes nothing.
+  void check_can_append(const std::filesystem::path& file);
   const std::deque<Sink>& sinks() const { return sinks_; }
   /// Once they are open, the rejects among them.
   const std::deque<OutputFile>& files() const { return files_; }

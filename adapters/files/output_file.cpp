@@ -23,15 +23,25 @@ bool names_descriptor(std::string_view place) {
   return place == "/dev/stdout" || place == "/dev/stderr" || place.starts_with("/dev/fd/");
 }
 
-/// A server holds a shared lock on each file that it appends to.
-void check_is_not_served(const std::string& place) {
-  const Descriptor file(::open(place.c_str(), O_RDONLY | O_CLOEXEC));
-  if (::flock(file.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    throw RunError(place +
-                   ": cannot replace it: a server is writing to it; choose another with -o");
+bool is_locked(int descriptor) {
+  return ::flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+[[noreturn]] void refuse_served(const std::string& place) {
+  throw RunError(place + ": a server is writing to it; choose another file with -o");
+}
+
+fs::path temporary_beside(const fs::path& target) {
+  std::random_device random;
+  return target.parent_path() / fmt::format(".whilst-{:08x}{:08x}", random(), random());
 }
 
 }  // namespace
+
+void check_is_not_served(const std::string& place) {
+  const Descriptor file(::open(place.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  if (is_locked(file.number())) refuse_served(place);
+}
 
 fs::path resolved(const std::string& place) {
   std::error_code error;
@@ -61,12 +71,22 @@ OutputFile::OutputFile(const std::string& place, Mode mode, std::function<void()
 }
 
 void OutputFile::open_temporary() {
-  std::random_device random;
-  const fs::path path =
-      target_.parent_path() / fmt::format(".whilst-{:08x}{:08x}", random(), random());
+  descriptor_ = Descriptor(
+      ::open(target_.parent_path().c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, kNewFileMode));
+  if (descriptor_.is_open()) return;
+  // Some file systems have no files without names.
+  const fs::path path = temporary_beside(target_);
   descriptor_ =
       Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kNewFileMode));
   if (descriptor_.is_open()) temporary_ = path;
+}
+
+void OutputFile::name_temporary() {
+  const fs::path path = temporary_beside(target_);
+  const std::string own = fmt::format("/proc/self/fd/{}", descriptor());
+  if (::linkat(AT_FDCWD, own.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    fail_on_file(name_, "create");
+  temporary_ = path;
 }
 
 void OutputFile::open_to_append(const std::string& place) {
@@ -74,7 +94,7 @@ void OutputFile::open_to_append(const std::string& place) {
       Descriptor(::open(place.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, kNewFileMode));
   if (!descriptor_.is_open()) return;
   appended_to_ = resolved(place);
-  ::flock(descriptor_.number(), LOCK_SH | LOCK_NB);
+  if (is_locked(descriptor_.number())) refuse_served(place);
   char last = '\n';
   const off_t size = ::lseek(descriptor_.number(), 0, SEEK_END);
   had_text_ = size > 0 && ::pread(descriptor_.number(), &last, 1, size - 1) == 1;
@@ -140,6 +160,7 @@ void OutputFile::flush_if_full() {
 
 void OutputFile::close() {
   packer_ ? pack(true) : flush();
+  if (!target_.empty() && temporary_.empty()) name_temporary();
   if (::close(descriptor_.release()) != 0) fail_on_file(name_, "write");
 }
 

@@ -22,10 +22,10 @@ class OutputFile {
  public:
   /// What is done with a regular file.
   enum class Mode : std::uint8_t {
-    /// It is written under a temporary name, and takes its own only at `commit`, so it never
-    /// stands half written.
+    /// It is written under no name, or a temporary one, and takes its own only at `commit`, so it
+    /// never stands half written.
     replace,
-    append,
+    append,  ///< It is locked meanwhile.
   };
 
   /// A name that ends in .gz or .zst is packed. `before_writing` is called for a terminal alone.
@@ -36,7 +36,7 @@ class OutputFile {
   /// Removes the temporary file, if it is still there.
   ~OutputFile();
 
-  /// Empty for a pipe or a device, which is written directly.
+  /// Empty unless it is being written under a temporary name.
   const std::filesystem::path& temporary() const { return temporary_; }
 
   /// The absolute path of a regular file that is appended to. Otherwise it is empty.
@@ -55,6 +55,7 @@ class OutputFile {
 
  private:
   void open_temporary();
+  void name_temporary();
   void open_to_append(const std::string& place);
   void pack(bool last);
   void write(std::string_view bytes);
@@ -69,6 +70,9 @@ class OutputFile {
   std::unique_ptr<Transcoder> packer_;
   std::function<void()> before_writing_;
 };
+
+/// Throws if a server is appending to the file.
+void check_is_not_served(const std::string& place);
 
 /// Absolute, and with no links in it, whether or not it exists.
 std::filesystem::path resolved(const std::string& place);

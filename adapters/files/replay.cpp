@@ -128,8 +128,9 @@ void Replay::check_inputs() const {
 
 void Replay::warn() const {
   // A file with no delay is held whole in any case.
-  const bool streams = std::ranges::any_of(
-      sources_, [](const FileSource& source) { return source.is_pipe() || !source.is_manual(); });
+  const bool streams = is_live() || std::ranges::any_of(sources_, [](const FileSource& source) {
+                         return source.is_pipe() || !source.is_manual();
+                       });
   for (const Warning& warning : plan().warnings()) {
     if (streams || warning.kind != Warning::Kind::growing_state)
       listener_.notify("warning: " + warning.message);

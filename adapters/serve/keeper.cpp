@@ -11,6 +11,10 @@ constexpr std::size_t kLeastLogBytes = std::size_t{8} << 20U;
 /// many, unless the log grows.
 constexpr int kTimeForEachSave = 50;
 
+bool holds(const std::filesystem::path& folder, const store::LogFormat& format) {
+  return std::filesystem::is_directory(folder) && !store::numbers_in(folder, format.stem).empty();
+}
+
 }  // namespace
 
 Keeper::Keeper(const ServerOptions& options, ServedScript& script, net::EventLoop& network,
@@ -19,6 +23,11 @@ Keeper::Keeper(const ServerOptions& options, ServedScript& script, net::EventLoo
   if (options.state && options.record &&
       resolved(*options.state) == resolved(options.record->folder))
     throw QueryError("--state and --record need a folder each");
+  if (options.state && holds(*options.state, record::kRecordingFormat))
+    throw QueryError(printable(*options.state) + ": it holds a recording, and no state");
+  if (options.record && holds(options.record->folder, kLogFormat))
+    throw QueryError(printable(options.record->folder) +
+                     ": it holds a server's state, and no recording");
   if (options.state)
     recovery_.emplace(state_.emplace(*options.disk, *options.state), script, options, log);
   if (options.record) recorder_.emplace(*options.disk, *options.record, true);

@@ -11,6 +11,8 @@
 namespace whilst::serve {
 namespace {
 
+namespace fs = std::filesystem;
+
 std::uint64_t records_in(const Entry& entry) {
   if (const auto* events = entry.as<EventBatch>()) return events->size();
   return entry.as<Entry::BadRecord>() == nullptr ? 0 : 1;
@@ -51,13 +53,15 @@ Recovery::Result Recovery::run(RuntimeOptions runtime, Time now) {
   if (!folder_.tear().empty()) log_.say(folder_.tear());
   restore_backlogs();
   const std::uint64_t next_entry = saved_ && !plan_ ? reset(now) : 0;
-  if (plan_ && !saved_->has_stopped) cut_files_back();
+  const Sizes sizes = plan_ && !saved_->has_stopped ? cut_files_back() : Sizes();
   script_.files().open(options_.rejects);
   for (const OutputFile& file : script_.files().files()) {
     if (!file.appended_to().empty())
       store::File(folder_.disk(), file.appended_to().parent_path(), O_RDONLY).sync();
   }
-  return plan_ ? replay_log(std::move(runtime)) : afresh(next_entry);
+  Result result = plan_ ? replay_log(std::move(runtime)) : afresh(next_entry);
+  tell_of_lost_tails(sizes);
+  return result;
 }
 
 void Recovery::restore_backlogs() {
@@ -76,26 +80,49 @@ void Recovery::restore_backlogs() {
   }
 }
 
-void Recovery::cut_files_back() const {
+/// The marks of the files that are still written to, and are as the checkpoint knew them.
+std::vector<FileMark> Recovery::files_to_cut() const {
   std::set<std::string> written;
   for (const FileOutputs::Sink& sink : script_.files().sinks())
     written.insert(resolved(sink.place));
   if (options_.rejects) written.insert(resolved(options_.rejects->text));
+  std::vector<FileMark> found;
   for (FileMark file : saved_->files) {
     // The file or the state folder may have been moved without the other.
     for (const std::string& path : written) {
-      const bool is_same =
-          std::filesystem::path(path).filename() == std::filesystem::path(file.path).filename();
+      const bool is_same = fs::path(path).filename() == fs::path(file.path).filename();
       if (is_same && !written.contains(file.path) && file.size > 0) file.path = path;
     }
-    if (!written.contains(file.path)) continue;
-    if (file.holds()) {
-      file.cut_back(folder_.disk());
-    } else {
-      log_.say(printable(file.path) +
-               ": it has been rotated or replaced since the last checkpoint, so the results since "
-               "then are written again");
+    if (written.contains(file.path) && file.holds()) {
+      script_.files().check_can_append(file.path);
+      found.push_back(std::move(file));
+      continue;
     }
+    log_.say(fmt::format(
+        "{}: it {} since the last checkpoint, so the results since then are written again",
+        printable(file.path),
+        written.contains(file.path) ? "has been rotated or replaced"
+                                    : "has ceased to be an output"));
+  }
+  return found;
+}
+
+Recovery::Sizes Recovery::cut_files_back() const {
+  Sizes before;
+  for (const FileMark& file : files_to_cut()) {
+    before[file.path] = fs::file_size(file.path);
+    file.cut_back(folder_.disk());
+  }
+  return before;
+}
+
+void Recovery::tell_of_lost_tails(const Sizes& before) const {
+  script_.files().flush();
+  for (const auto& [file, size] : before) {
+    if (fs::file_size(file) >= size) continue;
+    log_.say(
+        fmt::format("{}: it is {} shorter now, since it ended in what the log has no cause for",
+                    printable(file), count_of(size - fs::file_size(file), "byte")));
   }
 }
 
@@ -141,6 +168,7 @@ std::uint64_t Recovery::reset(Time now) {
   };
   const std::uint64_t next_entry =
       folder_.read_log({[&](const Entry& entry) { records += records_in(entry); }, add_posts});
+  for (const FileMark& file : saved_->files) check_is_not_served(file.path);
   for (const FileMark& file : saved_->files)
     file.end_open_events(folder_.disk(), now, saved_->ctis);
   for (const ServedOutput& output : script_.outputs()) {

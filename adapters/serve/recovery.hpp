@@ -25,7 +25,12 @@ class Recovery {
   Result run(RuntimeOptions runtime, Time now);
 
  private:
-  void cut_files_back() const;
+  using Sizes = std::map<std::string, std::uintmax_t>;
+
+  std::vector<FileMark> files_to_cut() const;
+  /// Returns the sizes that they had.
+  Sizes cut_files_back() const;
+  void tell_of_lost_tails(const Sizes& before) const;
   void restore_backlogs();
   Result replay_log(RuntimeOptions runtime);
   std::uint64_t reset(Time now);

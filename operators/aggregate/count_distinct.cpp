@@ -9,22 +9,36 @@ namespace {
 
 template <class Held>
 struct CountDistinct {
-  /// How often each value is there.
-  using Cell = boost::unordered_flat_map<Held, std::int64_t>;
+  struct Cell {
+    /// How often each value is there.
+    boost::unordered_flat_map<Held, std::int64_t> counts;
+    std::size_t text_bytes = 0;
+  };
 
   explicit CountDistinct(const AccumulatorOptions& /*options*/) {}
 
   static void change(Cell& cell, std::span<const Column> arguments, RowIndex row, int weight) {
-    const auto entry = cell.try_emplace(held_value<Held>(arguments[0], row), 0).first;
+    const auto [entry, is_new] = cell.counts.try_emplace(held_value<Held>(arguments[0], row), 0);
+    if (is_new) cell.text_bytes += bytes_outside(entry->first);
     entry->second += weight;
-    if (entry->second == 0) cell.erase(entry);
+    if (entry->second != 0) return;
+    cell.text_bytes -= bytes_outside(entry->first);
+    cell.counts.erase(entry);
   }
 
   static void write(const Cell& cell, ColumnBuilder& results) {
-    results.add_integer(std::ssize(cell));
+    results.add_integer(std::ssize(cell.counts));
   }
+
+  static void save(const Cell& cell, Packer& out) { out(cell.counts); }
+  static void restore(Cell& cell, Unpacker& in) {
+    in(cell.counts);
+    for (const auto& [value, count] : cell.counts) cell.text_bytes += bytes_outside(value);
+  }
+
+  /// The table may be half empty.
   static std::size_t bytes(const Cell& cell) {
-    return cell.size() * (sizeof(Held) + kBytesPerNode);
+    return 2 * cell.counts.size() * (sizeof(Held) + sizeof(std::int64_t)) + cell.text_bytes;
   }
 };
 

@@ -29,7 +29,10 @@ class Ranking {
   };
 
  public:
-  using Cell = std::multiset<Entry, Better>;
+  struct Cell {
+    std::multiset<Entry, Better> entries;
+    std::size_t text_bytes = 0;
+  };
 
   explicit Ranking(const AccumulatorOptions& options)
       : type_(options.arguments[0]),
@@ -41,37 +44,51 @@ class Ranking {
   void change(Cell& cell, std::span<const Column> arguments, RowIndex row, int weight) const {
     Entry entry{held_value<By>(arguments.back(), row), {}};
     if constexpr (kShowsOther) entry.second = held_value<Shown>(arguments[0], row);
+    auto& entries = cell.entries;
     if (weight < 0) {
-      cell.erase(cell.find(entry));
-    } else if (cell.size() < most_kept_) {
-      cell.insert(std::move(entry));
-    } else if (Better()(entry, *cell.rbegin())) {
-      auto node = cell.extract(std::prev(cell.end()));
+      cell.text_bytes -= text_bytes_of(entry);
+      entries.erase(entries.find(entry));
+    } else if (entries.size() < most_kept_) {
+      cell.text_bytes += text_bytes_of(entry);
+      entries.insert(std::move(entry));
+    } else if (Better()(entry, *entries.rbegin())) {
+      auto node = entries.extract(std::prev(entries.end()));
+      cell.text_bytes += text_bytes_of(entry) - text_bytes_of(node.value());
       node.value() = std::move(entry);
-      cell.insert(std::move(node));
+      entries.insert(std::move(node));
     }
   }
 
+  static void save(const Cell& cell, Packer& out) { out(cell.entries); }
+  static void restore(Cell& cell, Unpacker& in) {
+    in(cell.entries);
+    for (const Entry& entry : cell.entries) cell.text_bytes += text_bytes_of(entry);
+  }
+
   void write(const Cell& cell, ColumnBuilder& results) const {
-    if (cell.empty()) {
+    if (cell.entries.empty()) {
       results.add_null();
     } else if (!is_list_) {
-      results.add(value_of(*cell.begin()));
+      results.add(value_of(*cell.entries.begin()));
     } else {
       std::string text;
-      auto entry = cell.begin();
-      for (std::size_t i = 0; i < std::min(shown_, cell.size()); ++i)
+      auto entry = cell.entries.begin();
+      for (std::size_t i = 0; i < std::min(shown_, cell.entries.size()); ++i)
         text.append(1, i == 0 ? '[' : ',').append(to_json(value_of(*entry++)));
       results.add_string(text + ']');
     }
   }
 
   static std::size_t bytes(const Cell& cell) {
-    return cell.size() * (sizeof(Entry) + kBytesPerNode);
+    return cell.entries.size() * (sizeof(Entry) + kBytesPerNode) + cell.text_bytes;
   }
 
  private:
   static constexpr bool kShowsOther = !std::same_as<Shown, std::monostate>;
+
+  static std::size_t text_bytes_of(const Entry& entry) {
+    return bytes_outside(entry.first) + bytes_outside(entry.second);
+  }
 
   Value value_of(const Entry& entry) const {
     return as_value(type_, std::get<kShowsOther ? 1 : 0>(entry));

@@ -24,6 +24,12 @@ inline Value as_value(Type type, Word word) {
 }
 inline Value as_value(Type type, const std::string& text) { return {type, text}; }
 
+/// About what a value takes outside itself.
+inline std::size_t bytes_outside(const std::string& text) {
+  return text.size() < sizeof(std::string) / 2 ? 0 : text.size() + 2 * sizeof(void*);
+}
+inline std::size_t bytes_outside(const auto& /*other*/) { return 0; }
+
 /// About what a node of a tree or a hash table takes beside its value.
 inline constexpr std::size_t kBytesPerNode = 32;
 

@@ -312,6 +312,34 @@ TEST_F(State, WhatIsAddedToAFileAfterAStopStays) {
   EXPECT_EQ(read("out.csv"), "time,v\n7,7\n");
 }
 
+TEST_F(State, ASecondServerMayNotWriteToItsFile) {
+  start(script());
+  write("q.sql", script());
+  EXPECT_THAT(shell("timeout 20 whilst serve q.sql"),
+              HasSubstr("out.csv: a server is writing to it"));
+}
+
+TEST_F(State, ARefusedStartCutsNoFileAndALostTailIsReported) {
+  start(script());
+  connect("src").send_and_sync(R"({"time":1,"v":1})");
+  crash();
+  write("out.csv", "time,v\n1,1\n7,7\n");
+  write("q.sql", script());
+  EXPECT_THAT(shell("timeout 20 whilst serve q.sql --state state --with out.delimiter=';'"),
+              HasSubstr("its header is not"));
+  EXPECT_EQ(read("out.csv"), "time,v\n1,1\n7,7\n");
+  start(script());
+  EXPECT_THAT(log(), HasSubstr("out.csv: it is 4 bytes shorter now"));
+}
+
+TEST_F(State, IsNotMistakenForARecording) {
+  start(script());
+  stop();
+  options_.record = {path("state")};
+  options_.state.reset();
+  EXPECT_THAT([&] { start(script()); }, throws<QueryError>("it holds a server's state"));
+}
+
 TEST_F(State, TheLogIsTrimmedAtEachCheckpoint) {
   start(script());
   for (int i = 0; i < 3; ++i) await_checkpoint();
