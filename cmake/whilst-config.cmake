@@ -2,6 +2,7 @@
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 find_dependency(fmt CONFIG)
+find_dependency(hwy CONFIG)
 find_dependency(simdjson CONFIG)
 find_dependency(ZLIB)
 

@@ -2,5 +2,5 @@ whilst_add_layer(engine)
 target_include_directories(whilst_engine SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${CONCURRENTQUEUE_INCLUDE_DIR})
 target_link_libraries(whilst_engine
   PUBLIC Threads::Threads
-  PRIVATE simdjson::simdjson ${CCTZ_LIBRARY} ${RE2_LIBRARY} ${UTF8PROC_LIBRARY})
+  PRIVATE hwy::hwy simdjson::simdjson ${CCTZ_LIBRARY} ${RE2_LIBRARY} ${UTF8PROC_LIBRARY})
 whilst_use_headers(whilst_engine FastFloat::fast_float nlohmann_json::nlohmann_json)

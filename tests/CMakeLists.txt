@@ -7,7 +7,7 @@ add_executable(whilst-tests ${test_sources})
 whilst_set_options(whilst-tests)
 whilst_use_internals(whilst-tests)
 target_link_libraries(whilst-tests PRIVATE
-  whilst::whilst nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+  whilst::whilst hwy::hwy nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
 foreach(plugin every_kind other_version)
   whilst_add_plugin(${plugin} plugins/${plugin}.cpp)
   whilst_set_options(${plugin})

@@ -5,6 +5,8 @@
 #include <vector>
 #include <whilst/column.hpp>
 
+#include "engine/data/branchless.hpp"
+
 namespace whilst {
 
 /// Names an open event within one stream. Whoever opens events counts up from 1. The bits from
@@ -56,9 +58,28 @@ class ClosesBuilder {
     ids_.push_back(id);
     ends_.push_back(end);
   }
+  /// Adds what `next(i)` gives for each `i` below `count`, unless its id is kWhole. There is no
+  /// branch on that.
+  template <class Next>
+  void add_each(std::size_t count, Next next) {
+    EventId* ids = ids_.prepare(count);
+    Time* ends = ends_.prepare(count);
+    std::size_t added = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto [id, end] = next(i);
+      ids[added] = id;
+      ends[added] = end;
+      added += static_cast<std::size_t>(id != kWhole);
+    }
+    ids_.commit(added);
+    ends_.commit(added);
+  }
   std::size_t size() const { return ids_.size(); }
   /// Leaves the builder empty.
-  Closes take() { return {std::exchange(ids_, {}).share(), std::exchange(ends_, {}).share()}; }
+  Closes take() {
+    if (ids_.empty()) return {};
+    return {std::exchange(ids_, {}).share(), std::exchange(ends_, {}).share()};
+  }
 
  private:
   Buffer<EventId> ids_;
@@ -97,6 +118,11 @@ class BatchBuilder {
   Buffer<EventId> ids_;  // Empty until the first open event.
   ColumnStore columns_;
 };
+
+/// Whether its words alone compare as its values do.
+inline bool has_plain_words(const Column& column) {
+  return !holds_text(column.type()) && column.type() != Type::real && column.nulls().empty();
+}
 
 /// Times as a column of INT or TIMESTAMP, in which the infinite ones are null.
 Column time_column(Type type, const Array<Time>& times);

@@ -8,11 +8,14 @@
 namespace whilst {
 
 Column Column::repeat(const Value& value, std::size_t count) {
+  if (value.is_null())
+    return {value.type(), Buffer<std::int64_t>(count, 0).share(),
+            Buffer<std::uint8_t>(count, 1).share()};
+  if (!holds_text(value.type())) return {value.type(), Buffer(count, value.integer()).share()};
   ColumnBuilder builder(value.type());
   builder.add(value);
   const Column one = builder.share();
-  const Buffer<std::uint8_t> nulls(value.is_null() ? count : 0, 1);
-  return {value.type(), Buffer(count, one.words_[0]).share(), nulls.share(), one.text_};
+  return {value.type(), Buffer(count, one.words_[0]).share(), {}, one.text_};
 }
 
 Decimal Column::decimal(std::size_t row) const { return decimal_from_bytes(string(row), type_); }

@@ -4,17 +4,10 @@
 #include <boost/sort/pdqsort/pdqsort.hpp>
 #include <compare>
 
+#include "engine/data/radix_sort.hpp"
+
 namespace whilst {
 namespace {
-
-struct TimedRow {
-  Time start;
-  RowIndex row;
-
-  bool operator<(const TimedRow& other) const {
-    return start < other.start || (start == other.start && row < other.row);
-  }
-};
 
 std::strong_ordering compare_rows(const Column& column, RowIndex a, RowIndex b) {
   return compare_values(column, a, column, b);
@@ -35,32 +28,7 @@ bool comes_first(std::span<const Column> columns, RowIndex a, RowIndex b) {
 }  // namespace
 
 Batch sort_by_start(const Batch& batch) {
-  if (std::ranges::is_sorted(batch.starts)) return batch;
-
-  // The rows that keep up with the greatest start so far are in order already.
-  const Time* starts = batch.starts.data();
-  Buffer<RowIndex> order(batch.size());
-  Buffer<TimedRow> behind(batch.size());
-  std::size_t kept = 0;
-  std::size_t stragglers = 0;
-  Time greatest = kAlways;
-  for (RowIndex row = 0; row < batch.size(); ++row) {
-    const auto straggles = static_cast<std::size_t>(starts[row] < greatest);
-    order[kept] = row;
-    behind[stragglers] = {starts[row], row};
-    kept += 1 - straggles;
-    stragglers += straggles;
-    greatest = std::max(greatest, starts[row]);
-  }
-  boost::sort::pdqsort_branchless(behind.data(), behind.data() + stragglers);
-
-  // Merge from the back. A straggler arrived after every kept row with the same start.
-  for (std::size_t next = batch.size(); stragglers > 0;) {
-    const TimedRow straggler = behind[--stragglers];
-    while (kept > 0 && starts[order[kept - 1]] > straggler.start) order[--next] = order[--kept];
-    order[--next] = straggler.row;
-  }
-  return batch.gather(order);
+  return std::ranges::is_sorted(batch.starts) ? batch : batch.gather(order_of(batch.starts));
 }
 
 Batch sort_ties(const Batch& batch, std::span<const std::size_t> ties) {

@@ -40,7 +40,7 @@ struct SortColumn {
   bool nulls_first = false;
 };
 
-/// Keeps arrival order among equal starts. Costs little where few rows are out of place.
+/// Keeps arrival order among equal starts.
 Batch sort_by_start(const Batch& batch);
 
 /// Orders the rows of each run of equal starts by the columns at `ties`, with nulls last.

@@ -5,6 +5,7 @@
 #include "engine/expr/evaluate.hpp"
 #include "engine/expr/functions.hpp"
 #include "engine/text/wording.hpp"
+#include "engine/vector/kernels.hpp"
 
 namespace whilst {
 namespace {
@@ -41,6 +42,33 @@ template <class Compare>
 Column comparison(Call& call) {
   const Column a = call.arg(0);
   return compare<Compare>(a, call.arg(1));
+}
+
+/// Against a constant, the words that pass are one range, which may wrap around.
+template <class Compare>
+Buffer<RowIndex> select_comparing(Call& call) {
+  const Column a = call.arg(0);
+  const Value* constant = call.constant(1);
+  const auto is_extreme = [](std::int64_t word) { return word == INT64_MIN || word == INT64_MAX; };
+  if (constant == nullptr || constant->is_null() || !has_plain_words(a) ||
+      is_extreme(constant->integer()))
+    return true_rows(compare<Compare>(a, call.arg(1)));
+  const std::int64_t word = constant->integer();
+  constexpr bool kBelow = Compare()(0, 1);
+  constexpr bool kAbove = Compare()(1, 0);
+  constexpr std::int64_t kMargin = Compare()(0, 0) ? 0 : 1;
+  if (kBelow && kAbove) return kernels::rows_between(a.words(), word + 1, word - 1);
+  return kernels::rows_between(a.words(), kBelow ? INT64_MIN : word + kMargin,
+                               kAbove ? INT64_MAX : word - kMargin);
+}
+
+template <class Compare>
+Function comparing(const char* name) {
+  return {.name = name,
+          .notation = Notation::infix,
+          .result = Type::boolean,
+          .kernel = comparison<Compare>,
+          .select = select_comparing<Compare>};
 }
 
 Column is_distinct(Call& call) {
@@ -111,24 +139,23 @@ void convert_json(std::span<Expr> args, std::string_view name) {
 }  // namespace
 
 void add_comparisons(FunctionTable& table) {
-  const auto add = [&](const char* name, Column (*kernel)(Call&),
-                       Notation notation = Notation::infix, std::size_t least_args = 2,
+  const auto add = [&](const Function& function, std::size_t least_args = 2,
                        std::size_t most_args = 2) {
-    table.add_generic(name, least_args, most_args, [=](std::vector<Expr> args) {
-      convert_json(args, name);
-      unify(args, quote(name));
-      return make_call(Function{name, notation, Type::boolean, kernel}, std::move(args));
+    table.add_generic(function.name, least_args, most_args, [=](std::vector<Expr> args) {
+      convert_json(args, function.name);
+      unify(args, quote(function.name));
+      return make_call(function, std::move(args));
     });
   };
-  add("=", comparison<std::equal_to<>>);
-  add("<>", comparison<std::not_equal_to<>>);
-  add("<", comparison<std::less<>>);
-  add("<=", comparison<std::less_equal<>>);
-  add(">", comparison<std::greater<>>);
-  add(">=", comparison<std::greater_equal<>>);
-  add("IS DISTINCT FROM", is_distinct);
-  add("IS NULL", is_null, Notation::postfix, 1, 1);
-  add("IN", is_in, Notation::in_list, 2, kAnyNumber);
+  add(comparing<std::equal_to<>>("="));
+  add(comparing<std::not_equal_to<>>("<>"));
+  add(comparing<std::less<>>("<"));
+  add(comparing<std::less_equal<>>("<="));
+  add(comparing<std::greater<>>(">"));
+  add(comparing<std::greater_equal<>>(">="));
+  add({"IS DISTINCT FROM", Notation::infix, Type::boolean, is_distinct});
+  add({"IS NULL", Notation::postfix, Type::boolean, is_null}, 1, 1);
+  add({"IN", Notation::in_list, Type::boolean, is_in}, 2, kAnyNumber);
 }
 
 }  // namespace whilst

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/vector/kernels.hpp"
+
 namespace whilst {
 namespace {
 
@@ -13,16 +15,14 @@ Column evaluate_wanted(const Expr& expr, const Call::Input& input, const Mask& w
   return node.function->kernel(call);
 }
 
-Buffer<RowIndex> true_rows(const Column& column) {
-  const std::int64_t* words = column.words().data();
-  if (column.nulls().empty()) {
-    return rows_where(column.size(), [=](RowIndex row) { return words[row] != 0; });
-  }
-  const std::uint8_t* nulls = column.nulls().data();
-  return rows_where(column.size(), [=](RowIndex row) { return words[row] > nulls[row]; });
-}
-
 }  // namespace
+
+Buffer<RowIndex> true_rows(const Column& booleans) {
+  if (booleans.nulls().empty()) return kernels::rows_between(booleans.words(), 1, -1);
+  const std::int64_t* words = booleans.words().data();
+  const std::uint8_t* nulls = booleans.nulls().data();
+  return rows_where(booleans.size(), [=](RowIndex row) { return words[row] > nulls[row]; });
+}
 
 Column evaluate(const Expr& expr, std::span<const Column> columns, std::size_t size,
                 Faults& faults) {
@@ -31,7 +31,11 @@ Column evaluate(const Expr& expr, std::span<const Column> columns, std::size_t s
 
 Buffer<RowIndex> select_rows(const Expr& predicate, std::span<const Column> columns,
                              std::size_t size, Faults& faults) {
-  Buffer<RowIndex> rows = true_rows(evaluate(predicate, columns, size, faults));
+  const Function* function = predicate.node().function.get();
+  Call call(predicate.node(), {columns, size, &faults}, {});
+  Buffer<RowIndex> rows = function != nullptr && function->select != nullptr
+                              ? function->select(call)
+                              : true_rows(evaluate(predicate, columns, size, faults));
   return faults.empty() ? std::move(rows) : without_faults(rows, faults);
 }
 

@@ -51,6 +51,10 @@ class Call {
   const Function& function() const { return *node_.function; }
   bool wants(std::size_t row) const { return wanted_.empty() || wanted_[row] != 0; }
 
+  /// Null unless the argument is a literal.
+  const Value* constant(std::size_t index) const {
+    return is_literal(node_.args[index]) ? &node_.args[index].node().value : nullptr;
+  }
   Column arg(std::size_t index) const;
   /// The values are right at least in the rows for which `needed(row)` holds.
   template <class Needed>
@@ -74,6 +78,8 @@ class Call {
 /// What `call_opaque` calls. Calls of one such function with equal arguments count as equal.
 std::shared_ptr<const Function> opaque_function(std::string name, RowFunction function,
                                                 Type result);
+
+Buffer<RowIndex> true_rows(const Column& booleans);
 
 /// Null where either column is.
 Mask either_null(const Column& a, const Column& b);

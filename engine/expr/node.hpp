@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <vector>
+#include <whilst/array.hpp>
 #include <whilst/expr.hpp>
 
 namespace whilst {
@@ -28,6 +29,8 @@ struct Function {
   bool pure = true;
   /// For the function's maker, who must recognize it by name.
   std::shared_ptr<const void> attachment{};
+  /// Optional: the rows for which the kernel would give true, found without making that column.
+  Buffer<RowIndex> (*select)(Call&) = nullptr;
 };
 
 /// Tells apart the rows that nested lambdas see while a query is being built. In a plan node every

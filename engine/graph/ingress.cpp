@@ -5,17 +5,12 @@
 #include <algorithm>
 
 #include "engine/text/times.hpp"
+#include "engine/vector/kernels.hpp"
 
 namespace whilst {
 namespace {
 
 Time point_end(Time start) { return start == kForever ? kForever : start + 1; }
-
-Array<Time> point_ends(const Array<Time>& starts) {
-  Buffer<Time> ends(starts.size());
-  std::ranges::transform(starts, ends.data(), point_end);
-  return ends.share();
-}
 
 }  // namespace
 
@@ -106,14 +101,15 @@ Batch Ingress::as_batch(const EventBatch& events) {
     batch.starts = Buffer(size, kAlways).share();
     batch.ends = Buffer(size, kForever).share();
   } else if (batch.ends.empty()) {
-    batch.ends = point_ends(batch.starts);
+    batch.ends = kernels::later_by(batch.starts, 1).share();
   }
   return batch;
 }
 
 bool Ingress::admit_all(const Batch& batch) {
-  return std::ranges::equal(batch.starts, batch.ends, std::less()) &&
-         progress_.see_starts_if_on_time(batch.starts);
+  const bool is_in_order = kernels::all_less_and_ascending(batch.starts, batch.ends);
+  return (is_in_order || kernels::all_less(batch.starts, batch.ends)) &&
+         progress_.see_starts_if_on_time(batch.starts, is_in_order);
 }
 
 void Ingress::admit_each(const Batch& batch, Output& out) {

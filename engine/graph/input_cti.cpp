@@ -143,15 +143,21 @@ void InputCti::see_cti(Time cti) {
   greatest_promise_ = std::max(greatest_promise_, this->cti());
 }
 
-bool InputCti::see_starts_if_on_time(const Array<Time>& starts) {
+bool InputCti::see_starts_if_on_time(const Array<Time>& starts, bool are_in_order) {
   Time earliest = kForever;
   Time latest = turn_.latest;
   std::uint64_t worst_lag = 0;
-  for (const Time start : starts) {
+  const auto see = [&](Time start) {
     const Time counted = std::min(start, cap_);
     earliest = std::min(earliest, start);
     latest = std::max(latest, counted);
     worst_lag = std::max(worst_lag, distance(counted, latest));
+  };
+  if (are_in_order && !starts.empty()) {
+    see(starts[0]);
+    see(starts[starts.size() - 1]);
+  } else {
+    std::ranges::for_each(starts, see);
   }
   if (earliest < cti()) return false;
   if (advance_ == Advance::increasing && worst_lag > static_cast<std::uint64_t>(delay_)) {

@@ -44,7 +44,7 @@ class InputCti {
     see_start(advance_ == Advance::increasing && end != kForever ? end : kAlways);
   }
   /// Sees all the starts if none of them is late. Otherwise sees none, and returns false.
-  bool see_starts_if_on_time(const Array<Time>& starts);
+  bool see_starts_if_on_time(const Array<Time>& starts, bool are_in_order);
 
   void save(SavedState& state) const;
   void restore(const SavedState& state);

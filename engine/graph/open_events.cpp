@@ -5,16 +5,14 @@ namespace whilst {
 Batch OpenEvents::hold(const Batch& batch) {
   if (batch.ids.empty()) return batch;
   const EventId* ids = batch.ids.data();
-  const Buffer<RowIndex> open =
-      rows_where(batch.size(), [=](RowIndex row) { return ids[row] != kWhole; });
+  const Buffer<RowIndex> open = open_among(batch.ids);
   const std::size_t first = rows_.size();
   rows_.append(open.size() == batch.size() ? batch : batch.gather(open));
   if (track_oldest_) {
     starts_.grow(rows_.size());
-    for (auto row = static_cast<RowIndex>(first); row < rows_.size(); ++row) {
-      starts_.set(row, rows_.starts()[row]);
-    }
+    starts_.set_from(static_cast<RowIndex>(first), std::span(rows_.starts()).subspan(first));
   }
+  if (open.size() == batch.size()) return {};
   Batch whole = batch;
   whole.ids = {};
   return whole.gather(rows_where(batch.size(), [=](RowIndex row) { return ids[row] == kWhole; }));
@@ -59,7 +57,10 @@ Batch OpenEvents::close_all() {
 }
 
 Buffer<RowIndex> OpenEvents::open_rows() const {
-  return rows_where(rows_.size(), [&](RowIndex row) { return rows_.is_open(row) && is_held(row); });
+  Buffer<RowIndex> open = rows_.open_rows();
+  if (track_oldest_)
+    open.retain(rows_where(open.size(), [&](RowIndex i) { return is_held(open[i]); }));
+  return open;
 }
 
 }  // namespace whilst

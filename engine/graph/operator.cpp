@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "engine/vector/kernels.hpp"
+
 namespace whilst {
 
 void Operator::on_batch(Port /*port*/, const Batch& batch, Output& out) { out.send(batch); }
@@ -12,14 +14,7 @@ void Operator::on_closes(Port /*port*/, const Closes& closes, Output& out) { out
 void Operator::on_cti(Port /*port*/, Time cti, Output& out) { out.advance(cti); }
 
 void Output::check_promise(const Array<Time>& times) const {
-  // The top bit of this is `time < cti`, in operations that every processor has for vectors.
-  const auto cti = static_cast<std::uint64_t>(cti_);
-  std::uint64_t any_before = 0;
-  for (const Time signed_time : times) {
-    const auto time = static_cast<std::uint64_t>(signed_time);
-    any_before |= (time & ~cti) | (~(time ^ cti) & (time - cti));
-  }
-  if (static_cast<Time>(any_before) < 0)
+  if (kernels::extent(times).least < cti_)
     throw std::logic_error("an operator broke the promise of its CTI");
 }
 

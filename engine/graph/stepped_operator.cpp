@@ -27,7 +27,8 @@ void SteppedOperator::on_cti(Port port, Time cti, Output& /*out*/) {
 }
 
 Time SteppedOperator::limit_step(const Queue& queue, Time until) const {
-  std::size_t room = batch_size_;
+  // A little more than a batch, or what one step leaves of it would split the next.
+  std::size_t room = batch_size_ + batch_size_ / 2;
   for (const Batch& batch : queue.batches) {
     if (batch.starts[0] >= until) break;
     if (batch.size() > room) {

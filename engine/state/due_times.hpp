@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/data/batch.hpp"
+#include "engine/vector/kernels.hpp"
 
 namespace whilst {
 
@@ -21,11 +22,14 @@ class DueTimes {
   void set(RowIndex row, Time time) {
     std::size_t at = row;
     levels_[0][at] = time;
-    for (std::size_t level = 1; level < levels_.size(); ++level) {
+    for (Buffer<Time>& bounds : std::span(levels_).subspan(1)) {
       at /= kFanOut;
-      levels_[level][at] = std::min(levels_[level][at], time);
+      bounds[at] = std::min(bounds[at], time);
     }
   }
+
+  /// The same for the rows from `first` on, which costs far less.
+  void set_from(RowIndex first, std::span<const Time> times);
 
   bool is_set(RowIndex row) const { return levels_[0][row] != kForever; }
 
@@ -41,15 +45,15 @@ class DueTimes {
   std::size_t bytes() const { return levels_.empty() ? 0 : levels_[0].size() * sizeof(Time); }
 
  private:
-  static constexpr std::size_t kFanOut = 16;
+  static constexpr std::size_t kFanOut = kernels::kTimersInBlock;
 
-  void build(std::vector<Time> timers, std::size_t capacity);
-  /// Returns the least timer that is left under the block.
-  Time take(std::size_t level, std::size_t block, Time limit, Buffer<RowIndex>& due);
+  void build(Buffer<Time> timers, std::size_t capacity);
+  /// Takes the timers that are due under those blocks of the level.
+  Buffer<RowIndex> take(std::size_t level, Rows blocks, Time limit);
   Time mend(std::size_t level, std::size_t block);
 
-  // The timers come first. Every level is a whole number of blocks, and the last is one block.
-  std::vector<std::vector<Time>> levels_;
+  // The timers come first. Every level is a whole number of blocks, but for the last: one bound.
+  std::vector<Buffer<Time>> levels_;
 };
 
 }  // namespace whilst

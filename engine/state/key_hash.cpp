@@ -6,20 +6,11 @@
 #include <bit>
 
 #include "engine/data/order.hpp"
+#include "engine/vector/kernels.hpp"
+#include "engine/vector/scramble.hpp"
 
 namespace whilst {
 namespace {
-
-constexpr std::uint64_t kOdd = 0xD6E8FEB86659FD93;
-constexpr std::uint64_t kInverseOfOdd = 0xCFEE444D8B59A89B;
-static_assert(kOdd * kInverseOfOdd == 1);
-
-/// The inverse factor undoes it, so different words never share a hash.
-std::uint64_t scramble(std::uint64_t word, std::uint64_t factor = kOdd) {
-  word = (word ^ (word >> 32U)) * factor;
-  word = (word ^ (word >> 32U)) * factor;
-  return word ^ (word >> 32U);
-}
 
 std::uint64_t value_hash(const Column& column, std::size_t row) {
   constexpr std::uint64_t kNullHash = 0x9E3779B97F4A7C15;
@@ -27,6 +18,14 @@ std::uint64_t value_hash(const Column& column, std::size_t row) {
   if (!holds_text(column.type())) return static_cast<std::uint64_t>(key_word(column, row));
   const std::string_view text = column.string(row);
   return XXH3_64bits(text.data(), text.size());
+}
+
+Array<std::int64_t> words_to_hash(const Column& column) {
+  if (has_plain_words(column)) return column.words();
+  Buffer<std::int64_t> words(column.size());
+  for (std::size_t row = 0; row < words.size(); ++row)
+    words[row] = static_cast<std::int64_t>(value_hash(column, row));
+  return words.share();
 }
 
 }  // namespace
@@ -37,19 +36,8 @@ std::int64_t key_word(const Column& column, std::size_t row) {
 }
 
 Buffer<std::uint64_t> hash_rows(std::span<const Column> key, std::size_t rows) {
-  Buffer<std::uint64_t> hashes(rows, 0);
-  const auto mix_in = [rows, out = hashes.data()](auto word_of) {
-    for (std::size_t row = 0; row < rows; ++row) {
-      out[row] = scramble(out[row] ^ static_cast<std::uint64_t>(word_of(row)));
-    }
-  };
-  for (const Column& column : key) {
-    if (holds_text(column.type()) || column.type() == Type::real || !column.nulls().empty()) {
-      mix_in([&](std::size_t row) { return value_hash(column, row); });
-    } else {
-      mix_in([words = column.words().data()](std::size_t row) { return words[row]; });
-    }
-  }
+  Buffer<std::uint64_t> hashes(key.empty() ? rows : 0, 0);
+  for (const Column& column : key) hashes = kernels::mix(hashes, words_to_hash(column));
   return hashes;
 }
 
@@ -58,12 +46,13 @@ std::int64_t word_of_hash(std::uint64_t hash) {
 }
 
 Buffer<RowIndex> Partition::select(std::span<const Column> key, std::size_t rows) const {
-  const std::uint64_t first = index * kKeyGroups / count;
-  const std::uint64_t groups = (index + 1) * kKeyGroups / count - first;
+  const auto first_hash = [&](std::uint64_t partition) {
+    return partition * kKeyGroups / count << (64 - kGroupBits);
+  };
   const Buffer<std::uint64_t> hashes = hash_rows(key, rows);
-  return rows_where(rows, [=, of_row = hashes.data()](RowIndex row) {
-    return (of_row[row] >> (64 - kGroupBits)) - first < groups;
-  });
+  return kernels::rows_between({reinterpret_cast<const std::int64_t*>(hashes.data()), rows},
+                               static_cast<std::int64_t>(first_hash(index)),
+                               static_cast<std::int64_t>(first_hash(index + 1) - 1));
 }
 
 }  // namespace whilst

@@ -2,8 +2,10 @@
 
 #include <bit>
 
+#include "engine/data/order.hpp"
 #include "engine/state/key_hash.hpp"
 #include "engine/state/row_log.hpp"
+#include "engine/vector/kernels.hpp"
 
 namespace whilst {
 namespace {
@@ -16,6 +18,26 @@ std::size_t slots_for(std::size_t groups) {
   return groups * (groups <= kFewGroups ? 4 : 2) + 4;
 }
 
+/// Takes back each guess that the key's column does not bear out.
+void unguess_others(const Column& known, const Column& column, std::span<Group> groups) {
+  const auto keep_if = [&](auto is_same) {
+    for (std::size_t row = 0; row < groups.size(); ++row) {
+      if (groups[row] != kNoGroup && !is_same(groups[row], row)) groups[row] = kNoGroup;
+    }
+  };
+  if (has_plain_words(known) && has_plain_words(column)) {
+    keep_if(
+        [&](Group group, std::size_t row) { return known.integer(group) == column.integer(row); });
+  } else if (holds_text(column.type()) && known.nulls().empty() && column.nulls().empty()) {
+    keep_if(
+        [&](Group group, std::size_t row) { return known.string(group) == column.string(row); });
+  } else {
+    keep_if([&](Group group, std::size_t row) {
+      return compare_values(known, group, column, row) == 0;
+    });
+  }
+}
+
 }  // namespace
 
 void KeyTable::assign(std::span<const Column> key, std::size_t rows, Buffer<Group>& groups) {
@@ -26,37 +48,38 @@ void KeyTable::assign(std::span<const Column> key, std::size_t rows, Buffer<Grou
   }
   if (keys_.size() < key.size()) hashed_type_ = key[0].type();
 
-  Group* out = groups.extend(rows);
+  const std::span out(groups.extend(rows), rows);
   const Buffer<std::uint64_t> hashes = hash_rows(key, rows);
-  const std::uint8_t* nulls =
-      key.empty() || key[0].nulls().empty() ? nullptr : key[0].nulls().data();
-  if (!compare_keys && nulls == nullptr) {
-    for (const RowIndex row : find_at_home(hashes, out))
-      out[row] = find_or_add<false>(hashes[row], key, row);
-    return;
+  guess(hashes, out);
+  if (compare_keys) {
+    for (std::size_t i = 0; i < key.size(); ++i) unguess_others(keys_[i].share(), key[i], out);
+  } else if (!key.empty()) {
+    for (std::size_t row = 0; row < key[0].nulls().size(); ++row) {
+      if (key[0].is_null(row)) out[row] = kNoGroup;
+    }
   }
-  for (std::size_t row = 0; row < rows; ++row) {
-    const std::uint64_t ahead = hashes[std::min(row + kPrefetchDistance, rows - 1)];
-    __builtin_prefetch(&slots_[ahead & (slots_.size() - 1)]);
+  for (const RowIndex row : kernels::rows_equal_to(out, kNoGroup)) {
     if (compare_keys) {
       out[row] = find_or_add<true>(hashes[row], key, row);
-    } else if (nulls != nullptr && nulls[row] != 0) {
-      out[row] = null_group(key, row);
     } else {
-      out[row] = find_or_add<false>(hashes[row], key, row);
+      out[row] = !key.empty() && key[0].is_null(row) ? null_group(key, row)
+                                                     : find_or_add<false>(hashes[row], key, row);
     }
   }
 }
 
-/// Looks in each hash's first slot, with no branch, and returns the rows that were not there.
-Buffer<RowIndex> KeyTable::find_at_home(std::span<const std::uint64_t> hashes, Group* out) const {
-  return rows_where(hashes.size(),
-                    [=, slots = slots_.data(), mask = slots_.size() - 1](RowIndex row) {
-                      const Slot slot = slots[hashes[row] & mask];
-                      out[row] = slot.group;
-                      return (static_cast<unsigned>(slot.hash != hashes[row]) |
-                              static_cast<unsigned>(slot.group == kNoGroup)) != 0;
-                    });
+/// Looks in the first two slots that each hash may be in. With no branch to wait for, many of these
+/// reads are under way at once. A hash that is in neither gets kNoGroup.
+void KeyTable::guess(std::span<const std::uint64_t> hashes, std::span<Group> groups) const {
+  const auto group_at = [slots = slots_.data(), mask = slots_.size() - 1](std::uint64_t hash,
+                                                                          std::size_t step) {
+    const Slot& slot = slots[(hash + step) & mask];
+    return slot.group | choose(slot.hash != hash, kNoGroup, Group{0});
+  };
+#pragma GCC unroll 4
+  for (std::size_t row = 0; row < hashes.size(); ++row) groups[row] = group_at(hashes[row], 0);
+  for (const RowIndex row : kernels::rows_equal_to(groups, kNoGroup))
+    groups[row] = group_at(hashes[row], 1);
 }
 
 Group KeyTable::null_group(std::span<const Column> key, std::size_t row) {

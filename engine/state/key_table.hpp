@@ -46,7 +46,7 @@ class KeyTable {
 
   template <bool kCompareKeys>
   Group find_or_add(std::uint64_t hash, std::span<const Column> key, std::size_t row);
-  Buffer<RowIndex> find_at_home(std::span<const std::uint64_t> hashes, Group* out) const;
+  void guess(std::span<const std::uint64_t> hashes, std::span<Group> groups) const;
   Group add(std::uint64_t hash, std::span<const Column> key, std::size_t row);
   bool has_key(Group group, std::span<const Column> key, std::size_t row) const;
   Group null_group(std::span<const Column> key, std::size_t row);

@@ -1,12 +1,14 @@
 #include "engine/state/row_log.hpp"
 
+#include <bit>
+
+#include "engine/vector/kernels.hpp"
+
 namespace whilst {
 
 std::size_t RowLog::bytes() const {
-  // The map is between a half and seven eighths full.
-  constexpr std::size_t kBytesPerOpenRow = 24;
-  return starts_.bytes() + ends_.bytes() + ids_.bytes() + columns_.bytes() +
-         kBytesPerOpenRow * (last_open_.size() + earlier_open_.size());
+  return starts_.bytes() + ends_.bytes() + ids_.bytes() + columns_.bytes() + chains_.bytes() +
+         next_.bytes();
 }
 
 void RowLog::append(const Batch& batch) {
@@ -24,32 +26,61 @@ void RowLog::append(const Batch& batch) {
   }
 }
 
+/// Ids are given out in order, so their low bits spread them well, and keep neighbours together.
+/// The rest are mixed in for ids that come in strides, or in lanes.
+std::size_t RowLog::chain_of(EventId id) const {
+  constexpr std::uint64_t kGolden = 0x9E3779B97F4A7C15;
+  const std::uint64_t rest = id >> std::countr_zero(chains_.size());
+  return (id + (rest * kGolden >> 32U)) & (chains_.size() - 1);
+}
+
 void RowLog::index_open_rows(std::size_t first) {
-  for (auto row = static_cast<RowIndex>(first); row < ids_.size(); ++row) {
-    if (ids_[row] == kWhole) continue;
-    const auto [last, is_first] = last_open_.emplace(ids_[row], row);
-    if (!is_first) earlier_open_[row] = std::exchange(last->second, row);
+  Buffer<RowIndex> open = open_among(std::span(ids_).subspan(first));
+  open_rows_ += open.size();
+  if (chains_.size() < 2 * open_rows_) {
+    chains_ = Buffer<RowIndex>(std::bit_ceil(2 * open_rows_), kNoRow);
+    if (std::exchange(first, 0) > 0) open = open_rows();
+  }
+  next_.pad(ids_.size(), kNoRow);
+  for (const RowIndex offset : open) {
+    const auto row = static_cast<RowIndex>(first + offset);
+    next_[row] = std::exchange(chains_[chain_of(ids_[row])], row);
   }
 }
 
 Buffer<RowIndex> RowLog::close(const Closes& closes) {
+  constexpr std::size_t kAhead = 8;
   Buffer<RowIndex> closed;
+  if (!any_open()) return closed;
   closed.prepare(closes.size());
+  Buffer<RowIndex*> links(closes.size());
+  for (std::size_t i = 0; i < closes.size(); ++i)
+    __builtin_prefetch(links[i] = &chains_[chain_of(closes.ids[i])]);
   for (std::size_t i = 0; i < closes.size(); ++i) {
-    const auto last = last_open_.find(closes.ids[i]);
-    if (last == last_open_.end()) continue;
-    for (RowIndex row = last->second;;) {
+    const RowIndex coming = std::min(*links[std::min(i + kAhead, closes.size() - 1)],
+                                     static_cast<RowIndex>(size() - 1));
+    __builtin_prefetch(&ids_[coming]);
+    __builtin_prefetch(&next_[coming]);
+    __builtin_prefetch(&ends_[coming]);
+    for (RowIndex* link = links[i]; *link != kNoRow;) {
+      const RowIndex row = *link;
+      if (ids_[row] != closes.ids[i]) {
+        link = &next_[row];
+        continue;
+      }
+      *link = next_[row];
       ends_[row] = closes.ends[i];
       ids_[row] = kWhole;
       closed.push_back(row);
-      const auto earlier = earlier_open_.empty() ? earlier_open_.end() : earlier_open_.find(row);
-      if (earlier == earlier_open_.end()) break;
-      row = earlier->second;
-      earlier_open_.erase(earlier);
     }
-    last_open_.erase(last);
   }
+  open_rows_ -= closed.size();
   return closed;
+}
+
+Buffer<RowIndex> open_among(std::span<const EventId> ids) {
+  return kernels::rows_between({reinterpret_cast<const std::int64_t*>(ids.data()), ids.size()},
+                               kWhole + 1, -1);
 }
 
 void RowLog::retain(Rows rows) {
@@ -61,8 +92,9 @@ void RowLog::retain(Rows rows) {
   } else {
     ids_ = {};
   }
-  last_open_ = decltype(last_open_)(last_open_.size());
-  earlier_open_ = decltype(earlier_open_)();
+  chains_ = {};
+  next_ = {};
+  open_rows_ = 0;
   index_open_rows(0);
 }
 

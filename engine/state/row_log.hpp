@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <limits>
 #include <vector>
 
@@ -9,6 +8,9 @@
 namespace whilst {
 
 inline constexpr RowIndex kNoRow = std::numeric_limits<RowIndex>::max();
+
+/// The positions of the ids that are not kWhole.
+Buffer<RowIndex> open_among(std::span<const EventId> ids);
 
 /// The events that an operator holds, as columns. Rows are only appended, and keep their positions
 /// until `retain` sweeps out the dead ones.
@@ -22,7 +24,8 @@ class RowLog {
   const Buffer<Time>& ends() const { return ends_; }
   bool is_open(RowIndex row) const { return !ids_.empty() && ids_[row] != kWhole; }
   EventId id(RowIndex open_row) const { return ids_[open_row]; }
-  bool any_open() const { return !last_open_.empty(); }
+  bool any_open() const { return open_rows_ > 0; }
+  Buffer<RowIndex> open_rows() const { return open_among(ids_); }
   const ColumnStore& columns() const { return columns_; }
 
   /// Throws RunError past four billion rows.
@@ -41,14 +44,16 @@ class RowLog {
 
  private:
   void index_open_rows(std::size_t first);
+  std::size_t chain_of(EventId id) const;
 
   Buffer<Time> starts_;
   Buffer<Time> ends_;
   Buffer<EventId> ids_;  // Empty until the first open event.
   ColumnStore columns_;
-  boost::unordered_flat_map<EventId, RowIndex> last_open_;
-  // Where several rows bear one id, each row's link to the one before it.
-  boost::unordered_flat_map<RowIndex, RowIndex> earlier_open_;
+  // A hash table of the open rows: the first of each chain, and for each row the next.
+  Buffer<RowIndex> chains_;
+  Buffer<RowIndex> next_;
+  std::size_t open_rows_ = 0;
 };
 
 /// The column's values at `rows`, and null for each kNoRow. The column may be empty if all are.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/data/order.hpp"
+#include "engine/vector/kernels.hpp"
 
 namespace whilst {
 namespace {
@@ -18,7 +19,7 @@ BatchBuilder join(std::span<const Batch> batches) {
 void SortBuffer::add(const Batch& batch) {
   if (batch.empty()) return;
   arrivals_.append(batch);
-  earliest_arrival_ = std::min(earliest_arrival_, std::ranges::min(batch.starts));
+  earliest_arrival_ = std::min(earliest_arrival_, kernels::extent(batch.starts).least);
 }
 
 SortBuffer::Run SortBuffer::sorted_run(const BatchBuilder& rows) {
@@ -65,6 +66,7 @@ Batch SortBuffer::take_before(Time limit) {
     }
   }
   std::erase_if(runs_, [](const Run& run) { return run.rows.empty(); });
+  if (taken.empty()) return {};
   if (taken.size() == 1) return taken.front();
   return sort_by_start(join(taken).share());
 }

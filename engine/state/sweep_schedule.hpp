@@ -9,9 +9,9 @@ namespace whilst {
 
 /// Says when an operator should sweep the dead rows out of state that it otherwise only appends to.
 ///
-/// A sweep costs in proportion to the state. It is due once the state has doubled, or most of what
-/// survived the last one has ended, so each is paid for by the rows added or released since. The
-/// state therefore stays within a small multiple of what is live, plus room for a few batches.
+/// A sweep costs in proportion to the state. It is due once the state has grown by half, or most of
+/// what survived the last one has ended, so each is paid for by the rows added or released since.
+/// The state therefore stays within a small multiple of what is live, plus room for a few batches.
 class SweepSchedule {
  public:
   explicit SweepSchedule(std::size_t batch_size) : slack_(batch_size * kSlackBytesPerRow) {}
@@ -19,7 +19,7 @@ class SweepSchedule {
   bool due(std::size_t bytes, Time cti) const {
     if (cti == kForever) return true;
     if (bytes <= slack_) return false;
-    return bytes >= 2 * surviving_bytes_ || cti >= most_ended_ || 2 * closed_ > surviving_rows_;
+    return 2 * bytes >= 3 * surviving_bytes_ || cti >= most_ended_ || 2 * closed_ > surviving_rows_;
   }
 
   /// Counts rows whose ends were not known at the last sweep, and have now passed.
@@ -35,7 +35,7 @@ class SweepSchedule {
   }
 
  private:
-  static constexpr std::size_t kSlackBytesPerRow = 512;
+  static constexpr std::size_t kSlackBytesPerRow = 256;
 
   std::size_t slack_;
   std::size_t surviving_bytes_ = 0;

@@ -7,6 +7,14 @@
 
 namespace whilst {
 
+void Accumulator::add_rows(Rows groups, std::size_t all_groups, std::span<const Column> arguments) {
+  Buffer<Change> changes(groups.size());
+  for (RowIndex row = 0; row < groups.size(); ++row)
+    changes[row] = {groups[row], row, false, false, 1};
+  Faults none;
+  run({changes, 0, all_groups}, arguments, none);
+}
+
 std::shared_ptr<const AggregateFunction> own_aggregate(std::string name, std::size_t arguments,
                                                        Type result,
                                                        decltype(AggregateFunction::make) make) {

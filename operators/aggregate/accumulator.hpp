@@ -42,6 +42,8 @@ class Accumulator {
 
   /// Returns a value for each change that emits. Any that cannot be given are added to `faults`.
   virtual Column run(const Changes& changes, std::span<const Column> arguments, Faults& faults) = 0;
+  /// Each row joins its group, which is below `all_groups`. By default this is done by `run`.
+  virtual void add_rows(Rows groups, std::size_t all_groups, std::span<const Column> arguments);
 
   /// Keeps only `groups`, which ascend, and numbers them from 0. The others hold no rows.
   virtual void retain(Rows groups) = 0;

@@ -25,10 +25,8 @@ void Aggregator::send(const KeyTable& keys, std::span<const Column> stored, Outp
   if (stored.empty() || stored[0].size() == 0) stored = null_row_;
   Batch batch{.starts = array_of(results_, &Result::start),
               .ends = array_of(results_, &Result::end),
+              .ids = std::exchange(ids_, {}).share(),
               .columns = keys.keys(array_of(results_, &Result::group))};
-  if (std::ranges::any_of(results_, [](const Result& result) { return result.id != kWhole; })) {
-    batch.ids = array_of(results_, &Result::id);
-  }
   Faults faults;
   const Changes changes{changes_, results_.size(), keys.size()};
   for (std::size_t i = 0; i < calls_.size(); ++i) {
@@ -38,6 +36,11 @@ void Aggregator::send(const KeyTable& keys, std::span<const Column> stored, Outp
   changes_.clear();
   results_.clear();
   out.send(without_bad_rows(batch, faults, context_));
+}
+
+void Aggregator::add_rows(Rows groups, const KeyTable& keys, std::span<const Column> stored) {
+  for (std::size_t i = 0; i < calls_.size(); ++i)
+    accumulators_[i]->add_rows(groups, keys.size(), pick(stored, calls_[i].columns));
 }
 
 void Aggregator::retain(Rows groups) {

@@ -30,18 +30,13 @@ class Aggregator {
   struct Lifetime {
     Time start;
     Time end;
-    EventId id = kWhole;
   };
+
+  /// Notes up to `count` changes, with no branch. They count when this goes.
+  class Notes;
 
   /// `retracts` says whether any change will have a negative weight.
   Aggregator(const AggregateLayout& layout, bool retracts, OperatorContext context);
-
-  /// `result` matters only if the change emits.
-  void note(Change change, Lifetime result) {
-    changes_.push_back(change);
-    *results_.prepare(1) = {result.start, result.end, result.id, change.group};
-    results_.commit(static_cast<std::size_t>(change.emits));
-  }
 
   void note(Group group, RowIndex row, std::int16_t weight) {
     changes_.push_back({group, row, false, false, weight});
@@ -58,13 +53,22 @@ class Aggregator {
   /// Has one of those first take a result and clear its group. Call it in their order.
   void restart_before(Change& change, Lifetime result) {
     change.emits = change.clears = true;
-    results_.push_back({result.start, result.end, result.id, change.group});
+    results_.push_back({result.start, result.end, change.group});
   }
 
   /// Takes a result of the group as it stands.
   void emit(Group group, Lifetime result, bool then_clear = false) {
-    note({group, 0, true, then_clear, 0}, result);
+    changes_.push_back({group, 0, true, then_clear, 0});
+    results_.push_back({result.start, result.end, group});
   }
+  /// The same as an open event. Between two `send`s, either all results are open or none is.
+  void announce(Group group, Time start, EventId id) {
+    emit(group, {start, kForever});
+    ids_.push_back(id);
+  }
+
+  /// Each row joins its group at once, which costs less than noting it. Nothing may be unsent.
+  void add_rows(Rows groups, const KeyTable& keys, std::span<const Column> stored);
 
   std::size_t unsent() const { return changes_.size(); }
 
@@ -88,7 +92,6 @@ class Aggregator {
   struct Result {
     Time start;
     Time end;
-    EventId id;
     Group group;
   };
 
@@ -98,6 +101,23 @@ class Aggregator {
   OperatorContext context_;
   Buffer<Change> changes_;
   Buffer<Result> results_;
+  Buffer<EventId> ids_;
+};
+
+class Aggregator::Notes {
+ public:
+  Notes(Aggregator& aggregator, std::size_t count)
+      : changes_(aggregator.changes_, count), results_(aggregator.results_, count) {}
+
+  /// `result` matters only if the change emits.
+  void add(Change change, Lifetime result) {
+    changes_.add_if(true, change);
+    results_.add_if(change.emits, {result.start, result.end, change.group});
+  }
+
+ private:
+  Sieve<Change> changes_;
+  Sieve<Result> results_;
 };
 
 }  // namespace whilst

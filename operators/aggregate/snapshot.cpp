@@ -34,10 +34,16 @@ class Snapshot : public SteppedOperator {
   }
 
   bool continue_step(Time until, Output& out) override {
-    for (const Endpoints::Endpoint& endpoint : endpoints_.next()) pass(endpoint);
+    const auto send = [&] {
+      aggregator_.send(endpoints_.keys(), endpoints_.rows().rows().columns().share(), out);
+    };
+    pass(endpoints_.next());
+    send();
     const bool done = endpoints_.step_done();
-    if (done) announce();
-    aggregator_.send(endpoints_.keys(), endpoints_.rows().rows().columns().share(), out);
+    if (done) {
+      announce();
+      send();
+    }
     out.send(closes_.take());
     if (done) {
       endpoints_.end_step(
@@ -50,33 +56,35 @@ class Snapshot : public SteppedOperator {
     return done;
   }
 
-  void pass(const Endpoints::Endpoint& endpoint) {
-    const Group group = endpoints_.group_of(endpoint);
-    const Span span = spans_[group];
-    if (span.id != kWhole) closes_.add(span.id, endpoint.time);
-    // Arithmetic in place of branches, which would often be mispredicted.
-    const bool emits = static_cast<std::int64_t>(span.id == kWhole) *
-                           static_cast<int>(span.start < endpoint.time) * span.live >
-                       0;
-    aggregator_.note(
-        {group, endpoint.row, emits, false, static_cast<std::int16_t>(endpoint.weight)},
-        {span.start, endpoint.time});
-    spans_[group] = {endpoint.time, kWhole, span.live + endpoint.weight};
+  void pass(std::span<const Endpoints::Endpoint> endpoints) {
+    Aggregator::Notes notes(aggregator_, endpoints.size());
+    const Group* groups = endpoints_.rows().groups().data();
+    closes_.add_each(endpoints.size(), [&, spans = spans_.data()](std::size_t i) {
+      const auto [time, row, weight] = endpoints[i];
+      const Group group = groups[row];
+      const Span span = spans[group];
+      const bool emits = all_hold(span.id == kWhole, span.start < time, span.live != 0);
+      notes.add({group, row, emits, false, static_cast<std::int16_t>(weight)}, {span.start, time});
+      spans[group] = {time, kWhole, span.live + weight};
+      return std::pair(span.id, time);
+    });
   }
 
   void announce() {
-    const auto announce_span = [&](Group group) {
-      Span& span = spans_[group];
-      if (span.live == 0 || span.id != kWhole) return;
-      span.id = ids_.next();
-      aggregator_.emit(group, {span.start, kForever, span.id});
-    };
     // Only the groups that had an endpoint need it. Whichever list is shorter finds them.
-    if (spans_.size() < endpoints_.all().size()) {
-      for (Group group = 0; group < spans_.size(); ++group) announce_span(group);
-    } else {
-      for (const Endpoints::Endpoint& endpoint : endpoints_.all())
-        announce_span(endpoints_.group_of(endpoint));
+    const bool tries_all = spans_.size() < endpoints_.all().size();
+    const auto group_at = [&](RowIndex i) {
+      return tries_all ? i : endpoints_.group_of(endpoints_.all()[i]);
+    };
+    const auto needs_it = [&](RowIndex i) {
+      return all_hold(spans_[group_at(i)].live > 0, spans_[group_at(i)].id == kWhole);
+    };
+    for (const RowIndex i :
+         rows_where(tries_all ? spans_.size() : endpoints_.all().size(), needs_it)) {
+      Span& span = spans_[group_at(i)];
+      if (span.id != kWhole) continue;
+      span.id = ids_.next();
+      aggregator_.announce(group_at(i), span.start, span.id);
     }
   }
 

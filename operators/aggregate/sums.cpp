@@ -33,6 +33,17 @@ class Totals : public Accumulator {
     return finish_(result_, {taken.data(), changes.results}, faults);
   }
 
+  void add_rows(Rows groups, std::size_t all_groups, std::span<const Column> arguments) override {
+    if (!arguments.empty() && !arguments[0].nulls().empty()) {
+      Accumulator::add_rows(groups, all_groups, arguments);
+      return;
+    }
+    totals_.pad(all_groups, {});
+    Total* totals = totals_.data();
+    const std::int64_t* values = arguments.empty() ? nullptr : arguments[0].words().data();
+    for (RowIndex row = 0; row < groups.size(); ++row) totals[groups[row]].add(values, row, 1);
+  }
+
   void retain(Rows groups) override {
     if (!groups.empty()) totals_.pad(groups.back() + 1, {});
     totals_.retain(groups);
@@ -77,15 +88,20 @@ struct Count {
   }
 };
 
-/// Too wide to overflow on the way, so only a result can be out of range.
+/// Too wide to overflow on the way, so only a result can be out of range. It is held as two words,
+/// which the compiler copies better than it does one wide one.
 struct WholeSum {
   std::int64_t rows;
-  WideTime sum;
+  std::uint64_t low;
+  std::int64_t high;
 
-  auto fields() { return std::tie(rows, sum); }
+  auto fields() { return std::tie(rows, low, high); }
+  WideTime sum() const { return WideTime{high} << 64U | low; }
   void add(const std::int64_t* values, RowIndex row, std::int64_t weight) {
+    const WideTime change = WideTime{values[row]} * weight;
+    const bool carries = __builtin_add_overflow(low, static_cast<std::uint64_t>(change), &low);
+    high += static_cast<std::int64_t>(change >> 64U) + static_cast<std::int64_t>(carries);
     rows += weight;
-    sum += WideTime{values[row]} * weight;
   }
 };
 
@@ -96,20 +112,23 @@ Column counts(Type type, std::span<const Count> totals, Faults& /*faults*/) {
 }
 
 Column whole_sums(Type type, std::span<const WholeSum> totals, Faults& faults) {
-  ColumnBuilder results(type);
-  results.reserve(totals.size());
-  for (const WholeSum& total : totals) {
-    const auto sum = static_cast<std::int64_t>(total.sum);
-    if (sum != total.sum)
-      faults.push_back({static_cast<RowIndex>(results.size()), "a sum is out of range"});
-    total.rows == 0 ? results.add_null() : results.add_integer(sum);
+  Buffer<std::int64_t> sums(totals.size());
+  Buffer<std::uint8_t> nulls;
+  for (RowIndex row = 0; row < totals.size(); ++row) {
+    sums[row] = static_cast<std::int64_t>(totals[row].low);
+    if (totals[row].high != sums[row] >> 63U) faults.push_back({row, "a sum is out of range"});
+    if (totals[row].rows != 0) continue;
+    nulls.pad(totals.size(), 0);
+    nulls[row] = 1;
   }
-  return results.share();
+  return {type, sums.share(), nulls.share()};
 }
 
 Column whole_means(Type type, std::span<const WholeSum> totals, Faults& /*faults*/) {
   ColumnBuilder results(type);
-  for (const auto& [rows, sum] : totals) {
+  for (const WholeSum& total : totals) {
+    const std::int64_t rows = total.rows;
+    const WideTime sum = total.sum();
     if (rows == 0) {
       results.add_null();
     } else if (type == Type::real) {

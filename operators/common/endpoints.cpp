@@ -1,48 +1,47 @@
 #include "operators/common/endpoints.hpp"
 
-#include <array>
-#include <boost/sort/pdqsort/pdqsort.hpp>
+#include <numeric>
+
+#include "engine/data/radix_sort.hpp"
 
 namespace whilst {
 
 void Endpoints::begin_step(const Step& step) {
   rows_.admit(step.inputs[0], keys_);
   sweeps_.note_closed(rows_.closed().size());
-  const Buffer<Endpoint> ends = take_ends(step.until);
+  const RowIndex first = rows_.first_new();
+  const RowIndex starting = rows_.size() - first;
+  Buffer<RowIndex> rows(starting);
+  std::iota(rows.begin(), rows.end(), first);
+  list_ending(step.until, rows);
 
-  const Time* starts = rows_.rows().starts().data();
-  const RowIndex size = rows_.size();
-  RowIndex row = rows_.first_new();
+  Buffer<Time> times;
+  times.prepare(rows.size());
+  times.append(std::span(rows_.rows().starts()).subspan(first));
+  times.append(rows_.rows().ends().data(), std::span(rows).subspan(starting));
   listed_.clear();
   next_ = 0;
-  Endpoint* out = listed_.extend(ends.size() + (size - row));
-  const Endpoint* end = ends.begin();
-  while (row < size && end != ends.end()) {
-    // An index in place of a branch, which would be mispredicted half the time.
-    const std::array both{Endpoint{starts[row], row, 1}, *end};
-    const auto end_is_next = static_cast<RowIndex>(end->time < starts[row]);
-    *out++ = both[end_is_next];
-    end += end_is_next;
-    row += 1 - end_is_next;
-  }
-  for (; row < size; ++row) *out++ = {starts[row], row, 1};
-  std::copy(end, ends.end(), out);
+  std::ranges::transform(order_of(times), listed_.extend(rows.size()), [&](RowIndex i) {
+    return Endpoint{times[i], rows[i], choose(i < starting, 1, -1)};
+  });
 }
 
-Buffer<Endpoints::Endpoint> Endpoints::take_ends(Time until) {
-  const Time* times = rows_.rows().ends().data();
+/// Adds the rows that end before `until`. Only the others need a timer.
+void Endpoints::list_ending(Time until, Buffer<RowIndex>& rows) {
+  const Time* ends = rows_.rows().ends().data();
   ends_.grow(rows_.size());
-  for (RowIndex row = rows_.first_new(); row < rows_.size(); ++row) ends_.set(row, times[row]);
-  for (const RowIndex row : rows_.closed()) ends_.set(row, times[row]);
+  for (const RowIndex row : rows_.closed()) ends_.set(row, ends[row]);
+  rows.append(ends_.take_before(until));
 
-  const Buffer<RowIndex> due = ends_.take_before(until);
-  Buffer<Endpoint> ends(due.size());
-  std::ranges::transform(due, ends.data(),
-                         [=](RowIndex row) { return Endpoint{times[row], row, -1}; });
-  boost::sort::pdqsort_branchless(
-      ends.begin(), ends.end(),
-      [](const Endpoint& a, const Endpoint& b) { return a.time < b.time; });
-  return ends;
+  const RowIndex first = rows_.first_new();
+  Buffer<Time> timers(rows_.size() - first);
+  Sieve ending(rows, timers.size());
+  for (RowIndex i = 0; i < timers.size(); ++i) {
+    const Time end = ends[first + i];
+    ending.add_if(end < until, first + i);
+    timers[i] = choose(end < until, kForever, end);
+  }
+  ends_.set_from(first, timers);
 }
 
 std::span<const Endpoints::Endpoint> Endpoints::next() {
@@ -59,7 +58,7 @@ const SavedTable& Endpoints::restore(const SavedState& state) {
   keys_.restore(state.table("groups"));
   rows_.restore(state.table("events"), keys_);
   ends_.grow(rows_.size());
-  for (RowIndex row = 0; row < rows_.size(); ++row) ends_.set(row, rows_.rows().ends()[row]);
+  ends_.set_from(0, rows_.rows().ends());
   return state.table("groups");
 }
 

@@ -51,7 +51,7 @@ class Endpoints {
   std::size_t bytes() const { return keys_.bytes() + rows_.bytes() + ends_.bytes(); }
 
  private:
-  Buffer<Endpoint> take_ends(Time until);
+  void list_ending(Time until, Buffer<RowIndex>& rows);
   Buffer<RowIndex> rows_yet_to_end() const;
   Buffer<Group> sweep(Buffer<std::uint8_t> live_groups);
 

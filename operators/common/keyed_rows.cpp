@@ -1,5 +1,7 @@
 #include "operators/common/keyed_rows.hpp"
 
+#include "engine/vector/kernels.hpp"
+
 namespace whilst {
 
 void KeyedRows::admit(const Step::Input& input, KeyTable& keys) {
@@ -16,15 +18,13 @@ void KeyedRows::admit(const Step::Input& input, KeyTable& keys) {
     if (!layout_.reads_ends) stored.ids = {};
     rows_.append(stored);
   }
-  closed_.clear();
-  for (const RowIndex row : rows_.close(input.closes)) {
-    if (row < first_new_) closed_.push_back(row);
-  }
+  closed_ = rows_.close(input.closes);
+  closed_.retain(rows_where(closed_.size(), [&](RowIndex i) { return closed_[i] < first_new_; }));
 }
 
 Buffer<RowIndex> KeyedRows::live_rows(Time time) const {
-  const Time* ends = rows_.ends().data();
-  return rows_where(size(), [=](RowIndex row) { return ends[row] > time; });
+  return time == kForever ? Buffer<RowIndex>()
+                          : kernels::rows_between(rows_.ends(), time + 1, kForever);
 }
 
 void KeyedRows::retain(Rows rows) {
@@ -61,6 +61,7 @@ Buffer<Group> drop_unused_groups(KeyTable& keys, std::span<KeyedRows> sides,
     }
   }
   Buffer<Group> kept = rows_where(keys.size(), [&](Group group) { return needed[group] != 0; });
+  if (3 * kept.size() > 2 * keys.size()) return all_rows(keys.size());
   const Buffer<Group> numbers = renumbering(keys.size(), kept);
   for (KeyedRows& side : sides) {
     for (Group& group : side.groups_) {

@@ -54,7 +54,7 @@ class KeyedRows {
 };
 
 /// Drops the groups that have no rows on any side, unless `needed[group]` is set, and renumbers the
-/// rest in the table and the sides. Returns their old numbers.
+/// rest in the table and the sides. Returns their old numbers. If few would go, none does.
 Buffer<Group> drop_unused_groups(KeyTable& keys, std::span<KeyedRows> sides,
                                  Buffer<std::uint8_t> needed);
 

@@ -2,15 +2,73 @@
 
 namespace whilst {
 
+void Parts::announce(List parts) {
+  Sieve announced(announced_, parts.size());
+  EventId* states = states_.data();
+  IdSource ids = ids_;
+  for (const Part& part : parts) {
+    const EventId id = ids.next();
+    const EventId state = states[part.row];
+    announced.add_if(state == kWhole, {part.from, id, part.row});
+    states[part.row] = choose(state == kWhole, id, state);
+  }
+  ids_ = ids;
+}
+
+/// `on_row` is given each row, its state with no part under way, and whether one had been
+/// announced. It returns the new state.
+template <class OnRow>
+void Parts::end_each(List parts, OnRow on_row) {
+  Sieve whole(whole_, parts.size());
+  closes_.add_each(parts.size(), [&, states = states_.data()](std::size_t i) {
+    const Part part = parts[i];
+    const EventId state = states[part.row];
+    const EventId id = choose(state == kFinished, kWhole, state);
+    whole.add_if(all_hold(state == kWhole, part.from < part.until), part);
+    states[part.row] = on_row(part.row, state ^ id, id != kWhole);
+    return std::pair(id, part.until);
+  });
+}
+
+void Parts::end(List parts, Buffer<RowIndex>* closed_rows) {
+  if (closed_rows == nullptr) {
+    end_each(parts, [](RowIndex /*row*/, EventId state, bool /*was_announced*/) { return state; });
+    return;
+  }
+  Sieve closed(*closed_rows, parts.size());
+  end_each(parts, [&](RowIndex row, EventId state, bool was_announced) {
+    closed.add_if(was_announced, row);
+    return state;
+  });
+}
+
+void Parts::finish(List parts) {
+  end_each(parts,
+           [](RowIndex /*row*/, EventId /*state*/, bool /*was_announced*/) { return kFinished; });
+}
+
+std::vector<Column> Parts::values_of(Rows rows, const ColumnStore& columns) const {
+  std::vector<Column> values;
+  values.reserve(outputs_.size());
+  for (const std::size_t column : outputs_) values.push_back(columns.share(column).gather(rows));
+  return values;
+}
+
 void Parts::send(const ColumnStore& columns, Output& out, std::span<const Column> more) {
-  if (!results_.empty()) {
-    Batch batch{array_of(results_, &Result::start), array_of(results_, &Result::end)};
-    if (std::exchange(any_announced_, false)) batch.ids = array_of(results_, &Result::id);
-    const Array<RowIndex> rows = array_of(results_, &Result::row);
-    for (const std::size_t column : outputs_)
-      batch.columns.push_back(columns.share(column).gather(rows));
+  if (!whole_.empty()) {
+    Batch batch{.starts = array_of(whole_, &Part::from),
+                .ends = array_of(whole_, &Part::until),
+                .columns = values_of(array_of(whole_, &Part::row), columns)};
     batch.columns.insert(batch.columns.end(), more.begin(), more.end());
-    results_.clear();
+    whole_.clear();
+    out.send(batch);
+  }
+  if (!announced_.empty()) {
+    const Batch batch{.starts = array_of(announced_, &Announced::from),
+                      .ends = Buffer(announced_.size(), kForever).share(),
+                      .ids = array_of(announced_, &Announced::id),
+                      .columns = values_of(array_of(announced_, &Announced::row), columns)};
+    announced_.clear();
     out.send(batch);
   }
   out.send(closes_.take());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "engine/graph/operator.hpp"
@@ -11,45 +12,42 @@ namespace whilst {
 /// anti join. Each row has at most one part under way. A part that begins and ends within a step
 /// leaves as a whole event; one that outlasts its step is announced as an open event, and closed
 /// later.
+///
+/// Given many parts at once, it has no branch on what becomes of each.
 class Parts {
  public:
+  struct Part {
+    Time from;
+    /// It may be empty.
+    Time until;
+    RowIndex row;
+  };
+  using List = std::span<const Part>;
+
   Parts(std::vector<std::size_t> outputs, Partition partition)
       : outputs_(std::move(outputs)), ids_(partition) {}
 
   void grow(std::size_t rows) { states_.pad(rows, kWhole); }
   void retain(Rows rows) { states_.retain(rows); }
 
-  /// The row's part goes on past this step. Nothing happens if that is known, or the row is
-  /// finished.
-  void announce(RowIndex row, Time from) {
-    if (states_[row] != kWhole) return;
-    states_[row] = ids_.next();
-    results_.push_back({from, kForever, states_[row], row});
-    any_announced_ = true;
-  }
+  /// The parts go on past this step, so their `until` means nothing. Nothing happens where that is
+  /// known, or the row is finished.
+  void announce(List parts);
+  void announce(RowIndex row, Time from) { announce(std::array{Part{from, kForever, row}}); }
 
-  /// The row's part is `[from, until)`, which may be empty.
-  void end(RowIndex row, Time from, Time until) {
-    const EventId state = states_[row];
-    if (state == kWhole) {
-      *results_.prepare(1) = {from, until, kWhole, row};
-      results_.commit(static_cast<std::size_t>(from < until));
-    } else if (state != kFinished) {
-      closes_.add(state, until);
-      states_[row] = kWhole;
-    }
-  }
+  /// Adds the rows whose parts had been announced to `closed_rows`, if that is given.
+  void end(List parts, Buffer<RowIndex>* closed_rows = nullptr);
+  void end(RowIndex row, Time from, Time until) { end(std::array{Part{from, until, row}}); }
 
-  /// Like `end`, for the last time: the row has ended at `until`.
-  void finish(RowIndex row, Time from, Time until) {
-    end(row, from, until);
-    states_[row] = kFinished;
-  }
+  /// Like `end`, for the last time: the rows have ended.
+  void finish(List parts);
+  void finish(RowIndex row, Time from, Time until) { finish(std::array{Part{from, until, row}}); }
 
   bool is_finished(RowIndex row) const { return states_[row] == kFinished; }
 
-  std::size_t unsent() const { return results_.size() + closes_.size(); }
-  /// `more` are further columns, with a value for each part that has begun since the last call.
+  std::size_t unsent() const { return whole_.size() + announced_.size() + closes_.size(); }
+  /// `more` are further columns, with a value for each part since the last call. None of those
+  /// parts may have been announced.
   void send(const ColumnStore& columns, Output& out, std::span<const Column> more = {});
 
   /// Adds to the table that has `rows`, none of which is finished.
@@ -61,18 +59,21 @@ class Parts {
  private:
   static constexpr EventId kFinished = UINT64_MAX;
 
-  struct Result {
-    Time start;
-    Time end;
+  struct Announced {
+    Time from;
     EventId id;
     RowIndex row;
   };
 
+  template <class OnRow>
+  void end_each(List parts, OnRow on_row);
+  std::vector<Column> values_of(Rows rows, const ColumnStore& columns) const;
+
   std::vector<std::size_t> outputs_;
   Buffer<EventId> states_;  // For each row: its announced part's id, kWhole or kFinished.
   IdSource ids_;
-  bool any_announced_ = false;  // Among the results.
-  Buffer<Result> results_;
+  Buffer<Part> whole_;
+  Buffer<Announced> announced_;
   ClosesBuilder closes_;
 };
 

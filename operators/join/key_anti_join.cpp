@@ -27,6 +27,14 @@ class KeyAntiJoin : public SteppedOperator {
     RowIndex last = kNoRow;
   };
 
+  /// A time during which no right event has the key.
+  struct Hole {
+    Time from;
+    Time until;
+    Group group;
+  };
+  using Part = Parts::Part;
+
   const KeyedRows& left() const { return sides_[kLeft]; }
   const KeyedRows& right() const { return sides_[kRight]; }
 
@@ -40,15 +48,22 @@ class KeyAntiJoin : public SteppedOperator {
     gaps_.grow(left().size());
     last_ticks_.grow(left().size());
     list_left_rows(left().first_new());
-    for (RowIndex row = left().first_new(); row < left().size(); ++row) time_left_end(row);
     for (const RowIndex row : left().closed()) time_left_end(row);
     for (const RowIndex row : right().closed()) close_right(row);
-    next_right_ = right().first_new();
+    holes_.clear();
+    next_hole_ = 0;
+    right().rows().any_open() ? find_holes<true>() : find_holes<false>();
   }
 
   bool continue_step(Time until, Output& out) override {
-    while (next_right_ < right().size() && gaps_.unsent() < batch_size()) add_right(next_right_++);
-    const bool done = next_right_ == right().size();
+    parts_.clear();
+    while (next_hole_ < holes_.size() && parts_.size() < batch_size()) {
+      const Hole& hole = holes_[next_hole_++];
+      if (hole.from < hole.until) list_parts_in(hole);
+      cover_ends_.set(hole.group, covered_until(hole.group));
+    }
+    gaps_.end(parts_);
+    const bool done = next_hole_ == holes_.size();
     if (done) settle(until);
     gaps_.send(left().rows().columns(), out);
     if (done && sweeps_.due(held_bytes(), until)) sweep(until);
@@ -68,46 +83,44 @@ class KeyAntiJoin : public SteppedOperator {
     }
   }
 
-  /// Visits the key's left rows that start before `limit`, and unlists those that are then
-  /// finished.
-  template <class Visit>
-  void for_left_rows(Cover& cover, Time limit, Visit visit) {
+  /// Lists the parts of the key's left rows that are in the hole, and unlists the rows that end by
+  /// its end.
+  void list_parts_in(const Hole& hole) {
+    const Time* starts = left().rows().starts().data();
+    const Time* ends = left().rows().ends().data();
+    Cover& cover = covers_[hole.group];
     RowIndex* link = &cover.first;
     RowIndex previous = kNoRow;
-    for (RowIndex row = *link; row != kNoRow; row = *link) {
-      if (left().rows().starts()[row] >= limit) return;
-      visit(row, std::max(left().rows().starts()[row], cover.until));
-      if (gaps_.is_finished(row)) {
-        *link = later_[row];
-      } else {
-        link = &later_[row];
-        previous = row;
-      }
+    for (RowIndex row = *link; row != kNoRow; row = later_[row]) {
+      if (starts[row] >= hole.until) return;
+      parts_.push_back({std::max(starts[row], hole.from), std::min(ends[row], hole.until), row});
+      const bool stays = ends[row] > hole.until;
+      *link = choose(stays, row, later_[row]);
+      link = std::array{link, &later_[row]}[static_cast<std::size_t>(stays)];
+      previous = choose(stays, row, previous);
     }
     cover.last = previous;
   }
 
-  void add_right(RowIndex row) {
-    const Group group = right().groups()[row];
-    if (group == kNoGroup) return;
-    Cover& cover = covers_[group];
-    const Time start = right().rows().starts()[row];
-    if (start > cover.until && cover.open_rights == 0) {
-      for_left_rows(cover, start, [&](RowIndex uncovered, Time from) {
-        const Time end = left().rows().ends()[uncovered];
-        if (end <= start) {
-          gaps_.finish(uncovered, from, end);
-        } else {
-          gaps_.end(uncovered, from, start);
-        }
-      });
+  /// Extends the covers by the new right events. A key's timer may be early, so only one with a
+  /// hole needs it set.
+  template <bool kAnyOpen>
+  void find_holes() {
+    const RowLog& rows = right().rows();
+    const Group* groups = right().groups().data();
+    const Time* starts = rows.starts().data();
+    const Time* ends = rows.ends().data();
+    Cover* covers = covers_.data();
+    Sieve holes(holes_, right().size() - right().first_new());
+    for (RowIndex row = right().first_new(), size = right().size(); row < size; ++row) {
+      if (groups[row] == kNoGroup) continue;
+      Cover& cover = covers[groups[row]];
+      const Hole hole{cover.until, starts[row], groups[row]};
+      const bool is_open = kAnyOpen && rows.is_open(row);
+      holes.add_if(all_hold(hole.from <= hole.until, !kAnyOpen || cover.open_rights == 0), hole);
+      cover.until = std::max(hole.from, choose(is_open, kAlways, ends[row]));
+      if (kAnyOpen) cover.open_rights += static_cast<RowIndex>(is_open);
     }
-    if (right().rows().is_open(row)) {
-      ++cover.open_rights;
-    } else {
-      cover.until = std::max(cover.until, right().rows().ends()[row]);
-    }
-    cover_ends_.set(group, covered_until(group));
   }
 
   void close_right(RowIndex row) {
@@ -121,30 +134,44 @@ class KeyAntiJoin : public SteppedOperator {
 
   Time covered_until(Group group) const {
     if (group == kNoGroup) return kAlways;
-    return covers_[group].open_rights > 0 ? kForever : covers_[group].until;
+    return choose(covers_[group].open_rights > 0, kForever, covers_[group].until);
   }
 
-  Time uncovered_from(RowIndex row) const {
-    return std::max(left().rows().starts()[row], covered_until(left().groups()[row]));
+  /// From where nothing covers it any more.
+  Part rest_of(RowIndex row) const {
+    return {std::max(left().rows().starts()[row], covered_until(left().groups()[row])),
+            left().rows().ends()[row], row};
   }
 
   /// Finishes the left events that have ended, and announces the gaps that are under way.
   void settle(Time until) {
-    for (const RowIndex row : last_ticks_.take_before(until)) {
-      gaps_.finish(row, uncovered_from(row), left().rows().ends()[row]);
-    }
+    Buffer<Part> ended;
+    for (const RowIndex row : last_ticks_.take_before(until)) ended.push_back(rest_of(row));
+    parts_.clear();
     for (const Group group : cover_ends_.take_before(until)) {
-      for_left_rows(covers_[group], until,
-                    [&](RowIndex row, Time from) { gaps_.announce(row, from); });
+      const Time from = covered_until(group);
+      from < until ? list_parts_in({from, until, group}) : cover_ends_.set(group, from);
     }
-    for (RowIndex row = left().first_new(); row < left().size(); ++row) {
-      if (const Time from = uncovered_from(row); from < until) gaps_.announce(row, from);
-    }
+    settle_new_rows(until, ended);
+    gaps_.finish(ended);
+    gaps_.announce(parts_);
   }
 
-  Buffer<RowIndex> open_rights() const {
-    return rows_where(right().size(), [&](RowIndex row) { return right().rows().is_open(row); });
+  void settle_new_rows(Time until, Buffer<Part>& ended) {
+    const RowIndex first = left().first_new();
+    Buffer<Time> last_ticks(left().size() - first);
+    Sieve ending(ended, last_ticks.size());
+    Sieve going_on(parts_, last_ticks.size());
+    for (RowIndex i = 0; i < last_ticks.size(); ++i) {
+      const Part rest = rest_of(first + i);
+      ending.add_if(rest.until <= until, rest);
+      going_on.add_if(all_hold(rest.from<until, rest.until> until), rest);
+      last_ticks[i] = choose(rest.until <= until, kForever, rest.until - 1);
+    }
+    last_ticks_.set_from(first, last_ticks);
   }
+
+  Buffer<RowIndex> open_rights() const { return right().rows().open_rows(); }
 
   /// A right event is needed only while it is open. After that its key's cover stands for it.
   void sweep(Time until) {
@@ -213,7 +240,10 @@ class KeyAntiJoin : public SteppedOperator {
   Buffer<RowIndex> later_;  // By left row: the next in its key's list.
   DueTimes last_ticks_;     // By left row.
   SweepSchedule sweeps_;
-  RowIndex next_right_ = 0;
+  // Within a step.
+  Buffer<Hole> holes_;
+  std::size_t next_hole_ = 0;
+  Buffer<Part> parts_;
 };
 
 }  // namespace

@@ -1,152 +1,135 @@
 #include "operators/join/live_index.hpp"
 
 #include <algorithm>
-#include <bit>
+
+#include "engine/vector/kernels.hpp"
 
 namespace whilst {
 namespace {
 
-constexpr std::size_t kPrefetchDistance = 12;
+using slots::Bucket;
+using slots::kRightTag;
+using slots::TaggedRow;
 
-unsigned shift_of(Port side) { return static_cast<unsigned>(1 - side) * kRowBits; }
-
-std::uint32_t bucket_of(Group group, Port side) { return 2 * group + static_cast<Group>(side); }
+TaggedRow tagged(Port side, RowIndex row) { return side == kLeft ? row : row | kRightTag; }
 
 }  // namespace
 
+void Pairs::retain(Rows positions) {
+  for (Buffer<RowIndex>& side : rows) side.retain(positions);
+  lifetimes = lifetimes.gather(positions);
+}
+
 void LiveIndex::begin_step(const JoinSides& sides, std::size_t groups) {
-  buckets_.resize(2 * groups);
-  for (const Port side : {kLeft, kRight}) {
-    for (const RowIndex row : sides[side].closed()) update_end(sides, side, row);
+  for (const KeyedRows& side : sides) {
+    if (side.size() >= kRightTag)
+      throw RunError("a join holds over two billion events of one side");
+    if (buckets_.empty() && side.size() > 0) recent_ = side.rows().starts()[side.size() - 1];
   }
-  queue_in_order(sides);
+  buckets_.pad(groups, Bucket::empty());
+  arrivals_.clear();
+  for (const Port side : {kLeft, kRight}) {
+    const RowLog& rows = sides[side].rows();
+    const RowIndex first = sides[side].first_new();
+    for (const RowIndex row : sides[side].closed()) update_end(sides, side, row);
+    arrivals_.add(std::span(rows.starts()).subspan(first), rows.ends().data() + first,
+                  sides[side].groups().data() + first, tagged(side, first), recent_);
+  }
 }
 
 void LiveIndex::update_end(const JoinSides& sides, Port side, RowIndex row) {
   const Group group = sides[side].groups()[row];
   if (group == kNoGroup) return;
-  Bucket& bucket = buckets_[bucket_of(group, side)];
-  for (std::size_t slot = 0; slot < kSlots; ++slot) {
-    if (bucket.rows[slot] == row && bucket.ends[slot] == kForever) {
-      bucket.ends[slot] = sides[side].rows().ends()[row];
-    }
-  }
+  Bucket& bucket = buckets_[group];
+  std::size_t found = Bucket::kSlots;
+  for (std::size_t slot = Bucket::kSlots; slot-- > 0;)
+    found = choose(bucket.rows[slot] == tagged(side, row), slot, found);
+  if (found != Bucket::kSlots)
+    bucket.last_ticks[found] = slots::coarse(sides[side].rows().ends()[row] - 1, recent_);
 }
 
-/// Merges the two sides by start. The side is data here and in `find_pairs`, never a branch.
-void LiveIndex::queue_in_order(const JoinSides& sides) {
-  const std::array starts{sides[kLeft].rows().starts().data(),
-                          sides[kRight].rows().starts().data()};
-  const std::array ends{sides[kLeft].rows().ends().data(), sides[kRight].rows().ends().data()};
-  const std::array groups{sides[kLeft].groups().data(), sides[kRight].groups().data()};
-  const RowIndex left_size = sides[kLeft].size();
-  const RowIndex right_size = sides[kRight].size();
-  RowIndex left = sides[kLeft].first_new();
-  RowIndex right = sides[kRight].first_new();
-
-  arrivals_.clear();
-  next_ = 0;
-  Arrival* out = arrivals_.prepare(std::size_t{left_size - left} + (right_size - right));
-  std::size_t count = 0;
-  const auto queue = [&](Port side, RowIndex row) {
-    const Group group = groups[side][row];
-    out[count] = {starts[side][row], ends[side][row], row, bucket_of(group, side)};
-    count += static_cast<std::size_t>(group != kNoGroup);
-  };
-  while (left < left_size && right < right_size) {
-    const auto side = static_cast<RowIndex>(starts[kRight][right] < starts[kLeft][left]);
-    queue(side, left + (right - left) * side);
-    left += 1 - side;
-    right += side;
+Pairs LiveIndex::find_pairs(const JoinSides& sides, std::size_t enough) {
+  candidates_.arrivals.clear();
+  candidates_.others.clear();
+  while (!step_done() && candidates_.others.size() < enough) {
+    const slots::Crowded crowded = slots::probe(buckets_.data(), arrivals_, enough, candidates_);
+    if (crowded.arrival != kNoRow) use_overflow(sides, crowded);
   }
-  for (; left < left_size; ++left) queue(kLeft, left);
-  for (; right < right_size; ++right) queue(kRight, right);
-  arrivals_.commit(count);
+  return candidates_.others.empty() ? Pairs() : check_candidates(sides);
 }
 
-inline void LiveIndex::insert(const Arrival& arrival) {
-  Bucket& bucket = buckets_[arrival.bucket];
-  unsigned free_slots = 0;
-  for (unsigned slot = 0; slot < kSlots; ++slot) {
-    free_slots |= static_cast<unsigned>(bucket.ends[slot] <= arrival.start) << slot;
-  }
-  if (free_slots == 0) [[unlikely]] {
-    insert_overflow(bucket, arrival.row);
-    return;
-  }
-  const auto slot = static_cast<std::size_t>(std::countr_zero(free_slots));
-  bucket.ends[slot] = arrival.end;
-  bucket.rows[slot] = arrival.row;
-}
-
-void LiveIndex::insert_overflow(Bucket& bucket, RowIndex row) {
-  if (bucket.overflow == kNoRow) {
-    bucket.overflow = static_cast<RowIndex>(overflows_.size());
+LiveIndex::Overflow& LiveIndex::overflow_of(Bucket& bucket) {
+  if (bucket.overflow() == kNoRow) {
+    bucket.overflow() = static_cast<RowIndex>(overflows_.size());
     overflows_.emplace_back();
   }
-  overflows_[bucket.overflow].push_back(row);
+  return overflows_[bucket.overflow()];
 }
 
-Buffer<RowPair> LiveIndex::find_pairs(const JoinSides& sides, std::size_t enough) {
-  Buffer<RowPair> pairs;
-  const std::span<const Arrival> arrivals = arrivals_;
-  std::size_t next = next_;
-  pairs.prepare(std::min(enough, arrivals.size() - next) + kSlots);
-  for (; next < arrivals.size() && pairs.size() < enough; ++next) {
-    const std::size_t ahead =
-        arrivals[std::min(next + kPrefetchDistance, arrivals.size() - 1)].bucket;
-    __builtin_prefetch(&buckets_[ahead]);
-    __builtin_prefetch(&buckets_[ahead ^ 1U]);
+void LiveIndex::use_overflow(const JoinSides& sides, slots::Crowded crowded) {
+  const TaggedRow own = arrivals_.rows[crowded.arrival];
+  const Port side = own / kRightTag;
+  Overflow& lists = overflow_of(buckets_[arrivals_.groups[crowded.arrival]]);
+  if (!crowded.has_slot) lists[side].push_back(own);
 
-    const Arrival arrival = arrivals[next];
-    const Port side = arrival.bucket & 1U;
-    const RowPair own = RowPair{arrival.row} << shift_of(side);
-    const Bucket& others = buckets_[arrival.bucket ^ 1U];
-    RowPair* out = pairs.prepare(kSlots);
-    std::size_t found = 0;
-    for (std::size_t slot = 0; slot < kSlots; ++slot) {
-      out[found] = own | RowPair{others.rows[slot]} << shift_of(1 - side);
-      found += static_cast<std::size_t>(others.ends[slot] > arrival.start);
-    }
-    pairs.commit(found);
-    if (others.overflow != kNoRow) [[unlikely]]
-      probe_overflow(sides, arrival, pairs);
-    insert(arrival);
+  const Time now = arrivals_.starts[crowded.arrival];
+  const Time* ends = sides[1 - side].rows().ends().data();
+  std::vector<TaggedRow>& others = lists[1 - side];
+  std::size_t live = 0;
+  for (const TaggedRow row : others) {
+    others[live] = row;
+    live += static_cast<std::size_t>(ends[row & ~kRightTag] > now);
   }
-  next_ = next;
+  others.resize(live);
+  candidates_.others.append(others);
+  candidates_.arrivals.pad(candidates_.others.size(), crowded.arrival);
+}
+
+Pairs LiveIndex::check_candidates(const JoinSides& sides) const {
+  const std::size_t count = candidates_.others.size();
+  const Time* left_ends = sides[kLeft].rows().ends().data();
+  const Time* right_ends = sides[kRight].rows().ends().data();
+  Buffer<RowIndex> lefts(count);
+  Buffer<RowIndex> rights(count);
+  Buffer<Time> starts(count);
+  Buffer<Time> ends(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const RowIndex arrival = candidates_.arrivals[i];
+    const TaggedRow own = arrivals_.rows[arrival];
+    const TaggedRow other = candidates_.others[i];
+    const RowIndex left = lefts[i] = std::min(own, other);
+    const RowIndex right = rights[i] = own ^ other ^ left ^ kRightTag;
+    starts[i] = arrivals_.starts[arrival];
+    ends[i] = std::min(left_ends[left], right_ends[right]);
+  }
+  Pairs pairs{{std::move(lefts), std::move(rights)}, {starts.share(), ends.share()}};
+  if (!kernels::all_less(starts, ends))
+    pairs.retain(rows_where(count, [&](RowIndex i) { return starts[i] < ends[i]; }));
   return pairs;
 }
 
-void LiveIndex::probe_overflow(const JoinSides& sides, const Arrival& arrival,
-                               Buffer<RowPair>& pairs) {
-  const Port side = arrival.bucket & 1U;
-  const RowPair own = RowPair{arrival.row} << shift_of(side);
-  const Time* ends = sides[1 - side].rows().ends().data();
-  std::vector<RowIndex>& others = overflows_[buckets_[arrival.bucket ^ 1U].overflow];
-  RowPair* out = pairs.prepare(others.size());
-  std::size_t live = 0;
-  for (const RowIndex row : others) {
-    others[live] = row;
-    out[live] = own | RowPair{row} << shift_of(1 - side);
-    live += static_cast<std::size_t>(ends[row] > arrival.start);
-  }
-  others.resize(live);
-  pairs.commit(live);
-}
-
-void LiveIndex::rebuild(const JoinSides& sides, std::size_t groups) {
-  if (buckets_.capacity() > 8 * groups) buckets_ = std::vector<Bucket>();
-  buckets_.assign(2 * groups, Bucket());
+void LiveIndex::rebuild(const JoinSides& sides, std::size_t groups, Time now) {
+  constexpr std::size_t kAhead = 16;
+  recent_ = now;
+  if (buckets_.size() > 4 * groups) buckets_ = {};
+  buckets_.clear();
+  buckets_.pad(groups, Bucket::empty());
   overflows_ = decltype(overflows_)();
-  arrivals_ = {};
-  next_ = 0;
+  Buffer<std::uint8_t> filled(groups, 0);
   for (const Port side : {kLeft, kRight}) {
-    const Buffer<Group>& group_of = sides[side].groups();
+    const std::span<const Group> group_of = sides[side].groups();
+    const Time* ends = sides[side].rows().ends().data();
     for (RowIndex row = 0; row < group_of.size(); ++row) {
-      const Group ahead = group_of[std::min(row + kPrefetchDistance, group_of.size() - 1)];
-      if (ahead != kNoGroup) __builtin_prefetch(&buckets_[bucket_of(ahead, side)]);
+      __builtin_prefetch(buckets_.data() + group_of[std::min(row + kAhead, group_of.size() - 1)]);
       if (group_of[row] == kNoGroup) continue;
-      insert({kAlways, sides[side].rows().ends()[row], row, bucket_of(group_of[row], side)});
+      Bucket& bucket = buckets_[group_of[row]];
+      if (filled[group_of[row]] == Bucket::kSlots) {
+        overflow_of(bucket)[side].push_back(tagged(side, row));
+        continue;
+      }
+      const std::size_t slot = filled[group_of[row]]++;
+      bucket.last_ticks[slot] = slots::coarse(ends[row] - 1, recent_);
+      bucket.rows[slot] = tagged(side, row);
     }
   }
 }

@@ -22,28 +22,11 @@ EndedPairs Matcher::begin_step(const Step& step) {
 }
 
 Pairs Matcher::next_pairs() {
-  const Buffer<RowPair> found = index_.find_pairs(sides_, context_.batch_size);
-  if (found.empty()) return {};
-  Pairs pairs = with_lifetimes(found);
+  Pairs pairs = index_.find_pairs(sides_, context_.batch_size);
+  if (pairs.lifetimes.empty()) return {};
   if (!is_true(layout_.residual)) check_residual(pairs);
   if (sides_[kLeft].rows().any_open() || sides_[kRight].rows().any_open()) open_uncertain(pairs);
   return pairs;
-}
-
-Pairs Matcher::with_lifetimes(std::span<const RowPair> found) const {
-  const RowLog& left = sides_[kLeft].rows();
-  const RowLog& right = sides_[kRight].rows();
-  Buffer<RowIndex> left_rows(found.size());
-  Buffer<RowIndex> right_rows(found.size());
-  Buffer<Time> starts(found.size());
-  Buffer<Time> ends(found.size());
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    const auto l = left_rows[i] = static_cast<RowIndex>(found[i] >> kRowBits);
-    const auto r = right_rows[i] = static_cast<RowIndex>(found[i]);
-    starts[i] = std::max(left.starts()[l], right.starts()[r]);
-    ends[i] = std::min(left.ends()[l], right.ends()[r]);
-  }
-  return {{std::move(left_rows), std::move(right_rows)}, {starts.share(), ends.share()}};
 }
 
 std::vector<Column> Matcher::outputs(const Pairs& pairs) const {
@@ -59,8 +42,7 @@ void Matcher::check_residual(Pairs& pairs) const {
   Faults faults;
   const Buffer<RowIndex> matching = select_pairs(layout_.residual, sides_, pairs.rows, faults);
   if (!faults.empty()) context_.report_faults(pairs.lifetimes, faults);
-  for (Buffer<RowIndex>& rows : pairs.rows) rows.retain(matching);
-  pairs.lifetimes = pairs.lifetimes.gather(matching);
+  pairs.retain(matching);
 }
 
 void Matcher::open_uncertain(Pairs& pairs) {
@@ -81,7 +63,7 @@ void Matcher::open_uncertain(Pairs& pairs) {
 }
 
 std::optional<Buffer<RowIndex>> Matcher::end_step() {
-  if (!sweeps_.due(bytes(), until_)) return std::nullopt;
+  if (!sweeps_.due(row_bytes(), until_)) return std::nullopt;
   // Later events start at or after `until_`, so those that have ended by then cannot match again.
   std::array<Buffer<RowIndex>, 2> live;
   std::array<Buffer<RowIndex>, 2> numbers;
@@ -91,9 +73,9 @@ std::optional<Buffer<RowIndex>> Matcher::end_step() {
     sides_[side].retain(live[side]);
   }
   drop_unused_groups(keys_, sides_, {});
-  index_.rebuild(sides_, keys_.size());
+  index_.rebuild(sides_, keys_.size(), until_);
   open_pairs_.sweep(sides_, numbers);
-  sweeps_.swept(bytes(), {sides_[kLeft].rows().ends(), sides_[kRight].rows().ends()});
+  sweeps_.swept(row_bytes(), {sides_[kLeft].rows().ends(), sides_[kRight].rows().ends()});
   return std::move(live[kLeft]);
 }
 
@@ -109,13 +91,10 @@ void Matcher::restore(const SavedState& state, Time reached) {
   until_ = reached;
   for (const Port side : {kLeft, kRight})
     sides_[side].restore(state.table(kSideNames.at(side)), keys_);
-  index_.rebuild(sides_, keys_.size());
+  index_.rebuild(sides_, keys_.size(), until_);
   open_pairs_.restore(sides_, state);
 }
 
-std::size_t Matcher::bytes() const {
-  return keys_.bytes() + sides_[kLeft].bytes() + sides_[kRight].bytes() + index_.bytes() +
-         open_pairs_.bytes();
-}
+std::size_t Matcher::bytes() const { return keys_.bytes() + index_.bytes() + row_bytes(); }
 
 }  // namespace whilst

@@ -7,13 +7,6 @@
 
 namespace whilst {
 
-/// Matching pairs of rows, in order of start.
-struct Pairs {
-  PairRows rows;
-  /// Each pair's overlap, as an event with no columns.
-  Batch lifetimes;
-};
-
 /// The core of the joins that look at pairs: it holds both sides' live events, and reports when
 /// each matching pair begins and ends.
 class Matcher {
@@ -40,7 +33,9 @@ class Matcher {
   std::size_t bytes() const;
 
  private:
-  Pairs with_lifetimes(std::span<const RowPair> found) const;
+  std::size_t row_bytes() const {
+    return sides_[kLeft].bytes() + sides_[kRight].bytes() + open_pairs_.bytes();
+  }
   void check_residual(Pairs& pairs) const;
   void open_uncertain(Pairs& pairs);
 

@@ -17,11 +17,7 @@ class PairAntiJoin : public SteppedOperator {
         matcher_(std::move(layout), context) {}
 
  private:
-  /// How far a left event is covered.
-  struct Cover {
-    Time until;
-    std::size_t open_pairs;
-  };
+  using Part = Parts::Part;
 
   void begin_step(const Step& step, Output& out) override {
     const EndedPairs ended = matcher_.begin_step(step);
@@ -29,99 +25,126 @@ class PairAntiJoin : public SteppedOperator {
     const KeyedRows& left = matcher_.left();
     gaps_.grow(left.size());
     due_.grow(left.size());
-    for (RowIndex row = left.first_new(); row < left.size(); ++row) {
-      covers_.push_back({left.rows().starts()[row], 0});
-      revisit(row);
-    }
-    for (const RowIndex row : left.closed()) revisit(row);
+    covered_.append(std::span(left.rows().starts()).subspan(left.first_new()));
+    if (!open_pairs_.empty()) open_pairs_.pad(left.size(), 0);
     for (std::size_t i = 0; i < ended.left_rows.size(); ++i) {
-      Cover& cover = covers_[ended.left_rows[i]];
-      cover = {std::max(cover.until, ended.closes.ends[i]), cover.open_pairs - 1};
-      revisit(ended.left_rows[i]);
+      const RowIndex row = ended.left_rows[i];
+      covered_[row] = std::max(covered_[row], ended.closes.ends[i]);
+      --open_pairs_[row];
     }
+    unsettled_.append(left.closed());
+    unsettled_.append(ended.left_rows);
   }
 
   bool continue_step(Time until, Output& out) override {
     const Pairs pairs = matcher_.next_pairs();
     if (gives_pairs_ && !pairs.lifetimes.empty())
       out.branch(kPairs).send(pairs.lifetimes.with_columns(matcher_.outputs(pairs)));
-    for (std::size_t i = 0; i < pairs.lifetimes.size(); ++i) add_pair(pairs, i);
+    ending_.clear();
+    pairs.lifetimes.ids.empty() && open_pairs_.empty() ? cover<false>(pairs) : cover<true>(pairs);
+    // The timer of a gap that was announced stands at its event's end, which may now be too late.
+    gaps_.end(ending_, &unsettled_);
     const bool done = matcher_.step_done();
-    if (done) {
-      for (const RowIndex row : due_.take_before(until)) settle(row, until);
-    }
-    gaps_.send(matcher_.left().rows().columns(), gives_pairs_ ? out.branch(kGaps) : out);
+    if (done) open_pairs_.empty() ? settle<false>(until) : settle<true>(until);
+    if (done || gaps_.unsent() >= batch_size())
+      gaps_.send(matcher_.left().rows().columns(), gives_pairs_ ? out.branch(kGaps) : out);
     if (done) end_step();
     return done;
   }
 
-  /// Has the row settled when this step ends.
-  void revisit(RowIndex row) { due_.set(row, kAlways); }
-
-  void add_pair(const Pairs& pairs, std::size_t i) {
-    const RowIndex row = pairs.rows[kLeft][i];
-    Cover& cover = covers_[row];
-    if (cover.open_pairs == 0) gaps_.end(row, cover.until, pairs.lifetimes.starts[i]);
-    if (pairs.lifetimes.ids.empty() || pairs.lifetimes.ids[i] == kWhole) {
-      cover.until = std::max(cover.until, pairs.lifetimes.ends[i]);
-    } else {
-      ++cover.open_pairs;
+  /// Each pair covers its left event, and ends the gap before it, if there is one.
+  template <bool kAnyOpen>
+  void cover(const Pairs& pairs) {
+    const Batch& overlaps = pairs.lifetimes;
+    if (kAnyOpen) open_pairs_.pad(covered_.size(), 0);
+    Time* covered = covered_.data();
+    Sieve ending(ending_, overlaps.size());
+    for (std::size_t i = 0, count = overlaps.size(); i < count; ++i) {
+      const RowIndex row = pairs.rows[kLeft][i];
+      const Time from = covered[row];
+      const bool is_open = kAnyOpen && !overlaps.ids.empty() && overlaps.ids[i] != kWhole;
+      ending.add_if(all_hold(from < overlaps.starts[i], !kAnyOpen || open_pairs_[row] == 0),
+                    {from, overlaps.starts[i], row});
+      covered[row] = std::max(from, choose(is_open, kAlways, overlaps.ends[i]));
+      if (kAnyOpen) open_pairs_[row] += static_cast<RowIndex>(is_open);
     }
-    revisit(row);
   }
 
-  /// Gives what is certain of the row's next gap, and sets its timer for when more will be.
-  void settle(RowIndex row, Time until) {
-    const Cover cover = covers_[row];
-    const Time end = matcher_.left().rows().ends()[row];
-    if (cover.open_pairs > 0) return;
-    if (end <= until) {
-      gaps_.finish(row, cover.until, end);
-    } else if (cover.until < until) {
-      gaps_.announce(row, cover.until);
-      due_.set(row, end - 1);
-    } else {
-      due_.set(row, cover.until);
+  /// Gives what is certain of each row's next gap, and sets its timer for when more will be. A
+  /// timer may be early, so a pair that only covers a row for longer need not touch it.
+  template <bool kAnyOpen>
+  void settle(Time until) {
+    const KeyedRows& left = matcher_.left();
+    unsettled_.append(due_.take_before(until));
+    Buffer<Time> timers(unsettled_.size() + left.size() - left.first_new());
+    ending_.clear();
+    going_on_.clear();
+    {
+      Sieve ending(ending_, timers.size());
+      Sieve going_on(going_on_, timers.size());
+      const auto judge = [&, covered = covered_.data(),
+                          ends = left.rows().ends().data()](RowIndex row) {
+        const Part gap{covered[row], ends[row], row};
+        const bool is_gap = all_hold(gap.from < gap.until, !kAnyOpen || open_pairs_[row] == 0);
+        const bool outlasts = all_hold(is_gap, gap.until > until);
+        ending.add_if(is_gap != outlasts, gap);
+        going_on.add_if(all_hold(outlasts, gap.from < until), gap);
+        return choose(outlasts, choose(gap.from < until, gap.until - 1, gap.from), kForever);
+      };
+      Time* timer = timers.data();
+      for (const RowIndex row : unsettled_) *timer++ = judge(row);
+      for (RowIndex row = left.first_new(), size = left.size(); row < size; ++row)
+        *timer++ = judge(row);
     }
+    gaps_.finish(ending_);
+    gaps_.announce(going_on_);
+    for (std::size_t i = 0; i < unsettled_.size(); ++i) due_.set(unsettled_[i], timers[i]);
+    due_.set_from(left.first_new(), std::span(timers).subspan(unsettled_.size()));
+    unsettled_.clear();
   }
 
   void end_step() {
     const std::optional<Buffer<RowIndex>> live = matcher_.end_step();
     if (!live) return;
-    covers_.retain(*live);
+    covered_.retain(*live);
+    if (!open_pairs_.empty()) open_pairs_.retain(*live);
     gaps_.retain(*live);
     due_.retain(*live);
   }
 
   void save_held(SavedState& state) const override {
     const auto [rows, table] = matcher_.save(state);
-    table.set_numbers("covered until", rows, [&](RowIndex row) { return covers_[row].until; });
-    table.set_numbers("open pairs", rows, [&](RowIndex row) { return covers_[row].open_pairs; });
+    table.set_numbers("covered until", rows, [&](RowIndex row) { return covered_[row]; });
+    table.set_numbers("open pairs", rows,
+                      [&](RowIndex row) { return open_pairs_.empty() ? 0 : open_pairs_[row]; });
     gaps_.save(rows, table, state);
   }
 
   void restore_held(const SavedState& state) override {
     matcher_.restore(state, reached());
     const SavedTable& table = state.table(kSideNames[kLeft]);
-    const auto until = table.numbers("covered until");
-    const auto open_pairs = table.numbers<std::size_t>("open pairs");
+    covered_ = table.numbers("covered until");
+    open_pairs_ = table.numbers<RowIndex>("open pairs");
+    if (std::ranges::count(open_pairs_, 0) == std::ssize(open_pairs_)) open_pairs_ = {};
     gaps_.restore(table, state);
-    due_.grow(table.size());
-    for (RowIndex row = 0; row < table.size(); ++row) {
-      covers_.push_back({until[row], open_pairs[row]});
-      revisit(row);
-    }
+    unsettled_ = all_rows(table.size());
   }
 
   std::size_t held_bytes() const override {
-    return matcher_.bytes() + covers_.bytes() + gaps_.bytes() + due_.bytes();
+    return matcher_.bytes() + covered_.bytes() + open_pairs_.bytes() + gaps_.bytes() + due_.bytes();
   }
 
   bool gives_pairs_;
   Parts gaps_;
   Matcher matcher_;
-  Buffer<Cover> covers_;
+  // By left row.
+  Buffer<Time> covered_;         // By the pairs whose ends are known.
+  Buffer<RowIndex> open_pairs_;  // Empty until there is one.
   DueTimes due_;
+  // Within a step.
+  Buffer<RowIndex> unsettled_;  // The rows to look at when it ends, beside the new ones.
+  Buffer<Part> ending_;
+  Buffer<Part> going_on_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
 #include "engine/time/wide_time.hpp"
+#include "engine/vector/kernels.hpp"
 #include "operators/basic/filter.hpp"
 #include "operators/builder/stream_function.hpp"
 #include "operators/lifetime/lifetime_node.hpp"
@@ -91,9 +92,8 @@ class Last : public Operator {
       out.send(with_own_lengths(result));
       return;
     }
-    result.ends = changed(result.starts, [length = length_](Time start) {
-      return length ? add_clamped(start, *length) : kForever;
-    });
+    result.ends = length_ ? kernels::later_by(result.starts, *length_).share()
+                          : Buffer(result.size(), kForever).share();
     out.send(result);
   }
 

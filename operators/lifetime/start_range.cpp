@@ -2,6 +2,7 @@
 
 #include "engine/text/wording.hpp"
 #include "engine/time/wide_time.hpp"
+#include "engine/vector/kernels.hpp"
 #include "operators/common/arguments.hpp"
 
 namespace whilst {
@@ -12,10 +13,11 @@ StartRange StartRange::movable_by(std::string function, Time length) {
 }
 
 void StartRange::check(const Batch& batch, Faults& faults) const {
+  const kernels::Extent starts = kernels::extent(batch.starts);
+  if (starts.least >= least && starts.greatest <= greatest) return;
   for (RowIndex row = 0; row < batch.size(); ++row) {
     const Time start = batch.starts[row];
-    if (start >= least && start <= greatest) [[likely]]
-      continue;
+    if (start >= least && start <= greatest) continue;
     if (start != kAlways) {
       faults.push_back({row, quote(function) + " would move a start past the range of time"});
     } else if (!takes_always) {

@@ -13,6 +13,12 @@ namespace whilst {
 /// The position of a row in a batch, or in an operator's state.
 using RowIndex = std::uint32_t;
 
+namespace detail {
+inline constexpr std::size_t kHugePageBytes = std::size_t{2} << 20U;
+/// For at least one of those, where random access would otherwise wait for the page tables.
+std::shared_ptr<void> allocate_huge_pages(std::size_t bytes);
+}  // namespace detail
+
 /// An immutable run of values. Copies and slices share the memory.
 template <class T>
 class Array {
@@ -95,6 +101,7 @@ class Buffer {
   }
   void append(const T* values, std::span<const RowIndex> rows) {
     T* next = extend(rows.size());
+#pragma GCC unroll 4
     for (const RowIndex row : rows) *next++ = values[row];
   }
   /// Grows to `size` with copies of `value`. Never shrinks.
@@ -122,12 +129,20 @@ class Buffer {
   Array<T> share() const { return Array<T>(data_, size_); }
 
  private:
+  static std::shared_ptr<T> allocate(std::size_t count) {
+    if (count * sizeof(T) >= detail::kHugePageBytes)
+      return std::static_pointer_cast<T>(detail::allocate_huge_pages(count * sizeof(T)));
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): the size is not a constant.
+    auto values = std::make_shared_for_overwrite<T[]>(count);
+    T* first = values.get();
+    return {std::move(values), first};
+  }
+
   [[gnu::noinline]] void grow(std::size_t needed) {
     const std::size_t capacity = std::max(needed, 2 * capacity_);
-    // NOLINTNEXTLINE(modernize-avoid-c-arrays): the size is not a constant.
-    auto larger = std::make_shared_for_overwrite<T[]>(capacity);
+    std::shared_ptr<T> larger = allocate(capacity);
     std::copy_n(data(), size_, larger.get());
-    data_ = std::shared_ptr<T>(larger, larger.get());
+    data_ = std::move(larger);
     capacity_ = capacity;
   }
 

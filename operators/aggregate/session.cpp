@@ -1,54 +1,27 @@
-// TUMBLE and SESSION.
-
 #include <fmt/format.h>
 
 #include "engine/state/due_times.hpp"
 #include "engine/state/sweep_schedule.hpp"
+#include "engine/time/wide_time.hpp"
 #include "operators/aggregate/aggregate_node.hpp"
-#include "operators/common/grid.hpp"
 
 namespace whilst {
 
 namespace {
 
-/// A run ends where the grid's cell does.
-class Tumbling {
+/// A group's run of starts ends a gap after the last. It keeps their aggregates, and no rows.
+class Sessions : public SteppedOperator {
  public:
-  explicit Tumbling(Grid grid) : grid_(std::move(grid)) {}
-
-  Grid::Cell begin(Time start) {
-    if (start < cell_.start || start >= cell_.end) cell_ = grid_.cell_at(start);
-    return cell_;
-  }
-
-  static void extend(Grid::Cell& /*run*/, Time /*start*/) {}
-
- private:
-  Grid grid_;
-  Grid::Cell cell_{kAlways, kAlways};
-};
-
-/// A run ends a gap after its last start.
-struct Sessions {
-  Time gap;
-
-  Grid::Cell begin(Time start) const { return {start, add_clamped(start, gap)}; }
-  void extend(Grid::Cell& run, Time start) const { run.end = add_clamped(start, gap); }
-};
-
-/// For windows of which a group has one at a time. It keeps their aggregates, and no rows.
-template <class Rule>
-class Runs : public SteppedOperator {
- public:
-  Runs(Rule rule, const AggregateLayout& layout, const OperatorContext& context)
+  Sessions(Time gap, const AggregateLayout& layout, const OperatorContext& context)
       : SteppedOperator(1, context.batch_size),
-        rule_(std::move(rule)),
+        gap_(gap),
         layout_(layout.rows),
         aggregator_(layout, false, context),
         sweeps_(context.batch_size) {}
 
  private:
-  static constexpr Grid::Cell kNoRun{kAlways, kAlways};
+  using Run = Aggregator::Lifetime;
+  static constexpr Run kNoRun{kAlways, kAlways};
 
   void begin_step(const Step& step, Output& out) override {
     for (const Batch& batch : step.inputs[0].batches) {
@@ -66,16 +39,16 @@ class Runs : public SteppedOperator {
 
   void add(std::span<const Time> starts) {
     const Group* groups = groups_.data();
-    Grid::Cell* runs = runs_.data();
+    Run* runs = runs_.data();
     const std::span<Change> changes = aggregator_.note_rows(groups_);
     for (RowIndex row = 0; row < starts.size(); ++row) {
-      Grid::Cell& run = runs[groups[row]];
+      Run& run = runs[groups[row]];
       if (starts[row] < run.end) [[likely]] {
-        rule_.extend(run, starts[row]);
+        run.end = add_clamped(starts[row], gap_);
         continue;
       }
-      if (run.end != kNoRun.end) aggregator_.restart_before(changes[row], {run.start, run.end});
-      run = rule_.begin(starts[row]);
+      if (run.end != kNoRun.end) aggregator_.restart_before(changes[row], run);
+      run = {starts[row], add_clamped(starts[row], gap_)};
       starts_.set(groups[row], run.start);
       last_ticks_.set(groups[row], run.end - 1);
     }
@@ -92,20 +65,18 @@ class Runs : public SteppedOperator {
 
   /// A timer is set when its run begins, so the run may have been extended since.
   void end_if_over(Group group, Time until) {
-    const Grid::Cell run = runs_[group];
+    const Run run = runs_[group];
     if (run.end > until) {
       last_ticks_.set(group, run.end - 1);
       return;
     }
-    aggregator_.emit(group, {run.start, run.end}, true);
+    aggregator_.emit(group, run, true);
     runs_[group] = kNoRun;
     starts_.set(group, kForever);
     sweeps_.note_closed(1);
   }
 
-  Time cti_after(Time until) override {
-    return std::min(starts_.earliest(), rule_.begin(until).start);
-  }
+  Time cti_after(Time until) override { return std::min(starts_.earliest(), until); }
 
   Buffer<Group> running_groups() const {
     return rows_where(keys_.size(), [&](Group group) { return starts_.is_set(group); });
@@ -150,13 +121,13 @@ class Runs : public SteppedOperator {
            aggregator_.bytes();
   }
 
-  Rule rule_;
+  Time gap_;
   KeyedRows::Layout layout_;
   KeyTable keys_{true};
   Aggregator aggregator_;
   Buffer<Group> groups_;  // Of the batch at hand.
   // By group.
-  Buffer<Grid::Cell> runs_;
+  Buffer<Run> runs_;
   DueTimes starts_;
   DueTimes last_ticks_;
   Buffer<Group> due_;
@@ -164,28 +135,15 @@ class Runs : public SteppedOperator {
   SweepSchedule sweeps_;
 };
 
-WindowPlan plan_tumble(Arguments& arguments) {
-  const Grid grid(arguments);
-  const std::string description = fmt::format("TUMBLE({})", grid.description());
-  return {.description = description,
-          .starts = StartRange{.function = description, .least = grid.cell_at(kAlways).end},
-          .make = make_window<Runs<Tumbling>>(Tumbling(grid))};
-}
-
 WindowPlan plan_session(Arguments& arguments) {
   arguments.require_starts();
   const Time gap = arguments.length(0, "gap", Arguments::Sign::positive);
   return {.description = fmt::format("SESSION({})", arguments.describe(gap)),
           .starts = StartRange{"SESSION"},
-          .make = make_window<Runs<Sessions>>(Sessions{gap})};
+          .make = make_window<Sessions>(gap)};
 }
 
 }  // namespace
-
-WindowKind tumble_window() {
-  return {{"TUMBLE", "TUMBLE(size [, offset] [, time_zone => name])", 1, 2, {"time_zone"}},
-          plan_tumble};
-}
 
 WindowKind session_window() { return {{"SESSION", "SESSION(gap)", 1}, plan_session}; }
 

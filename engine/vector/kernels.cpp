@@ -1,0 +1,234 @@
+// Highway includes this file once for each instruction set. Where a plain loop stands here, the
+// compiler turns it into that set's vector instructions.
+
+#include "engine/vector/kernels.hpp"
+
+#include <bit>
+
+#include "engine/vector/scramble.hpp"
+#include "engine/vector/set_bits.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/vector/kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace whilst::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+Extent extent(Words words) {
+  Extent found;
+  for (const std::int64_t word : words)
+    found = {std::min(found.least, word), std::max(found.greatest, word)};
+  return found;
+}
+
+bool all_less(Words a, Words b) {
+  std::int64_t wrong = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) wrong |= static_cast<std::int64_t>(a[i] >= b[i]);
+  return wrong == 0;
+}
+
+bool all_less_and_ascending(Words a, Words b) {
+  auto wrong = static_cast<std::int64_t>(!a.empty() && a[0] >= b[0]);
+  for (std::size_t i = 1; i < a.size(); ++i)
+    wrong |= static_cast<std::int64_t>(a[i] >= b[i]) | static_cast<std::int64_t>(a[i] < a[i - 1]);
+  return wrong == 0;
+}
+
+constexpr std::size_t kEight = 8;
+
+/// Tests eight rows from `first` on, a vector at a time. Writes eight numbers, beginning with the
+/// rows that pass, and returns how many do.
+template <class D, class Test>
+HWY_INLINE std::size_t sift_eight(D d, std::size_t first, RowIndex* out, Test test) {
+  unsigned passed = 0;
+  for (std::size_t lane = 0; lane < kEight; lane += hn::Lanes(d)) {
+    std::array<std::uint8_t, 8> bits{};
+    hn::StoreMaskBits(d, test(first + lane), bits.data());
+    passed |= unsigned{bits[0]} << lane;
+  }
+  const hn::CappedTag<RowIndex, kEight> rows;
+  for (std::size_t lane = 0; lane < kEight; lane += hn::Lanes(rows)) {
+    const auto offsets = hn::Load(rows, &kSetBits[passed][lane]);
+    hn::StoreU(hn::Add(offsets, hn::Set(rows, static_cast<RowIndex>(first))), rows, out + lane);
+  }
+  return hwy::PopCount(passed);
+}
+
+/// The rows whose values are at most `width` above `least`, wrapping around.
+template <class T>
+std::size_t rows_within(std::span<const T> values, T least, T width, RowIndex* out) {
+  const hn::CappedTag<T, kEight> d;
+  const auto is_within = [=](std::size_t row) HWY_ATTR {
+    return hn::Not(
+        hn::Gt(hn::Sub(hn::LoadU(d, &values[row]), hn::Set(d, least)), hn::Set(d, width)));
+  };
+  std::size_t count = 0;
+  std::size_t row = 0;
+  for (; row + kEight <= values.size(); row += kEight)
+    count += sift_eight(d, row, out + count, is_within);
+  for (; row < values.size(); ++row) {
+    out[count] = static_cast<RowIndex>(row);
+    count += static_cast<std::size_t>(values[row] - least <= width);
+  }
+  return count;
+}
+
+std::size_t rows_between(Words words, std::int64_t least, std::int64_t greatest, RowIndex* out) {
+  const auto from = static_cast<std::uint64_t>(least);
+  return rows_within({reinterpret_cast<const std::uint64_t*>(words.data()), words.size()}, from,
+                     static_cast<std::uint64_t>(greatest) - from, out);
+}
+
+std::size_t rows_equal_to(std::span<const std::uint32_t> numbers, std::uint32_t wanted,
+                          RowIndex* out) {
+  return rows_within(numbers, wanted, 0U, out);
+}
+
+void later_by(Words times, Time length, Time* out) {
+  for (std::size_t i = 0; i < times.size(); ++i)
+    out[i] = std::min(times[i], kForever - length) + length;
+}
+
+void mix(const std::uint64_t* hashes, Words words, std::uint64_t* out) {
+  for (std::size_t i = 0; i < words.size(); ++i)
+    out[i] = scramble((hashes == nullptr ? 0 : hashes[i]) ^ static_cast<std::uint64_t>(words[i]));
+}
+
+std::size_t take_due(Time* timers, std::span<const RowIndex> blocks, Time limit, Time* bounds,
+                     RowIndex* due) {
+  constexpr std::size_t kAhead = 12;
+  const hn::CappedTag<Time, kEight> d;
+  const auto never = hn::Set(d, kForever);
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    const Time* coming = timers + blocks[std::min(i + kAhead, blocks.size() - 1)] * kTimersInBlock;
+    __builtin_prefetch(coming);
+    __builtin_prefetch(coming + kTimersInBlock / 2);
+    auto least = never;
+    const auto take = [&](std::size_t at) HWY_ATTR {
+      const auto times = hn::LoadU(d, timers + at);
+      const auto is_due = hn::Lt(times, hn::Set(d, limit));
+      const auto rest = hn::IfThenElse(is_due, never, times);
+      hn::StoreU(rest, d, timers + at);
+      least = hn::Min(least, rest);
+      return is_due;
+    };
+    for (std::size_t lane = 0; lane < kTimersInBlock; lane += kEight)
+      count += sift_eight(d, blocks[i] * kTimersInBlock + lane, due + count, take);
+    bounds[blocks[i]] = hn::GetLane(hn::MinOfLanes(d, least));
+  }
+  return count;
+}
+
+void find_bounds(Words timers, Time* bounds) {
+  const hn::CappedTag<Time, kTimersInBlock> d;
+  for (std::size_t first = 0; first < timers.size(); first += kTimersInBlock) {
+    auto least = hn::Set(d, kForever);
+    for (std::size_t lane = 0; lane < kTimersInBlock; lane += hn::Lanes(d))
+      least = hn::Min(least, hn::LoadU(d, &timers[first + lane]));
+    *bounds++ = hn::GetLane(hn::MinOfLanes(d, least));
+  }
+}
+
+/// A bit for each of `kPadding` bytes.
+std::uint64_t bits_of_bytes(const char* text, std::array<char, 4> wanted) {
+  const hn::CappedTag<std::uint8_t, kPadding> d;
+  std::uint64_t all = 0;
+  for (std::size_t at = 0; at < kPadding; at += hn::Lanes(d)) {
+    const auto bytes = hn::LoadU(d, reinterpret_cast<const std::uint8_t*>(text + at));
+    auto found = hn::FirstN(d, 0);
+    for (const char byte : wanted)
+      found = hn::Or(found, hn::Eq(bytes, hn::Set(d, static_cast<std::uint8_t>(byte))));
+    std::array<std::uint8_t, 8> bits{};
+    hn::StoreMaskBits(d, found, bits.data());
+    all |= std::bit_cast<std::uint64_t>(bits) << at;
+  }
+  return all;
+}
+
+std::size_t find_bytes(std::string_view text, std::array<char, 4> wanted, std::uint32_t* out) {
+  constexpr int kAtOnce = 4;
+  std::size_t count = 0;
+  for (std::size_t first = 0; first < text.size(); first += kPadding) {
+    std::uint64_t bits = bits_of_bytes(text.data() + first, wanted);
+    if (text.size() - first < kPadding) bits &= (std::uint64_t{1} << (text.size() - first)) - 1;
+    // Writing a few too many makes the number of rounds easier to predict.
+    std::uint32_t* next = out + count;
+    for (count += hwy::PopCount(bits); bits != 0;) {
+      for (int i = 0; i < kAtOnce; ++i, bits &= bits - 1)
+        *next++ =
+            static_cast<std::uint32_t>(first) + static_cast<std::uint32_t>(std::countr_zero(bits));
+    }
+  }
+  return count;
+}
+
+}  // namespace whilst::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace whilst::kernels {
+
+HWY_EXPORT(extent);
+HWY_EXPORT(all_less);
+HWY_EXPORT(all_less_and_ascending);
+HWY_EXPORT(rows_between);
+HWY_EXPORT(rows_equal_to);
+HWY_EXPORT(later_by);
+HWY_EXPORT(mix);
+HWY_EXPORT(take_due);
+HWY_EXPORT(find_bounds);
+HWY_EXPORT(find_bytes);
+
+Extent extent(Words words) { return HWY_DYNAMIC_DISPATCH(extent)(words); }
+
+bool all_less(Words a, Words b) { return HWY_DYNAMIC_DISPATCH(all_less)(a, b); }
+
+bool all_less_and_ascending(Words a, Words b) {
+  return HWY_DYNAMIC_DISPATCH(all_less_and_ascending)(a, b);
+}
+
+Buffer<RowIndex> rows_between(Words words, std::int64_t least, std::int64_t greatest) {
+  Buffer<RowIndex> rows;
+  rows.commit(
+      HWY_DYNAMIC_DISPATCH(rows_between)(words, least, greatest, rows.prepare(words.size())));
+  return rows;
+}
+
+Buffer<RowIndex> rows_equal_to(std::span<const std::uint32_t> numbers, std::uint32_t wanted) {
+  Buffer<RowIndex> rows;
+  rows.commit(HWY_DYNAMIC_DISPATCH(rows_equal_to)(numbers, wanted, rows.prepare(numbers.size())));
+  return rows;
+}
+
+Buffer<Time> later_by(Words times, Time length) {
+  Buffer<Time> later(times.size());
+  HWY_DYNAMIC_DISPATCH(later_by)(times, length, later.data());
+  return later;
+}
+
+Buffer<std::uint64_t> mix(std::span<const std::uint64_t> hashes, Words words) {
+  Buffer<std::uint64_t> mixed(words.size());
+  HWY_DYNAMIC_DISPATCH(mix)(hashes.empty() ? nullptr : hashes.data(), words, mixed.data());
+  return mixed;
+}
+
+std::size_t take_due(Time* timers, std::span<const RowIndex> blocks, Time limit, Time* bounds,
+                     RowIndex* due) {
+  return HWY_DYNAMIC_DISPATCH(take_due)(timers, blocks, limit, bounds, due);
+}
+
+void find_bounds(Words timers, Time* bounds) { HWY_DYNAMIC_DISPATCH(find_bounds)(timers, bounds); }
+
+void find_bytes(std::string_view text, std::array<char, 4> wanted,
+                Buffer<std::uint32_t>& positions) {
+  positions.commit(
+      HWY_DYNAMIC_DISPATCH(find_bytes)(text, wanted, positions.prepare(text.size() + kPadding)));
+}
+
+}  // namespace whilst::kernels
+#endif
