@@ -31,6 +31,7 @@ class Feeder {
       sources[i]->start(
           use, runtime_.producer(use.name, {.when_full = WhenFull::exceed}),
           {options_.runtime.batch_size, options_.keep_text, options_.runtime.journal != nullptr});
+      if (options_.decodes_ahead && sources[i]->may_use_other_threads()) sources[i]->decode_ahead();
       const bool may_hold_up = use.needs_ctis && sources[i]->is_pipe() && sources[i]->is_manual();
       open_.push_back({sources[i], may_hold_up});
     }

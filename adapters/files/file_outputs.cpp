@@ -1,6 +1,7 @@
 #include "adapters/files/file_outputs.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -17,15 +18,21 @@ std::string place_of(const sql::BoundOutput& output) {
 
 Subscriber FileOutputs::Sink::subscriber() {
   Subscriber subscriber{[this](const EventBatch& events) {
-    encoder->write(events, file->text());
-    file->flush_if_full();
+    write([this, events] { encoder->write(events, file->text()); });
   }};
   if (!format.layout().ctis) return subscriber;
   subscriber.on_cti = [this](Time cti) {
-    if (cti != kForever) encoder->write_cti(cti, file->text());
-    file->flush_if_full();
+    if (cti != kForever) write([this, cti] { encoder->write_cti(cti, file->text()); });
   };
   return subscriber;
+}
+
+void FileOutputs::Sink::write(TaskQueue::Task encode) const {
+  auto task = [to = file, encode = std::move(encode)] {
+    encode();
+    to->flush_if_full();
+  };
+  writer != nullptr ? writer->post(std::move(task)) : task();
 }
 
 void FileOutputs::protect(const std::string& input, std::span<const std::string> files) {
@@ -77,6 +84,21 @@ void FileOutputs::open(const std::optional<sql::Name>& rejects,
   if (rejects) rejects_ = open_file(rejects->text);
 }
 
+void FileOutputs::write_behind() {
+  for (const OutputFile& file : files_) {
+    const auto is_plain = [&](const Sink& sink) {
+      return sink.file != &file || sink.format.is_jsonl() || sink.format.is_delimited();
+    };
+    if (&file == rejects_ || ::isatty(file.descriptor()) == 1 ||
+        !std::ranges::all_of(sinks_, is_plain))
+      continue;
+    WriteBehind& writer = writers_.emplace_back();
+    for (Sink& sink : sinks_) {
+      if (sink.file == &file) sink.writer = &writer;
+    }
+  }
+}
+
 void FileOutputs::check_can_append(const std::filesystem::path& file) {
   OutputFile trial(file, OutputFile::Mode::append);
   for (Sink& sink : sinks_) {
@@ -100,11 +122,13 @@ void FileOutputs::add_reject(const Reject& reject) {
 }
 
 void FileOutputs::flush() {
+  for (WriteBehind& writer : writers_) writer.wait();
   for (Sink& sink : sinks_) sink.encoder->flush(sink.file->text());
   for (OutputFile& file : files_) file.flush();
 }
 
 void FileOutputs::commit() {
+  for (WriteBehind& writer : writers_) writer.wait();
   for (Sink& sink : sinks_) sink.encoder->finish(sink.file->text());
   for (OutputFile& file : files_) file.close();
   for (OutputFile& file : files_) file.commit();

@@ -4,6 +4,7 @@
 
 #include "adapters/files/output_file.hpp"
 #include "adapters/files/output_format.hpp"
+#include "adapters/files/write_behind.hpp"
 
 namespace whilst {
 
@@ -25,9 +26,11 @@ class FileOutputs {
     OutputFormat format;
     std::unique_ptr<Encoder> encoder{};
     OutputFile* file = nullptr;
+    WriteBehind* writer = nullptr;  ///< If set, it alone encodes and writes.
 
     /// It may be made before `open`, but not called.
     Subscriber subscriber();
+    void write(TaskQueue::Task encode) const;
   };
 
   explicit FileOutputs(Options options) : options_(std::move(options)) {}
@@ -42,6 +45,9 @@ class FileOutputs {
             const std::function<void(const std::filesystem::path&)>& on_temporary = {});
   /// Throws what `open` would of a file that is there to be appended to, and changes nothing.
   void check_can_append(const std::filesystem::path& file);
+  /// After `open`: from now on each file that has only JSON Lines or delimited text, and is no
+  /// terminal, is encoded and written by a thread of its own.
+  void write_behind();
   const std::deque<Sink>& sinks() const { return sinks_; }
   /// Once they are open, the rejects among them.
   const std::deque<OutputFile>& files() const { return files_; }
@@ -63,6 +69,7 @@ class FileOutputs {
   std::deque<Sink> sinks_;
   std::deque<OutputFile> files_;
   OutputFile* rejects_ = nullptr;
+  std::deque<WriteBehind> writers_;  // Last, so that they stop first.
 };
 
 }  // namespace whilst

@@ -11,6 +11,7 @@ namespace whilst {
 namespace {
 
 constexpr std::size_t kPipeSampleEvents = 1000;
+constexpr std::size_t kSurveyedAtOnce = 1024;
 // Long records make a batch end sooner.
 constexpr std::size_t kBatchBytes = std::size_t{4} << 20U;
 
@@ -33,9 +34,13 @@ FileSource::FileSource(sql::Declaration declared, SourceContext context)
              InputFormat(declared_, files_, *context_.extensions),
              files_.size() > 1,
              {},
-             context_.on_read,
+             [this](std::uint64_t bytes) {
+               if (context_.on_read) ahead_.later(std::bind_front(context_.on_read, bytes));
+             },
              context_.most_held},
-      notices_(context_.notify, name(), shown_place(declared_, files_)),
+      notices_(
+          [this](const std::string& text) { ahead_.later(std::bind_front(context_.notify, text)); },
+          name(), shown_place(declared_, files_)),
       survey_(time_options_) {
   declared_.settings.wall_time("reload");
   declared_.settings.refuse_unknown("an input");
@@ -74,7 +79,12 @@ bool FileSource::survey_next_file() {
 }
 
 bool FileSource::survey() {
-  while (file_ && !survey_is_complete()) {
+  const auto see = [this](const RecordBlock& block) { return survey_.see(block); };
+  for (std::size_t records = 0; file_ && !survey_is_complete(); ++records) {
+    if (records % kSurveyedAtOnce == 1 && !is_pipe() && !declared_.columns) {
+      while (file_->next_block(kSurveyedAtOnce, see)) {
+      }
+    }
     const bool has_record = file_->next();
     if (!header_) header_ = file_->parser().header();
     if (has_record) {
@@ -257,7 +267,27 @@ const TextRecord* FileSource::next_record() {
   return file_->next() ? &file_->record() : nullptr;
 }
 
+bool FileSource::may_use_other_threads() const {
+  return !files_.empty() && !is_pipe() && setup_.format.is_built_in() && computed_times_.empty();
+}
+
+void FileSource::decode_ahead() {
+  target_ = [this, target = std::move(target_)](Entry::Body body, std::string copies) {
+    ahead_.later([&target, body = std::move(body), copies = std::move(copies)]() mutable {
+      target(std::move(body), std::move(copies));
+    });
+  };
+  ahead_.start([this] { return decode_more() != Outcome::ended; });
+}
+
 FileSource::Outcome FileSource::send_more() {
+  if (!ahead_.has_started()) return decode_more();
+  return ahead_.take_step() ? Outcome::sent : Outcome::ended;
+}
+
+FileSource::Outcome FileSource::decode_more() {
+  const auto decode = [this](const RecordBlock& block) { return decoder_->add(block); };
+  if (!merge_ && file_->next_block(sending_.batch_size, decode)) return Outcome::sent;
   std::size_t bytes = 0;
   bool sent = false;
   while (!sent && decoder_->unsent() < sending_.batch_size && bytes < kBatchBytes) {

@@ -7,6 +7,7 @@
 #include "adapters/files/file_merge.hpp"
 #include "adapters/files/file_options.hpp"
 #include "adapters/files/file_rules.hpp"
+#include "adapters/files/read_ahead.hpp"
 #include "adapters/files/source_notices.hpp"
 #include "adapters/formats/computed_time.hpp"
 #include "adapters/formats/survey.hpp"
@@ -84,6 +85,10 @@ class FileSource {
 
   void start(const InputUse& use, DecoderTarget target, const Sending& sending);
   void start(const InputUse& use, BatchProducer producer, const Sending& sending);
+  /// Whether it is regular files, and reading them runs no user code.
+  bool may_use_other_threads() const;
+  /// After `start`: from now on another thread decodes. The calls that it causes stay on this one.
+  void decode_ahead();
   /// Sends a batch, or the events up to a CTI or a bad record.
   Outcome send_more();
   /// The same, but it waits so long for a pipe. False once it has ended.
@@ -104,6 +109,7 @@ class FileSource {
   void remark_on_layout() const;
   void pass_on(Entry::Body body, std::string copies);
   const TextRecord* next_record();
+  Outcome decode_more();
   void finish();
 
   sql::Declaration declared_;
@@ -129,6 +135,7 @@ class FileSource {
   DecoderTarget target_;
   Sending sending_{0};
   InputUse use_;
+  ReadAhead ahead_;  // Last, so that it stops first.
 };
 
 }  // namespace whilst

@@ -21,6 +21,8 @@ class InputFile {
   /// For messages.
   const std::string& name() const { return name_; }
   bool is_pipe() const { return is_pipe_; }
+  /// Whether it is a regular file, whose bytes are the text.
+  bool is_plain_file() const { return !is_pipe_ && stages_.empty(); }
   int descriptor() const { return descriptor_.number(); }
   TextBuffer& buffer() { return buffer_; }
 

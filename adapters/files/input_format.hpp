@@ -20,6 +20,7 @@ class InputFormat {
   Copying copying() const;
   const std::optional<std::string>& encoding() const { return encoding_; }
   bool is_delimited() const { return is("csv") || is("tsv"); }
+  bool is_built_in() const { return !reader_; }
   bool is_jsonl() const { return is("jsonl"); }
   /// Whether each line stands alone, so that reading can go on after any one.
   bool is_line_by_line() const { return is_jsonl() || is("lines"); }

@@ -23,6 +23,15 @@ bool RecordFile::next() {
   return true;
 }
 
+bool RecordFile::next_block(std::size_t most_rows,
+                            const std::function<bool(const RecordBlock&)>& take) {
+  constexpr std::size_t kFewBytes = std::size_t{16} * 1024;
+  if (setup_.complete || setup_.has_several_files) return false;
+  // An error in unpacking must be met at its own line, and so only by `next`.
+  if (file_.is_plain_file() && file_.buffer().unread().size() < kFewBytes && !ended()) read();
+  return parser_->next_block(most_rows, take);
+}
+
 bool RecordFile::read() {
   if (file_.buffer().unread().size() > setup_.most_held)
     fail(RunError("more of its text must be held at once than --memory-limit allows"));

@@ -26,6 +26,8 @@ class RecordFile {
 
   /// Moves to the next record. False at the end, or if a pipe has no more for now.
   bool next();
+  /// As RecordParser::next_block.
+  bool next_block(std::size_t most_rows, const std::function<bool(const RecordBlock&)>& take);
   const TextRecord& record() const { return record_; }
   /// After `next` has said no: whether that is the end.
   bool ended() { return file_.buffer().ended(); }

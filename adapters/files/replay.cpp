@@ -1,6 +1,7 @@
 #include "adapters/files/replay.hpp"
 
 #include <fmt/core.h>
+#include <sched.h>
 
 #include <algorithm>
 
@@ -9,6 +10,16 @@
 #include "engine/text/wording.hpp"
 
 namespace whilst {
+namespace {
+
+std::size_t usable_cores() {
+  cpu_set_t cores{};
+  ::sched_getaffinity(0, sizeof cores, &cores);
+  return std::clamp<std::size_t>(static_cast<std::size_t>(CPU_COUNT(&cores)), 1,
+                                 RuntimeOptions::kMaxThreads);
+}
+
+}  // namespace
 
 Replay::Replay(SourceText script, const Bindings& bindings, ReplaySetup setup)
     : listener_(std::move(setup.listener)),
@@ -19,6 +30,7 @@ Replay::Replay(SourceText script, const Bindings& bindings, ReplaySetup setup)
       playback_(setup.recording
                     ? std::make_unique<record::Playback>(*setup.recording, listener_.notify)
                     : nullptr),
+      threads_(setup.threads.value_or(is_live() ? 1 : usable_cores())),
       outputs_({OutputFile::Mode::replace, is_live() ? Shape::edge : Shape::interval, &extensions_,
                 listener_.before_results}) {
   if (playback_) playback_->declare_inputs(inputs_, program_);
@@ -61,7 +73,7 @@ std::vector<sql::BoundInput> Replay::add_inputs(Query& query) {
   }
   begin_reading(true);
   for (FileSource& source : sources_) source.open();
-  survey_all(sources());
+  survey_all(sources(), has_threads_for_text() ? threads_ : 1);
   std::vector<sql::BoundInput> bound;
   auto source = sources_.begin();
   for (const record::RecordedInput* input : recorded)
@@ -69,12 +81,20 @@ std::vector<sql::BoundInput> Replay::add_inputs(Query& query) {
   return bound;
 }
 
+bool Replay::has_threads_for_text() const {
+  constexpr std::size_t kLeastMemory = std::size_t{128} << 20U;
+  return threads_ > 1 && memory_limit_.value_or(SIZE_MAX) >= kLeastMemory;
+}
+
 void Replay::note_read(std::uint64_t bytes) {
-  progress_.bytes += bytes;
+  bytes_read_ += bytes;
+  if (std::this_thread::get_id() != own_thread_) return;
+  progress_.bytes = bytes_read_;
   if (listener_.on_progress) listener_.on_progress(progress_);
 }
 
 void Replay::begin_reading(bool is_survey) {
+  bytes_read_ = 0;
   progress_ = {is_survey, 0, playback_ && !is_survey ? playback_->bytes() : 0};
   for (const FileSource& source : sources_) {
     if (is_survey ? source.declared().columns.has_value() : !use_of(source.name()).used) continue;
@@ -141,6 +161,7 @@ Stats Replay::run(const ReplayOptions& options) {
   check_inputs();
   warn();
   outputs_.open(options.rejects, options.on_temporary);
+  if (has_threads_for_text()) outputs_.write_behind();
   if (options.record) start_recording(*options.record);
   begin_reading(false);
   try {
@@ -175,14 +196,15 @@ Stats Replay::feed(const ReplayOptions& options) {
     outputs_.add_reject(reject);
   };
   const RuntimeOptions runtime{.batch_size = options.batch_size,
-                               .threads = options.threads,
+                               .threads = threads_,
                                .memory_limit = memory_limit_,
                                .on_reject = on_reject,
                                .journal = recorder_ ? &*recorder_ : nullptr};
   const auto flush = [this] { outputs_.flush(); };
   if (!playback_)
-    return feed_to_the_end(plan(), sources(),
-                           {runtime, outputs_.keeps_rejects(), listener_.notify, flush});
+    return feed_to_the_end(
+        plan(), sources(),
+        {runtime, outputs_.keeps_rejects(), listener_.notify, flush, has_threads_for_text()});
   return playback_->run(plan(), sources(),
                         {runtime, outputs_.keeps_rejects(), options.speed, flush,
                          std::bind_front(&Replay::note_read, this)});

@@ -21,11 +21,12 @@ struct ReplaySetup {
   /// The inputs that it has are read from there, and not from their places.
   std::optional<std::filesystem::path> recording{};
   std::optional<std::size_t> memory_limit{};
+  /// By default every core, but for a server's recording, which has a server's one.
+  std::optional<std::size_t> threads{};
 };
 
 struct ReplayOptions {
   std::size_t batch_size = RuntimeOptions().batch_size;
-  std::size_t threads = 1;
   /// Where late and bad records go. It is kept when one of them fails the run.
   std::optional<sql::Name> rejects;
   /// Told of each of them that does not.
@@ -57,6 +58,8 @@ class Replay {
   std::vector<sql::BoundInput> add_inputs(Query& query);
   std::vector<sql::BoundOutput> bind(Query& query);
   bool is_live() const { return playback_ != nullptr && playback_->is_live(); }
+  /// They hold some batches each, which a small memory limit has no room for.
+  bool has_threads_for_text() const;
   void begin_reading(bool is_survey);
   void note_read(std::uint64_t bytes);
   void add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& query);
@@ -70,11 +73,14 @@ class Replay {
   Listener listener_;
   std::optional<std::size_t> memory_limit_;
   ReadProgress progress_{};
+  std::atomic<std::uint64_t> bytes_read_ = 0;
+  std::thread::id own_thread_ = std::this_thread::get_id();
   Extensions extensions_;
   sql::Program program_;
   std::vector<sql::Declaration> inputs_;
   std::deque<FileSource> sources_;
   std::unique_ptr<record::Playback> playback_;
+  std::size_t threads_;
   FileOutputs outputs_;
   std::optional<Plan> plan_;
   store::Disk disk_;

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <chrono>
+#include <future>
 
 #include "adapters/files/feeder.hpp"
 
 namespace whilst {
+namespace {
 
-void survey_all(std::span<FileSource* const> sources) {
+void survey_in_turns(std::span<FileSource* const> sources) {
   using Steady = std::chrono::steady_clock;
   constexpr auto kPatience = std::chrono::seconds(1);
   constexpr int kPollMilliseconds = 50;
@@ -41,6 +43,22 @@ void survey_all(std::span<FileSource* const> sources) {
       if (entry.source->survey_would_do()) entry.waited += waited;
     }
   }
+}
+
+}  // namespace
+
+void survey_all(std::span<FileSource* const> sources, std::size_t threads) {
+  std::vector<FileSource*> own;
+  std::vector<std::future<bool>> others;
+  for (FileSource* source : sources) {
+    if (!own.empty() && others.size() + 1 < threads && source->may_use_other_threads()) {
+      others.push_back(std::async(std::launch::async, &FileSource::survey, source));
+    } else {
+      own.push_back(source);
+    }
+  }
+  survey_in_turns(own);
+  for (std::future<bool>& other : others) other.get();
 }
 
 }  // namespace whilst

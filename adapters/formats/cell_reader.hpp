@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <whilst/column.hpp>
 #include <whilst/time.hpp>
 #include <whilst/types.hpp>
 
@@ -19,6 +20,16 @@ struct CellValue {
   /// Of the cell, or of `storage`.
   std::string_view text;
   std::string storage;
+
+  void add_to(ColumnBuilder& column) const {
+    if (is_null) {
+      column.add_null();
+    } else if (holds_text(column.type())) {
+      column.add_string(text);
+    } else {
+      column.add_integer(word);
+    }
+  }
 };
 
 /// Gives cells their types, by an input's options for the spelling of numbers and times.

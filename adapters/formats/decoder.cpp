@@ -12,16 +12,6 @@ using Status = Parsed::Status;
 
 constexpr std::size_t kNoSlot = FieldMap::kUnwanted;
 
-void add_value(const CellValue& value, ColumnBuilder& column) {
-  if (value.is_null) {
-    column.add_null();
-  } else if (holds_text(column.type())) {
-    column.add_string(value.text);
-  } else {
-    column.add_integer(value.word);
-  }
-}
-
 /// The usual way to write "no end".
 bool in_year_9999(std::string_view text, std::int64_t unit) {
   constexpr double kBegins = 253'370'764'800e9;
@@ -145,7 +135,7 @@ bool Decoder::add_event(const TextRecord& record) {
     return false;
   }
   for (std::size_t i = 0; i < columns_.size(); ++i)
-    add_value(values_[i], events_.columns()[columns_[i].column]);
+    values_[i].add_to(events_.columns()[columns_[i].column]);
   if (const Cell& id = record.cells[kIdSlot]; !id.is_blank() || edge_ids_.size() > 0) {
     while (edge_ids_.size() < events_.size()) edge_ids_.add_null();
     id.is_blank() ? edge_ids_.add_null() : edge_ids_.add_string(id.text);

@@ -47,6 +47,9 @@ class Decoder {
   /// Collects an event. A CTI or a bad record is sent at once, after the events before it; the
   /// result says whether that happened.
   bool add(const TextRecord& record);
+  /// Sends the block as one batch, unless one of its records needs a closer look. Nothing may be
+  /// unsent.
+  bool add(const RecordBlock& block);
   /// How far the record shows its file to have come: its CTI, its start, or an end edge's end.
   /// Nothing if it is bad.
   std::optional<Time> progress_of(const TextRecord& record);
@@ -90,6 +93,13 @@ class Decoder {
   void reject(const TextRecord& record);
   bool is_also_event(const TextRecord& control) const;
   bool has_times() const { return options_.times.kind != TimeKind::timeless; }
+
+  // decode_block.cpp. These return nothing if any value is unusual.
+  std::optional<EventBatch> read_lifetimes(const RecordBlock& block) const;
+  std::optional<Array<Time>> read_times(const RecordBlock::Field& field, std::size_t rows,
+                                        Role role) const;
+  std::optional<Column> read_column(const RecordBlock::Field* field, std::size_t rows,
+                                    Type type) const;
 
   // These return nothing for a bad record, and leave the reason in `problem_`.
   bool add_event(const TextRecord& record);

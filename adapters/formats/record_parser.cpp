@@ -37,6 +37,17 @@ bool RecordParser::next(TextRecord& record) {
   return whole;
 }
 
+bool RecordParser::next_block(std::size_t most_rows,
+                              const std::function<bool(const RecordBlock&)>& take) {
+  if (most_rows < RecordBlock::kLeastRows ||
+      !parse_block({buffer_.unread(), line_, most_rows}, block_))
+    return false;
+  const bool is_taken = block_.rows() >= RecordBlock::kLeastRows && take(block_);
+  block_.note_use(is_taken);
+  if (is_taken) consume(block_.bytes(), static_cast<std::int64_t>(block_.rows()));
+  return is_taken;
+}
+
 bool RecordParser::take_line(TextRecord& record) {
   for (;;) {
     const std::string_view rest = buffer_.unread();

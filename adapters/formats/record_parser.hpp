@@ -8,36 +8,13 @@
 #include <vector>
 
 #include "adapters/formats/field_map.hpp"
+#include "adapters/formats/record_block.hpp"
 #include "adapters/formats/text_buffer.hpp"
 
 namespace whilst {
 
 inline constexpr std::string_view kNotUtf8 =
     "not UTF-8 text; set `encoding` to the file's, such as 'windows-1252' or 'UTF-16'";
-
-/// One field of a record, before it has a type.
-struct Cell {
-  enum class Kind : std::uint8_t {
-    missing,
-    no_value,  ///< JSON's null, or an empty field.
-    text,      ///< Of delimited text, where anything may be a number. Not checked to be UTF-8.
-    string,    ///< A JSON string, unescaped.
-    number,    ///< A JSON number, as written.
-    boolean,   ///< "true" or "false"
-    nested,    ///< A JSON object or array, as written.
-  };
-
-  Kind kind = Kind::missing;
-  std::string_view text{};
-  bool quoted = false;  ///< For `text` alone.
-  /// A parser may say that the text is all digits, and what they come to, to save reading it again.
-  bool has_integer = false;
-  std::int64_t integer = 0;
-
-  bool is_null() const { return kind == Kind::missing || kind == Kind::no_value; }
-  /// Also the `""` of a file that quotes every field, for a column that cannot hold a string.
-  bool is_blank() const { return is_null() || (kind == Kind::text && text.empty()); }
-};
 
 /// From canonical JSON, or from nothing for a missing one. A string is unescaped into `storage`,
 /// where the JSON itself may be.
@@ -70,6 +47,10 @@ class RecordParser {
   /// False if the buffer has no whole record. Throws RunError where it cannot go on.
   bool next(TextRecord& record);
 
+  /// Offers `take` a block of up to so many of the next records, if they make one. They are passed
+  /// over if it accepts them, which is what this returns.
+  bool next_block(std::size_t most_rows, const std::function<bool(const RecordBlock&)>& take);
+
   /// For a format with a record on each line: the first line is then judged as any other is, and
   /// says nothing of the rest.
   void take_each_line_alone() { takes_lines_alone_ = true; }
@@ -83,6 +64,10 @@ class RecordParser {
 
  protected:
   virtual bool parse(TextRecord& record) = 0;
+  /// False if the text cannot have blocks, or it is too soon to say.
+  virtual bool parse_block(const RecordBlock::Start& /*start*/, RecordBlock& /*block*/) {
+    return false;
+  }
   /// How much text may wait in the buffer while `parse` asks for more.
   virtual std::size_t most_held() const { return kMaxRecordBytes; }
   virtual bool is_text() const { return true; }
@@ -103,6 +88,7 @@ class RecordParser {
 
   TextBuffer& buffer_;
   FieldMap& fields_;
+  RecordBlock block_;
   std::int64_t line_ = 1;
   bool started_ = false;
   bool takes_lines_alone_ = false;

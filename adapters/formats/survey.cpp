@@ -44,6 +44,30 @@ void Survey::see(const TextRecord& record) {
   if (times_->kind == TimeKind::any) times_->kind = first_kind_;
 }
 
+bool Survey::see(const RecordBlock& block) {
+  if (!knows_kind_of_time() || !has_only_intervals(block)) return false;
+  // The first record stands for all in which fields there are.
+  TextRecord first;
+  first.line = block.first_line();
+  first.cells.resize(fields_.names().size());
+  for (const RecordBlock::Field& field : block.fields()) {
+    if (field.slot != FieldMap::kUnwanted) first.cells[field.slot] = field.cell(0);
+  }
+  see(first);
+  events_ += block.rows() - 1;
+
+  const auto [start, end] = times_in(first.cells);
+  for (const RecordBlock::Field& field : block.fields()) {
+    if (field.slot == FieldMap::kUnwanted || field.slot == start || field.slot == end) continue;
+    TypeGuess& guess = slots_[field.slot].guess;
+    if (!field.integers.empty()) guess.see_integers(block.rows() - 1);
+    for (std::size_t row = 1;
+         field.integers.empty() && row < block.rows() && !guess.is_plainly_text(); ++row)
+      guess.see(field.cell(row), first.line + static_cast<std::int64_t>(row), options_.cells);
+  }
+  return true;
+}
+
 void Survey::add_slots() {
   for (std::size_t slot = slots_.size(); slot < fields_.names().size(); ++slot) {
     const auto first = first_spellings_.emplace(lower_case(fields_.names()[slot]), slot).first;
@@ -67,7 +91,7 @@ void Survey::find_time_slots() {
     time_slots_.push_back({spellings(start), spellings(end)});
 }
 
-void Survey::see_event(const std::vector<Cell>& cells, std::int64_t line) {
+std::pair<std::size_t, std::size_t> Survey::times_in(const std::vector<Cell>& cells) {
   std::size_t start = kNoSlot;
   std::size_t end = kNoSlot;
   for (std::size_t i = 0; i < time_slots_.size(); ++i) {
@@ -78,6 +102,11 @@ void Survey::see_event(const std::vector<Cell>& cells, std::int64_t line) {
     saw_interval_ |= !times().fields[i].end.empty();
     break;
   }
+  return {start, end};
+}
+
+void Survey::see_event(const std::vector<Cell>& cells, std::int64_t line) {
+  const auto [start, end] = times_in(cells);
   for (const std::size_t slot : {start, end}) {
     if (slot == kNoSlot) continue;
     slots_[slot].is_time = true;

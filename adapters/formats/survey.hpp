@@ -17,6 +17,8 @@ class Survey {
   /// For the parser whose records are shown to `see`.
   FieldMap& fields() { return fields_; }
   void see(const TextRecord& record);
+  /// The same for each of its records. False if they must be shown one by one.
+  bool see(const RecordBlock& block);
   /// Call last.
   void finish(const std::optional<std::vector<std::string>>& header);
 
@@ -62,6 +64,8 @@ class Survey {
 
   void add_slots();
   void find_time_slots();
+  /// The slots that the record has its start and its end in.
+  std::pair<std::size_t, std::size_t> times_in(const std::vector<Cell>& cells);
   void see_event(const std::vector<Cell>& cells, std::int64_t line);
   void see_time(const Cell& cell);
 

@@ -23,6 +23,13 @@ class TypeGuess {
     if (cell.kind == Cell::Kind::nested) seen_ |= kNested;
     if (!cell.is_null() && !is_plainly_text()) add(cell, line, reader);
   }
+  void see_integers(std::size_t count) {
+    if (is_plainly_text()) return;
+    seen_ |= kInteger;
+    numbers_ += count;
+  }
+  /// Whether only an object or an array could change it.
+  bool is_plainly_text() const { return texts_ > numbers_ + kTextsToBeSure; }
   void merge(const TypeGuess& other) { seen_ |= other.seen_; }
 
   /// The first value that keeps a field of numbers from being one, if that is how it looks.
@@ -48,7 +55,6 @@ class TypeGuess {
 
   static constexpr std::size_t kTextsToBeSure = 100;
 
-  bool is_plainly_text() const { return texts_ > numbers_ + kTextsToBeSure; }
   void add(const Cell& cell, std::int64_t line, const CellReader& reader);
   static Sort classify(const Cell& cell, const CellReader& reader);
   static Sort classify_number(std::string_view text);

@@ -31,6 +31,13 @@ inline bool is_event(const TextRecord& record) {
   return record.cells[kCtiSlot].is_blank() && record.cells[kSyncSlot].is_blank();
 }
 
+/// Whether each of its records is a whole event.
+inline bool has_only_intervals(const RecordBlock& block) {
+  return std::ranges::none_of(block.fields(), [](const RecordBlock::Field& field) {
+    return field.slot < kWireFields.size();
+  });
+}
+
 /// What the options say of an input's times.
 struct TimeOptions {
   std::optional<Setting> time;

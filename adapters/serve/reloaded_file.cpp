@@ -37,9 +37,10 @@ Subscriber collect_into(Listing& rows) {
   const auto twins = std::make_shared<std::unordered_map<std::string, std::size_t>>();
   return {[&rows, twins](const EventBatch& events) {
     const auto values = std::span(events.columns).first(events.columns.size() - 1);
+    Buffer<char> room;
     for (std::size_t i = 0; i < events.size(); ++i) {
-      const std::string key = fmt::format("{} {}", events.ends[i],
-                                          EdgeMatcher::key(events, events.starts[i], values, i));
+      const std::string key = fmt::format(
+          "{} {}", events.ends[i], EdgeMatcher::key(events, events.starts[i], values, i, room));
       rows.push_back({fmt::format("{} {}", (*twins)[key]++, key),
                       events.starts[i],
                       events.ends[i],

@@ -1,5 +1,7 @@
 #include "engine/data/batch.hpp"
 
+#include "engine/vector/kernels.hpp"
+
 namespace whilst {
 
 Batch Batch::slice(std::size_t first, std::size_t count) const {
@@ -59,6 +61,8 @@ Batch BatchBuilder::share() const {
 }
 
 Column time_column(Type type, const Array<Time>& times) {
+  const auto [least, greatest] = kernels::extent(times);
+  if (least != kAlways && greatest != kForever) return {type, times};
   Buffer<std::uint8_t> infinite(times.size());
   std::ranges::transform(times, infinite.data(),
                          [](Time time) { return time == kAlways || time == kForever; });

@@ -1,64 +1,74 @@
 #include "engine/graph/edge_matcher.hpp"
 
-#include <array>
-#include <bit>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <cstring>
 
 #include "engine/data/order.hpp"
 
 namespace whilst {
 namespace {
 
-constexpr std::size_t kBytesPerEntry = 96;
+constexpr std::size_t kBytesPerEntry = 160;
 
-void append_word(std::string& key, std::int64_t word) {
-  const auto bytes = std::bit_cast<std::array<char, sizeof word>>(word);
-  key.append(bytes.data(), bytes.size());
+void append_word(Buffer<char>& key, char mark, std::int64_t word) {
+  char* out = key.extend(1 + sizeof word);
+  *out = mark;
+  std::memcpy(out + 1, &word, sizeof word);
 }
 
-void append_value(std::string& key, const Column& column, std::size_t row) {
-  key += column.is_null(row) ? '0' : '1';
-  if (column.is_null(row)) return;
-  if (holds_text(column.type())) {
-    append_word(key, std::ssize(column.string(row)));
-    key += column.string(row);
+void append_value(Buffer<char>& key, const Column& column, std::size_t row) {
+  if (column.is_null(row)) {
+    key.push_back('0');
+  } else if (holds_text(column.type())) {
+    append_word(key, '1', std::ssize(column.string(row)));
+    key.append(column.string(row));
   } else {
-    append_word(key,
+    append_word(key, '1',
                 column.type() == Type::real ? comparable(column.real(row)) : column.integer(row));
   }
 }
 
 }  // namespace
 
-std::string EdgeMatcher::key(const EventBatch& events, Time start, std::span<const Column> values,
-                             std::size_t row) {
+std::size_t EdgeMatcher::Hash::operator()(std::string_view key) const {
+  return XXH3_64bits(key.data(), key.size());
+}
+
+std::string_view EdgeMatcher::key(const EventBatch& events, Time start,
+                                  std::span<const Column> values, std::size_t row,
+                                  Buffer<char>& room) {
+  const std::size_t first = room.size();
   if (events.edge_ids.size() > 0 && !events.edge_ids.is_null(row)) {
-    return std::string(1, kIdMark).append(events.edge_ids.string(row));
-  }
-  std::string key = "=";
-  append_word(key, start);
-  for (const Column& column : values) append_value(key, column, row);
-  return key;
-}
-
-void EdgeMatcher::open(std::string key, Start start) {
-  bytes_ += kBytesPerEntry + key.size();
-  (start.id == kWhole ? dropped_ : open_).emplace(std::move(key), start);
-}
-
-std::optional<EdgeMatcher::Start> EdgeMatcher::find_open(const std::string& key) const {
-  for (const Starts* starts : {&open_, &dropped_}) {
-    if (const auto found = starts->find(key); found != starts->end()) return found->second;
-  }
-  return std::nullopt;
-}
-
-void EdgeMatcher::close(const std::string& key) {
-  bytes_ -= kBytesPerEntry + key.size();
-  if (const auto found = open_.find(key); found != open_.end()) {
-    open_.erase(found);
+    room.push_back(kIdMark);
+    room.append(events.edge_ids.string(row));
   } else {
-    dropped_.erase(dropped_.find(key));
+    append_word(room, '=', start);
+    for (const Column& column : values) append_value(room, column, row);
   }
+  return {room.data() + first, room.size() - first};
+}
+
+void EdgeMatcher::open(std::string_view key, Start start) {
+  bytes_ += kBytesPerEntry + key.size();
+  Alike& alike = open_[key];
+  if (start.id == kWhole) {
+    alike.insert(std::ranges::find_if(alike, &Start::id), start);
+  } else {
+    alike.push_back(start);
+  }
+}
+
+std::optional<EdgeMatcher::Start> EdgeMatcher::find_open(std::string_view key) {
+  found_ = open_.find(key);
+  return found_ == open_.end() ? std::nullopt : std::optional(found_->second.back());
+}
+
+void EdgeMatcher::close_found() {
+  bytes_ -= kBytesPerEntry + std::string_view(found_->first).size();
+  found_->second.pop_back();
+  if (found_->second.empty()) open_.erase(found_);
 }
 
 void EdgeMatcher::park(End end, Time deadline) {
@@ -75,7 +85,7 @@ EdgeMatcher::End EdgeMatcher::unpark(EndsByKey::iterator entry) {
   return end;
 }
 
-std::optional<EdgeMatcher::End> EdgeMatcher::take_parked(const std::string& key) {
+std::optional<EdgeMatcher::End> EdgeMatcher::take_parked(std::string_view key) {
   const auto first = parked_by_key_.lower_bound(key);
   if (first == parked_by_key_.end() || first->first != key) return std::nullopt;
   return unpark(first);
@@ -89,17 +99,18 @@ std::optional<EdgeMatcher::End> EdgeMatcher::take_overdue(Time cti) {
 }
 
 void EdgeMatcher::save(SavedState& state) const {
-  state.put("start edges", open_, dropped_);
+  std::vector<std::pair<std::string_view, Start>> starts;
+  for (const auto& [key, alike] : open_) {
+    for (const Start& start : alike) starts.emplace_back(key, start);
+  }
+  state.put("start edges", starts);
   state.put("end edges", parked_);
 }
 
 void EdgeMatcher::restore(const SavedState& state) {
-  using Listed = std::vector<std::pair<std::string, Start>>;
-  std::array<Listed, 2> starts;
-  state.get("start edges", starts[0], starts[1]);
-  // In the order in which they came, which decides among those that look alike.
-  std::ranges::sort(starts[0], {}, [](const auto& entry) { return entry.second.id; });
-  for (auto& [key, start] : std::views::join(starts)) open(std::move(key), start);
+  std::vector<std::pair<std::string_view, Start>> starts;
+  state.get("start edges", starts);
+  for (const auto& [key, start] : starts) open(key, start);
 
   std::vector<std::pair<Time, End>> ends;
   state.get("end edges", ends);

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
+#include <boost/container/small_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <whilst/events.hpp>
 
 #include "engine/data/batch.hpp"
@@ -36,20 +39,22 @@ class EdgeMatcher {
     auto fields() { return std::tie(key, end, origin.line, origin.text, origin.source); }
   };
 
-  /// Equal for the two edges of an event: its id, or else `start` and its `values`.
-  static std::string key(const EventBatch& events, Time start, std::span<const Column> values,
-                         std::size_t row);
-  static bool is_id(const std::string& key) { return key.front() == kIdMark; }
+  /// Equal for the two edges of an event: its id, or else `start` and its `values`. It is added to
+  /// `room`, and valid until that grows.
+  static std::string_view key(const EventBatch& events, Time start, std::span<const Column> values,
+                              std::size_t row, Buffer<char>& room);
+  static bool is_id(std::string_view key) { return key.front() == kIdMark; }
 
-  void open(std::string key, Start start);
-  /// Of several, one that was not dropped.
-  std::optional<Start> find_open(const std::string& key) const;
-  /// Forgets the one that `find_open` gives.
-  void close(const std::string& key);
+  void open(std::string_view key, Start start);
+  /// Of several, the latest that was not dropped.
+  std::optional<Start> find_open(std::string_view key);
+  /// Forgets the one that `find_open` has just given.
+  void close_found();
 
   /// Keeps an end edge whose start edge has not come, and must by the time the CTI is `deadline`.
   void park(End end, Time deadline);
-  std::optional<End> take_parked(const std::string& key);
+  std::optional<End> take_parked(std::string_view key);
+  bool any_parked() const { return !parked_.empty(); }
   std::optional<End> take_overdue(Time cti);
 
   void save(SavedState& state) const;
@@ -59,14 +64,40 @@ class EdgeMatcher {
 
  private:
   static constexpr char kIdMark = '#';
-  using Starts = std::unordered_multimap<std::string, Start>;
+  /// Most keys fit in one with no allocation.
+  class Key {
+   public:
+    Key(std::string_view text) : size_(text.size()) {
+      if (size_ > short_.size()) long_ = std::make_unique<std::string>(text);
+      text.copy(short_.data(), short_.size());
+    }
+    operator std::string_view() const { return {long_ ? long_->data() : short_.data(), size_}; }
+
+   private:
+    std::size_t size_;
+    std::array<char, 40> short_{};
+    std::unique_ptr<std::string> long_;
+  };
+  struct Hash {
+    using is_transparent = void;
+    using is_avalanching = void;
+    std::size_t operator()(std::string_view key) const;
+  };
+  struct Equal {
+    using is_transparent = void;
+    bool operator()(std::string_view a, std::string_view b) const { return a == b; }
+  };
+  /// Those that look alike: first any that were dropped, and each sort in the order in which they
+  /// came.
+  using Alike = boost::container::small_vector<Start, 1>;
+  using Starts = boost::unordered_flat_map<Key, Alike, Hash, Equal>;
   using Ends = std::multimap<Time, End>;
-  using EndsByKey = std::multimap<std::string, Ends::iterator>;
+  using EndsByKey = std::multimap<std::string, Ends::iterator, std::less<>>;
 
   End unpark(EndsByKey::iterator entry);
 
   Starts open_;
-  Starts dropped_;
+  Starts::iterator found_;
   Ends parked_;
   EndsByKey parked_by_key_;
   std::size_t bytes_ = 0;

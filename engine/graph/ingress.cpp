@@ -113,10 +113,18 @@ bool Ingress::admit_all(const Batch& batch) {
 }
 
 void Ingress::admit_each(const Batch& batch, Output& out) {
+  // All the keys come first: reading one back just after its pieces were written would stall.
+  Buffer<char> keys;
+  Buffer<std::size_t> key_ends(batch.size() + 1, 0);
+  const auto values = std::span(batch.columns).first(columns_.size());
+  for (RowIndex record = 0; record < batch.size(); ++record) {
+    if (events_->kind(record) != EventKind::interval)
+      EdgeMatcher::key(*events_, spec_->options.arrival ? kAlways : batch.starts[record], values,
+                       record, keys);
+    key_ends[record + 1] = keys.size();
+  }
   const auto key = [&](RowIndex record) {
-    const Time start = spec_->options.arrival ? kAlways : batch.starts[record];
-    return EdgeMatcher::key(*events_, start, std::span(batch.columns).first(columns_.size()),
-                            record);
+    return std::string_view(keys.data() + key_ends[record], keys.data() + key_ends[record + 1]);
   };
   for (RowIndex record = 0; record < batch.size(); ++record) {
     const Time start = batch.starts[record];
@@ -131,7 +139,7 @@ void Ingress::admit_each(const Batch& batch, Output& out) {
     } else {
       admit_end_edge(record, start, end, key(record));
     }
-    reject_overdue_ends();
+    if (edges_.any_parked()) reject_overdue_ends();
   }
   Admitted all = std::exchange(admitted_, {});
   out.send(Batch{all.starts.share(), all.ends.share(), all.ids.share(), all.records.share(),
@@ -151,8 +159,8 @@ void Ingress::admit_interval(RowIndex record, Time start, Time end) {
   }
 }
 
-void Ingress::admit_start_edge(RowIndex record, Time start, std::string key) {
-  if (auto early = edges_.take_parked(key)) {
+void Ingress::admit_start_edge(RowIndex record, Time start, std::string_view key) {
+  if (auto early = edges_.any_parked() ? edges_.take_parked(key) : std::nullopt) {
     if (early->end >= start) {
       admit_interval(record, start, std::max(early->end, point_end(start)));
       return;
@@ -165,11 +173,11 @@ void Ingress::admit_start_edge(RowIndex record, Time start, std::string key) {
   }
   const std::optional<Time> from = admit_start(record, start, kForever);
   const EventId id = from ? ++last_id_ : kWhole;
-  edges_.open(std::move(key), {id, start, from.value_or(start)});
+  edges_.open(key, {id, start, from.value_or(start)});
   if (from) add(record, *from, kForever, id);
 }
 
-void Ingress::admit_end_edge(RowIndex record, Time start, Time end, std::string key) {
+void Ingress::admit_end_edge(RowIndex record, Time start, Time end, std::string_view key) {
   const std::optional<EdgeMatcher::Start> open = edges_.find_open(key);
   if (open) start = open->given;
   if (spec_->options.arrival) end = std::max({end, start, progress_.cti()});
@@ -180,11 +188,11 @@ void Ingress::admit_end_edge(RowIndex record, Time start, Time end, std::string 
   if (!open) {
     const bool may_lack_start = EdgeMatcher::is_id(key) || spec_->options.arrival;
     const Time latest_start = may_lack_start && start == kAlways ? end : start;
-    edges_.park({std::move(key), end, origin(record)}, latest_start);
+    edges_.park({std::string(key), end, origin(record)}, latest_start);
     progress_.see_end(end);
     return;
   }
-  edges_.close(key);
+  edges_.close_found();
   if (open->id == kWhole) return;
 
   // The start has been sent, so the event lasts at least a tick.

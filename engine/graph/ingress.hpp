@@ -65,8 +65,8 @@ class Ingress : public Operator {
   bool admit_all(const Batch& batch);
   void admit_each(const Batch& batch, Output& out);
   void admit_interval(RowIndex record, Time start, Time end);
-  void admit_start_edge(RowIndex record, Time start, std::string key);
-  void admit_end_edge(RowIndex record, Time start, Time end, std::string key);
+  void admit_start_edge(RowIndex record, Time start, std::string_view key);
+  void admit_end_edge(RowIndex record, Time start, Time end, std::string_view key);
   std::optional<Time> admit_start(RowIndex record, Time start, Time end);
   void add(RowIndex record, Time start, Time end, EventId id);
   void reject_overdue_ends();

@@ -8,7 +8,7 @@ Workers::~Workers() {
   {
     const Lock held = lock();
     is_stopping_ = true;
-    changed_.notify_all();
+    note_change();
   }
   for (std::thread& thread : threads_) thread.join();
 }
@@ -16,7 +16,7 @@ Workers::~Workers() {
 void Workers::wake() {
   while (threads_.size() < count_)
     threads_.emplace_back(&Workers::serve, this, threads_.size() + 1);
-  changed_.notify_all();
+  note_change();
 }
 
 void Workers::serve(std::size_t first_job) {
@@ -35,10 +35,26 @@ void Workers::run_or_wait(Lock& lock, std::size_t& next) {
     Job& job = *jobs_[next %= jobs_.size()];
     if (!job.is_ready()) continue;
     job.run(lock);
-    changed_.notify_all();
+    note_change();
     return;
   }
-  changed_.wait(lock);
+  await_change(lock);
+}
+
+void Workers::note_change() {
+  ++changes_;
+  changed_.notify_all();
+}
+
+/// The next job usually comes sooner than a thread can sleep and wake, so it first only yields.
+void Workers::await_change(Lock& lock) {
+  constexpr auto kPatience = std::chrono::microseconds(100);
+  const auto has_changed = [this, seen = changes_.load()] { return changes_ != seen; };
+  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  lock.unlock();
+  while (!has_changed() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+  lock.lock();
+  changed_.wait(lock, has_changed);
 }
 
 }  // namespace whilst

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -47,12 +48,15 @@ class Workers {
   void serve(std::size_t first_job);
   /// Runs a piece of the first job that is ready, from `next` on, or else waits for a change.
   void run_or_wait(Lock& lock, std::size_t& next);
+  void note_change();
+  void await_change(Lock& lock);
 
   std::size_t count_;
   std::vector<Job*> jobs_;
   std::vector<std::thread> threads_;
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::atomic<std::uint64_t> changes_ = 0;
   bool is_stopping_ = false;
 };
 

@@ -59,6 +59,27 @@ class TreeWriter {
   std::string text_;
 };
 
+std::string_view describe(Partitioning partitioning) {
+  switch (partitioning) {
+    case Partitioning::by_key: return "partitioned by key";
+    case Partitioning::no_key: return "not partitioned, since it has no key";
+    case Partitioning::user_code: return "not partitioned, since it runs user code";
+    case Partitioning::unable: return "not partitioned, since this operator cannot be";
+    default: return "not partitioned, since it keeps nothing by key";
+  }
+}
+
+/// A line for each node that keeps something by key.
+std::string use_of_threads(Nodes nodes) {
+  std::string text;
+  for (const PlannedNode& planned : nodes) {
+    const Partitioning partitioning = planned.node->partitioning();
+    if (partitioning != Partitioning::needless)
+      text += fmt::format("  {}: {}\n", planned.node->kind(), describe(partitioning));
+  }
+  return text.empty() ? "" : "\nOn several threads:\n" + text;
+}
+
 Tree to_tree(Order order, const Distribution& distribution, const Schema& schema) {
   Tree json = {{"order", order == Order::by_start ? "start" : "none"},
                {"distribution", distribution.kind == Distribution::Kind::any ? "any" : "single"}};
@@ -89,6 +110,7 @@ std::string as_json(Nodes nodes) {
          {"inputs", planned.inputs},
          {"columns", columns},
          {"needs", needs},
+         {"threads", describe(node.partitioning())},
          {"gives", to_tree(planned.gives.order, planned.gives.distribution, node.schema())}});
   }
   return Tree{{"nodes", list}}.dump(2, ' ', false, Tree::error_handler_t::replace) + '\n';
@@ -126,7 +148,7 @@ std::string as_dot(Nodes nodes) {
 std::string Plan::explain(ExplainFormat format) const {
   if (format == ExplainFormat::json) return as_json(query_->nodes);
   if (format == ExplainFormat::dot) return as_dot(query_->nodes);
-  return TreeWriter(query_->nodes).write();
+  return TreeWriter(query_->nodes).write() + use_of_threads(query_->nodes);
 }
 
 }  // namespace whilst

@@ -26,16 +26,16 @@ bool in_range(Units units) {
 }
 
 /// A number as `digits * 10^exponent`, with no leading zeros.
-struct Digits {
+struct Numeral {
   bool negative = false;
   std::string digits;
   std::int64_t exponent = 0;
 };
 
-std::optional<Digits> read_digits(std::string_view text) {
+std::optional<Numeral> read_digits(std::string_view text) {
   constexpr std::int64_t kFarExponent = 1'000'000'000;
   if (parse_scaled(text, 1).status == Parsed::Status::invalid) return std::nullopt;
-  Digits number{.negative = text.starts_with('-'), .digits = {}};
+  Numeral number{.negative = text.starts_with('-'), .digits = {}};
   const std::size_t mark = std::min(text.find_first_of("eE"), text.size());
   if (mark < text.size()) {
     const std::string_view exponent = text.substr(mark + 1);
@@ -53,7 +53,7 @@ std::optional<Digits> read_digits(std::string_view text) {
   return number;
 }
 
-std::optional<Decimal> to_scale(const Digits& number, int scale, Rounding rounding) {
+std::optional<Decimal> to_scale(const Numeral& number, int scale, Rounding rounding) {
   const std::int64_t length = std::ssize(number.digits);
   const std::int64_t kept = length == 0 ? 0 : length + number.exponent + scale;
   if (kept > kMaxDigits) return std::nullopt;
@@ -88,7 +88,7 @@ Decimal::Decimal(Units units, int scale) : units_(units), scale_(scale) {
 }
 
 std::optional<Decimal> Decimal::parse(std::string_view text) {
-  const std::optional<Digits> number = read_digits(text);
+  const std::optional<Numeral> number = read_digits(text);
   if (!number) return std::nullopt;
   return to_scale(*number,
                   static_cast<int>(std::clamp<std::int64_t>(-number->exponent, 0, kMaxDigits)),
@@ -158,7 +158,7 @@ std::optional<Decimal> fit_decimal(Decimal value, Type type) {
 }
 
 std::optional<Decimal> parse_decimal(std::string_view text, Type type, Rounding rounding) {
-  const std::optional<Digits> number = read_digits(trim(text));
+  const std::optional<Numeral> number = read_digits(trim(text));
   const std::optional<Decimal> value =
       number ? to_scale(*number, scale_of(type), rounding) : std::nullopt;
   return value ? fit_decimal(*value, type) : std::nullopt;

@@ -39,4 +39,24 @@ inline Digits read_digits(const char* text) {
   }
 }
 
+/// The eight digits of a number below 100,000,000, with leading zeros, each as a byte from 0 to 9.
+/// It divides all the halves of the number at once, and then all the quarters.
+inline std::uint64_t eight_digits(std::uint64_t number) {
+  const std::uint64_t halves = number / 10'000 | number % 10'000 << 32U;
+  const std::uint64_t hundreds = (halves * 10'486 >> 20U) & 0x0000007F0000007F;
+  const std::uint64_t quarters = hundreds | (halves - hundreds * 100) << 16U;
+  const std::uint64_t tens = (quarters * 103 >> 10U) & 0x000F000F000F000F;
+  return tens | (quarters - tens * 10) << 8U;
+}
+
+/// Writes a number below 100,000,000, with no branch on its length. It may touch eight bytes.
+inline char* write_short_number(char* out, std::uint64_t number) {
+  constexpr std::uint64_t kLastDigit = std::uint64_t{1} << 56U;
+  const std::uint64_t digits = eight_digits(number);
+  const auto zeros = static_cast<unsigned>(std::countr_zero(digits | kLastDigit)) / 8;
+  const std::uint64_t text = (digits | 0x3030303030303030) >> 8 * zeros;
+  std::memcpy(out, &text, sizeof text);
+  return out + 8 - zeros;
+}
+
 }  // namespace whilst

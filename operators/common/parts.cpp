@@ -3,6 +3,7 @@
 namespace whilst {
 
 void Parts::announce(List parts) {
+  prefetch(states_, parts, &Part::row);
   Sieve announced(announced_, parts.size());
   EventId* states = states_.data();
   IdSource ids = ids_;
@@ -19,6 +20,7 @@ void Parts::announce(List parts) {
 /// announced. It returns the new state.
 template <class OnRow>
 void Parts::end_each(List parts, OnRow on_row) {
+  prefetch(states_, parts, &Part::row);
   Sieve whole(whole_, parts.size());
   closes_.add_each(parts.size(), [&, states = states_.data()](std::size_t i) {
     const Part part = parts[i];

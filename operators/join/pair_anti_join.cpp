@@ -57,6 +57,7 @@ class PairAntiJoin : public SteppedOperator {
   void cover(const Pairs& pairs) {
     const Batch& overlaps = pairs.lifetimes;
     if (kAnyOpen) open_pairs_.pad(covered_.size(), 0);
+    prefetch(covered_, pairs.rows[kLeft]);
     Time* covered = covered_.data();
     Sieve ending(ending_, overlaps.size());
     for (std::size_t i = 0, count = overlaps.size(); i < count; ++i) {
@@ -75,7 +76,10 @@ class PairAntiJoin : public SteppedOperator {
   template <bool kAnyOpen>
   void settle(Time until) {
     const KeyedRows& left = matcher_.left();
+    due_.prefetch(unsettled_);
     unsettled_.append(due_.take_before(until));
+    prefetch(covered_, unsettled_);
+    prefetch(left.rows().ends(), unsettled_);
     Buffer<Time> timers(unsettled_.size() + left.size() - left.first_new());
     ending_.clear();
     going_on_.clear();

@@ -21,7 +21,7 @@ Events by_start(const Events& events) {
 }
 
 /// A symmetric hash join, in which each left event remembers when it was last matched.
-template <bool kPairs, bool kGaps>
+template <bool kPairs, bool kGaps, bool kLeftIsLess = false>
 class PlainJoin {
  public:
   Tally run(const Events& left, const Events& right) {
@@ -58,12 +58,15 @@ class PlainJoin {
   void add_left(Live& live, Left event) {
     const Time now = event.matched_until;
     std::erase_if(live.rights, [=](const Right& other) { return other.end <= now; });
-    for (const Right& other : live.rights) add_pair(now, event, other);
+    for (const Right& other : live.rights) {
+      if (!kLeftIsLess || event.value < other.value) add_pair(now, event, other);
+    }
     live.lefts.push_back(event);
   }
 
   void add_right(Live& live, Time now, Right event) {
     for (Left& other : live.lefts) {
+      if (kLeftIsLess && other.value >= event.value && other.end > now) continue;
       add_gap(other, now);
       if (other.end > now) add_pair(now, other, event);
     }
@@ -188,6 +191,10 @@ Tally anti_baseline(const Events& left, const Events& right) {
 
 Tally outer_baseline(const Events& left, const Events& right) {
   return PlainJoin<true, true>().run(by_start(left), by_start(right));
+}
+
+Tally ordered_outer_baseline(const Events& left, const Events& right) {
+  return PlainJoin<true, true, true>().run(left, right);
 }
 
 }  // namespace whilst::bench

@@ -26,5 +26,7 @@ Tally silence_baseline(const Events& hosts, const Events& beats);
 Tally inner_baseline(const Events& left, const Events& right);
 Tally anti_baseline(const Events& left, const Events& right);
 Tally outer_baseline(const Events& left, const Events& right);
+/// The same, where a left value must also be less than its partner's.
+Tally ordered_outer_baseline(const Events& left, const Events& right);
 
 }  // namespace whilst::bench

@@ -19,6 +19,8 @@ struct Options {
   std::size_t batch_size = RuntimeOptions().batch_size;
   std::size_t runs = 3;
   bool json = false;
+  bool growth = false;
+  std::string csv_folder;
 
   std::vector<std::string> live;
   std::optional<double> seconds;
@@ -31,16 +33,38 @@ Events stream(const Options& options, const Source& source) {
   return load(std::filesystem::path(options.data) / (source.name + ".bin"));
 }
 
+Run time_engine(const Options& options, const Workload& workload,
+                const std::array<EventBatch, 2>& sides, std::size_t& state_bytes) {
+  const auto run = [&] {
+    const Result result =
+        run_engine(workload, sides[0], sides[1],
+                   {.batch_size = options.batch_size, .threads = options.threads});
+    state_bytes = result.peak_state_bytes;
+    return result.tally;
+  };
+  return median_of(options.runs, [&] { return timed(run); });
+}
+
+void report_growth(const Options& options, const Workload& workload) {
+  const auto run_with = [&](std::size_t count) {
+    std::size_t state_bytes = 0;
+    const Events right = workload.right ? workload.right->generate(count) : Events();
+    return time_engine(options, workload,
+                       {as_batch(workload.left.generate(count)), as_batch(right)}, state_bytes);
+  };
+  const Run small = run_with(options.events / 10 + 1);
+  const Run large = run_with(options.events);
+  fmt::print("{:<18}{:>12}{:>12}{:>12.1f}\n", workload.name, small.tally.rows, large.tally.rows,
+             std::chrono::duration<double>(large.time) / small.time);
+}
+
 void report(const Options& options, const Workload& workload) {
   const Events left = stream(options, workload.left);
   const Events right = workload.right ? stream(options, *workload.right) : Events();
-  const std::size_t events = left.size() + right.size();
-  const Run engine = median_of(options.runs, [&] {
-    return timed([&] {
-      return run_engine(workload, left, right,
-                        {.batch_size = options.batch_size, .threads = options.threads});
-    });
-  });
+  const std::array encoded = {workload.form.encode(left), workload.form.encode(right)};
+  const std::size_t events = encoded[0].size() + encoded[1].size();
+  std::size_t state_bytes = 0;
+  const Run engine = time_engine(options, workload, encoded, state_bytes);
   const Run baseline = median_of(options.json ? 1 : options.runs, [&] {
     return timed([&] { return workload.baseline(left, right); });
   });
@@ -51,9 +75,10 @@ void report(const Options& options, const Workload& workload) {
                "\n",
                workload.name, speed, engine.tally.rows, engine.tally.checksum);
   } else {
-    fmt::print("{:<12}{:>12.1f}{:>14.1f}{:>8.2f}{:>11}{:>22}\n", workload.name, speed / 1e6,
-               per_second(events, baseline) / 1e6, speed / per_second(events, baseline),
-               engine.tally.rows, engine.tally.checksum);
+    const double plain_speed = per_second(left.size() + right.size(), baseline);
+    fmt::print("{:<16}{:>10.1f}{:>14.1f}{:>8.2f}{:>11.1f}{:>11}{:>22}\n", workload.name,
+               speed / 1e6, plain_speed / 1e6, speed / plain_speed,
+               static_cast<double>(state_bytes) / 1e6, engine.tally.rows, engine.tally.checksum);
   }
 }
 
@@ -87,6 +112,12 @@ void add_options(CLI::App& app, Options& options) {
   app.add_option("--runs", options.runs, "Report the median of this many")
       ->check(CLI::Range(1, 1000));
   app.add_flag("--json", options.json, "One line of JSON for each workload");
+  app.add_flag("--growth", options.growth,
+               "In place of those, awkward shapes at a tenth of the events and at all")
+      ->excludes("--workload", "--data", "--json");
+  app.add_option("--write-csv", options.csv_folder,
+                 "Only write the streams of `outer` to this folder")
+      ->check(CLI::ExistingDirectory);
 
   auto* live =
       app.add_option(
@@ -120,9 +151,21 @@ int run(int argc, char** argv) {
     measure_live(options);
     return 0;
   }
+  if (!options.csv_folder.empty()) {
+    const Workload& outer = *std::ranges::find(workloads(), "outer", &Workload::name);
+    for (const Source& source : {outer.left, *outer.right})
+      write_csv(stream(options, source),
+                std::filesystem::path(options.csv_folder) / (source.name + ".csv"));
+    return 0;
+  }
+  if (options.growth) {
+    fmt::print("{:<18}{:>12}{:>12}{:>12}\n", "shape", "rows, small", "rows, large", "time ratio");
+    for (const Workload& workload : awkward_workloads()) report_growth(options, workload);
+    return 0;
+  }
   if (!options.json) {
-    fmt::print("{:<12}{:>12}{:>14}{:>8}{:>11}{:>22}\n", "workload", "whilst M/s", "baseline M/s",
-               "ratio", "rows", "checksum");
+    fmt::print("{:<16}{:>10}{:>14}{:>8}{:>11}{:>11}{:>22}\n", "workload", "whilst M/s",
+               "baseline M/s", "ratio", "state MB", "rows", "checksum");
   }
   for (const Workload& workload : workloads()) {
     if (options.workloads.empty() || std::ranges::count(options.workloads, workload.name) > 0) {

@@ -1,6 +1,6 @@
 #include "streams.hpp"
 
-#include <fmt/core.h>
+#include <fmt/os.h>
 
 #include <algorithm>
 #include <array>
@@ -64,6 +64,22 @@ Source hosts_source() {
 
 Source beats_source() {
   return {"beats", 0, [](std::size_t count) { return generate({kHosts, 1, 0}, 2 * count, 3); }};
+}
+
+Source source_of(Fields (*row_of)(std::int64_t, std::int64_t)) {
+  return {"", 0, [=](std::size_t count) {
+            std::vector<Fields> rows;
+            while (rows.size() < count)
+              rows.push_back(row_of(std::ssize(rows), static_cast<std::int64_t>(count)));
+            return as_columns(rows);
+          }};
+}
+
+void write_csv(const Events& events, const std::filesystem::path& file) {
+  fmt::ostream out = fmt::output_file(file.string());
+  out.print("start,end,key,value\n");
+  for (std::size_t i = 0; i < events.size(); ++i)
+    out.print("{},{},{},{}\n", events.starts[i], events.ends[i], events.keys[i], events.values[i]);
 }
 
 Events load(const std::filesystem::path& file) {

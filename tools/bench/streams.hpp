@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -39,7 +40,10 @@ Source random_source(std::string name, Traffic traffic, std::uint64_t seed);
 Source hosts_source();
 /// Points, twice as many as other streams have events, each from one of the hosts.
 Source beats_source();
+/// `row_of(i, count)` gives the start, end, key and value of each event.
+Source source_of(std::array<std::int64_t, 4> (*row_of)(std::int64_t, std::int64_t));
 /// Reads rows of four little-endian 64-bit integers: start, end, key and value.
 Events load(const std::filesystem::path& file);
+void write_csv(const Events& events, const std::filesystem::path& file);
 
 }  // namespace whilst::bench

@@ -6,6 +6,7 @@
 #include <whilst/runtime.hpp>
 
 #include "baselines.hpp"
+#include "forms.hpp"
 
 namespace whilst::bench {
 namespace {
@@ -60,6 +61,49 @@ Stream<> silence(const Stream<Item>& hosts, const Stream<Item>& beats) {
   return anti(hosts, beats.lasting(kTimeout));
 }
 
+Stream<> sliding_maximum(const Stream<Item>& left, const Stream<Item>& /*right*/) {
+  return left.aggregate(snapshot(), kKey, [](auto l) { return row<Item>(l.key, max(l.value)); })
+      .as<Record>();
+}
+
+struct Named {
+  std::string key;
+  std::int64_t value;
+};
+WHILST_ROW(Named, key, value);
+
+struct JoinedByName {
+  std::string key;
+  std::int64_t lv;
+  std::optional<std::int64_t> rv;
+};
+WHILST_ROW(JoinedByName, key, lv, rv);
+
+Stream<> outer_by_name(Query& query, const InputOptions& options) {
+  const auto left = query.input<Named>("l", options);
+  return left_outer_join(
+             left, query.input<Named>("r", options), kSameKey,
+             [](auto l) { return row<JoinedByName>(l.key, l.value, null); },
+             [](auto l, auto r) { return row<JoinedByName>(l.key, l.value, r.value); })
+      .as<Record>();
+}
+
+struct Split {
+  std::int64_t key;
+  std::int64_t part;
+  std::int64_t value;
+};
+WHILST_ROW(Split, key, part, value);
+
+Stream<> outer_by_two_keys(Query& query, const InputOptions& options) {
+  const auto left = query.input<Split>("l", options);
+  const auto matches = [](auto l, auto r) {
+    return l.key == r.key && l.part == r.part && l.value < r.value;
+  };
+  return left_outer_join(left, query.input<Split>("r", options), matches, kUnmatched, kMatched)
+      .as<Record>();
+}
+
 template <auto weight>
 void fold(const EventBatch& results, Tally& tally) {
   Tally sum = tally;
@@ -96,10 +140,19 @@ Tally both_baseline(const Events& left, const Events& right) {
   return tally;
 }
 
-void feed(Runtime& runtime, std::string_view input, const Events& events) {
-  Producer<Item> producer = runtime.producer<Item>(input);
-  producer.push(as_batch(events));
-  producer.end_input();
+void feed(Runtime& runtime, const std::array<const EventBatch*, 2>& sides, std::size_t at_once) {
+  std::array producers = {runtime.producer("l"), runtime.producer("r")};
+  for (std::size_t first = 0; first < std::max(sides[0]->size(), sides[1]->size());
+       first += at_once) {
+    for (std::size_t side = 0; side < sides.size(); ++side) {
+      const EventBatch& events = *sides.at(side);
+      if (first >= events.size()) continue;
+      const std::size_t count = std::min(at_once, events.size() - first);
+      producers.at(side).push(events.slice(first, count));
+      if (first + count < events.size()) producers.at(side).cti(events.starts[first + count]);
+    }
+  }
+  runtime.end_inputs();
 }
 
 constexpr Traffic kPlain{1000, 20'000, 0};
@@ -124,6 +177,51 @@ std::span<const Workload> workloads() {
                random_source("late_right", kLate, 2), outer, fold<join_weight>, outer_baseline},
       Workload{"silence", hosts_source(), beats_source(), silence, fold<anti_weight>,
                silence_baseline},
+      Workload{"outer_text",
+               left,
+               right,
+               nullptr,
+               fold<join_weight>,
+               outer_baseline,
+               {with_text_keys, outer_by_name}},
+      Workload{"outer_edges", left, right, outer, fold<join_weight>, outer_baseline, {as_edges}},
+      Workload{"outer_two_keys",
+               left,
+               right,
+               nullptr,
+               fold<join_weight>,
+               ordered_outer_baseline,
+               {with_two_keys, outer_by_two_keys}},
+      Workload{"outer_ctis",
+               left,
+               right,
+               outer,
+               fold<join_weight>,
+               outer_baseline,
+               {.events_per_cti = 100}},
+  };
+  return all;
+}
+
+std::span<const Workload> awkward_workloads() {
+  using Row = std::array<std::int64_t, 4>;
+  // Each gives the start, end, key and value of event `i` of `n`.
+  const Source all_live =
+      source_of([](std::int64_t i, std::int64_t n) { return Row{i, n + i, 0, i}; });
+  const Source one_then_all_live = source_of([](std::int64_t i, std::int64_t n) {
+    return i == 0 ? Row{n / 2, n, 0, 0} : Row{2 * n + i, 3 * n + i, 0, i};
+  });
+  const Source short_ones =
+      source_of([](std::int64_t i, std::int64_t /*n*/) { return Row{i, i + 1, 0, i}; });
+  const Source falling =
+      source_of([](std::int64_t i, std::int64_t n) { return Row{i, i + n / 10 + 1, 0, n - i}; });
+  const Source distinct =
+      source_of([](std::int64_t i, std::int64_t /*n*/) { return Row{i, i + 1000, i, i}; });
+  static const std::array all = {
+      Workload{"hot_key", all_live, one_then_all_live, outer, fold<join_weight>, nullptr},
+      Workload{"long_under_short", all_live, short_ones, anti, fold<anti_weight>, nullptr},
+      Workload{"sliding_maximum", falling, {}, sliding_maximum, fold<anti_weight>, nullptr},
+      Workload{"distinct_keys", distinct, distinct, outer, fold<join_weight>, nullptr},
   };
   return all;
 }
@@ -141,9 +239,12 @@ const Workload& pass_through() {
 Query make_query(const Workload& workload, Subscriber subscriber) {
   const InputOptions options{.time = TimeKind::ticks, .delay = workload.left.delay};
   Query query;
-  const Stream<Item> l = query.input<Item>("l", options);
-  const Stream<Item> r = query.input<Item>("r", options);
-  query.output("result", workload.build(l, r));
+  if (workload.form.build != nullptr) {
+    query.output("result", workload.form.build(query, options));
+  } else {
+    const Stream<Item> left = query.input<Item>("l", options);
+    query.output("result", workload.build(left, query.input<Item>("r", options)));
+  }
   query.subscribe("result", std::move(subscriber));
   return query;
 }
@@ -154,15 +255,14 @@ EventBatch as_batch(const Events& events) {
           .columns = {{Type::integer, events.keys}, {Type::integer, events.values}}};
 }
 
-Tally run_engine(const Workload& workload, const Events& left, const Events& right,
-                 const RuntimeOptions& options) {
+Result run_engine(const Workload& workload, const EventBatch& left, const EventBatch& right,
+                  const RuntimeOptions& options) {
   Tally tally;
   const auto fold_in = [&](const EventBatch& results) { workload.fold(results, tally); };
   Runtime runtime(make_query(workload, {fold_in}), options);
-  feed(runtime, "l", left);
-  feed(runtime, "r", right);
+  feed(runtime, {&left, &right}, workload.form.events_per_cti.value_or(left.size() + right.size()));
   runtime.drain();
-  return tally;
+  return {tally, runtime.stats().peak_state_bytes};
 }
 
 }  // namespace whilst::bench

@@ -29,6 +29,17 @@ struct Item {
 };
 WHILST_ROW(Item, key, value);
 
+EventBatch as_batch(const Events& events);
+
+/// How a workload's events reach the engine. The baseline always has them as they are.
+struct Form {
+  EventBatch (*encode)(const Events& events) = as_batch;
+  /// The query, if its inputs' rows are not Items.
+  Stream<> (*build)(Query& query, const InputOptions& options) = nullptr;
+  /// If set, the inputs take turns to send so many, each followed by a CTI.
+  std::optional<std::size_t> events_per_cti{};
+};
+
 struct Workload {
   std::string name;
   Source left;
@@ -37,18 +48,25 @@ struct Workload {
   void (*fold)(const EventBatch& results, Tally& tally);
   /// The same answer from a plain loop that is written for this query alone.
   Tally (*baseline)(const Events& left, const Events& right);
+  Form form{};
 };
 
 std::span<const Workload> workloads();
+/// Shapes of input on which a careless engine takes quadratic time. They have no baseline.
+std::span<const Workload> awkward_workloads();
 /// Both inputs of `outer` as they are, to show what a path costs without its query.
 const Workload& pass_through();
 
 /// Over the inputs `l` and `r`, whose CTIs follow their events.
 Query make_query(const Workload& workload, Subscriber subscriber);
-EventBatch as_batch(const Events& events);
+
+struct Result {
+  Tally tally;
+  std::size_t peak_state_bytes;
+};
 
 /// Builds the query and runs it through the public API, on the calling thread.
-Tally run_engine(const Workload& workload, const Events& left, const Events& right,
-                 const RuntimeOptions& options);
+Result run_engine(const Workload& workload, const EventBatch& left, const EventBatch& right,
+                  const RuntimeOptions& options);
 
 }  // namespace whilst::bench

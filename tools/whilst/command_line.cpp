@@ -105,7 +105,7 @@ void add_run_options(CLI::App& run, CommandLine& line) {
   run.add_flag("--stats", line.stats, "Print a summary on standard error");
   run.add_option("--batch-size", line.batch_size, "Events that an operator handles at once")
       ->option_text("N");
-  run.add_option("--threads", line.threads, "(default: every core for run, and 1 for serve)")
+  run.add_option("--threads", line.threads, "Cores to use (default: all for run, and 1 for serve)")
       ->option_text("N");
   run.add_option("--memory-limit", line.memory_limit,
                  "As in 256M; what is to be sorted goes to disk")

@@ -23,7 +23,8 @@ Replay prepare(const CommandLine& line, SourceText script, const Bindings& bindi
           {{.optimize = !line.no_optimize},
            {say, show_progress, hide_progress},
            line.replay,
-           read_memory_limit(line)}};
+           read_memory_limit(line),
+           line.threads}};
 }
 
 void show_plan(const Plan& plan, ExplainFormat format) {
@@ -56,7 +57,6 @@ void run(const CommandLine& line) {
   RejectReport rejects;
   ReplayOptions options;
   options.batch_size = line.batch_size.value_or(options.batch_size);
-  options.threads = line.threads.value_or(1);
   options.rejects = read_argument("--rejects", line.rejects);
   options.on_reject = [&](const Reject& reject) { rejects.add(reject); };
   options.on_temporary = remove_on_signal;

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "adapters/formats/encoder.hpp"
+#include "adapters/formats/line_writer.hpp"
 #include "adapters/formats/wire.hpp"
 #include "engine/text/numbers.hpp"
 
@@ -11,21 +11,22 @@ bool starts_like_formula(std::string_view value) {
   return !value.empty() && std::string_view("=+-@\t\r").find(value[0]) != std::string_view::npos;
 }
 
+LineWriter lines_of(const RecordLayout& layout, char delimiter) {
+  const std::string between(1, delimiter);
+  std::vector<LineWriter::Part> parts(layout.names().size(), {between, between});
+  if (!parts.empty()) parts[0] = {};
+  return {parts, (layout.ctis ? between : "") + '\n'};
+}
+
 /// CTIs have a last column of their own, which is empty in the rows of events.
 class CsvEncoder : public Encoder {
  public:
-  CsvEncoder(RecordLayout layout, CsvStyle style) : layout_(std::move(layout)), style_(style) {}
+  CsvEncoder(RecordLayout layout, CsvStyle style)
+      : layout_(std::move(layout)), style_(style), lines_(lines_of(layout_, style.delimiter)) {}
 
   void write(const EventBatch& events, Buffer<char>& text) override {
-    const std::vector<Column> fields = layout_.fields(events);
-    for (std::size_t row = 0; row < events.size(); ++row) {
-      for (std::size_t i = 0; i < fields.size(); ++i) {
-        if (i > 0) text.push_back(style_.delimiter);
-        append_value(text, fields[i], row);
-      }
-      if (layout_.ctis) text.push_back(style_.delimiter);
-      text.push_back('\n');
-    }
+    lines_.write(layout_.fields(events), events.size(), text,
+                 std::bind_front(&CsvEncoder::append_value, this));
   }
 
   void write_cti(Time cti, Buffer<char>& text) override {
@@ -77,6 +78,7 @@ class CsvEncoder : public Encoder {
 
   RecordLayout layout_;
   CsvStyle style_;
+  LineWriter lines_;
 };
 
 }  // namespace

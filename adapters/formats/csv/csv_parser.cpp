@@ -38,6 +38,19 @@ class CsvParser : public RecordParser {
     return true;
   }
 
+  bool parse_block(const RecordBlock::Start& start, RecordBlock& block) override {
+    if (!has_filled_ || padded_ || options_.null || after_carriage_return_) return false;
+    block.split(start, names_.size(), row_->delimiter(), '"');
+    const auto read = [](std::string_view text, Cell& cell) {
+      cell = {text.empty() ? Cell::Kind::no_value : Cell::Kind::text, text};
+      return true;
+    };
+    for (const auto& [position, slot] : slots_)
+      block.add_field(
+          slot, [&block, at = position](std::size_t row) { return block.piece(row, at); }, read);
+    return true;
+  }
+
   /// In a file of one column, `""` is a value.
   bool is_empty(const CsvRow& row) const {
     return row.width() == 0 && (names_.size() != 1 || row.text() != "\"\"");

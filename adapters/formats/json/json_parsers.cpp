@@ -32,6 +32,7 @@ class RowParser : public RecordParser {
 
  protected:
   const JsonOptions& options() const { return options_; }
+  const JsonObjectReader& objects() const { return objects_; }
   JsonRows& rows() { return rows_; }
   const JsonRows& rows() const { return rows_; }
 
@@ -148,6 +149,12 @@ class JsonlParser : public JsonParser {
     if (!take_line(record)) return false;
     read_row(trim(record.text), !options().layout.columns().empty(), record);
     return true;
+  }
+
+  bool parse_block(const RecordBlock::Start& start, RecordBlock& block) override {
+    const bool is_flat = !is_whole_array_.value_or(true) && !options().has_rows &&
+                         options().layout.columns().empty();
+    return is_flat && objects().read_block(start, block);
   }
 
   bool parse_nested(TextRecord& record) {

@@ -65,6 +65,8 @@ class JsonObjectReader::Parser {
  public:
   explicit Parser(FieldMap& fields) : members_(fields) {}
 
+  const JsonMembers& members() const { return members_; }
+
   simdjson::error_code read_object(std::string_view text, std::vector<Cell>& cells) {
     if (members_.read_if_usual(text, cells)) return simdjson::SUCCESS;
     members_.begin(cells);
@@ -105,6 +107,10 @@ void JsonObjectReader::read(std::string_view text, TextRecord& record) {
   const std::string_view object = strip(text);
   if (const auto error = parser_->read_object(object, record.cells))
     record.problem = describe(error, object);
+}
+
+bool JsonObjectReader::read_block(const RecordBlock::Start& start, RecordBlock& block) const {
+  return parser_->members().read_block(start, block);
 }
 
 }  // namespace whilst

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "adapters/formats/encoder.hpp"
+#include "adapters/formats/line_writer.hpp"
 #include "adapters/formats/wire.hpp"
 #include "engine/text/json.hpp"
 #include "engine/text/numbers.hpp"
@@ -11,38 +11,32 @@
 namespace whilst {
 namespace {
 
+LineWriter lines_of(const RecordLayout& layout) {
+  std::vector<LineWriter::Part> parts;
+  for (const std::string& name : layout.names()) {
+    const std::string key = (parts.empty() ? '{' : ',') + json_string(name) + ':';
+    parts.push_back({key, key + "null"});
+  }
+  // A start edge leaves its end out.
+  if (layout.shape == Shape::edge && layout.time_kind != TimeKind::timeless)
+    parts[layout.leading_names().size() - 1].if_null.clear();
+  return {parts, parts.empty() ? "{}\n" : "}\n"};
+}
+
 class JsonlEncoder : public Encoder {
  public:
-  explicit JsonlEncoder(RecordLayout layout) : layout_(std::move(layout)) {
-    for (const std::string& name : layout_.names()) {
-      Buffer<char> key;
-      if (!keys_.empty()) key.push_back(',');
-      append_json_string(key, name);
-      key.push_back(':');
-      keys_.emplace_back(key.data(), key.size());
-    }
-    if (layout_.shape == Shape::edge && layout_.time_kind != TimeKind::timeless) {
-      edge_end_ = layout_.leading_names().size() - 1;
-    }
-  }
+  explicit JsonlEncoder(RecordLayout layout)
+      : layout_(std::move(layout)), lines_(lines_of(layout_)) {}
 
   void write(const EventBatch& events, Buffer<char>& text) override {
-    const std::vector<Column> fields = layout_.fields(events);
-    for (std::size_t row = 0; row < events.size(); ++row) {
-      text.push_back('{');
-      for (std::size_t i = 0; i < fields.size(); ++i) {
-        if (i == edge_end_ && fields[i].is_null(row)) continue;
-        append(text, keys_[i]);
-        append_value(text, fields[i], row);
-      }
-      append(text, "}\n");
-    }
+    lines_.write(layout_.fields(events), events.size(), text,
+                 std::bind_front(&JsonlEncoder::append_value, this));
   }
 
   void write_cti(Time cti, Buffer<char>& text) override {
     text.push_back('{');
     if (layout_.label) {
-      append(text, keys_[0]);
+      append(text, fmt::format("\"{}\":", kOutputField));
       append_json_string(text, *layout_.label);
       text.push_back(',');
     }
@@ -73,8 +67,7 @@ class JsonlEncoder : public Encoder {
   }
 
   RecordLayout layout_;
-  std::vector<std::string> keys_;    // With their commas and colons.
-  std::size_t edge_end_ = SIZE_MAX;  // The field that a start edge leaves out.
+  LineWriter lines_;
 };
 
 }  // namespace
