@@ -195,8 +195,9 @@ Stats Replay::feed(const ReplayOptions& options) {
     if (options.on_reject) options.on_reject(reject);
     outputs_.add_reject(reject);
   };
+  // Decoding and encoding are at least one core's work.
   const RuntimeOptions runtime{.batch_size = options.batch_size,
-                               .threads = threads_,
+                               .threads = threads_ - (has_threads_for_text() && !playback_ ? 1 : 0),
                                .memory_limit = memory_limit_,
                                .on_reject = on_reject,
                                .journal = recorder_ ? &*recorder_ : nullptr};

@@ -1,9 +1,25 @@
 #include "adapters/formats/record_block.hpp"
 
 #include "adapters/formats/text_buffer.hpp"
+#include "engine/data/branchless.hpp"
+#include "engine/text/digits.hpp"
 #include "engine/vector/kernels.hpp"
 
 namespace whilst {
+namespace {
+
+/// Returns how many rows from the first are digits with no leading zero, which fit an integer.
+std::size_t read_integers(RecordBlock::Pieces texts, std::span<std::int64_t> integers) {
+  for (std::size_t row = 0; row < integers.size(); ++row) {
+    const std::string_view text = texts[row];
+    const std::int64_t value = value_of_digits(text);
+    if (value < 0 || all_hold(text[0] == '0', text.size() > 1)) return row;
+    integers[row] = value;
+  }
+  return integers.size();
+}
+
+}  // namespace
 
 static_assert(TextBuffer::kPadding >= kernels::kPadding);
 
@@ -30,6 +46,15 @@ void RecordBlock::split(const Start& start, std::size_t fields, char delimiter, 
   rows_ = rows;
   is_full_ = rows == start.most_rows;
   was_cut_short_ = rows == most;
+}
+
+void RecordBlock::add_field(std::size_t slot, Pieces texts, bool (*read)(std::string_view, Cell&)) {
+  Buffer<std::int64_t> integers(rows_);
+  std::size_t row = read_integers(texts, integers);
+  fields_.push_back({slot, texts, read, row == rows_ ? integers.share() : Array<std::int64_t>()});
+  for (Cell unused; row < rows_; ++row) {
+    if (!read(texts[row], unused)) end_at(row);
+  }
 }
 
 void RecordBlock::note_use(bool was_used) {

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <functional>
+#include <vector>
 #include <whilst/array.hpp>
 
 #include "adapters/formats/cell.hpp"
-#include "engine/data/branchless.hpp"
-#include "engine/text/digits.hpp"
 
 namespace whilst {
 
@@ -17,11 +15,32 @@ class RecordBlock {
   /// Fewer are not worth a batch of their own.
   static constexpr std::size_t kLeastRows = 32;
 
+  /// The text between two delimiters in each row, with no line end.
+  struct Pieces {
+    std::string_view operator[](std::size_t row) const {
+      // The first mark stands for one before the text.
+      const std::uint32_t begin = marks[row * stride] + 1 + cut_from_front;
+      return {text + begin, marks[row * stride + 1] - cut_from_back - begin};
+    }
+
+    const char* text;
+    const std::uint32_t* marks;
+    std::size_t stride;
+    std::uint32_t cut_from_front = 0;
+    std::uint32_t cut_from_back = 0;
+  };
   struct Field {
+    Cell cell(std::size_t row) const {
+      Cell found;
+      read(texts[row], found);
+      return found;
+    }
+
     std::size_t slot;
+    Pieces texts;
+    bool (*read)(std::string_view text, Cell& cell);
     /// Empty unless every value is plain digits. It may have more than the block's rows.
     Array<std::int64_t> integers{};
-    std::function<Cell(std::size_t row)> cell{};
   };
   /// Where the parser is.
   struct Start {
@@ -34,17 +53,9 @@ class RecordBlock {
   /// Finds the lines from the start on that have as many delimiters as there are `fields`, less
   /// one, and no `special` byte.
   void split(const Start& start, std::size_t fields, char delimiter, char special);
-  /// The text between a row's delimiters, with no line end.
-  std::string_view piece(std::size_t row, std::size_t position) const {
-    const std::size_t at = row * stride_ + position;
-    // The first mark stands for one before the text.
-    const std::uint32_t begin = marks_[at] + 1;
-    return {text_ + begin, marks_[at + 1] - begin};
-  }
-  /// Adds a field, whose text in each row is `value_of(row)`. The block ends where `read(text,
-  /// cell)` fails. Both must stay valid as long as the block does.
-  template <class ValueOf, class Read>
-  void add_field(std::size_t slot, ValueOf value_of, Read read);
+  Pieces pieces(std::size_t position) const { return {text_, &marks_[position], stride_}; }
+  /// Adds a field. The block ends where `read` fails on its text.
+  void add_field(std::size_t slot, Pieces texts, bool (*read)(std::string_view text, Cell& cell));
   void end_at(std::size_t row) { rows_ = std::min(rows_, row); }
   /// Says whether it was of use, so that little is searched while few are.
   void note_use(bool was_used);
@@ -69,28 +80,5 @@ class RecordBlock {
   std::size_t searched_ = kLeastSearched;
   std::vector<Field> fields_;
 };
-
-template <class ValueOf, class Read>
-void RecordBlock::add_field(std::size_t slot, ValueOf value_of, Read read) {
-  Buffer<std::int64_t> integers(rows_);
-  std::size_t row = 0;
-  for (std::int64_t* next = integers.data(); row < integers.size(); ++row) {
-    const std::string_view text = value_of(row);
-    const Digits digits = read_digits(text.data());
-    if (!all_hold(digits.count == text.size(), digits.fit_an_integer(),
-                  !all_hold(*text.data() == '0', digits.count > 1)))
-      break;
-    *next++ = static_cast<std::int64_t>(digits.value);
-  }
-  const auto cell = [=](std::size_t at) {
-    Cell found;
-    read(value_of(at), found);
-    return found;
-  };
-  fields_.push_back({slot, row == rows_ ? integers.share() : Array<std::int64_t>(), cell});
-  for (Cell unused; row < rows_; ++row) {
-    if (!read(value_of(row), unused)) end_at(row);
-  }
-}
 
 }  // namespace whilst

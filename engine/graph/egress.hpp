@@ -17,6 +17,7 @@ class Egress : public Operator {
 
   /// The start edges that have been delivered and not yet ended, in order of start.
   EventBatch open_events() const;
+  bool tells_of_ctis() const { return subscriber_.on_cti != nullptr; }
   /// Whether something is held until the CTI moves.
   bool is_waiting() const { return !unsorted_.empty() || end_edges_.size() > 0; }
 

@@ -58,7 +58,7 @@ void Graph::add_vertex(const PlannedNode& planned, bool keeps_order) {
                                 options_.on_reject,
                                 std::bind_front(&Graph::report_faults, this, std::cref(vertex)),
                                 planned.node->sorts() ? sort_space() : SortSpace()};
-  vertex.op = options_.threads > 1 && planned.node->partitioning() == Partitioning::by_key
+  vertex.op = options_.threads > 1 && !why_not_partitioned(*planned.node)
                   ? make_partitioned(planned, context, options_.threads, keeps_order, workers_)
                   : planned.node->make_operator(context);
   const std::optional<std::size_t> branch = planned.node->branch();

@@ -59,6 +59,10 @@ class Graph {
   std::vector<SavedState> save(SavedState& own) const;
   void restore(std::span<const SavedState> nodes, const SavedState& own);
 
+  /// Whether a subscriber is given CTIs.
+  bool tells_of_ctis() const {
+    return std::ranges::any_of(sinks_, &Egress::tells_of_ctis, &Sink::egress);
+  }
   Time input_cti(std::size_t input) const;
   /// For each input, whether more than `bytes` of what it feeds wait for another input. None is so
   /// that is itself being waited for by that much. Empty if there is no such input.

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/graph/partitioned.hpp"
 #include "engine/plan/output_node.hpp"
 #include "engine/plan/planner.hpp"
 #include "engine/text/wording.hpp"
@@ -59,23 +60,17 @@ class TreeWriter {
   std::string text_;
 };
 
-std::string_view describe(Partitioning partitioning) {
-  switch (partitioning) {
-    case Partitioning::by_key: return "partitioned by key";
-    case Partitioning::no_key: return "not partitioned, since it has no key";
-    case Partitioning::user_code: return "not partitioned, since it runs user code";
-    case Partitioning::unable: return "not partitioned, since this operator cannot be";
-    default: return "not partitioned, since it keeps nothing by key";
-  }
+std::string use_of_threads(const PlanNode& node) {
+  const std::optional<std::string_view> reason = why_not_partitioned(node);
+  return reason ? fmt::format("not partitioned, since {}", *reason) : "partitioned by key";
 }
 
 /// A line for each node that keeps something by key.
 std::string use_of_threads(Nodes nodes) {
   std::string text;
   for (const PlannedNode& planned : nodes) {
-    const Partitioning partitioning = planned.node->partitioning();
-    if (partitioning != Partitioning::needless)
-      text += fmt::format("  {}: {}\n", planned.node->kind(), describe(partitioning));
+    if (planned.node->partitioning() != Partitioning::needless)
+      text += fmt::format("  {}: {}\n", planned.node->kind(), use_of_threads(*planned.node));
   }
   return text.empty() ? "" : "\nOn several threads:\n" + text;
 }
@@ -110,7 +105,7 @@ std::string as_json(Nodes nodes) {
          {"inputs", planned.inputs},
          {"columns", columns},
          {"needs", needs},
-         {"threads", describe(node.partitioning())},
+         {"threads", use_of_threads(node)},
          {"gives", to_tree(planned.gives.order, planned.gives.distribution, node.schema())}});
   }
   return Tree{{"nodes", list}}.dump(2, ' ', false, Tree::error_handler_t::replace) + '\n';

@@ -26,6 +26,7 @@ Dispatcher::Dispatcher(const PlannedQuery& plan, const RuntimeOptions& options,
       options_(options),
       run_(plan, run_options()),
       may_pause_(plan.is_live),
+      may_gather_(options.journal == nullptr && !graph().tells_of_ctis()),
       now_(now) {
   // A recording may be replayed by a query that follows the clock, though this one does not.
   const bool keeps_clock = plan.is_live && options.journal != nullptr;
@@ -102,7 +103,25 @@ void Dispatcher::shut_down(Time now, std::function<void()> done) {
   after_all_sent(std::move(done));
 }
 
+/// Takes in one more small message before the graph works, if one is waiting, since a step costs
+/// about as much as a hundred events do.
+bool Dispatcher::gather() {
+  if (!may_gather_ || gathered_ == 0 || gathered_ >= 2 * options_.batch_size) return false;
+  const std::optional<std::size_t> input = choose_input();
+  if (!input) return false;
+  Message& message = *inputs_[*input].inbox->front();
+  take_open_batch(message);
+  const auto* body = std::get_if<Entry::Body>(&message.body);
+  if (body == nullptr ||
+      !(std::holds_alternative<EventBatch>(*body) || std::holds_alternative<Entry::Cti>(*body)))
+    return false;
+  deliver(*input);
+  return true;
+}
+
 bool Dispatcher::step() {
+  if (gather()) return true;
+  gathered_ = 0;
   if (run_.work()) return true;
   if (half_delivered_) {
     deliver(*half_delivered_);
@@ -185,6 +204,8 @@ bool Dispatcher::deliver(std::size_t input, Message& message) {
     entry.sender = sender_->options.name;
   }
   if (!half_delivered_) note(entry);
+  const auto* events = entry.as<EventBatch>();
+  gathered_ += events == nullptr ? 1 : std::min(events->size(), options_.batch_size);
   const bool is_done = run_.take(entry);
   if (entry.as<Entry::End>() && is_observing_) stop_observing_if_all_ended();
   if (!is_done) message.body = std::move(entry.body);

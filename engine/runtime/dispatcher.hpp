@@ -51,6 +51,7 @@ class Dispatcher {
 
   bool is_paused(std::size_t input) const { return input < paused_.size() && paused_[input]; }
   RuntimeOptions run_options();
+  bool gather();
   bool pass_barrier();
   std::optional<std::size_t> choose_input();
   void deliver(std::size_t input);
@@ -68,6 +69,9 @@ class Dispatcher {
   std::deque<Barrier> barriers_;
   std::vector<bool> paused_;
   bool may_pause_;
+  /// Not where each entry's results are logged, or each CTI is passed on.
+  bool may_gather_;
+  std::size_t gathered_ = 0;              // Events since the graph last worked.
   const ProducerInfo* sender_ = nullptr;  // Of the message that is being delivered.
   Time now_;
   bool is_observing_;

@@ -16,7 +16,7 @@ class QueryRun {
   /// makes it.
   QueryRun(const PlannedQuery& plan, const RuntimeOptions& options);
 
-  /// Call it only when `work` has none. Of many events it takes one batch, leaves the rest
+  /// The graph may have work left. Of many events it takes one batch, leaves the rest
   /// in the entry, and returns false.
   bool take(Entry& entry);
   /// Takes all of it, and gives every result that it allows.

@@ -6,8 +6,6 @@
 #include <string>
 #include <string_view>
 
-#include "engine/text/digits.hpp"
-
 namespace whilst {
 
 /// Room enough for any number, time or duration that a `write_` function produces.
@@ -45,8 +43,6 @@ std::optional<bool> parse_boolean(std::string_view text);
 
 /// The `write_` functions return the end of what they wrote.
 inline char* write_integer(char* out, std::int64_t value) {
-  if (value >= 0 && value < 100'000'000)
-    return write_short_number(out, static_cast<std::uint64_t>(value));
   return std::to_chars(out, out + kMaxScalarText, value).ptr;
 }
 

@@ -134,6 +134,18 @@ void find_bounds(Words timers, Time* bounds) {
   }
 }
 
+/// It divides both halves of a number at once, and then all its quarters.
+void eight_digits(Words words, std::uint64_t* out) {
+  for (const std::int64_t word : words) {
+    const auto number = static_cast<std::uint32_t>(word);
+    const std::uint64_t halves = number / 10'000 | std::uint64_t{number % 10'000} << 32U;
+    const std::uint64_t hundreds = (halves * 10'486 >> 20U) & 0x0000007F0000007F;
+    const std::uint64_t quarters = hundreds | (halves - hundreds * 100) << 16U;
+    const std::uint64_t tens = (quarters * 103 >> 10U) & 0x000F000F000F000F;
+    *out++ = tens | (quarters - tens * 10) << 8U;
+  }
+}
+
 /// A bit for each of `kPadding` bytes.
 std::uint64_t bits_of_bytes(const char* text, std::array<char, 4> wanted) {
   const hn::CappedTag<std::uint8_t, kPadding> d;
@@ -182,6 +194,7 @@ HWY_EXPORT(later_by);
 HWY_EXPORT(mix);
 HWY_EXPORT(take_due);
 HWY_EXPORT(find_bounds);
+HWY_EXPORT(eight_digits);
 HWY_EXPORT(find_bytes);
 
 Extent extent(Words words) { return HWY_DYNAMIC_DISPATCH(extent)(words); }
@@ -223,6 +236,12 @@ std::size_t take_due(Time* timers, std::span<const RowIndex> blocks, Time limit,
 }
 
 void find_bounds(Words timers, Time* bounds) { HWY_DYNAMIC_DISPATCH(find_bounds)(timers, bounds); }
+
+Buffer<std::uint64_t> eight_digits(Words words) {
+  Buffer<std::uint64_t> digits(words.size());
+  HWY_DYNAMIC_DISPATCH(eight_digits)(words, digits.data());
+  return digits;
+}
 
 void find_bytes(std::string_view text, std::array<char, 4> wanted,
                 Buffer<std::uint32_t>& positions) {

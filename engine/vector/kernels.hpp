@@ -42,6 +42,10 @@ std::size_t take_due(Time* timers, std::span<const RowIndex> blocks, Time limit,
 /// The least of each block.
 void find_bounds(Words timers, Time* bounds);
 
+inline constexpr std::int64_t kGreatestShort = 99'999'999;
+/// For words from 0 to that: the eight decimal digits of each, as bytes from 0 to 9.
+Buffer<std::uint64_t> eight_digits(Words words);
+
 /// The positions of the bytes that are one of the four. `kPadding` bytes past the text are read.
 inline constexpr std::size_t kPadding = 64;
 void find_bytes(std::string_view text, std::array<char, 4> wanted,

@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "tests/model/random_query.hpp"
+#include "tests/support/vector_targets.hpp"
 
 namespace whilst::model {
 namespace {
@@ -240,6 +241,8 @@ std::size_t run_trial(Random& random, const RandomQuery& query, Bags& bags) {
 class RandomQueries : public testing::TestWithParam<int> {};
 
 TEST_P(RandomQueries, EqualTheModelAndComeOnTime) {
+  const test::OnTarget target(
+      test::kVectorTargets[static_cast<std::size_t>(GetParam()) % test::kVectorTargets.size()]);
   std::size_t results = 0;
   for (int i = 0; i < kQueriesPerTest && !HasFailure(); ++i) {
     const int seed = GetParam() * kQueriesPerTest + i;

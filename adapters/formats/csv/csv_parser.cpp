@@ -45,9 +45,7 @@ class CsvParser : public RecordParser {
       cell = {text.empty() ? Cell::Kind::no_value : Cell::Kind::text, text};
       return true;
     };
-    for (const auto& [position, slot] : slots_)
-      block.add_field(
-          slot, [&block, at = position](std::size_t row) { return block.piece(row, at); }, read);
+    for (const auto& [position, slot] : slots_) block.add_field(slot, block.pieces(position), read);
     return true;
   }
 

@@ -53,8 +53,9 @@ std::size_t first_unlike(const RecordBlock& block, std::size_t position, std::st
   std::uint64_t head = 0;
   std::memcpy(&head, prefix.data(), head_bytes);
   const std::size_t least_size = prefix.size() + (is_last ? 2 : 1);
+  const RecordBlock::Pieces pieces = block.pieces(position);
   for (std::size_t row = 0; row < block.rows(); ++row) {
-    const std::string_view piece = block.piece(row, position);
+    const std::string_view piece = pieces[row];
     std::uint64_t own = 0;
     std::memcpy(&own, piece.data(), sizeof own);
     if (piece.size() < least_size || (own & mask) != head || (is_last && piece.back() != '}'))
@@ -131,7 +132,7 @@ bool JsonMembers::read_block(const RecordBlock::Start& start, RecordBlock& block
   block.split(start, members, ',', '\\');
   for (std::size_t position = 0; position < members && block.rows() > 0; ++position) {
     const Key& key = keys_[position];
-    const std::string_view first = block.piece(0, position);
+    const std::string_view first = block.pieces(position)[0];
     const char* name = past_space(first.data() + (position == 0 ? 1 : 0));
     const bool is_repeated =
         key.match.slot != FieldMap::kUnwanted && block.find(key.match.slot) != nullptr;
@@ -139,13 +140,12 @@ bool JsonMembers::read_block(const RecordBlock::Start& start, RecordBlock& block
                             .starts_with(key.spelling))
       return false;
     const std::string_view prefix(first.data(), past_space(name + key.spelling.size()));
-    const std::size_t brace = position + 1 == members ? 1 : 0;
-    block.end_at(first_unlike(block, position, prefix, brace == 1));
-    const auto value_of = [&block, position, skipped = prefix.size(), brace](std::size_t row) {
-      const std::string_view piece = block.piece(row, position);
-      return std::string_view(piece.data() + skipped, piece.size() - skipped - brace);
-    };
-    block.add_field(key.match.slot, value_of, read_whole_value);
+    const bool is_last = position + 1 == members;
+    block.end_at(first_unlike(block, position, prefix, is_last));
+    RecordBlock::Pieces values = block.pieces(position);
+    values.cut_from_front = static_cast<std::uint32_t>(prefix.size());
+    values.cut_from_back = is_last ? 1 : 0;
+    block.add_field(key.match.slot, values, read_whole_value);
   }
   return true;
 }

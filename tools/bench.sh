@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Reruns the benchmark of docs/performance.md, but for the live paths. The files are run by DuckDB
+# too, if `duckdb` is on the PATH. An argument gives the events in each stream.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/packages.sh
+install_packages time
+tools/build.sh
+
+events=${1:-5000000}
+bench=(build/bin/whilst-bench --events "$events" --runs 5)
+folder=$(mktemp -d)
+trap 'rm -r "$folder"' EXIT
+
+# measure NAME FORMAT COMMAND... runs it three times, and prints the median and the results' sums.
+measure() {
+  local name=$1 format=$2
+  shift 2
+  for _ in 1 2 3; do
+    rm -f "$folder/out.$format"
+    command time -f '%e %M' "$@" 2>&1 | tail -1
+  done | sort -n | sed -n 2p | awk -v name="$name" -v format="$format" -v events="$events" \
+    '{ printf "%-20s%-7s%8.1f%10.0f  ", name, format, 2 * events / ($1 + 1e-9) / 1e6, $2 / 1024 }'
+  build/bin/whilst run -i "o=$folder/out.$format" --format tsv --with result.header=false \
+    --shape point -q 'SELECT count(*) AS n, sum(duration() * (1 + lv + coalesce(1000 * (rv + 1), 0))) AS s
+      FROM o GROUP BY OVERALL()' | cut -f 2-
+}
+
+compare_on_files() {
+  local format=$1
+  local left=$folder/left.$format right=$folder/right.$format out=$folder/out.$format
+  local run=(build/bin/whilst run --threads 2 -i "l=$left" -i "r=$right" -o "$out"
+    -q 'SELECT key, l.value AS lv, r.value AS rv FROM l LEFT JOIN r USING (key)')
+  measure 'whilst, delay = 0' "$format" "${run[@]}" --with l.delay=0 --with r.delay=0
+  measure 'whilst' "$format" "${run[@]}"
+  command -v duckdb >/dev/null || return 0
+  measure duckdb "$format" duckdb -c "SET threads = 2; SET preserve_insertion_order = false;
+    CREATE TABLE l AS FROM '$left'; CREATE TABLE r AS FROM '$right';
+    $(<tools/bench/outer.sql) COPY result TO '$out' (FORMAT ${format%l});"
+}
+
+echo '== From memory, on one thread'
+"${bench[@]}"
+echo '== On two threads'
+"${bench[@]}" --threads 2 --workload outer snapshot outer_wide
+echo '== Awkward shapes'
+"${bench[@]}" --growth
+
+echo '== From file to file, on two threads'
+"${bench[@]}" --write-csv "$folder"
+for side in left right; do
+  build/bin/whilst run -q 'SELECT * FROM e' -i "e=$folder/$side.csv" -o "$folder/$side.jsonl"
+done
+printf '%-20s%-7s%8s%10s  %s\n' program format M/s MiB 'rows and checksum'
+compare_on_files csv
+compare_on_files jsonl
