@@ -62,7 +62,8 @@ Step PartitionJob::own_share(const Step& step) const {
   for (Port port = 0; port < keys_.size(); ++port) {
     // A close says nothing of its event's key, and is ignored where its id is unknown.
     Step::Input& input = share.inputs.emplace_back(Step::Input{{}, step.inputs[port].closes});
-    for (const Batch& batch : step.inputs[port].batches) {
+    for (Batch batch : step.inputs[port].batches) {
+      batch.records = {};
       const Buffer<RowIndex> rows =
           partition_.select(pick(batch.columns, keys_[port]), batch.size());
       if (!rows.empty()) input.batches.push_back(batch.gather(rows));

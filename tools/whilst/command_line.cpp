@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <whilst/error.hpp>
+#include <whilst/runtime.hpp>
 #include <whilst/version.hpp>
 
 #include "engine/text/wording.hpp"
@@ -106,7 +107,8 @@ void add_run_options(CLI::App& run, CommandLine& line) {
   run.add_option("--batch-size", line.batch_size, "Events that an operator handles at once")
       ->option_text("N");
   run.add_option("--threads", line.threads, "Cores to use (default: all for run, and 1 for serve)")
-      ->option_text("N");
+      ->option_text("N")
+      ->check(CLI::Range(std::size_t{1}, RuntimeOptions::kMaxThreads));
   run.add_option("--memory-limit", line.memory_limit,
                  "As in 256M; what is to be sorted goes to disk")
       ->option_text("SIZE");

@@ -27,7 +27,7 @@ struct RuntimeOptions {
   static constexpr std::size_t kMaxThreads = 128;
 
   /// About how many events an operator handles at once. It never changes an answer.
-  std::size_t batch_size = 2048;
+  std::size_t batch_size = 4096;
   /// With more than one, joins and aggregates share their keys among that many. Callbacks and user
   /// code stay on the runtime's thread. Answers do not change, and a checkpoint fits any number.
   std::size_t threads = 1;
