@@ -16,10 +16,12 @@ trap 'rm -r "$folder"' EXIT
 measure() {
   local name=$1 format=$2
   shift 2
+  rm -f "$folder/times"
   for _ in 1 2 3; do
     rm -f "$folder/out.$format"
-    command time -f '%e %M' "$@" 2>&1 | tail -1
-  done | sort -n | sed -n 2p | awk -v name="$name" -v format="$format" -v events="$events" \
+    command time -f '%e %M' -a -o "$folder/times" "$@"
+  done
+  sort -n "$folder/times" | sed -n 2p | awk -v name="$name" -v format="$format" -v events="$events" \
     '{ printf "%-20s%-7s%8.1f%10.0f  ", name, format, 2 * events / ($1 + 1e-9) / 1e6, $2 / 1024 }'
   build/bin/whilst run -i "o=$folder/out.$format" --format tsv --with result.header=false \
     --shape point -q 'SELECT count(*) AS n, sum(duration() * (1 + lv + coalesce(1000 * (rv + 1), 0))) AS s

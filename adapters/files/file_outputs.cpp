@@ -1,6 +1,7 @@
 #include "adapters/files/file_outputs.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +11,21 @@
 #include "engine/text/wording.hpp"
 
 namespace whilst {
+namespace {
+
+/// Whether standard error or another of the files is the same pipe or file, under another name.
+bool is_shared(const OutputFile& file, const std::deque<OutputFile>& all) {
+  const auto identity = [](int descriptor) {
+    struct stat status{};
+    ::fstat(descriptor, &status);
+    return std::pair(status.st_dev, status.st_ino);
+  };
+  const auto own = identity(file.descriptor());
+  const auto is_same = [&](const OutputFile& other) { return identity(other.descriptor()) == own; };
+  return identity(STDERR_FILENO) == own || std::ranges::count_if(all, is_same) > 1;
+}
+
+}  // namespace
 
 std::string place_of(const sql::BoundOutput& output) {
   const auto& place = output.declaration.place;
@@ -92,6 +108,7 @@ void FileOutputs::write_behind() {
     if (&file == rejects_ || ::isatty(file.descriptor()) == 1 ||
         !std::ranges::all_of(sinks_, is_plain))
       continue;
+    if (is_shared(file, files_)) continue;
     WriteBehind& writer = writers_.emplace_back();
     for (Sink& sink : sinks_) {
       if (sink.file == &file) sink.writer = &writer;

@@ -48,6 +48,8 @@ void survey_in_turns(std::span<FileSource* const> sources) {
 }  // namespace
 
 void survey_all(std::span<FileSource* const> sources, std::size_t threads) {
+  // An error on another thread would wait for as long as a pipe is quiet.
+  if (std::ranges::any_of(sources, &FileSource::is_pipe)) threads = 1;
   std::vector<FileSource*> own;
   std::vector<std::future<bool>> others;
   for (FileSource* source : sources) {

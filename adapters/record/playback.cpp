@@ -115,7 +115,8 @@ void Playback::take(Entry entry) {
   is_stopped_ = entry.as<Entry::Stop>() != nullptr || (is_stopped_ && !is_beginning);
   if (is_beginning) open_.clear();
   // It may have been opened in a segment that has been dropped.
-  if (entry.producer != 0 && open_.insert(entry.producer).second && !entry.as<Entry::Open>())
+  if (entry.producer != 0 && open_.insert(entry.producer).second &&
+      entry.as<Entry::Open>() == nullptr)
     run_->take_and_work({Entry::Open(), entry.time, entry.input, entry.producer});
   if (entry.as<Entry::Close>()) open_.erase(entry.producer);
   run_->take_and_work(std::move(entry));

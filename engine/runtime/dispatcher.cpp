@@ -138,7 +138,10 @@ bool Dispatcher::step() {
   if (may_pause_) paused_ = graph().inputs_ahead_by(options_.backlog_bytes);
   if (pass_barrier()) return true;
   const std::optional<std::size_t> input = choose_input();
-  if (!input) return run_.collect();
+  const bool needs_all_results =
+      !input || std::holds_alternative<Message::Sync>(inputs_[*input].inbox->front()->body);
+  if (needs_all_results && run_.collect()) return true;
+  if (!input) return false;
   deliver(*input);
   return true;
 }
@@ -166,14 +169,17 @@ std::optional<std::size_t> Dispatcher::choose_input() {
   std::optional<std::size_t> next;
   for (std::size_t input = 0; input < inputs_.size(); ++input) {
     if (is_paused(input) || inputs_[input].inbox->front() == nullptr) continue;
-    if (plan_.is_live) ++inputs_[input].times_passed_over;
     if (!next || rank(input) < rank(*next)) next = input;
   }
-  if (next) inputs_[*next].times_passed_over = 0;
   return next;
 }
 
 void Dispatcher::deliver(std::size_t input) {
+  for (std::size_t other = 0; plan_.is_live && other < inputs_.size(); ++other) {
+    if (!is_paused(other) && inputs_[other].inbox->front() != nullptr)
+      ++inputs_[other].times_passed_over;
+  }
+  inputs_[input].times_passed_over = 0;
   Inbox& inbox = *inputs_[input].inbox;
   Message& message = *inbox.front();
   take_open_batch(message);

@@ -54,7 +54,9 @@ struct Entry {
   const Kind* as() const {
     return std::get_if<Kind>(&body);
   }
-  bool has_input() const { return !as<Begin>() && !as<Clock>() && !as<Stop>(); }
+  bool has_input() const {
+    return as<Begin>() == nullptr && as<Clock>() == nullptr && as<Stop>() == nullptr;
+  }
 };
 
 /// For `std::visit`.

@@ -156,6 +156,30 @@ TEST_F(Text, TheTypesAreInferredFromTheLastRecordOfALongFile) {
               testing::StartsWith(R"({"start":0,"end":1,"a":1.0,"b":"2","c":3})"));
 }
 
+TEST_F(Text, ABlockPassesOverBlankRowsAndReadsTheLastOfTwoSpellings) {
+  const std::string rows = repeated("1,1,2\n", 500);
+  write("e.csv", "time,Ab,AB\n" + rows + " , , \n" + rows);
+  EXPECT_EQ(count_in(run("CREATE INPUT e FROM 'e.csv'", 64, 2, "o.jsonl"), R"("Ab":1,)"), 1000);
+  EXPECT_EQ(count_in(run("CREATE INPUT e (ab INT) FROM 'e.csv'", 64, 2, "o.jsonl"), R"("ab":2})"),
+            1000);
+}
+
+TEST(Threads, ASyncComesAfterTheResults) {
+  Query query = compile(
+      "CREATE INPUT e (k INT) WITH (delay = 0); SELECT k, count(*) FROM e GROUP BY k, TUMBLE(10)");
+  std::size_t results = 0;
+  std::size_t at_sync = 0;
+  query.subscribe("result",
+                  Subscriber{[&](const EventBatch& events) { results += events.size(); }});
+  Runtime runtime(query, {.threads = 2});
+  auto producer = runtime.producer("e");
+  for (int key = 0; key < 5; ++key) producer.point(key, {key});
+  producer.cti(20);
+  producer.sync([&] { at_sync = results; });
+  runtime.drain();
+  EXPECT_EQ(at_sync, 5);
+}
+
 TEST_F(Text, AFailureToWriteOnAnotherThreadFailsTheRun) {
   write("e.csv", "time,v\n" + repeated("1,2\n", 100'000));
   EXPECT_THAT([&] { run("CREATE INPUT e FROM 'e.csv'", 2048, 2, "/dev/full"); },

@@ -1,6 +1,6 @@
 -- The workload `outer` for DuckDB, as the view `result` over the tables `l` and `r`. A join on
 -- overlap alone is quadratic in each key, so events meet only within a cell of time.
-CREATE MACRO cell(time) AS time // 32768;
+CREATE MACRO cell(t) AS t // 32768;
 CREATE MACRO in_cells(events) AS TABLE
   SELECT *, unnest(range(cell(start), cell("end" - 1) + 1)) AS c FROM query_table(events);
 

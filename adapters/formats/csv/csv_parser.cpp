@@ -41,12 +41,26 @@ class CsvParser : public RecordParser {
   bool parse_block(const RecordBlock::Start& start, RecordBlock& block) override {
     if (!has_filled_ || padded_ || options_.null || after_carriage_return_) return false;
     block.split(start, names_.size(), row_->delimiter(), '"');
+    block.end_at(first_blank_row(block));
     const auto read = [](std::string_view text, Cell& cell) {
       cell = {text.empty() ? Cell::Kind::no_value : Cell::Kind::text, text};
       return true;
     };
     for (const auto& [position, slot] : slots_) block.add_field(slot, block.pieces(position), read);
     return true;
+  }
+
+  std::size_t first_blank_row(const RecordBlock& block) const {
+    const auto is_blank = [&](std::size_t row) {
+      for (std::size_t position = 0; position < names_.size(); ++position) {
+        const std::string_view text = block.pieces(position)[row];
+        if (!text.empty() && (text[0] > ' ' || !trim(text).empty())) return false;
+      }
+      return true;
+    };
+    std::size_t row = 0;
+    while (row < block.rows() && !is_blank(row)) ++row;
+    return row;
   }
 
   /// In a file of one column, `""` is a value.
@@ -130,8 +144,10 @@ class CsvParser : public RecordParser {
     }
     for (std::size_t i = 0; i < matches.size(); ++i) {
       const auto [slot, is_exact] = matches[i];
-      if (slot != FieldMap::kUnwanted && (is_exact || !exact.contains(slot)))
-        slots_.emplace_back(i, slot);
+      if (slot == FieldMap::kUnwanted || (!is_exact && exact.contains(slot))) continue;
+      // Of several spellings, the last wins.
+      std::erase_if(slots_, [&](const auto& earlier) { return earlier.second == matches[i].slot; });
+      slots_.emplace_back(i, slot);
     }
   }
 
