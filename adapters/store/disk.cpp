@@ -20,7 +20,7 @@ constexpr std::string_view kUnfinished = ".whilst-unfinished";
 constexpr mode_t kNewFileMode = 0666;
 
 /// It holds what senders sent, so at first only its owner may look inside.
-const fs::path& made(Disk& disk, const fs::path& folder) {
+fs::path made(Disk& disk, const fs::path& folder) {
   std::error_code error;
   if (fs::exists(folder, error)) return folder;
   fs::create_directories(folder, error);

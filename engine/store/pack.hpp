@@ -43,6 +43,7 @@ class Packer {
   template <class T>
   void put(const T& value) {
     if constexpr (WholeNumber<T>) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): it is read back as the same type.
       const auto word = static_cast<std::int64_t>(value);
       put_raw(&word, sizeof word);
     } else if constexpr (std::same_as<T, WideTime>) {
