@@ -181,7 +181,9 @@ void Keeper::write(SavedServer saved) {
   const std::size_t bytes = state_->save(std::move(saved));
   const Duration now = options_.clock->uptime();
   const std::lock_guard lock(mutex_);
-  due_ = now + std::max(options_.checkpoint_period, kTimeForEachSave * (now - began));
+  // A period of zero asks for one after another, whatever that costs.
+  const Duration period = options_.checkpoint_period;
+  due_ = period == Duration() ? now : now + std::max(period, kTimeForEachSave * (now - began));
   status_ = {status_.checkpoints + 1, bytes, options_.clock->now()};
   is_saving_ = false;
 }

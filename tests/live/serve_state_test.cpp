@@ -37,7 +37,8 @@ class Restart : public Served, public testing::WithParamInterface<Ending> {
   /// All so far is on disk.
   void end_run() {
     request("POST /inputs/src");
-    if (GetParam() == Ending::crash_after_checkpoint) await_checkpoint();
+    // The first to be written may have been taken before now.
+    for (int i = 0; i < 2 && GetParam() == Ending::crash_after_checkpoint; ++i) await_checkpoint();
     GetParam() == Ending::stop ? (void)stop() : crash();
   }
   void post(const std::string& lines) {
