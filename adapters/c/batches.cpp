@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "adapters/hosted/event_text.hpp"
 #include "engine/text/json.hpp"
@@ -55,7 +56,6 @@ Column read_column(const Field& field, const whilst_column& column, std::size_t 
 }
 
 Column converted(const Field& field, const Column& strings, Faults& faults) {
-  const std::size_t before = faults.size();
   ColumnBuilder valid(Type::string);
   for (RowIndex row = 0; row < strings.size(); ++row) {
     const bool is_text = !strings.is_null(row) && is_utf8(strings.string(row));
@@ -71,9 +71,17 @@ Column converted(const Field& field, const Column& strings, Faults& faults) {
     if (exact && !has_failed[row] && *exact != column.decimal(row))
       faults.push_back({row, fmt::format("it has more decimals than {}", type_name(field.type))});
   }
-  for (Fault& fault : std::span(faults).subspan(before))
+  for (Fault& fault : faults)
     fault.reason = fmt::format("column {}: {}", quote(field.name), fault.reason);
   return column;
+}
+
+EventBatch remainder_of(const EventBatch& events, RowIndex row,
+                        const std::multimap<RowIndex, std::size_t>& bad_columns) {
+  EventBatch remainder = hosted::gather(events, {&row, 1});
+  for (auto [bad, last] = bad_columns.equal_range(row); bad != last; ++bad)
+    remainder.columns[bad->second] = {events.columns[bad->second].type(), Array<std::int64_t>()};
+  return remainder;
 }
 
 EventBatch read_lifetimes(const whilst_batch& batch, InputShape shape) {
@@ -120,9 +128,13 @@ std::vector<Entry::Body> read_batch(const hosted::Script& script, std::size_t in
     given.columns.push_back(read_column(use.schema[column], batch.columns[column], batch.size));
   EventBatch events = given;
   Faults faults;
+  std::multimap<RowIndex, std::size_t> bad_columns;
   for (const std::size_t column : members(use.reads)) {
-    if (holds_text(use.schema[column].type))
-      events.columns[column] = converted(use.schema[column], given.columns[column], faults);
+    if (!holds_text(use.schema[column].type)) continue;
+    Faults own;
+    events.columns[column] = converted(use.schema[column], given.columns[column], own);
+    for (const Fault& fault : own) bad_columns.emplace(fault.row, column);
+    faults.insert(faults.end(), own.begin(), own.end());
   }
   if (faults.empty()) return {std::move(events)};
 
@@ -130,8 +142,10 @@ std::vector<Entry::Body> read_batch(const hosted::Script& script, std::size_t in
   const Buffer<RowIndex> good = without_faults(all_rows(batch.size), faults);
   if (!good.empty()) bodies.emplace_back(hosted::gather(events, good));
   for (Fault& fault : faults) {
-    bodies.emplace_back(Entry::BadRecord{{0, event_text(script, input, given, fault.row), ""},
-                                         std::move(fault.reason)});
+    bodies.emplace_back(Entry::BadRecord{
+        {0, event_text(script, input, given, fault.row), ""},
+        std::move(fault.reason),
+        use.readings > 1 ? remainder_of(events, fault.row, bad_columns) : EventBatch()});
   }
   return bodies;
 }

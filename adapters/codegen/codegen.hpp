@@ -7,7 +7,7 @@
 #include <vector>
 #include <whilst/types.hpp>
 
-#include "adapters/formats/type_guess.hpp"
+#include "adapters/formats/values/type_guess.hpp"
 
 namespace whilst::codegen {
 

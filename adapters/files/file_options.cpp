@@ -1,25 +1,13 @@
 #include "adapters/files/file_options.hpp"
 
-#include <glob.h>
-
 #include <algorithm>
 #include <filesystem>
 
+#include "adapters/files/glob.hpp"
 #include "adapters/files/transcoder.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
-namespace {
-
-std::vector<std::string> glob_matches(const std::string& pattern) {
-  glob_t found{};
-  const std::unique_ptr<glob_t, decltype(&::globfree)> owner(&found, ::globfree);
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): only the expansion of `~` is.
-  if (::glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) != 0) return {};
-  return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
-}
-
-}  // namespace
 
 std::string file_place(const sql::Name& place) {
   if (place.text.empty())
@@ -35,15 +23,12 @@ std::vector<std::string> files_at(const sql::Name& place) {
   if (pattern.find_first_of("*?[") == std::string::npos ||
       std::filesystem::exists(pattern, ignored))
     return {pattern};
-  if (pattern.find("**") != std::string::npos)
-    place.at.fail("a glob has one * for each level of folders, as in logs/*/*.csv, and no **");
   std::vector<std::string> files = glob_matches(pattern);
   std::erase_if(files, [&](const std::string& file) {
     return std::filesystem::exists(file, ignored) &&
            !std::filesystem::is_regular_file(file, ignored);
   });
   if (files.empty()) throw RunError(printable(pattern) + ": no file matches");
-  std::ranges::sort(files);
   return files;
 }
 

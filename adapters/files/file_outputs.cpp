@@ -77,7 +77,8 @@ FileOutputs::Sink& FileOutputs::add(const sql::BoundOutput& output,
   const std::string place = place_of(output);
   const auto shares = [&](const std::string& other) { return same_place(place, other); };
   OutputFormat format(output, {options_.extensions, options_.default_shape, place,
-                               std::ranges::count_if(all, shares, place_of) > 1});
+                               std::ranges::count_if(all, shares, place_of) > 1,
+                               options_.mode == OutputFile::Mode::replace});
   if (format.is_timeline() && options_.mode == OutputFile::Mode::append) {
     format.name().at.fail(
         "a timeline is drawn when its output ends, and a server's does not; see the page at "

@@ -10,8 +10,6 @@
 namespace whilst {
 namespace {
 
-constexpr std::size_t kPipeSampleEvents = 1000;
-constexpr std::size_t kSurveyedAtOnce = 1024;
 // Long records make a batch end sooner.
 constexpr std::size_t kBatchBytes = std::size_t{4} << 20U;
 
@@ -41,22 +39,26 @@ FileSource::FileSource(sql::Declaration declared, SourceContext context)
       notices_(
           [this](const std::string& text) { ahead_.later(std::bind_front(context_.notify, text)); },
           name(), shown_place(declared_, files_)),
-      survey_(time_options_) {
-  declared_.settings.wall_time("reload");
-  declared_.settings.refuse_unknown("an input");
-  options_.source = shown_place(declared_, files_);
-  fit_options_to_files();
+      survey_(fit_options_to_files()) {
   computed_times_ = ComputedTime::all_of(time_options_, declared_.columns.value_or(Schema()));
+  for (ComputedTime& time : computed_times_) time.follow(survey_.conventions());
   if (context_.names_files || !computed_times_.empty())
     setup_.complete = std::bind_front(&FileSource::complete, this);
 }
 
-void FileSource::fit_options_to_files() {
+SourceSurvey::Options FileSource::fit_options_to_files() {
+  declared_.settings.wall_time("reload");
+  declared_.settings.refuse_unknown("an input");
+  options_.source = shown_place(declared_, files_);
   const bool are_regular = !files_.empty() && !is_pipe_place(files_[0]);
   fit_to_files(options_, {files_.size(), are_regular, context_.is_served});
-  if (!are_regular || !options_.arrival) return;
-  time_options_.by_arrival = false;
-  survey_ = Survey(time_options_);
+  if (are_regular) time_options_.by_arrival = false;
+  return {files_,
+          &setup_,
+          &computed_times_,
+          time_options_,
+          declared_.columns.has_value(),
+          std::bind_front(&FileSource::remark_on, this)};
 }
 
 bool FileSource::is_manual() const {
@@ -68,64 +70,35 @@ void FileSource::complete(TextRecord& record, FieldMap& fields, const std::strin
   if (context_.names_files)
     name_file(record, fields, std::string_view(file).substr(context_.added_folder.size()));
   for (ComputedTime& time : computed_times_)
-    time.add_to(record, fields, decoder_ || !survey_.knows_kind_of_time() || survey_.events() == 0);
-}
-
-void FileSource::open() { survey_next_file(); }
-
-bool FileSource::survey_next_file() {
-  if (files_opened_ == files_.size()) return false;
-  file_ = std::make_unique<RecordFile>(files_[files_opened_++], setup_, survey_.fields());
-  return true;
-}
-
-bool FileSource::survey() {
-  const auto see = [this](const RecordBlock& block) { return survey_.see(block); };
-  for (std::size_t records = 0; file_ && !survey_is_complete(); ++records) {
-    if (records % kSurveyedAtOnce == 1 && !is_pipe() && !declared_.columns) {
-      while (file_->next_block(kSurveyedAtOnce, see)) {
-      }
-    }
-    const bool has_record = file_->next();
-    if (!header_) header_ = file_->parser().header();
-    if (has_record) {
-      survey_.see(file_->record());
-    } else if (!file_->ended() || !survey_next_file()) {
-      return surveyed_all_ = file_->ended();
-    }
-  }
-  return true;
-}
-
-bool FileSource::survey_is_complete() const {
-  if (declared_.columns && time_options_.by_arrival) return true;
-  if (is_pipe() && survey_.events() >= kPipeSampleEvents) return true;
-  if (!declared_.columns || !survey_.knows_kind_of_time()) return false;
-  return is_pipe() || survey_.unseen_time_option() == nullptr;
+    time.add_to(record, fields,
+                decoder_ || !findings().knows_kind_of_time() || findings().events() == 0);
 }
 
 bool FileSource::survey_would_do() const {
-  return survey_.knows_kind_of_time() || (context_.is_served && declared_.columns) ||
-         (survey_.saw_bad_record() && options_.on_error != OnError::skip);
+  return findings().knows_kind_of_time() || (context_.is_served && declared_.columns) ||
+         (findings().saw_bad_record() && options_.on_error != OnError::skip);
 }
 
 sql::BoundInput FileSource::add_to(Query& query) {
-  survey_.finish(header_);
+  survey_.finish();
   check_time_fields();
   settle_times();
-  options_.points = survey_.saw_only_points();
-  if (file_) remark_on_layout();
+  options_.points = findings().saw_only_points();
+  if (survey_.file() != nullptr) remark_on_layout();
   const Setting* delay = declared_.settings.find("delay");
   const Stream<> stream = (delay != nullptr ? delay->value_at : declared_.name.at).blame([&] {
     return query.input(name(), schema(), options_);
   });
   return {declared_.name,
-          {stream, survey_.time_fields(), survey_.is_blank() && !declared_.columns}};
+          {stream, findings().time_fields(), findings().is_blank() && !declared_.columns},
+          [this](const std::string& column) {
+            if (!declared_.columns) notices_.ordered_as_text(findings(), column);
+          }};
 }
 
 void FileSource::settle_times() {
-  times_ = survey_.times();
-  if (context_.is_served && is_pipe() && survey_.is_blank())
+  times_ = findings().times();
+  if (context_.is_served && is_pipe() && findings().is_blank())
     times_ = TimeLayout::for_any_record(time_options_);
   if (options_.arrival && !time_options_.by_arrival) {
     options_.arrival = times_.fields.empty();
@@ -139,25 +112,45 @@ void FileSource::settle_times() {
   options_.time = times_.kind;
 }
 
-void FileSource::remark_on_layout() const {
-  if (const std::string remark = file_->parser().remark(); !remark.empty()) notices_.say(remark);
-  if (setup_.format.encoding() && surveyed_all_ && survey_.is_empty())
+void FileSource::remark_on(const RecordFile& file) {
+  for (const std::string& remark : file.parser().remarks())
+    notices_.once(file.file().name(), remark);
+}
+
+void FileSource::end_file(const RecordFile& file) {
+  remark_on(file);
+  const std::string& name = file.file().name();
+  for (const std::string& doubt : decoder_->take_doubts(files_.size() > 1 ? name : ""))
+    notices_.once(name, doubt);
+  if (const auto own = file.parser().header(); own && files_.size() > 1) check_header(name, *own);
+}
+
+void FileSource::check_header(const std::string& file, std::span<const std::string> names) {
+  // Where there are times, a first row that is data has been found to lack them.
+  if (declared_.columns && times_.fields.empty()) notices_.refuse_foreign_header(file, use_, names);
+  notices_.absent_in_file(file, use_, names);
+}
+
+void FileSource::remark_on_layout() {
+  remark_on(*survey_.file());
+  if (setup_.format.encoding() && survey_.has_seen_all() && findings().is_empty())
     notices_.say("it has no rows; is its `encoding` right?");
   if (time_options_.shape) return;
   if (options_.time == TimeKind::timeless) notices_.no_time_column();
-  if (knows_all_fields() && survey_.lacks_ends()) notices_.no_end_column();
+  if (knows_all_fields() && findings().lacks_ends()) notices_.no_end_column();
 }
 
 void FileSource::warn_of_strays(const SourceNotices::ColumnTest& matters) const {
-  if (file_ && !declared_.columns) notices_.strays(survey_, setup_.format.is_delimited(), matters);
+  if (survey_.file() != nullptr && !declared_.columns)
+    notices_.strays(findings(), setup_.format.is_delimited(), matters);
 }
 
 void FileSource::check_time_fields() const {
   for (const ComputedTime& time : computed_times_) {
-    if (survey_.is_blank() || !knows_all_fields()) break;
+    if (findings().is_blank() || !knows_all_fields()) break;
     for (const std::string& field : time.needs()) check_has_field(field, time.setting().value_at);
   }
-  const Setting* unseen = survey_.unseen_time_option();
+  const Setting* unseen = findings().unseen_time_option();
   if (unseen == nullptr || unseen->expression) return;
   // A pipe's first records may all be open, and so have no end.
   const bool is_end = same_name(unseen->name, "end") || same_name(unseen->name, "duration");
@@ -165,7 +158,7 @@ void FileSource::check_time_fields() const {
 }
 
 void FileSource::check_has_field(const std::string& field, const Location& at) const {
-  std::vector<std::string> fields = survey_.all_fields();
+  std::vector<std::string> fields = findings().all_fields();
   for (const ComputedTime& time : computed_times_) {
     if (time.setting().value != field) std::erase(fields, time.setting().value);
   }
@@ -176,10 +169,10 @@ void FileSource::check_has_field(const std::string& field, const Location& at) c
 }
 
 Schema FileSource::schema() const {
-  Schema schema = declared_.columns ? *declared_.columns : survey_.columns();
+  Schema schema = declared_.columns ? *declared_.columns : findings().columns();
   for (Field& field : schema) {
     // Whatever the rest of a pipe brings, a string holds it.
-    if (field.type == Type::null && !surveyed_all_) field.type = Type::string;
+    if (field.type == Type::null && !survey_.has_seen_all()) field.type = Type::string;
   }
   if (context_.names_files) add_file_column(schema);
   if (context_.has_copy_column) schema.push_back({"$copy", Type::string});
@@ -194,7 +187,13 @@ record::InputDescription FileSource::describe() const {
   input.files = files_.size();
   input.format = setup_.format.name();
   input.times = times_;
-  input.inferred_from = declared_.columns ? 0 : survey_.events();
+  input.inferred_from = declared_.columns ? 0 : findings().events();
+  std::vector<std::string> time_fields = findings().time_fields();
+  for (const Field& column : schema()) {
+    if (column.type == Type::timestamp) time_fields.push_back(column.name);
+  }
+  input.conventions =
+      survey_.conventions()->save(time_fields, time_options_.cells.times().spelling());
   return input;
 }
 
@@ -206,7 +205,7 @@ void FileSource::start(const InputUse& use, BatchProducer producer, const Sendin
 void FileSource::start(const InputUse& use, DecoderTarget target, const Sending& sending) {
   use_ = use;
   if (context_.has_copy_column) use_.reads.back() = false;
-  if (header_ && files_.size() == 1) notices_.absent_from_header(use_, *header_);
+  if (header() && files_.size() == 1) check_header(place(), *header());
   warn_of_strays([&](const std::string& column) {
     const auto field = std::ranges::find(use.schema, column, &Field::name);
     return field != use.schema.end() &&
@@ -214,29 +213,34 @@ void FileSource::start(const InputUse& use, DecoderTarget target, const Sending&
   });
   target_ = std::move(target);
   sending_ = sending;
-  const auto inferred_from = declared_.columns ? std::nullopt : std::optional(survey_.events());
-  // A copy of the text would not say which file it is from.
-  const Copying copying = files_.size() > 1 ? Copying::fields : setup_.format.copying();
-  Decoder& decoder = decoder_.emplace(
-      Decoder::Options{times_, time_options_.cells, time_options_.shape == InputShape::point,
-                       use.schema, use.reads, sending.keep_text, inferred_from,
-                       sending.is_recorded || context_.has_copy_column ? copying : Copying::none,
-                       context_.has_copy_column},
-      std::bind_front(&FileSource::pass_on, this));
-  for (const ComputedTime& time : computed_times_) {
+  Decoder& decoder = decoder_.emplace(decoding(), std::bind_front(&FileSource::pass_on, this));
+  for (ComputedTime& time : computed_times_) {
+    time.follow(survey_.conventions());
     for (const std::string& field : time.needs()) decoder.fields().share(field);
   }
   if (files_.size() == 1) {
-    file_->rewind(decoder.fields());
+    survey_.file()->rewind(decoder.fields());
     return;
   }
-  const auto on_end = [this](const RecordFile& file) {
-    if (const auto header = file.parser().header())
-      notices_.absent_in_file(file.file().name(), use_, *header);
-  };
   merge_ = std::make_unique<FileMerge>(
       files_, setup_, decoder,
-      FileMerge::Options{!is_manual() && !files_share_cti_, files_share_cti_, on_end});
+      FileMerge::Options{!is_manual() && !files_share_cti_, files_share_cti_,
+                         std::bind_front(&FileSource::end_file, this)});
+}
+
+Decoder::Options FileSource::decoding() const {
+  const bool is_sampled = !declared_.columns && !survey_.has_seen_all();
+  // A copy of the text would not say which file it is from.
+  const Copying copying = files_.size() > 1 ? Copying::fields : setup_.format.copying();
+  return {.times = times_,
+          .time_options = time_options_,
+          .conventions = survey_.conventions(),
+          .use = use_,
+          .keep_text = sending_.keep_text,
+          .is_inferred = !declared_.columns,
+          .inferred_from = is_sampled ? findings().events() : context_.inferred_from,
+          .copying = sending_.is_recorded || context_.has_copy_column ? copying : Copying::none,
+          .copies_into_column = context_.has_copy_column};
 }
 
 void FileSource::pass_on(Entry::Body body, std::string copies) {
@@ -265,7 +269,7 @@ bool FileSource::send_more_or_wait(std::chrono::milliseconds longest) {
 
 const TextRecord* FileSource::next_record() {
   if (merge_) return merge_->next();
-  return file_->next() ? &file_->record() : nullptr;
+  return survey_.file()->next() ? &survey_.file()->record() : nullptr;
 }
 
 bool FileSource::may_use_other_threads() const {
@@ -288,7 +292,7 @@ FileSource::Outcome FileSource::send_more() {
 
 FileSource::Outcome FileSource::decode_more() {
   const auto decode = [this](const RecordBlock& block) { return decoder_->add(block); };
-  if (!merge_ && file_->next_block(sending_.batch_size, decode)) return Outcome::sent;
+  if (!merge_ && survey_.file()->next_block(sending_.batch_size, decode)) return Outcome::sent;
   std::size_t bytes = 0;
   bool sent = false;
   while (!sent && decoder_->unsent() < sending_.batch_size && bytes < kBatchBytes) {
@@ -300,21 +304,22 @@ FileSource::Outcome FileSource::decode_more() {
   if (sent || decoder_->unsent() > 0) {
     decoder_->send();
     // Only a query that reads every column can be said to miss another.
-    if (!declared_.columns && !surveyed_all_ && std::ranges::count(use_.reads, false) == 0) {
-      notices_.new_fields(survey_, decoder_->fields().met());
+    if (!declared_.columns && !survey_.has_seen_all() &&
+        std::ranges::count(use_.reads, false) == 0) {
+      notices_.new_fields(findings(), decoder_->fields().met());
     }
     return Outcome::sent;
   }
-  if (!merge_ && !file_->ended()) return Outcome::blocked;
+  if (!merge_ && !survey_.file()->ended()) return Outcome::blocked;
   finish();
   return Outcome::ended;
 }
 
 void FileSource::finish() {
-  if (!header_ && survey_.events() > 0)
+  if (!header() && findings().events() > 0)
     notices_.absent_columns(use_, decoder_->fields().met(), declared_.paths);
-  notices_.infinite_times(decoder_->infinite_times());
-  notices_.repeated_time(decoder_->cells().repeated_time());
+  notices_.null_starts(decoder_->null_starts());
+  if (!merge_) end_file(*survey_.file());
   if (sending_.skipped > 0)
     notices_.say("it has fewer records than an earlier run took from it, so it has changed since");
   target_(sending_.ends_input ? Entry::Body(Entry::End()) : Entry::Close(), {});

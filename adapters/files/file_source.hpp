@@ -9,8 +9,7 @@
 #include "adapters/files/file_rules.hpp"
 #include "adapters/files/read_ahead.hpp"
 #include "adapters/files/source_notices.hpp"
-#include "adapters/formats/computed_time.hpp"
-#include "adapters/formats/survey.hpp"
+#include "adapters/files/source_survey.hpp"
 #include "adapters/record/description.hpp"
 
 namespace whilst {
@@ -29,6 +28,9 @@ struct SourceContext {
   bool has_copy_column = false;
   /// What has been put before a relative place, and so is no part of "$file".
   std::string added_folder{};
+  /// If the declared columns were inferred from an earlier version of the file: from how many
+  /// records.
+  std::optional<std::size_t> inferred_from{};
 };
 
 /// An input that is a file, a glob or a pipe. It is read twice: a survey finds its times and
@@ -64,28 +66,29 @@ class FileSource {
   const std::string& place() const { return options_.source; }
   const std::vector<std::string>& files() const { return files_; }
   /// Of the first file, once it has been surveyed.
-  const std::optional<std::vector<std::string>>& header() const { return header_; }
+  const std::optional<std::vector<std::string>>& header() const { return survey_.header(); }
   /// Whether the survey found neither a record nor a header.
-  bool is_blank() const { return survey_.is_blank(); }
-  bool is_pipe() const { return file_ && file_->file().is_pipe(); }
-  int descriptor() const { return file_->file().descriptor(); }
+  bool is_blank() const { return findings().is_blank(); }
+  bool is_pipe() const { return survey_.is_pipe(); }
+  int descriptor() const { return survey_.file()->file().descriptor(); }
   /// Whether its CTI moves only when its records say so.
   bool is_manual() const;
 
-  void open();
+  void open() { survey_.open(); }
   /// Surveys what has arrived. Returns whether that is all that it wants.
-  bool survey();
+  bool survey() { return survey_.go_on(); }
   /// Whether the survey could stop here, if a pipe pauses.
   bool survey_would_do() const;
   /// Takes in what a pipe has ready, so that its writer can get on with another.
-  void read_ahead() { file_->read(); }
-  bool pipe_ended() { return file_->ended(); }
+  void read_ahead() { survey_.file()->read(); }
+  bool pipe_ended() { return survey_.file()->ended(); }
 
   sql::BoundInput add_to(Query& query);
   /// Tells of each column that is a STRING though it mostly holds numbers, if `matters` to the
   /// user.
   void warn_of_strays(const SourceNotices::ColumnTest& matters) const;
 
+  /// For a recording. It reads the files once more, for their conventions.
   record::InputDescription describe() const;
 
   void start(const InputUse& use, DecoderTarget target, const Sending& sending);
@@ -102,15 +105,19 @@ class FileSource {
   Time cti() const { return producer_->current_cti(); }
 
  private:
-  void fit_options_to_files();
+  /// Settles the options that depend on what the files are.
+  SourceSurvey::Options fit_options_to_files();
+  const Survey& findings() const { return survey_.findings(); }
   void complete(TextRecord& record, FieldMap& fields, const std::string& file);
-  bool survey_next_file();
-  bool survey_is_complete() const;
   void check_time_fields() const;
   void check_has_field(const std::string& field, const Location& at) const;
-  bool knows_all_fields() const { return surveyed_all_ || header_; }
+  bool knows_all_fields() const { return survey_.has_seen_all() || header(); }
   void settle_times();
-  void remark_on_layout() const;
+  void remark_on_layout();
+  void remark_on(const RecordFile& file);
+  void check_header(const std::string& file, std::span<const std::string> names);
+  void end_file(const RecordFile& file);
+  Decoder::Options decoding() const;
   void pass_on(Entry::Body body, std::string copies);
   const TextRecord* next_record();
   Outcome decode_more();
@@ -126,16 +133,12 @@ class FileSource {
   std::vector<ComputedTime> computed_times_;
   SourceNotices notices_;
 
-  Survey survey_;
+  SourceSurvey survey_;
   TimeLayout times_;
-  std::size_t files_opened_ = 0;
-  std::optional<std::vector<std::string>> header_;
-  bool surveyed_all_ = false;
-  std::unique_ptr<RecordFile> file_;
 
   std::optional<BatchProducer> producer_;
   std::optional<Decoder> decoder_;
-  std::unique_ptr<FileMerge> merge_;  // In place of `file_`, for several.
+  std::unique_ptr<FileMerge> merge_;  // In place of the survey's file, for several.
   DecoderTarget target_;
   Sending sending_{0};
   InputUse use_;

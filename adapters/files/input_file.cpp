@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <whilst/error.hpp>
 
+#include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
@@ -22,9 +23,11 @@ bool is_readable(int descriptor, int wait_milliseconds) {
 
 }  // namespace
 
-InputFile::InputFile(const std::string& place, std::optional<std::string> encoding)
+InputFile::InputFile(const std::string& place, std::optional<std::string> encoding,
+                     std::size_t most_held)
     : name_(place == kStandardPlace ? "<stdin>" : place),
       encoding_(std::move(encoding)),
+      most_held_(most_held),
       // Without O_NONBLOCK, opening a named pipe would wait for its writer.
       descriptor_(place == kStandardPlace
                       ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -32,6 +35,7 @@ InputFile::InputFile(const std::string& place, std::optional<std::string> encodi
   struct stat status{};
   if (!descriptor_.is_open() || ::fstat(descriptor(), &status) != 0) fail_on_file(name_, "open");
   is_pipe_ = !S_ISREG(status.st_mode);
+  written_at_ = clamp_time(WideTime{status.st_mtim.tv_sec} * kSecond);
   if (is_pipe_) {
     buffer_.keep();
   } else {
@@ -49,7 +53,7 @@ bool is_pipe_place(const std::string& place) {
 
 void InputFile::reset_stages() {
   stages_.clear();
-  if (auto unpacker = make_unpacker(name_)) stages_.push_back({std::move(unpacker)});
+  if (auto unpacker = make_unpacker(name_, most_held_)) stages_.push_back({std::move(unpacker)});
   if (encoding_) stages_.push_back({make_text_decoder(*encoding_)});
 }
 

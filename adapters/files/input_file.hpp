@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <whilst/time.hpp>
 
 #include "adapters/files/descriptor.hpp"
 #include "adapters/files/transcoder.hpp"
@@ -15,8 +16,9 @@ namespace whilst {
 class InputFile {
  public:
   /// The buffer gets its bytes unpacked, if its name says so, and in UTF-8, if an encoding is
-  /// given.
-  explicit InputFile(const std::string& place, std::optional<std::string> encoding = {});
+  /// given. Unpacking holds about `most_held` bytes at most.
+  explicit InputFile(const std::string& place, std::optional<std::string> encoding = {},
+                     std::size_t most_held = SIZE_MAX);
 
   /// For messages.
   const std::string& name() const { return name_; }
@@ -30,8 +32,12 @@ class InputFile {
   bool read() { return fill(buffer_, stages_.size()); }
   /// Waits for all of it. Throws past `limit` bytes, which is a whole number of MiB.
   void read_to_end(std::size_t limit);
-  /// Goes back to the start, which can be done once.
+  /// Goes back to the start, which a pipe can do once.
   void rewind();
+  /// Where a regular file can be opened again, to be read apart from this.
+  std::string second_place() const { return name_ == "<stdin>" ? "/dev/stdin" : name_; }
+  /// When a regular file was last written to.
+  Time written_at() const { return written_at_; }
 
   /// How much of the file itself has been read.
   std::uint64_t bytes_read() const { return bytes_read_; }
@@ -49,11 +55,13 @@ class InputFile {
 
   std::string name_;
   std::optional<std::string> encoding_;
+  std::size_t most_held_;
   std::vector<Stage> stages_;
   std::uint64_t bytes_read_ = 0;
   Descriptor descriptor_;
   bool is_pipe_ = false;
   std::int64_t start_ = 0;
+  Time written_at_ = 0;
   TextBuffer buffer_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "adapters/files/file_options.hpp"
+#include "adapters/files/input_file.hpp"
 #include "adapters/files/transcoder.hpp"
 #include "adapters/formats/user_formats.hpp"
 #include "engine/text/wording.hpp"
@@ -53,21 +54,25 @@ InputFormat::InputFormat(sql::Declaration& declared, std::span<const std::string
       declared.name.at.fail("the format `lines` has one column; take it apart in the query");
     line_column_ = declared.columns->front().name;
   }
-  read_csv_options(declared, !files.empty());
+  read_csv_options(declared, files);
   read_json_options(declared);
 }
 
-void InputFormat::read_csv_options(sql::Declaration& declared, bool has_files) {
+void InputFormat::read_csv_options(sql::Declaration& declared, std::span<const std::string> files) {
   Settings& settings = declared.settings;
   if (reader_) return;
   // With no files it reads senders or a recording of them, and the script may be for CSV too.
-  if (!is_delimited() && has_files)
-    refuse_csv_options(settings, {"delimiter", "header", "skip", "null", "decimal_mark"});
+  if (!is_delimited() && !files.empty())
+    refuse_csv_options(settings, {"delimiter", "header", "skip", "null", "decimal_mark",
+                                  "skip_totals", "escape_formulas"});
   const std::optional<std::size_t> skip = settings.count("skip");
   csv_ = {.delimiter = read_delimiter(settings),
           .has_decimal_comma = settings.text("decimal_mark") == ",",
           .header = settings.boolean("header").value_or(true),
           .may_have_title = skip != 0,
+          .is_all_at_hand = !files.empty() && !is_pipe_place(files[0]),
+          .skips_totals = settings.boolean("skip_totals").value_or(false),
+          .unescapes_formulas = settings.boolean("escape_formulas").value_or(true),
           .skip = skip.value_or(0),
           .null = settings.text("null"),
           .names = {}};

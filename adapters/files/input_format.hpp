@@ -35,7 +35,7 @@ class InputFormat {
 
  private:
   bool is(std::string_view built_in) const { return !reader_ && name_ == built_in; }
-  void read_csv_options(sql::Declaration& declared, bool has_files);
+  void read_csv_options(sql::Declaration& declared, std::span<const std::string> files);
   void read_json_options(sql::Declaration& declared);
 
   std::string name_;

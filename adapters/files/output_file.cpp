@@ -31,6 +31,9 @@ bool is_locked(int descriptor) {
   throw RunError(place + ": a server is writing to it; choose another file with -o");
 }
 
+/// Some file systems cannot.
+bool put_on_disk(int descriptor) { return ::fsync(descriptor) == 0 || errno == EINVAL; }
+
 fs::path temporary_beside(const fs::path& target) {
   std::random_device random;
   return target.parent_path() / fmt::format(".whilst-{:08x}{:08x}", random(), random());
@@ -160,6 +163,7 @@ void OutputFile::flush_if_full() {
 
 void OutputFile::close() {
   packer_ ? pack(true) : flush();
+  if (!target_.empty() && !put_on_disk(descriptor())) fail_on_file(name_, "write");
   if (!target_.empty() && temporary_.empty()) name_temporary();
   if (::close(descriptor_.release()) != 0) fail_on_file(name_, "write");
 }
@@ -168,6 +172,10 @@ void OutputFile::commit() {
   if (temporary_.empty()) return;
   if (::rename(temporary_.c_str(), target_.c_str()) != 0) fail_on_file(name_, "create");
   temporary_.clear();
+  // A folder that may be written to and not read cannot be opened.
+  const Descriptor folder(
+      ::open(target_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder.is_open() && !put_on_disk(folder.number())) fail_on_file(name_, "write");
 }
 
 bool same_place(const std::string& a, const std::string& b) {

@@ -22,8 +22,8 @@ class OutputFile {
  public:
   /// What is done with a regular file.
   enum class Mode : std::uint8_t {
-    /// It is written under no name, or a temporary one, and takes its own only at `commit`, so it
-    /// never stands half written.
+    /// It is written under no name, or a temporary one, and takes its own only at `commit`, once it
+    /// is on disk, so it never stands half written.
     replace,
     append,  ///< It is locked meanwhile.
   };

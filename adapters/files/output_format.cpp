@@ -37,7 +37,7 @@ OutputFormat::OutputFormat(sql::BoundOutput output, const Context& context)
       options_(read_output_options(output_.declaration.settings, context.default_shape)),
       layout_{stream().schema(), stream().time_kind(), options_.shape} {
   if (context.shares_place) layout_.label = name().text;
-  read_format_options(context.file, *context.extensions);
+  read_format_options(context);
   // A script that is served runs on recordings too, with a file in place of an address.
   for (const char* name : {"queue_limit", "headers", "ca_file"})
     output_.declaration.settings.find(name);
@@ -45,17 +45,24 @@ OutputFormat::OutputFormat(sql::BoundOutput output, const Context& context)
   check_names();
 }
 
-void OutputFormat::read_format_options(const std::string& place, const Extensions& extensions) {
+void OutputFormat::read_format_options(const Context& context) {
+  const std::string& place = context.file;
+  const Extensions& extensions = *context.extensions;
   Settings& settings = output_.declaration.settings;
   const bool terminal = place == kStandardPlace && ::isatty(STDOUT_FILENO) == 1;
-  format_ = read_format(settings, {"jsonl", "csv", "tsv", "table", "timeline"},
+  format_ = read_format(settings, {"jsonl", "json", "csv", "tsv", "table", "timeline"},
                         extensions.names<FileWriter>())
                 .value_or(format_by_extension(place).value_or(terminal ? "table" : "jsonl"));
   if (const auto* writer = extensions.find<FileWriter>(format_)) {
     user_encoder_ = name().at.blame([&] { return make_user_encoder(layout_, *writer, settings); });
     return;
   }
-  if (format_ == "json") format_ = "jsonl";
+  if (format_ == "json" && !context.is_finite) {
+    if (const Setting* given = settings.find("format"))
+      given->value_at.fail("one JSON document needs an output that ends; this one takes 'jsonl'");
+    format_ = "jsonl";
+  }
+  if (format_ == "json") array_ = std::make_shared<JsonArray>();
   if (format_ == "timeline") chart_ = std::make_shared<Chart>(read_width(settings, terminal));
   layout_.zone = read_time_zone(settings);
   using Unit = std::optional<std::int64_t>;
@@ -110,11 +117,13 @@ void OutputFormat::share_place_with(const OutputFormat& first) {
   }
   style_.header = false;
   chart_ = first.chart_;
+  array_ = first.array_;
 }
 
 std::unique_ptr<Encoder> OutputFormat::make_encoder() {
   if (user_encoder_) return std::move(user_encoder_);
   if (is_timeline()) return make_timeline_encoder(name().text, layout_, chart_);
+  if (array_) return make_json_encoder(layout_, array_);
   if (is_delimited()) return make_csv_encoder(layout_, style_);
   return format_ == "table" ? make_table_encoder(layout_) : make_jsonl_encoder(layout_);
 }

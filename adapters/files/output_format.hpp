@@ -18,6 +18,8 @@ class OutputFormat {
     /// It settles the default format. Empty for an address.
     std::string file;
     bool shares_place;
+    /// Whether its text comes to an end, as one JSON document must.
+    bool is_finite = false;
   };
 
   /// Checks the options, and that every field of a record will have a name of its own.
@@ -39,7 +41,7 @@ class OutputFormat {
   std::unique_ptr<Encoder> make_encoder();
 
  private:
-  void read_format_options(const std::string& place, const Extensions& extensions);
+  void read_format_options(const Context& context);
   void check_names() const;
 
   sql::BoundOutput output_;
@@ -47,7 +49,9 @@ class OutputFormat {
   std::string format_;
   RecordLayout layout_;
   CsvStyle style_;
-  std::shared_ptr<Chart> chart_;  // Outputs that share a place share it.
+  // Outputs that share a place share these.
+  std::shared_ptr<Chart> chart_;
+  std::shared_ptr<JsonArray> array_;
   std::unique_ptr<Encoder> user_encoder_;
 };
 

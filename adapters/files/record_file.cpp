@@ -1,10 +1,12 @@
 #include "adapters/files/record_file.hpp"
 
+#include <algorithm>
+
 namespace whilst {
 
 RecordFile::RecordFile(const std::string& place, const Setup& setup, FieldMap& fields)
     : setup_(setup),
-      file_(place, setup.format.encoding()),
+      file_(place, setup.format.encoding(), setup.most_held),
       fields_(&fields),
       parser_(setup.format.make_parser(file_.buffer(), fields)) {
   if (setup.has_several_files) record_.file = file_.name();
@@ -41,7 +43,8 @@ bool RecordFile::read() {
     if (setup_.on_read && !file_.is_pipe()) setup_.on_read(file_.bytes_read() - before);
     return has_read;
   } catch (const TranscodeError& error) {
-    fail(error);
+    // The fault comes after the text that the parser is looking ahead in.
+    fail(error, std::ranges::count(file_.buffer().unread(), '\n'));
   }
 }
 
@@ -52,8 +55,9 @@ void RecordFile::rewind(FieldMap& fields) {
   record_.cells.clear();
 }
 
-void RecordFile::fail(const RunError& error) const {
-  throw RunError(Reject{{}, setup_.input, file_.name(), parser_->line(), error.what()}.message());
+void RecordFile::fail(const RunError& error, std::int64_t lines_on) const {
+  throw RunError(
+      Reject{{}, setup_.input, file_.name(), parser_->line() + lines_on, error.what()}.message());
 }
 
 }  // namespace whilst

@@ -28,7 +28,7 @@ class RecordFile {
   bool next();
   /// As RecordParser::next_block.
   bool next_block(std::size_t most_rows, const std::function<bool(const RecordBlock&)>& take);
-  const TextRecord& record() const { return record_; }
+  TextRecord& record() { return record_; }
   /// After `next` has said no: whether that is the end.
   bool ended() { return file_.buffer().ended(); }
 
@@ -37,11 +37,14 @@ class RecordFile {
   /// Goes back to the first record, which can be done once.
   void rewind(FieldMap& fields);
 
+  /// All that has been read of a pipe, until it is rewound.
+  std::string_view kept_text() { return file_.buffer().kept(); }
+
   const InputFile& file() const { return file_; }
   const RecordParser& parser() const { return *parser_; }
 
  private:
-  [[noreturn]] void fail(const RunError& error) const;
+  [[noreturn]] void fail(const RunError& error, std::int64_t lines_on = 0) const;
 
   const Setup& setup_;
   InputFile file_;

@@ -143,7 +143,7 @@ void Replay::add_unwritten_outputs(const std::vector<sql::BoundOutput>& outputs,
   for (const sql::BoundOutput& output : outputs) {
     const OutputFormat& format = unwritten_.emplace_back(
         output, OutputFormat::Context{&extensions_, is_live() ? Shape::edge : Shape::interval,
-                                      place_of(output), false});
+                                      place_of(output), false, true});
     const sql::Name& name = format.name();
     name.at.blame([&] { query.output(name.text, format.stream(), format.options()); });
     formats_.push_back(&format);

@@ -1,6 +1,6 @@
 #include "adapters/files/source_notices.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -33,6 +33,17 @@ void SourceNotices::say(std::string_view text) const {
   notify_(fmt::format("{}: input {}: {}", printable(file_), quote(input_), text));
 }
 
+void SourceNotices::once(const std::string& file, const std::string& text) {
+  const bool is_new_file = !said_.contains(file);
+  if (is_new_file && said_.size() > kMostShown) return;
+  if (!said_[file].insert(text).second) return;
+  if (is_new_file && said_.size() > kMostShown) {
+    say("more of its files have such notices, which are not shown");
+  } else {
+    SourceNotices(notify_, input_, file).say(text);
+  }
+}
+
 void SourceNotices::no_time_column() const {
   say(fmt::format(
       "its first record has no start, time, timestamp, ts or @timestamp, so it is a table, live at "
@@ -50,19 +61,40 @@ void SourceNotices::no_end_column() const {
 
 void SourceNotices::strays(const Survey& survey, bool delimited, const ColumnTest& matters) const {
   for (const Field& column : survey.columns()) {
-    const std::optional<TypeGuess::Stray> stray = survey.stray_in(column.name);
+    const TypeGuess& guess = *survey.guess_of(column.name);
+    const std::optional<TypeGuess::Example> stray = guess.stray();
     if (!stray || !matters(column.name)) continue;
-    if (delimited && needs_decimal_mark(trim(stray->text))) {
+    if (delimited && NumberReadings(trim(stray->text)).is_number() &&
+        stray->text.find(',') != std::string::npos) {
       say(
           fmt::format("{0} is a STRING because line {1} has {2}; if that is a number, say which is "
                       "the decimal mark: --with {3}.decimal_mark=, or {3}.decimal_mark=.",
                       quote(column.name), stray->line, quote(stray->text), printable(input_)));
       continue;
     }
-    say(fmt::format("{} mostly holds numbers, but is a STRING because line {} has {}; {}",
-                    quote(column.name), stray->line, quote(stray->text),
-                    delimited ? "if that means no value, give it as the option `null`"
-                              : "TRY_CAST reads the numbers"));
+    std::string_view cure = delimited ? "if that means no value, give it as the option `null`"
+                                      : "TRY_CAST reads the others";
+    if (delimited && is_total_word(stray->text))
+      cure = "to leave a row of totals out, set `skip_totals` to true";
+    if (guess.amount()) cure = "CAST what is left once its signs are removed";
+    say(fmt::format("{} mostly holds {}, but is a STRING because line {} has {}; {}",
+                    quote(column.name), guess.has_times() ? "times" : "numbers", stray->line,
+                    quote(stray->text), cure));
+  }
+}
+
+void SourceNotices::ordered_as_text(const Survey& survey, const std::string& column) const {
+  for (const Field& field : survey.columns()) {
+    const auto amount =
+        same_name(field.name, column) ? survey.guess_of(field.name)->amount() : std::nullopt;
+    if (!amount) continue;
+    const std::string name = printable(field.name);
+    say(fmt::format(
+        "{} is a STRING, so it is ordered as text, with 10 before 9, though its values look like "
+        "numbers, such as {}; write CAST({} AS DOUBLE)",
+        quote(field.name), quote(amount->text),
+        parse_real(amount->text) ? name
+                                 : fmt::format("regexp_replace({}, '[^-0-9.]', '', 'g')", name)));
   }
 }
 
@@ -84,20 +116,21 @@ void SourceNotices::absent_columns(const InputUse& use, std::span<const std::str
   }
 }
 
-void SourceNotices::absent_from_header(const InputUse& use,
-                                       std::span<const std::string> header) const {
-  absent_columns(use, header, {});
-  if (absent(use, header).empty() || std::ranges::any_of(use.schema, [&](const Field& column) {
-        return lists(header, column.name);
-      }))
-    return;
-  say("its first row names none of the columns; if that row is data, set `header` to false");
+void SourceNotices::refuse_foreign_header(const std::string& file, const InputUse& use,
+                                          std::span<const std::string> header) const {
+  const auto is_named = [&](const Field& column) { return lists(header, column.name); };
+  if (absent(use, header).empty() || std::ranges::any_of(use.schema, is_named)) return;
+  throw RunError(
+      fmt::format("{}: input {}: its first row, {}, names none of the columns; if that row is "
+                  "data, add --with {}.header=false",
+                  printable(file), quote(input_), quote(fmt::to_string(fmt::join(header, ","))),
+                  printable(input_)));
 }
 
 void SourceNotices::absent_in_file(const std::string& file, const InputUse& use,
                                    std::span<const std::string> header) {
   if (!absent(use, header).empty() && ++lacking_files_ <= kMostShown)
-    SourceNotices(notify_, input_, file).absent_from_header(use, header);
+    SourceNotices(notify_, input_, file).absent_columns(use, header, {});
 }
 
 void SourceNotices::new_fields(const Survey& survey, std::span<const std::string> fields) {
@@ -112,23 +145,8 @@ void SourceNotices::new_fields(const Survey& survey, std::span<const std::string
   }
 }
 
-void SourceNotices::repeated_time(std::string_view text) const {
-  if (text.empty()) return;
-  say(
-      fmt::format("the clocks of its `time_zone` show {} twice, as they go back; such a time is "
-                  "taken as the first",
-                  quote(text)));
-}
-
-void SourceNotices::infinite_times(const Decoder::InfiniteTimes& counts) const {
-  if (counts.null_starts > 0) {
-    say(count_of(counts.null_starts, "event") + " had a null start, which means live since always");
-  }
-  if (counts.far_ends > 0) {
-    say(count_of(counts.far_ends, "event") +
-        " had an end past the range of time, which means forever; is that a mistake of `unit` or "
-        "of the year?");
-  }
+void SourceNotices::null_starts(std::size_t count) const {
+  if (count > 0) say(count_of(count, "event") + " had a null start, which means live since always");
 }
 
 }  // namespace whilst

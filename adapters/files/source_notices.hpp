@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 #include <whilst/plan.hpp>
@@ -20,6 +22,8 @@ class SourceNotices {
       : notify_(std::move(notify)), input_(std::move(input)), file_(std::move(file)) {}
 
   void say(std::string_view text) const;
+  /// Of one of the files, unless it has been said. Only the first few files are told of.
+  void once(const std::string& file, const std::string& text);
 
   void no_time_column() const;
   void no_end_column() const;
@@ -28,19 +32,23 @@ class SourceNotices {
   /// Each column that is read, and is not among `fields`.
   void absent_columns(const InputUse& use, std::span<const std::string> fields,
                       std::span<const std::pair<std::string, sql::Name>> paths) const;
-  void absent_from_header(const InputUse& use, std::span<const std::string> header) const;
-  /// The same for one of a glob's files, up to a few times.
+  /// The same for one of the files, up to a few times.
   void absent_in_file(const std::string& file, const InputUse& use,
                       std::span<const std::string> header);
+  /// Throws RunError if every value would be null, and the first row lost.
+  void refuse_foreign_header(const std::string& file, const InputUse& use,
+                             std::span<const std::string> header) const;
   /// The first few of `fields` that the survey did not see. Call it again as they grow.
   void new_fields(const Survey& survey, std::span<const std::string> fields);
-  void infinite_times(const Decoder::InfiniteTimes& counts) const;
-  void repeated_time(std::string_view text) const;
+  void null_starts(std::size_t count) const;
+  /// If the column is a STRING whose values all look like numbers.
+  void ordered_as_text(const Survey& survey, const std::string& column) const;
 
  private:
   Notify notify_;
   std::string input_;
   std::string file_;
+  std::map<std::string, std::set<std::string>> said_;  // By file.
   std::size_t fields_checked_ = 0;
   std::size_t new_fields_ = 0;
   std::size_t lacking_files_ = 0;

@@ -4,8 +4,10 @@
 #include <iconv.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <climits>
 #include <filesystem>
@@ -46,6 +48,9 @@ class GzipUnpacker : public Transcoder {
   ~GzipUnpacker() override { inflateEnd(&stream_); }
 
   std::size_t convert(std::string_view& in, bool last, std::span<char> out) override {
+    // Tapes and some uploaders pad a file with zeros.
+    if (status_ == Z_STREAM_END && stream_.total_in > 0)
+      in.remove_prefix(std::min(in.find_first_not_of('\0'), in.size()));
     if (status_ == Z_STREAM_END && in.empty()) return 0;
     // Files that were joined with `cat` are one.
     if (status_ == Z_STREAM_END) inflateReset(&stream_);
@@ -84,12 +89,20 @@ class GzipPacker : public Transcoder {
 
 class ZstdUnpacker : public Transcoder {
  public:
+  explicit ZstdUnpacker(std::size_t most_held) {
+    // The window of the strongest level without `--long` or `--ultra`, and the largest there is.
+    const int bits = std::clamp(static_cast<int>(std::bit_width(most_held)) - 1, 23, 31);
+    ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, bits);
+  }
+
   std::size_t convert(std::string_view& in, bool last, std::span<char> out) override {
     if (in.empty() && between_frames_) return 0;
     ZSTD_inBuffer source{in.data(), in.size(), 0};
     ZSTD_outBuffer target{out.data(), out.size(), 0};
     const std::size_t result = ZSTD_decompressStream(context_.get(), &target, &source);
     const bool failed = ZSTD_isError(result) != 0;
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+      throw TranscodeError("it was packed with a longer window than --memory-limit has room for");
     if (failed || (last && in.empty() && target.pos == 0 && result != 0)) {
       throw TranscodeError(fmt::format("it cannot be unpacked as Zstandard: {}",
                                        failed ? ZSTD_getErrorName(result) : "it is cut short"));
@@ -161,9 +174,9 @@ class TextDecoder : public Transcoder {
 
 }  // namespace
 
-std::unique_ptr<Transcoder> make_unpacker(const std::string& place) {
+std::unique_ptr<Transcoder> make_unpacker(const std::string& place, std::size_t most_held) {
   if (extension_of(place) == ".gz") return std::make_unique<GzipUnpacker>();
-  return extension_of(place) == ".zst" ? std::make_unique<ZstdUnpacker>() : nullptr;
+  return extension_of(place) == ".zst" ? std::make_unique<ZstdUnpacker>(most_held) : nullptr;
 }
 
 std::unique_ptr<Transcoder> make_packer(const std::string& place) {

@@ -28,7 +28,7 @@ class Transcoder {
 };
 
 /// These go by the extension, .gz or .zst, and give null for any other.
-std::unique_ptr<Transcoder> make_unpacker(const std::string& place);
+std::unique_ptr<Transcoder> make_unpacker(const std::string& place, std::size_t most_held);
 std::unique_ptr<Transcoder> make_packer(const std::string& place);
 
 /// To UTF-8. Throws QueryError unless iconv knows the encoding.

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "adapters/formats/type_guess.hpp"
+#include "adapters/formats/values/type_guess.hpp"
 #include "adapters/formats/wire.hpp"
 #include "engine/expr/evaluate.hpp"
 #include "engine/text/json.hpp"
@@ -13,9 +13,22 @@
 namespace whilst {
 namespace {
 
+/// Leaves an outermost CAST, or the zone of an outermost strptime, to the reader of the result.
+/// That sees the column's other values, and so can settle more.
+Expr left_to_reader(const Expr& time, const CellReader& cells) {
+  const std::vector<Expr>& args = time.node().args;
+  if (is_call_of(time, "CAST") && time.type() == Type::timestamp && args[0].type() == Type::string)
+    return args[0];
+  const bool is_local = cells.times().zone() && is_call_of(time, "strptime") && args.size() == 2 &&
+                        is_literal(args[1]) &&
+                        !ParsePattern(args[1].node().value.string()).has_offset();
+  return is_local ? call("strftime", {call("strptime", {args[0], args[1], "UTC"}), "%FT%T.%9f"})
+                  : time;
+}
+
 /// Makes CAST and strptime read text in the input's zone, and not in UTC.
 Expr in_zone(const Expr& time, const CellReader& cells) {
-  const std::optional<TimeZone>& zone = cells.zone();
+  const std::optional<TimeZone>& zone = cells.times().zone();
   if (!zone) return time;
   return replace_parts(time, [&](const Expr& part) -> std::optional<Expr> {
     const std::vector<Expr>& args = part.node().args;
@@ -76,6 +89,7 @@ void ComputedTime::add_to(TextRecord& record, FieldMap& fields, bool evaluates) 
   record.cells[slot] = {Cell::Kind::no_value};
   if (!evaluates || !is_event(record)) return;
 
+  readers_.turn_to(record.file);
   std::vector<Cell> cells;
   for (const std::string& name : expression_.fields)
     cells.push_back(cell_named(name, record, fields));
@@ -89,19 +103,21 @@ void ComputedTime::add_to(TextRecord& record, FieldMap& fields, bool evaluates) 
   }
 }
 
-Type ComputedTime::type_of(std::size_t field, const Cell& cell, Reading reading) const {
+Type ComputedTime::type_of(std::size_t field, const Cell& cell, Reading reading) {
   if (const std::optional<Type> declared = declared_[field]) return *declared;
   if (cell.is_null()) return Type::null;
   if (reading == Reading::as_text) return Type::string;
+  if (reading == Reading::with_timestamps && has_no_value(cell)) return Type::null;
+  const CellReader& reader = readers_.of(field, expression_.fields);
   TypeGuess guess;
-  guess.see(cell, 0, cells_);
+  guess.see(cell, 0, reader);
   // As a DECIMAL it loses no digit, in arithmetic or in text.
   if (const auto exact =
-          guess.type() == Type::real ? Decimal::parse(cells_.number(cell)) : std::nullopt)
+          guess.type() == Type::real ? Decimal::parse(reader.number(cell)) : std::nullopt)
     return Value(*exact).type();
   if (reading == Reading::as_it_looks)
     return guess.type() == Type::timestamp ? Type::string : guess.type();
-  return cells_.kind_of_time(cell) == TimeKind::calendar ? Type::timestamp : guess.type();
+  return reader.kind_of_time(cell) == TimeKind::calendar ? Type::timestamp : guess.type();
 }
 
 const ComputedTime::Binding& ComputedTime::bind(const std::vector<Type>& types) {
@@ -112,17 +128,18 @@ const ComputedTime::Binding& ComputedTime::bind(const std::vector<Type>& types) 
   Schema schema;
   for (const Type type : types) schema.push_back({expression_.fields[schema.size()], type});
   try {
-    entry->second.expr = in_zone(expression_.bind(schema), cells_);
+    entry->second.expr = in_zone(left_to_reader(expression_.bind(schema), cells_), cells_);
   } catch (const QueryError&) {
     entry->second.error = std::current_exception();
   }
   return entry->second;
 }
 
-Column ComputedTime::column_of(std::size_t field, const Cell& cell, Type type) const {
+Column ComputedTime::column_of(std::size_t field, const Cell& cell, Type type) {
+  const CellReader& reader = readers_.of(field, expression_.fields);
   CellValue value;
-  if (!cells_.read(cell, type, value))
-    throw RunError(quote(expression_.fields[field]) + ' ' + cells_.why_not(cell, type));
+  if (!reader.read(cell, type, value))
+    throw RunError(quote(expression_.fields[field]) + ' ' + reader.why_not(cell, type));
   if (value.is_null) return Column::repeat(Value::null_of(type), 1);
   return Column::repeat(holds_text(type) ? Value(type, value.text) : Value(type, value.word), 1);
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "adapters/formats/values/field_readers.hpp"
 #include "adapters/formats/wire.hpp"
 
 namespace whilst {
@@ -10,7 +11,8 @@ namespace whilst {
 ///
 /// Times are needed before types have been inferred, so a field with no declared type is taken as
 /// it looks in each record: a number, a BOOL or JSON, and otherwise a STRING. If the expression
-/// cannot take those, ISO 8601 times are TIMESTAMPs; and failing that, everything is a STRING.
+/// cannot take those, times are TIMESTAMPs and words such as NA are null; and failing that,
+/// everything is a STRING.
 class ComputedTime {
  public:
   ComputedTime(Setting setting, CellReader cells, const Schema& declared);
@@ -21,6 +23,10 @@ class ComputedTime {
   /// The fields that the input must have.
   std::vector<std::string> needs() const;
 
+  /// From now on its fields are read by these.
+  void follow(std::shared_ptr<Conventions> conventions) {
+    readers_ = {cells_, std::move(conventions)};
+  }
   /// Sets the field or the record's problem. Unless `evaluates`, the field is null.
   void add_to(TextRecord& record, FieldMap& fields, bool evaluates);
 
@@ -33,15 +39,16 @@ class ComputedTime {
     std::exception_ptr error;
   };
 
-  Type type_of(std::size_t field, const Cell& cell, Reading reading) const;
+  Type type_of(std::size_t field, const Cell& cell, Reading reading);
   const Binding& bind(const std::vector<Type>& types);
   /// These throw RunError for a bad record.
   Value compute(std::span<const Cell> cells);
-  Column column_of(std::size_t field, const Cell& cell, Type type) const;
+  Column column_of(std::size_t field, const Cell& cell, Type type);
 
   Setting setting_;
   RecordExpression expression_;
   CellReader cells_;
+  FieldReaders readers_{cells_, nullptr};
   std::vector<std::optional<Type>> declared_;
   std::map<std::vector<Type>, Binding> bindings_;
   /// Whether the records turned out to have a field of that very name.

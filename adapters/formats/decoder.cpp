@@ -12,29 +12,25 @@ using Status = Parsed::Status;
 
 constexpr std::size_t kNoSlot = FieldMap::kUnwanted;
 
-/// The usual way to write "no end".
-bool in_year_9999(std::string_view text, std::int64_t unit) {
-  constexpr double kBegins = 253'370'764'800e9;
-  constexpr double kEnds = 253'402'300'800e9;
-  const double time = parse_real(text).value_or(0) * static_cast<double>(unit);
-  return (unit == 0 && text.find("9999") != std::string_view::npos && !parse_real(text)) ||
-         text.starts_with("9999-") || (time >= kBegins && time <= kEnds);
-}
-
 }  // namespace
 
 Decoder::Decoder(Options options, DecoderTarget target)
-    : options_(std::move(options)), target_(std::move(target)), events_(options_.schema) {
+    : options_(std::move(options)),
+      target_(std::move(target)),
+      readers_(options_.time_options.cells, options_.conventions),
+      scouts_(readers_),
+      events_(options_.use.schema) {
   if (options_.copying == Copying::fields) fields_.want_all();
-  const std::size_t count = options_.schema.size() - (options_.copies_into_column ? 1 : 0);
+  const std::size_t count = options_.use.schema.size() - (options_.copies_into_column ? 1 : 0);
   for (std::size_t column = 0; column < count; ++column) {
-    const Field& field = options_.schema[column];
-    if (options_.reads[column]) columns_.push_back({column, fields_.add(field.name), field.type});
+    const Field& field = options_.use.schema[column];
+    if (options_.use.reads[column])
+      columns_.push_back({column, fields_.add(field.name), field.type});
   }
   values_.resize(columns_.size());
   // A declared column may be a time field, in another letter case. An inferred one is not.
   const auto slot_of = [&](const std::string& name) {
-    return options_.inferred_from ? fields_.add(name) : fields_.share(name);
+    return options_.is_inferred ? fields_.add(name) : fields_.share(name);
   };
   for (const auto& [start, end, end_is_length] : options_.times.fields) {
     time_slots_.push_back({slot_of(start), end.empty() ? kNoSlot : slot_of(end), end_is_length});
@@ -44,6 +40,7 @@ Decoder::Decoder(Options options, DecoderTarget target)
 
 bool Decoder::add(const TextRecord& record) {
   std::optional<Time> cti;
+  readers_.turn_to(record.file);
   if (!record.problem.empty()) {
     problem_ = record.problem;
   } else if (is_event(record)) {
@@ -78,10 +75,17 @@ void Decoder::reject(std::int64_t line, std::string reason, std::string_view tex
 void Decoder::reject(const TextRecord& record) {
   send();
   ++rejected_;
-  if (options_.copying != Copying::none && !record.is_malformed)
+  Entry::BadRecord bad{{record.line, std::string(record.text), std::string(record.file)},
+                       std::move(problem_)};
+  if (!bad_columns_.empty()) {
+    collect(record, lifetime_of_bad_);
+    bad.remainder = take_events();
+    for (const std::size_t column : std::exchange(bad_columns_, {}))
+      bad.remainder.columns[column] = {options_.use.schema[column].type, Array<std::int64_t>()};
+  } else if (options_.copying != Copying::none && !record.is_malformed) {
     append_copy(record, fields_, options_.copying, copies_);
-  const Origin origin{record.line, std::string(record.text), std::string(record.file)};
-  target_(Entry::BadRecord{origin, std::move(problem_)}, std::exchange(copies_, {}));
+  }
+  target_(std::move(bad), std::exchange(copies_, {}));
 }
 
 void Decoder::add_copy(const TextRecord& record) {
@@ -91,14 +95,17 @@ void Decoder::add_copy(const TextRecord& record) {
 
 std::optional<Time> Decoder::progress_of(const TextRecord& record) {
   if (!record.problem.empty() || time_slots_.empty()) return std::nullopt;
-  const InfiniteTimes counted = infinite_times_;
+  const std::size_t counted = null_starts_;
+  scouts_.turn_to(record.file);
+  std::swap(readers_, scouts_);
   std::optional<Time> time;
   if (!is_event(record)) {
     if (!is_also_event(record)) time = read_time(record.cells, kCtiSlot, Role::end);
   } else if (const std::optional<Lifetime> lifetime = read_lifetime(record.cells)) {
     time = lifetime->kind == EventKind::end_edge ? lifetime->end : lifetime->start;
   }
-  infinite_times_ = counted;
+  std::swap(readers_, scouts_);
+  null_starts_ = counted;
   return time;
 }
 
@@ -112,28 +119,50 @@ std::optional<std::string> Decoder::column_if_all_missing(const TextRecord& reco
   const auto has = [&](std::size_t slot) { return record.cells[slot].kind != Cell::Kind::missing; };
   if (columns_.empty() || has(kIdSlot) || std::ranges::any_of(columns_, has, &ColumnSlot::slot))
     return std::nullopt;
-  return options_.schema[columns_[0].column].name;
+  return options_.use.schema[columns_[0].column].name;
 }
 
-void Decoder::send() {
-  if (events_.size() == 0) return;
+std::vector<std::string> Decoder::take_doubts(std::string_view file) {
+  scouts_.turn_to(file);
+  scouts_.current().clear();
+  readers_.turn_to(file);
+  std::vector<std::string> doubts;
+  for (const std::optional<CellReader>& cells : std::exchange(readers_.current(), {})) {
+    if (cells && !cells->doubt().empty()) doubts.push_back(cells->doubt());
+  }
+  return doubts;
+}
+
+EventBatch Decoder::take_events() {
   EventBatch events = events_.take();
   events.edge_ids = std::exchange(edge_ids_, ColumnBuilder(Type::string)).share();
   events.texts = std::exchange(texts_, ColumnBuilder(Type::string)).share();
   events.sources = std::exchange(files_, ColumnBuilder(Type::string)).share();
   events.lines = std::exchange(lines_, {}).share();
-  target_(std::move(events), std::exchange(copies_, {}));
+  return events;
+}
+
+void Decoder::send() {
+  if (events_.size() > 0) target_(take_events(), std::exchange(copies_, {}));
 }
 
 bool Decoder::add_event(const TextRecord& record) {
   const std::optional<Lifetime> lifetime = read_lifetime(record.cells);
   if (!lifetime) return false;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    const Cell& cell = record.cells[columns_[i].slot];
-    if (options_.cells.read(cell, columns_[i].type, values_[i])) continue;
-    refuse_value(cell, columns_[i]);
-    return false;
+    const auto [column, slot, type] = columns_[i];
+    if (read_value(record.cells[slot], type, reader(slot), values_[i])) continue;
+    if (bad_columns_.empty()) refuse_value(record.cells[slot], columns_[i]);
+    if (options_.use.readings < 2) return false;
+    bad_columns_.push_back(column);
+    values_[i].is_null = true;
+    lifetime_of_bad_ = *lifetime;
   }
+  if (bad_columns_.empty()) collect(record, *lifetime);
+  return bad_columns_.empty();
+}
+
+void Decoder::collect(const TextRecord& record, Lifetime lifetime) {
   for (std::size_t i = 0; i < columns_.size(); ++i)
     values_[i].add_to(events_.columns()[columns_[i].column]);
   if (const Cell& id = record.cells[kIdSlot]; !id.is_blank() || edge_ids_.size() > 0) {
@@ -144,8 +173,7 @@ bool Decoder::add_event(const TextRecord& record) {
   if (options_.copying != Copying::none) add_copy(record);
   if (!record.file.empty()) files_.add_string(record.file);
   lines_.push_back(record.line);
-  events_.add(lifetime->kind, lifetime->start, lifetime->end);
-  return true;
+  events_.add(lifetime.kind, lifetime.start, lifetime.end);
 }
 
 std::optional<EventKind> Decoder::read_kind(const Cell& cell) {
@@ -170,9 +198,9 @@ std::optional<Decoder::Lifetime> Decoder::read_lifetime(const std::vector<Cell>&
     slots = std::ranges::find_if(time_slots_, has, &TimeSlots::end);
   }
   if (slots == time_slots_.end()) return refuse_timeless();
-  const bool is_point = kind == EventKind::interval && (options_.points || slots->end == kNoSlot);
-  const bool has_end = slots->end != kNoSlot && !cells[slots->end].is_blank();
-  const bool has_start = !cells[slots->start].is_blank();
+  const bool is_point = kind == EventKind::interval && (has_points() || slots->end == kNoSlot);
+  const bool has_end = slots->end != kNoSlot && !has_no_value(cells[slots->end]);
+  const bool has_start = !has_no_value(cells[slots->start]);
   if (is_point && !has_start) return refuse(quote(fields_.names()[slots->start]) + " is null");
   if (kind == EventKind::end_edge && !has_end) return refuse("an end edge needs an end");
 
@@ -182,7 +210,7 @@ std::optional<Decoder::Lifetime> Decoder::read_lifetime(const std::vector<Cell>&
   const auto end =
       has_end && kind != EventKind::start_edge ? read_end(cells, *slots, *start) : kForever;
   if (!end) return std::nullopt;
-  if (!has_start && kind != EventKind::end_edge) ++infinite_times_.null_starts;
+  if (!has_start && kind != EventKind::end_edge) ++null_starts_;
   return Lifetime{*kind, *start, *end};
 }
 
@@ -190,37 +218,28 @@ std::optional<Decoder::Lifetime> Decoder::read_lifetime(const std::vector<Cell>&
 std::optional<Decoder::Lifetime> Decoder::read_from_zero(EventKind kind,
                                                          const std::vector<Cell>& cells) {
   if (kind != EventKind::interval) return Lifetime{kind, 0, kForever};
-  if (length_slot_ == kNoSlot || options_.points) return Lifetime{kind, 0, 1};
-  if (cells[length_slot_].is_blank()) return Lifetime{kind, 0, kForever};
+  if (length_slot_ == kNoSlot || has_points()) return Lifetime{kind, 0, 1};
+  if (has_no_value(cells[length_slot_])) return Lifetime{kind, 0, kForever};
   const std::optional<Time> end = read_end(cells, {kNoSlot, length_slot_, true}, 0);
   return end ? std::optional(Lifetime{kind, 0, *end}) : std::nullopt;
 }
 
-std::optional<Time> Decoder::read_time(const std::vector<Cell>& cells, std::size_t slot,
-                                       Role role) {
-  const Parsed time = options_.cells.time(cells[slot], options_.times.kind);
+std::optional<Time> Decoder::read_time(const std::vector<Cell>& cells, std::size_t slot, Role role,
+                                       Time not_before) {
+  const Parsed time = reader(slot).time(cells[slot], options_.times.kind, not_before);
   if (time.has_value() && (role == Role::end || time.value != kForever)) return time.value;
-  return read_odd_time(cells, slot, role);
-}
-
-std::optional<Time> Decoder::read_odd_time(const std::vector<Cell>& cells, std::size_t slot,
-                                           Role role) {
-  const std::string_view text = trim(cells[slot].text);
-  const Parsed time = options_.cells.time(cells[slot], options_.times.kind);
-  if (role == Role::end && (time.status == Status::too_large || same_name(text, "infinity"))) {
-    if (time.status == Status::too_large && !in_year_9999(text, options_.cells.unit().value_or(0)))
-      ++infinite_times_.far_ends;
-    return kForever;
-  }
+  const bool is_far =
+      time.status == Status::too_large || same_name(trim(cells[slot].text), "infinity");
+  if (role == Role::end && is_far) return kForever;
   return refuse(fmt::format("{} {}", quote(fields_.names()[slot]),
-                            options_.cells.why_no_time(cells[slot], options_.times.kind)));
+                            reader(slot).why_no_time(cells[slot], options_.times.kind)));
 }
 
 std::optional<Time> Decoder::read_end(const std::vector<Cell>& cells, TimeSlots slots, Time start) {
-  if (!slots.end_is_length) return read_time(cells, slots.end, Role::end);
+  if (!slots.end_is_length) return read_time(cells, slots.end, Role::end, start);
   const std::string& name = fields_.names()[slots.end];
   if (start == kAlways) return refuse(quote(name) + " gives a length, but there is no start");
-  const Parsed length = options_.cells.length(cells[slots.end], options_.times.kind);
+  const Parsed length = reader(slots.end).length(cells[slots.end], options_.times.kind);
   if (length.status == Status::too_large) return kForever;
   if (length.has_value()) return add_clamped(start, length.value);
   return refuse(fmt::format("{} is {}, which is not {}", quote(name), quote(cells[slots.end].text),
@@ -230,8 +249,13 @@ std::optional<Time> Decoder::read_end(const std::vector<Cell>& cells, TimeSlots 
 }
 
 void Decoder::refuse_value(const Cell& cell, const ColumnSlot& column) {
-  problem_ = fmt::format("{} {}", quote(options_.schema[column.column].name),
-                         options_.cells.why_not(cell, column.type));
+  const CellReader& cells = reader(column.slot);
+  CellValue unused;
+  const bool would_change = column.type != Type::timestamp && cells.read(cell, column.type, unused);
+  problem_ = fmt::format("{} {}", quote(options_.use.schema[column.column].name),
+                         would_change ? fmt::format("is {}, which its type, {}, would change",
+                                                    quote(cell.text), type_name(column.type))
+                                      : cells.why_not(cell, column.type));
   if (!options_.inferred_from || column.type == Type::string || column.type == Type::json) return;
   problem_ +=
       fmt::format("; the types were inferred from the first {}, so list them in CREATE INPUT",

@@ -3,10 +3,13 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <whilst/plan.hpp>
 #include <whilst/producer.hpp>
 
 #include "adapters/formats/decoder_target.hpp"
 #include "adapters/formats/record_copy.hpp"
+#include "adapters/formats/values/field_readers.hpp"
+#include "adapters/formats/values/type_guess.hpp"
 #include "adapters/formats/wire.hpp"
 #include "engine/text/numbers.hpp"
 
@@ -17,26 +20,18 @@ class Decoder {
  public:
   struct Options {
     TimeLayout times;
-    CellReader cells;
-    /// Whether each event is a point, whatever its end.
-    bool points = false;
-    Schema schema;
-    /// The other columns are neither converted nor checked.
-    std::vector<bool> reads;
+    TimeOptions time_options;
+    std::shared_ptr<Conventions> conventions;
+    /// The columns that are not read are neither converted nor checked.
+    InputUse use;
     /// Whether events carry their original text, for the report if they are rejected later.
     bool keep_text = false;
-    /// How many records the columns were inferred from, unless they were declared.
-    std::optional<std::size_t> inferred_from;
+    bool is_inferred = false;
+    /// How many records the columns were inferred from, if that was not all of them.
+    std::optional<std::size_t> inferred_from{};
     Copying copying = Copying::none;
     /// Whether each copy is the value of the last column, a STRING. The target then gets none.
     bool copies_into_column = false;
-  };
-
-  /// Times that were read as infinite, and may not have been meant so.
-  struct InfiniteTimes {
-    std::size_t null_starts = 0;
-    /// Past the range, and not in the year 9999.
-    std::size_t far_ends = 0;
   };
 
   Decoder(Options options, DecoderTarget target);
@@ -68,8 +63,10 @@ class Decoder {
   std::size_t unsent() const { return events_.size(); }
   void send();
 
-  const CellReader& cells() const { return options_.cells; }
-  const InfiniteTimes& infinite_times() const { return infinite_times_; }
+  /// Once a file has ended: what the user should know of how its values were read.
+  std::vector<std::string> take_doubts(std::string_view file);
+  /// How many events have had no start, and so are live since always.
+  std::size_t null_starts() const { return null_starts_; }
 
  private:
   struct TimeSlots {
@@ -91,23 +88,33 @@ class Decoder {
 
   void add_copy(const TextRecord& record);
   void reject(const TextRecord& record);
+  EventBatch take_events();
+  const CellReader& reader(std::size_t slot) { return readers_.of(slot, fields_.names()); }
+  bool has_points() const { return options_.time_options.shape == InputShape::point; }
   bool is_also_event(const TextRecord& control) const;
   bool has_times() const { return options_.times.kind != TimeKind::timeless; }
 
   // decode_block.cpp. These return nothing if any value is unusual.
-  std::optional<EventBatch> read_lifetimes(const RecordBlock& block) const;
+  std::optional<EventBatch> read_block(const RecordBlock& block);
+  std::optional<EventBatch> read_lifetimes(const RecordBlock& block);
   std::optional<Array<Time>> read_times(const RecordBlock::Field& field, std::size_t rows,
-                                        Role role) const;
-  std::optional<Column> read_column(const RecordBlock::Field* field, std::size_t rows,
-                                    Type type) const;
+                                        const Array<Time>* starts);
+  std::optional<Column> read_column(const RecordBlock::Field* field, std::size_t rows, Type type);
+
+  bool read_value(const Cell& cell, Type type, const CellReader& cells, CellValue& value) const {
+    return cells.read(cell, type, value) &&
+           (!options_.inferred_from || (cell.has_integer && type == Type::integer) ||
+            TypeGuess::would_keep(cell, type, cells));
+  }
+  void collect(const TextRecord& record, Lifetime lifetime);
 
   // These return nothing for a bad record, and leave the reason in `problem_`.
   bool add_event(const TextRecord& record);
   std::optional<EventKind> read_kind(const Cell& cell);
   std::optional<Lifetime> read_lifetime(const std::vector<Cell>& cells);
   std::optional<Lifetime> read_from_zero(EventKind kind, const std::vector<Cell>& cells);
-  std::optional<Time> read_time(const std::vector<Cell>& cells, std::size_t slot, Role role);
-  std::optional<Time> read_odd_time(const std::vector<Cell>& cells, std::size_t slot, Role role);
+  std::optional<Time> read_time(const std::vector<Cell>& cells, std::size_t slot, Role role,
+                                Time not_before = kAlways);
   std::optional<Time> read_end(const std::vector<Cell>& cells, TimeSlots slots, Time start);
   void refuse_value(const Cell& cell, const ColumnSlot& column);
   std::nullopt_t refuse_timeless();
@@ -115,6 +122,9 @@ class Decoder {
 
   Options options_;
   DecoderTarget target_;
+  FieldReaders readers_;
+  /// For `progress_of`, so that each of the two sees a record once.
+  FieldReaders scouts_;
   FieldMap fields_ = wire_field_map(false);
   std::vector<TimeSlots> time_slots_;
   std::size_t length_slot_ = FieldMap::kUnwanted;
@@ -126,9 +136,12 @@ class Decoder {
   ColumnBuilder files_{Type::string};
   Buffer<std::int64_t> lines_;
   std::vector<CellValue> values_;
+  /// Of the record that has just been refused, where some readings can do without them.
+  std::vector<std::size_t> bad_columns_;
+  Lifetime lifetime_of_bad_{};
   std::string copies_;
   std::string problem_;
-  InfiniteTimes infinite_times_;
+  std::size_t null_starts_ = 0;
   std::uint64_t rejected_ = 0;
   Time last_cti_ = kAlways;
 };

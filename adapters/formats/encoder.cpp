@@ -18,7 +18,8 @@ namespace {
 char* write_local_time(char* out, Time time, const TimeZone& zone) {
   const int offset = zone.clock_at(time).offset;
   Time local = 0;
-  if (offset % 60 != 0 || __builtin_add_overflow(time, offset * kSecond, &local))
+  if (time == kForever || offset % 60 != 0 ||
+      __builtin_add_overflow(time, offset * kSecond, &local))
     return write_timestamp(out, time);
   return fmt::format_to(write_timestamp(out, local) - 1, FMT_COMPILE("{}{:02}:{:02}"),
                         offset < 0 ? '-' : '+', std::abs(offset) / 3600,
@@ -78,6 +79,8 @@ char* RecordLayout::write_scalar(char* out, const Column& column, std::size_t ro
       return std::ranges::copy(std::string_view(word != 0 ? "true" : "false"), out).out;
     case Type::real: return write_real(out, column.real(row));
     case Type::timestamp:
+      if (time_unit && word == kForever)
+        return fmt::format_to(out, "{}", WideTime{kEpochOfForever} * kSecond / *time_unit);
       if (time_unit) return write_scaled(out, word, *time_unit);
       return zone ? write_local_time(out, word, *zone) : write_timestamp(out, word);
     case Type::duration: return write_scaled(out, word, kSecond);

@@ -65,7 +65,14 @@ struct CsvStyle {
   bool escape_formulas = true;
 };
 
+/// The one array of a JSON document, which several outputs may write to.
+struct JsonArray {
+  std::size_t writers = 0;
+  bool is_empty = true;
+};
+
 std::unique_ptr<Encoder> make_jsonl_encoder(RecordLayout layout);
+std::unique_ptr<Encoder> make_json_encoder(RecordLayout layout, std::shared_ptr<JsonArray> array);
 std::unique_ptr<Encoder> make_csv_encoder(RecordLayout layout, CsvStyle style);
 /// For people. Columns are aligned over a page of rows at a time.
 std::unique_ptr<Encoder> make_table_encoder(RecordLayout layout);

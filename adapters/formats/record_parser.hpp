@@ -60,8 +60,10 @@ class RecordParser {
   std::int64_t line() const { return line_; }
   /// The names of the fields, where the format states them ahead of the records.
   virtual std::optional<std::vector<std::string>> header() const { return std::nullopt; }
-  /// What the user should know of how the text was read, or nothing.
-  virtual std::string remark() const { return {}; }
+  /// What splits its records, if they are delimited text with several fields.
+  virtual std::optional<char> delimiter() const { return std::nullopt; }
+  /// What the user should know of how the text was read so far.
+  virtual std::vector<std::string> remarks() const { return {}; }
 
  protected:
   virtual bool parse(TextRecord& record) = 0;
@@ -104,7 +106,12 @@ struct CsvOptions {
   bool header = true;
   /// Whether a title may stand above the header.
   bool may_have_title = true;
-  /// Lines to pass over first.
+  /// Whether text can be looked ahead in, without holding up records that have arrived.
+  bool is_all_at_hand = false;
+  bool skips_totals = false;
+  /// Whether an apostrophe that keeps a spreadsheet from running a string is removed.
+  bool unescapes_formulas = true;
+  /// Lines to skip first.
   std::size_t skip = 0;
   /// Another spelling of null, beside the empty field.
   std::optional<std::string> null;

@@ -4,6 +4,7 @@
 
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
+#include "engine/vector/kernels.hpp"
 
 namespace whilst {
 namespace {
@@ -24,8 +25,9 @@ void Survey::see(const TextRecord& record) {
     saw_bad_record_ = true;
     return;
   }
+  readers_.turn_to(record.file);
   if (!is_event(record)) {
-    see_time(record.cells[kCtiSlot]);
+    see_time(record.cells, kCtiSlot);
     if (times_ && times_->kind == TimeKind::any) times_->kind = first_kind_;
     return;
   }
@@ -60,10 +62,15 @@ bool Survey::see(const RecordBlock& block) {
   for (const RecordBlock::Field& field : block.fields()) {
     if (field.slot == FieldMap::kUnwanted || field.slot == start || field.slot == end) continue;
     TypeGuess& guess = slots_[field.slot].guess;
-    if (!field.integers.empty()) guess.see_integers(block.rows() - 1);
+    if (!field.integers.empty()) {
+      guess.see_integers(
+          block.rows() - 1,
+          std::to_string(kernels::extent(field.integers.slice(0, block.rows())).greatest));
+    }
+    const CellReader& cells = reader(field.slot);
     for (std::size_t row = 1;
          field.integers.empty() && row < block.rows() && !guess.is_plainly_text(); ++row)
-      guess.see(field.cell(row), first.line + static_cast<std::int64_t>(row), options_.cells);
+      guess.see(field.cell(row), first.line + static_cast<std::int64_t>(row), cells);
   }
   return true;
 }
@@ -110,20 +117,23 @@ void Survey::see_event(const std::vector<Cell>& cells, std::int64_t line) {
   for (const std::size_t slot : {start, end}) {
     if (slot == kAbsent) continue;
     slots_[slot].is_time = true;
-    if (slot == start || !options_.end_is_length) see_time(cells[slot]);
+    if (slot == start || !options_.end_is_length) see_time(cells, slot);
   }
   for (std::size_t slot = kWireFields.size(); slot < cells.size(); ++slot) {
     if (cells[slot].kind == Cell::Kind::missing || slot == start || slot == end) continue;
     slots_[slot].is_column = true;
-    slots_[slot].guess.see(cells[slot], line, options_.cells);
+    TypeGuess& guess = slots_[slot].guess;
+    guess.see(cells[slot], line, reader(slot));
+    if (reads_times_ && guess.has_times()) reader(slot).time(cells[slot], TimeKind::calendar);
     Slot& first = slots_[slots_[slot].twin];
     first.twins_meet |= std::exchange(first.last_record, events_) == events_;
   }
 }
 
-void Survey::see_time(const Cell& cell) {
-  if (first_kind_ != TimeKind::any || cell.is_blank()) return;
-  first_kind_ = options_.cells.kind_of_time(cell);
+void Survey::see_time(const std::vector<Cell>& cells, std::size_t slot) {
+  if (reads_times_) reader(slot).time(cells[slot], TimeKind::calendar);
+  if (first_kind_ != TimeKind::any || has_no_value(cells[slot])) return;
+  first_kind_ = reader(slot).kind_of_time(cells[slot]);
   saw_bad_record_ |= first_kind_ == TimeKind::any;
 }
 
@@ -171,10 +181,10 @@ Schema Survey::columns() const {
   return schema;
 }
 
-std::optional<TypeGuess::Stray> Survey::stray_in(std::string_view column) const {
+const TypeGuess* Survey::guess_of(std::string_view column) const {
   const auto slot = static_cast<std::size_t>(std::ranges::find(fields_.names(), column) -
                                              fields_.names().begin());
-  return slot < slots_.size() ? slots_[slot].guess.stray() : std::nullopt;
+  return slot < slots_.size() ? &slots_[slot].guess : nullptr;
 }
 
 std::vector<std::string> Survey::time_fields() const {

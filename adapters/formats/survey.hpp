@@ -4,7 +4,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "adapters/formats/type_guess.hpp"
+#include "adapters/formats/values/field_readers.hpp"
+#include "adapters/formats/values/type_guess.hpp"
 #include "adapters/formats/wire.hpp"
 
 namespace whilst {
@@ -12,13 +13,19 @@ namespace whilst {
 /// Looks at an input's records before the query is planned, to find its times and its columns.
 class Survey {
  public:
-  explicit Survey(TimeOptions options) : options_(std::move(options)) {}
+  /// If `reads_times`, it puts to the conventions each question that decoding the times will.
+  Survey(TimeOptions options, std::shared_ptr<Conventions> conventions, bool reads_times)
+      : options_(std::move(options)),
+        readers_(options_.cells, std::move(conventions)),
+        reads_times_(reads_times) {}
 
   /// For the parser whose records are shown to `see`.
   FieldMap& fields() { return fields_; }
   void see(const TextRecord& record);
   /// The same for each of its records. False if they must be shown one by one.
   bool see(const RecordBlock& block);
+  /// Lets go of what it has kept for the file that it has seen last.
+  void end_file() { readers_.current().clear(); }
   /// Call last.
   void finish(const std::optional<std::vector<std::string>>& header);
 
@@ -41,7 +48,8 @@ class Survey {
   /// Every field but the times, in order of first appearance. Spellings that differ in letter case
   /// are one column, unless a record has both.
   Schema columns() const;
-  std::optional<TypeGuess::Stray> stray_in(std::string_view column) const;
+  /// Null if there is no such field.
+  const TypeGuess* guess_of(std::string_view column) const;
   /// The fields that were taken for times, and all that there were.
   std::vector<std::string> time_fields() const;
   std::vector<std::string> all_fields() const;
@@ -67,9 +75,12 @@ class Survey {
   /// The slots that the record has its start and its end in.
   std::pair<std::size_t, std::size_t> times_in(const std::vector<Cell>& cells);
   void see_event(const std::vector<Cell>& cells, std::int64_t line);
-  void see_time(const Cell& cell);
+  void see_time(const std::vector<Cell>& cells, std::size_t slot);
+  const CellReader& reader(std::size_t slot) { return readers_.of(slot, fields_.names()); }
 
   TimeOptions options_;
+  FieldReaders readers_;
+  bool reads_times_;
   FieldMap fields_ = wire_field_map(true);
   std::vector<Slot> slots_;
   std::unordered_map<std::string, std::size_t> first_spellings_;

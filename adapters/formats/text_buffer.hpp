@@ -30,6 +30,8 @@ class TextBuffer {
 
   /// From now on consumed bytes are kept, so that a pipe's first records can be read twice.
   void keep() { keeping_ = true; }
+  /// Those, and the unread ones.
+  std::string_view kept() const { return {bytes_.data(), end_}; }
   /// Makes them unread again, and stops keeping.
   void rewind() {
     begin_ = 0;

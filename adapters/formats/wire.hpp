@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "adapters/formats/cell_reader.hpp"
 #include "adapters/formats/record_parser.hpp"
+#include "adapters/formats/values/cell_reader.hpp"
 #include "adapters/options/settings.hpp"
 
 // What the fields of a record mean, whatever its format.

@@ -24,27 +24,47 @@ AdmittedFiles::AdmittedFiles(const Script& script, std::size_t input, Position r
       open_(false, batch_size) {
   admitted_.connect(*this, 0, admitted_);
   files_->start(use_,
-                [this](Entry::Body body, const std::string& /*copies*/) { take(std::move(body)); },
+                [this](const Entry::Body& body, const std::string& /*copies*/) { take(body); },
                 {.batch_size = batch_size, .keep_text = true});
 }
 
 void AdmittedFiles::read() { files_->send_more(); }
 
-void AdmittedFiles::take(Entry::Body body) {
+void AdmittedFiles::take(const Entry::Body& body) {
   if (const auto* events = std::get_if<EventBatch>(&body)) {
     const std::size_t known = std::min(position().records - position_.records, events->size());
     take_events(events->slice(0, known));
     take_events(events->slice(known, events->size() - known));
   } else if (const auto* cti = std::get_if<Entry::Cti>(&body)) {
     ingress_.push_cti(cti->time, {}, admitted_);
-  } else if (auto* bad = std::get_if<Entry::BadRecord>(&body)) {
-    ingress_.reject_bad(bad->origin, std::move(bad->reason));
-    pass(bad->origin.text);
+  } else if (const auto* bad = std::get_if<Entry::BadRecord>(&body)) {
+    take_bad(*bad);
   } else {
     ingress_.end(admitted_);
     pass("");
     if (is_skipping()) refuse_other_files();
   }
+}
+
+/// One that some outputs can use is admitted as an event, and sent on as a bad record.
+void AdmittedFiles::take_bad(const Entry::BadRecord& bad) {
+  if (bad.remainder.size() == 0) {
+    ingress_.reject_bad(bad.origin, bad.reason);
+    pass(bad.origin.text);
+    return;
+  }
+  partly_bad_ = &bad;
+  take_events(with_nulls_for_bad_values(bad.remainder, use_));
+  partly_bad_ = nullptr;
+}
+
+void AdmittedFiles::send(EventBatch events) const {
+  if (partly_bad_ == nullptr) {
+    target_.send(std::move(events));
+    return;
+  }
+  events.columns = partly_bad_->remainder.columns;
+  target_.send(Entry::BadRecord{partly_bad_->origin, partly_bad_->reason, std::move(events)});
 }
 
 void AdmittedFiles::pass(std::string_view record) {
@@ -84,7 +104,7 @@ void AdmittedFiles::on_batch(Port /*port*/, const Batch& batch, Output& /*out*/)
   for (const EventId id : batch.ids)
     kinds.push_back(id == kWhole ? EventKind::interval : EventKind::start_edge);
   events.kinds = kinds.share();
-  target_.send(std::move(events));
+  send(std::move(events));
 }
 
 void AdmittedFiles::on_closes(Port /*port*/, const Closes& closes, Output& /*out*/) {
@@ -92,7 +112,7 @@ void AdmittedFiles::on_closes(Port /*port*/, const Closes& closes, Output& /*out
   if (is_skipping() || ended.empty()) return;
   EventBatch events = as_events(ended);
   events.kinds = Buffer(ended.size(), EventKind::end_edge).share();
-  target_.send(std::move(events));
+  send(std::move(events));
 }
 
 /// A table, or an input that ends before the others, must not wait for their CTIs.

@@ -37,7 +37,9 @@ class AdmittedFiles : private Operator {
   bool is_skipping() const { return position_.records < resumed_.records; }
   void pass(std::string_view record);
   [[noreturn]] void refuse_other_files() const;
-  void take(Entry::Body body);
+  void take(const Entry::Body& body);
+  void take_bad(const Entry::BadRecord& bad);
+  void send(EventBatch events) const;
   void take_events(const EventBatch& events);
   void on_batch(Port port, const Batch& batch, Output& out) override;
   void on_closes(Port port, const Closes& closes, Output& out) override;
@@ -53,6 +55,7 @@ class AdmittedFiles : private Operator {
   Output admitted_;
   OpenEvents open_;
   const EventBatch* taking_ = nullptr;
+  const Entry::BadRecord* partly_bad_ = nullptr;
 };
 
 }  // namespace whilst::hosted

@@ -9,7 +9,7 @@ namespace whilst::hosted {
 namespace {
 
 /// A host may store parcels that are under way.
-constexpr std::uint64_t kParcelVersion = 1;
+constexpr std::uint64_t kParcelVersion = 2;
 
 template <class Transfer, class SomeReject>
 void transfer_reject(Transfer& transfer, SomeReject& reject) {
@@ -31,7 +31,7 @@ Parcel Parcel::from_bytes(std::string_view bytes, std::size_t groups) {
   const std::string_view body = bytes.substr(0, bytes.size() - sizeof(std::uint64_t));
   if (bytes.substr(body.size()) != pack(checksum(body))) throw RunError("the parcel is damaged");
   Unpacker in(body);
-  if (in.take<std::uint64_t>() != kParcelVersion)
+  if (in.take<std::uint64_t>() > kParcelVersion)
     throw RunError("the parcel is from a later version of Whilst");
   if (const auto own = in.take<std::size_t>(); own != groups)
     throw QueryError(fmt::format("the parcel is for one of {} key groups, not {}", own, groups));
@@ -51,6 +51,14 @@ EventBatch gather(const EventBatch& events, Rows rows) {
           .sources = events.sources.gather(rows)};
 }
 
+EventBatch with_nulls_for_bad_values(EventBatch remainder, const InputUse& use) {
+  for (const std::size_t column : members(use.reads)) {
+    if (remainder.columns[column].size() == 0)
+      remainder.columns[column] = Column::repeat(Value::null_of(use.schema[column].type), 1);
+  }
+  return remainder;
+}
+
 void route(const Script& script, std::size_t groups, std::size_t input, Entry::Body body,
            std::deque<Parcel>& parcels) {
   if (!script.use_of(input).used) return;
@@ -59,8 +67,12 @@ void route(const Script& script, std::size_t groups, std::size_t input, Entry::B
   };
   const Division::Input& division = script.division().inputs[input];
   const auto* events = std::get_if<EventBatch>(&body);
-  if (groups == 1 || std::holds_alternative<Entry::BadRecord>(body)) {
+  const auto* bad = std::get_if<Entry::BadRecord>(&body);
+  if (groups == 1 || (bad != nullptr && bad->remainder.size() == 0)) {
     add(0, std::move(body));
+  } else if (bad != nullptr && !division.is_copied) {
+    const EventBatch event = with_nulls_for_bad_values(bad->remainder, script.use_of(input));
+    add(key_groups_of(division, event, groups)[0], std::move(body));
   } else if (events == nullptr || division.is_copied) {
     for (std::size_t group = 0; group < groups; ++group) add(group, body);
   } else {

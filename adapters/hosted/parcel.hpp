@@ -24,6 +24,9 @@ struct Parcel {
 void route(const Script& script, std::size_t groups, std::size_t input, Entry::Body body,
            std::deque<Parcel>& parcels);
 
+/// Makes a whole event of a bad record's remainder.
+EventBatch with_nulls_for_bad_values(EventBatch remainder, const InputUse& use);
+
 /// The events at `rows`.
 EventBatch gather(const EventBatch& events, Rows rows);
 

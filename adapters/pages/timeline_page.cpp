@@ -39,20 +39,32 @@ Lane lane_of(std::string_view kind, std::string name, const PlanNode& stream, Sc
   return {kind, std::move(name), &stream, std::move(fields), std::move(columns)};
 }
 
+/// Of the input's readings, the one with the most columns. Null if it is not used.
+const InputNode* fullest_reading(const PlannedQuery& plan, const std::string& name) {
+  const InputNode* fullest = nullptr;
+  for (const PlannedNode& planned : plan.nodes) {
+    const auto* input = planned.node->as<InputNode>();
+    if (input == nullptr || input->spec().name != name) continue;
+    if (fullest == nullptr || input->columns().size() > fullest->columns().size()) fullest = input;
+  }
+  return fullest;
+}
+
 /// The inputs in their order, then the views, then the outputs.
 std::vector<Lane> lanes_of(const PlannedQuery& plan) {
   std::vector<Lane> lanes;
   for (const InputUse& use : plan.inputs) {
-    for (const PlannedNode& planned : plan.nodes) {
-      const auto* input = planned.node->as<InputNode>();
-      if (input != nullptr && input->spec().name == use.name)
-        lanes.push_back(lane_of("input", use.name, *input, input->schema()));
-    }
+    if (const InputNode* input = fullest_reading(plan, use.name))
+      lanes.push_back(lane_of("input", use.name, *input, input->schema()));
   }
+  // A view is there once for each reading of its inputs.
+  const bool has_copies = !plan.recipe.inputs_read_apart().empty();
+  std::set<std::string> drawn;
   for (const NodePtr& root : plan.roots) {
-    if (const auto* view = root->as<ViewNode>())
-      lanes.push_back(
-          {"view", view->detail(), view->inputs()[0].get(), view->schema(), view->columns()});
+    const auto* view = root->as<ViewNode>();
+    if (view == nullptr || (has_copies && !drawn.insert(view->detail()).second)) continue;
+    lanes.push_back(
+        {"view", view->detail(), view->inputs()[0].get(), view->schema(), view->columns()});
   }
   for (const NodePtr& root : plan.roots) {
     if (const auto* output = root->as<OutputNode>())

@@ -1,5 +1,7 @@
 #include "adapters/record/description.hpp"
 
+#include "engine/store/pack.hpp"
+
 namespace whilst::record {
 
 InputDescription::InputDescription(const sql::Declaration& declared, Source from,
@@ -17,6 +19,23 @@ Schema InputDescription::schema() const {
   Schema all;
   for (const auto& [column, type] : columns) all.push_back({column, type});
   return all;
+}
+
+std::string RunDescription::to_bytes() const {
+  Packer out;
+  out(is_live, inputs);
+  for (const InputDescription& input : inputs) out(input.conventions);
+  return std::move(out.bytes());
+}
+
+RunDescription RunDescription::from_bytes(std::string_view bytes) {
+  RunDescription run;
+  Unpacker in(bytes);
+  in(run.is_live, run.inputs);
+  for (InputDescription& input : run.inputs) {
+    if (!in.is_done()) in(input.conventions);
+  }
+  return run;
 }
 
 }  // namespace whilst::record

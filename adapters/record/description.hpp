@@ -26,6 +26,8 @@ struct InputDescription {
   TimeLayout times;
   /// How many records the columns were inferred from. 0 if they were declared.
   std::size_t inferred_from = 0;
+  /// As Conventions::save gives them. Empty for senders, and in version 1.
+  std::string conventions;
 
   bool is_table() const { return times.kind == TimeKind::timeless; }
   Schema schema() const;
@@ -41,7 +43,9 @@ struct RunDescription {
   /// Numbered as the entries have them. One that was not read has no name.
   std::vector<InputDescription> inputs{};
 
-  auto fields() { return std::tie(is_live, inputs); }
+  /// The inputs' conventions follow all the rest, which is as version 1 has it.
+  std::string to_bytes() const;
+  static RunDescription from_bytes(std::string_view bytes);
 };
 
 }  // namespace whilst::record

@@ -106,13 +106,26 @@ void RecordedInput::check_paths(const InputUse& use) {
 void RecordedInput::start(const InputUse& use, bool keep_text, Take take) {
   take_ = std::move(take);
   check_paths(use);
-  std::optional<std::size_t> inferred_from;
-  if (!declared_.columns && recorded_.inferred_from > 0) inferred_from = recorded_.inferred_from;
+  const auto clock = [this] {
+    return current_.time > 0 ? current_.time : Conventions::system_time();
+  };
+  Decoder::Options options{
+      .times = times_,
+      .time_options = time_options_,
+      .conventions = recorded_.source == Source::senders
+                         ? std::make_shared<Conventions>(clock)
+                         : std::make_shared<Conventions>(clock, recorded_.conventions),
+      .use = use,
+      .keep_text = keep_text,
+      .is_inferred = !declared_.columns && recorded_.inferred_from > 0};
+  // Version 1 let a pipe's types change later values, and its recordings replay as they ran.
+  if (options.is_inferred && recorded_.source == Source::pipe && !recorded_.conventions.empty())
+    options.inferred_from = recorded_.inferred_from;
   Decoder& decoder = decoder_.emplace(
-      Decoder::Options{times_, time_options_.cells, time_options_.shape == InputShape::point,
-                       use.schema, use.reads, keep_text, inferred_from},
+      options,
       [this](Entry::Body body, const std::string& /*copies*/) { pass_on(std::move(body)); });
-  for (const ComputedTime& time : computed_times_) {
+  for (ComputedTime& time : computed_times_) {
+    time.follow(options.conventions);
     for (const std::string& field : time.needs()) decoder.fields().share(field);
   }
   copies_.emplace(decoder.fields(), [&](TextBuffer& buffer) {
@@ -161,10 +174,11 @@ void RecordedInput::pass_on(Entry::Body body) {
     const std::vector<RowIndex> rows(events->lines.begin(), events->lines.end());
     *events = {edges.starts.gather(rows), edges.ends.gather(rows), std::move(events->columns),
                edges.kinds.gather(rows), edges.edge_ids.gather(rows)};
-  } else if (events != nullptr && options_.arrival) {
-    stamp(*events, current_.time);
+  } else if (options_.arrival) {
+    stamp(body, current_.time);
   } else if (auto* bad = std::get_if<Entry::BadRecord>(&body); bad != nullptr && is_reloaded()) {
     bad->origin.line = 0;
+    bad->remainder = {};
   }
   take_({std::move(body), current_.time, current_.input, current_.producer, current_.sender});
 }

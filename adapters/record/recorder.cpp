@@ -55,7 +55,7 @@ void Recorder::start(Start start) {
   using Link = store::SegmentHead::Link;
   writer_.emplace(folder_, std::move(writing), next_segment_,
                   store::SegmentHead{start.is_restart ? Link::restart : Link::fresh, start.first,
-                                     pack(start.run)});
+                                     start.run.to_bytes()});
   inputs_ = std::move(start.run.inputs);
   next_entry_ = start.first.entry;
 }
@@ -68,6 +68,8 @@ void Recorder::note(const Entry& entry) {
         inputs_[entry.input].source == InputDescription::Source::reloaded_file;
     events->columns.clear();
     *events = has_own_times ? *events : EventBatch{.lines = events->lines};
+  } else if (auto* bad = std::get_if<Entry::BadRecord>(&recorded.body)) {
+    bad->remainder = {};
   }
   packer_.bytes().clear();
   pack_recorded(recorded, packer_);

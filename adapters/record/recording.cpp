@@ -58,7 +58,7 @@ Recording::Recording(std::filesystem::path folder) : folder_(std::move(folder)) 
 }
 
 void Recording::describe(const Part& part) {
-  auto run = Unpacker(part.head.about).take<RunDescription>();
+  auto run = RunDescription::from_bytes(part.head.about);
   is_live_ = run.is_live;
   for (InputDescription& input : run.inputs) {
     std::erase_if(inputs_, [&](const auto& known) { return same_name(known.name, input.name); });
@@ -73,7 +73,7 @@ bool Recording::lacks_beginning() const {
 void Recording::read(const Part& part, const Take& take, const Notify& notify) const {
   const bool is_last = &part == &segments_.back();
   const store::Segment segment(kRecordingFormat, part.file, is_last);
-  const auto run = Unpacker(part.head.about).take<RunDescription>();
+  const auto run = RunDescription::from_bytes(part.head.about);
   std::uint64_t number = part.head.first.entry;
   segment.for_each_block([&](std::string_view block) {
     for (Unpacker in(block); !in.is_done() && number < part.undone_from; ++number) {

@@ -8,7 +8,7 @@
 
 namespace whilst::record {
 
-inline constexpr store::LogFormat kRecordingFormat{{"recording", "WHILSTRC", 1}, "segment"};
+inline constexpr store::LogFormat kRecordingFormat{{"recording", "WHILSTRC", 2}, "segment"};
 /// The stem of the file that has what is still needed of the segments that have been dropped. Its
 /// number is that of the first one that is left.
 inline constexpr std::string_view kCarriedStem = "carried";

@@ -101,7 +101,7 @@ std::string carried_file(const Recording& recording, std::size_t dropped) {
     run.inputs.push_back(input.description());
   }
   std::string bytes =
-      store::segment_start(kRecordingFormat, {.first = {0, now}, .about = pack(run)});
+      store::segment_start(kRecordingFormat, {.first = {0, now}, .about = run.to_bytes()});
   store::append_block(entries.bytes(), 1, bytes);
   return bytes;
 }

@@ -68,7 +68,7 @@ void OpenRecords::see_record(std::string_view record) {
 Time OpenRecords::time_of(std::string_view field) const {
   if (field.size() > 2 && field.starts_with('"')) field = field.substr(1, field.size() - 2);
   const Parsed time = kind_ == TimeKind::calendar && unit_ == 0
-                          ? parse_timestamp(field)
+                          ? parse_iso_time(field).time
                           : parse_scaled(field, std::max<std::int64_t>(unit_, 1));
   return time.has_value() ? std::min(time.value, kForever - 2) : kAlways;
 }

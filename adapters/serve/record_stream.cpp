@@ -23,7 +23,8 @@ RecordStream::RecordStream(const Context& context, const SocketInput& input, Opt
       options_(std::move(options)),
       producer_(context.runtime->producer(input.name(),
                                           {WhenFull::exceed, options_.sender, options_.on_reject})),
-      decoder_(input.decoding(context.keeps_text, context.keeper.is_recording()),
+      decoder_(input.decoding(context.keeps_text, context.keeper.is_recording(),
+                              [&context] { return to_time(context.clock.now()); }),
                target_of(producer_)),
       computed_times_(input.computed_times()),
       share_(context.buffers) {

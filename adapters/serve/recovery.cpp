@@ -47,6 +47,15 @@ Recovery::Recovery(StateFolder& folder, ServedScript& script, const ServerOption
         "{}: {}\n  To end that query's open events and start afresh, add --on-change reset",
         folder.name(), error.what()));
   }
+  if (!detail::lacks_amendments(*plan_, script.plan())) return;
+  if (options.resets_on_change) {
+    plan_.reset();
+    return;
+  }
+  log.say(folder.name() +
+          ": its state goes on under the plan that saved it, which differs from a new one in empty "
+          "windows, in totals, or in which outputs skip a bad record; --on-change reset starts "
+          "afresh with the new plan");
 }
 
 Recovery::Result Recovery::run(RuntimeOptions runtime, Time now) {

@@ -75,6 +75,7 @@ ReloadedFile::ReloadedFile(sql::Declaration declared, SourceContext context)
   source_context_.has_copy_column = true;
   first_ = read(source_context_.notify);
   rows_hash_ = hash_of(first_.rows);
+  if (!declared_.columns) source_context_.inferred_from = first_.description.inferred_from;
   declared_.columns = first_.schema;
 }
 

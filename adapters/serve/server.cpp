@@ -90,7 +90,8 @@ bool Server::start(FileSource& source) {
     return false;
   }
   // The next run has another pipe, which goes on where this one stopped.
-  const bool goes_on = source.is_pipe() && keeper_.has_state() && !source.describe().is_table();
+  const bool goes_on =
+      source.is_pipe() && keeper_.has_state() && source.options().time != TimeKind::timeless;
   source.start(use, std::move(producer),
                {options_.batch_size, context_.keeps_text, keeper_.is_recording(),
                 goes_on ? 0 : keeper_.records_of(use.name), !goes_on});

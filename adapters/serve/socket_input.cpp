@@ -48,15 +48,14 @@ void SocketInput::set_use(const InputUse& use) {
       "rows times, or make it a file with `reload`");
 }
 
-Decoder::Options SocketInput::decoding(bool keep_text, bool is_recorded) const {
-  return {times_,
-          time_options_.cells,
-          time_options_.shape == InputShape::point,
-          use_.schema,
-          use_.reads,
-          keep_text,
-          std::nullopt,
-          is_recorded ? format_.copying() : Copying::none};
+Decoder::Options SocketInput::decoding(bool keep_text, bool is_recorded,
+                                       Conventions::Clock clock) const {
+  return {.times = times_,
+          .time_options = time_options_,
+          .conventions = std::make_shared<Conventions>(std::move(clock)),
+          .use = use_,
+          .keep_text = keep_text,
+          .copying = is_recorded ? format_.copying() : Copying::none};
 }
 
 record::InputDescription SocketInput::describe() const {

@@ -23,7 +23,7 @@ class SocketInput {
 
   const InputFormat& format() const { return format_; }
   const std::vector<ComputedTime>& computed_times() const { return computed_times_; }
-  Decoder::Options decoding(bool keep_text, bool is_recorded) const;
+  Decoder::Options decoding(bool keep_text, bool is_recorded, Conventions::Clock clock) const;
   record::InputDescription describe() const;
 
  private:

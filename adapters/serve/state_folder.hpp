@@ -85,6 +85,6 @@ class StateFolder {
   std::optional<store::LogWriter> log_;
 };
 
-inline constexpr store::LogFormat kLogFormat{{"write-ahead log", "WHILSTWL", 1}, "log"};
+inline constexpr store::LogFormat kLogFormat{{"write-ahead log", "WHILSTWL", 2}, "log"};
 
 }  // namespace whilst::serve

@@ -59,6 +59,13 @@ bool is_option(const Expression& syntax, std::string_view name) {
   return syntax.kind == Kind::option && same_name(syntax.names[0].text, name);
 }
 
+bool orders_argument(std::string_view callee, std::size_t position) {
+  static const std::vector<std::string> orders_all = {"<",   "<=",    ">",        ">=",   "min",
+                                                      "max", "least", "greatest", "top_k"};
+  return is_among(callee, orders_all) ||
+         (position == 1 && (same_name(callee, "arg_min") || same_name(callee, "arg_max")));
+}
+
 bool names_the_start(const Expression& syntax, const Scope& scope) {
   if (syntax.kind == Kind::call) return same_name(syntax.names[0].text, "start_time");
   return syntax.kind == Kind::name && !same_name(syntax.names.back().text, "end") &&
@@ -73,6 +80,8 @@ Row Binder::arguments(std::span<const Expression> args, const Environment& envir
   for (const Expression& arg : args) {
     const bool named = arg.kind == Kind::option;
     row.add(named ? arg.names[0].text : "", value(named ? arg.args[0] : arg, environment, scope));
+    if (is_option(arg, "order_by"))
+      ordered_strings_.note_order(arg.args[0], row.at(row.size() - 1).type());
   }
   return row;
 }
@@ -101,6 +110,8 @@ Expr Binder::call(const Expression& syntax, const Environment& environment, cons
     // A time zone comes last wherever it is taken, and may be named as it is for a window.
     const bool is_zone = &arg == &syntax.args.back() && is_option(arg, "time_zone");
     args.push_back(value(is_zone ? arg.args[0] : arg, environment, scope));
+    if (orders_argument(callee.text, args.size() - 1))
+      ordered_strings_.note_order(arg, args.back().type());
   }
   return callee.at.blame([&] {
     if (own_function != nullptr) return own_function->call(args);

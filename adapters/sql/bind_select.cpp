@@ -39,6 +39,14 @@ void inherit(const Layout& layout, Relation& result) {
   }
 }
 
+/// Whether it is made of nothing but inputs that have no records, and no times that are known.
+bool has_no_records(const Layout& layout, const Stream<>& stream) {
+  return stream.time_kind() == TimeKind::any &&
+         std::ranges::all_of(layout.tables, [](const Layout::Table& table) {
+           return table.relation.has_any_column;
+         });
+}
+
 /// Gives a mistake the place of its item, HAVING or window.
 Stream<> selected(const Stream<>& stream, const Select& syntax,
                   const std::vector<Location>& sources,
@@ -62,7 +70,9 @@ Relation Binder::select(const Select& syntax, const Environment& environment, co
     const Scope columns(source.layout, row, outer);
     const Row shown = items(syntax, environment, columns, sources);
     const Scope scope = columns.with_aliases(shown);
-    detail::Selection selection{shown};
+    detail::Selection selection{.items = shown,
+                                .observed = [this] { return query_->observed().untyped(); },
+                                .is_blank = has_no_records(source.layout, source.stream)};
     group_by(syntax, environment, scope, selection);
     if (syntax.having) selection.having = condition(*syntax.having, "HAVING", environment, scope);
     for (const SortItem& key : sort_keys) {
@@ -98,6 +108,7 @@ Row Binder::items(const Select& syntax, const Environment& environment, const Sc
     if (is_star(item)) {
       for (const Row::Item& column : scope.star(item.value)) row.add(column.name, column.value);
     } else {
+      ordered_strings_.note_alias(item);
       row.add(column_name(item), value(item.value, environment, scope));
     }
     sources.resize(row.size(), item.alias ? item.value.at.to(item.alias->at) : item.value.at);
@@ -130,9 +141,15 @@ std::optional<Window> Binder::window(const Expression& syntax, const Environment
 /// Here, unlike anywhere else, a selected name hides a column.
 Expr Binder::sort_key(const Expression& syntax, const Row& items, const Environment& environment,
                       const Scope& scope) {
-  if (syntax.is_ordinal()) return item_at(syntax, items);
+  if (syntax.is_ordinal()) {
+    const Expr item = item_at(syntax, items);
+    ordered_strings_.note_order(items.begin()[syntax.value.integer() - 1].name, item.type());
+    return item;
+  }
   for (const Row::Item& item : items) {
-    if (syntax.is_plain_name() && same_name(item.name, syntax.names[0].text)) return item.value;
+    if (!syntax.is_plain_name() || !same_name(item.name, syntax.names[0].text)) continue;
+    ordered_strings_.note_order(syntax, item.value.type());
+    return item.value;
   }
   // An output shows these two as columns.
   for (const char* endpoint : {"start", "end"}) {
@@ -142,7 +159,9 @@ Expr Binder::sort_key(const Expression& syntax, const Row& items, const Environm
     return value({Kind::call, syntax.at, {{std::string(endpoint) + "_time", syntax.at}}},
                  environment, scope);
   }
-  return value(syntax, environment, scope);
+  const Expr key = value(syntax, environment, scope);
+  ordered_strings_.note_order(syntax, key.type());
+  return key;
 }
 
 Expr Binder::where(const Expression& syntax, const Environment& environment, const Scope& scope) {
@@ -182,10 +201,13 @@ Expr Binder::is_empty(const Select& syntax, const Environment& environment, cons
   if (!syntax.group_by.empty() || syntax.having)
     return select(syntax, environment, &outer).stream.is_empty();
   const From source = filtered_from(syntax, environment, &outer);
-  // The items are checked, and not computed: even an aggregate is live just while its input is.
+  // The items are checked, and not computed. An aggregate of events is live just while they are,
+  // and one of a table always.
   const Row nulls = nulls_of(source.stream.schema());
   std::vector<Location> unused;
-  items(syntax, environment, Scope(source.layout, nulls, &outer), unused);
+  const Row shown = items(syntax, environment, Scope(source.layout, nulls, &outer), unused);
+  if (source.stream.time_kind() == TimeKind::timeless && detail::is_aggregation({shown}))
+    return false;
   return source.stream.is_empty();
 }
 

@@ -7,6 +7,7 @@
 #include <whilst/user_operators.hpp>
 
 #include "adapters/sql/environment.hpp"
+#include "adapters/sql/ordered_strings.hpp"
 
 namespace whilst::sql {
 
@@ -27,6 +28,7 @@ class Binder {
                  const Scope& scope);
   /// The views so far, and the parts of each WITH outside a macro.
   const NamedStreams& views() const { return views_; }
+  const OrderedStrings& ordered_strings() const { return ordered_strings_; }
 
  private:
   /// A FROM clause, as far as it has been bound.
@@ -124,6 +126,7 @@ class Binder {
   std::size_t steps_ = 0;
   std::vector<const CreateMacro*> expanding_;
   NamedStreams views_;
+  OrderedStrings ordered_strings_;
 };
 
 /// Throws if the query has ORDER BY or LIMIT.

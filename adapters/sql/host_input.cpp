@@ -4,9 +4,10 @@ namespace whilst::sql {
 
 void drop_options_of_place(Declaration& declared) {
   if (!declared.place) return;
-  for (const char* name : {"format", "encoding", "rows", "delimiter", "header", "skip", "null",
-                           "decimal_mark", "time_format", "time_zone", "reload", "ctis",
-                           "escape_formulas", "queue_limit", "headers", "ca_file"}) {
+  for (const char* name :
+       {"format", "encoding", "rows", "delimiter", "header", "skip", "null", "decimal_mark",
+        "time_format", "time_zone", "reload", "ctis", "escape_formulas", "date_order",
+        "repeated_hour", "skip_totals", "queue_limit", "headers", "ca_file"}) {
     declared.settings.remove(name);
   }
 }

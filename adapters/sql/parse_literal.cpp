@@ -34,6 +34,32 @@ std::optional<std::string_view> short_unit(std::string_view word) {
   return std::nullopt;
 }
 
+std::string_view take_word(std::string_view& text) {
+  const std::string_view word = text.substr(0, text.find(' '));
+  text = trim(text.substr(word.size()));
+  return word;
+}
+
+/// Each part has its own unit and its own sign.
+std::optional<std::int64_t> sum_of_parts(std::string_view text) {
+  std::optional<std::int64_t> total;
+  for (text = trim(text); !text.empty();) {
+    std::string part(take_word(text));
+    if (part.starts_with('+')) part.erase(0, 1);
+    if (!part.empty() && is_digit(part.back())) {
+      const std::string_view word = take_word(text);
+      const std::string_view unit = short_unit(word).value_or(word);
+      if (!parse_unit(unit)) return std::nullopt;
+      part += unit;
+    }
+    std::optional<std::int64_t> length = parse_duration(part);
+    if (!length || __builtin_add_overflow(total.value_or(0), *length, &*length))
+      return std::nullopt;
+    total = length;
+  }
+  return total;
+}
+
 /// INTERVAL '5' MINUTE, or INTERVAL '1 hour 30 minutes'.
 Expression parse_interval(Tokens& tokens) {
   const Location from = tokens.take().at;
@@ -41,16 +67,13 @@ Expression parse_interval(Tokens& tokens) {
   if (tokens.peek().kind == Token::Kind::word && short_unit(tokens.peek().text)) {
     words += ' ' + tokens.take().text;
   }
-  std::string text;
-  for (std::string_view rest = trim(words); !rest.empty();) {
-    const std::string_view word = rest.substr(0, rest.find(' '));
-    text += short_unit(word).value_or(word);
-    rest = trim(rest.substr(word.size()));
-  }
   const Location at = from.to(tokens.previous().at);
-  const std::optional<std::int64_t> nanoseconds = parse_duration(text);
-  if (!nanoseconds)
-    at.fail("an interval is a number and a unit from DAY down, as in INTERVAL '5' MINUTE");
+  const std::optional<std::int64_t> nanoseconds = sum_of_parts(words);
+  if (!nanoseconds) {
+    at.fail(
+        "each part of an interval is a number and a unit from DAY down, as in INTERVAL '5' MINUTE "
+        "or INTERVAL '1 hour 30 minutes'");
+  }
   return literal(at, Duration(*nanoseconds));
 }
 
@@ -84,14 +107,13 @@ Expression literal(Location at, Value value) {
 Expression number_literal(const std::string& text, const Location& at) {
   const bool whole = text.find_first_of(".eE") == std::string::npos;
   const Value value = parse_value(text, whole ? Type::integer : Type::real);
-  // Digits that a DOUBLE would lose make it a DECIMAL.
-  if (const std::optional<Decimal> exact = Decimal::parse(text);
-      exact && !whole && !value.is_null()) {
-    if (text.find_first_of("eE") == std::string::npos && Decimal::parse(value.to_sql()) != exact)
-      return literal(at, *exact);
-  }
+  // Digits that an INT or a DOUBLE would lose make it a DECIMAL.
+  const std::optional<Decimal> exact = Decimal::parse(text);
+  if (exact && text.find_first_of("eE") == std::string::npos &&
+      (value.is_null() || Decimal::parse(value.to_sql()) != exact))
+    return literal(at, *exact);
   if (value.is_null()) {
-    at.fail(whole ? "this is too large for an INT; with a decimal point it is a DOUBLE or a DECIMAL"
+    at.fail(whole ? "this has more than 38 digits; with a decimal point it is a DOUBLE"
                   : "this is too large for a DOUBLE");
   }
   return literal(at, value);

@@ -1,11 +1,13 @@
+#include "adapters/sql/foreign_syntax.hpp"
 #include "adapters/sql/parser.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::sql {
 namespace {
 
-std::optional<Name> parse_alias(Tokens& tokens) {
+std::optional<Name> parse_alias(Tokens& tokens, After place) {
   if (tokens.accept("AS")) return tokens.any_name("a name");
+  refuse_foreign_syntax(tokens, place);
   return tokens.is_name() ? std::optional(tokens.name("a name")) : std::nullopt;
 }
 
@@ -15,24 +17,11 @@ Expression parse_stream(Tokens& tokens) {
     tokens.peek().at.fail(
         "a file needs a name first: CREATE INPUT name FROM 'file', or -i name=file");
   }
+  if (tokens.is("LATERAL") && (tokens.is("(", 1) || tokens.is("(", 2)))
+    refuse_foreign_syntax(tokens, After::anything);
   const Name name = tokens.name("a stream");
   if (tokens.accept("(")) return parse_call(tokens, name);
   return {Expression::Kind::name, name.at, {name}};
-}
-
-/// SQL would take the word for an alias, and the join for an inner one.
-void refuse_unknown_join(const Tokens& tokens) {
-  static const std::vector<std::string> words = {"LEFT", "RIGHT", "FULL",  "ANTI",
-                                                 "SEMI", "CLIP",  "UNTIL", "CROSS"};
-  const Token& word = tokens.peek();
-  if (word.kind != Token::Kind::word || !tokens.is_name() || !tokens.is("JOIN", 1) ||
-      tokens.has_qualifier(word.text))
-    return;
-  if (same_name(word.text, "ASOF"))
-    word.at.fail("there is no ASOF JOIN; JOIN latest(x, key) gives the event that came last");
-  const std::string guess = word.text.size() < 4 ? "" : did_you_mean(word.text, words);
-  if (!guess.empty())
-    word.at.fail("no join " + quote(word.text) + guess + " An alias of that name needs AS");
 }
 
 /// Takes the words before JOIN, if there are any.
@@ -124,7 +113,7 @@ SelectItem parse_select_item(Tokens& tokens) {
   if (tokens.is("FROM")) tokens.fail("a column");
   Expression value = parse_expression(tokens);
   const bool star = value.kind == Expression::Kind::star;
-  return {std::move(value), star ? std::nullopt : parse_alias(tokens)};
+  return {std::move(value), star ? std::nullopt : parse_alias(tokens, After::value)};
 }
 
 Select parse_select(Tokens& tokens) {
@@ -134,6 +123,8 @@ Select parse_select(Tokens& tokens) {
     tokens.peek().at.fail(
         "DISTINCT ON is not supported; latest(x, key) keeps one event for each key");
   }
+  if (tokens.is("TOP") && tokens.peek(1).kind == Token::Kind::number)
+    tokens.peek().at.fail("TOP is not supported; end the query with ORDER BY … LIMIT");
   select.items = parse_items(tokens, parse_select_item);
   if (tokens.accept("FROM")) {
     select.from = parse_source(tokens);
@@ -144,6 +135,8 @@ Select parse_select(Tokens& tokens) {
   if (tokens.accept("WHERE")) select.where = parse_expression(tokens);
   if (tokens.accept("GROUP")) {
     tokens.expect("BY");
+    if (tokens.is("ALL")) tokens.peek().at.fail("GROUP BY ALL is not supported; list the keys");
+    if (tokens.is("SETS", 1)) tokens.refuse({"GROUPING SETS"});
     select.group_by = parse_items(tokens, parse_expression);
   }
   if (tokens.accept("HAVING")) select.having = parse_expression(tokens);
@@ -177,12 +170,12 @@ void parse_order(Tokens& tokens, QuerySyntax& query) {
     query.order_by = parse_items(tokens, parse_sort_item);
   }
   if (tokens.accept("LIMIT")) query.limit = parse_expression(tokens);
-  tokens.refuse({"OFFSET"});
 }
 
 std::vector<NamedQuery> parse_with(Tokens& tokens) {
   std::vector<NamedQuery> parts;
   for (bool more = tokens.accept("WITH"); more; more = tokens.accept(",")) {
+    if (tokens.is_name(1)) tokens.refuse({"RECURSIVE"});
     Name name = tokens.name("a name");
     tokens.expect("AS");
     parts.push_back({std::move(name), parse_subquery(tokens).query});
@@ -194,8 +187,7 @@ std::vector<NamedQuery> parse_with(Tokens& tokens) {
 
 Source parse_source(Tokens& tokens) {
   Source source{parse_stream(tokens)};
-  refuse_unknown_join(tokens);
-  source.alias = parse_alias(tokens);
+  source.alias = parse_alias(tokens, After::source);
   if (source.alias && tokens.is("(")) source.column_names = tokens.names("a column");
   return source;
 }

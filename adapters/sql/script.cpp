@@ -162,6 +162,11 @@ std::vector<BoundOutput> Program::outputs(std::span<const BoundInput> inputs, Qu
     }
   }
   if (outputs.empty()) script_.end.fail("the script has no output; add a SELECT, or CREATE OUTPUT");
+  for (const std::string& column : binder.ordered_strings().names()) {
+    for (const BoundInput& input : inputs) {
+      if (input.on_ordered) input.on_ordered(column);
+    }
+  }
   if (views != nullptr) *views = binder.views();
   return outputs;
 }

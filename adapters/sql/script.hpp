@@ -24,6 +24,8 @@ struct Declaration {
 struct BoundInput {
   Name name;
   Relation relation;
+  /// Told the name of each STRING that the query orders, which may be one of its columns.
+  std::function<void(const std::string& column)> on_ordered{};
 };
 
 struct BoundOutput {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "adapters/sql/foreign_syntax.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::sql {
@@ -117,6 +118,7 @@ std::vector<Name> Tokens::names(std::string_view what) {
 }
 
 void Tokens::fail(std::string_view what) const {
+  refuse_foreign_syntax(*this, After::anything);
   const Token& token = peek();
   const bool may_be_misspelt = token.kind == Token::Kind::word && token.text.size() > 2;
   const std::string guess = may_be_misspelt ? did_you_mean(token.text, tried_) : "";

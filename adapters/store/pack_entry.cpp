@@ -8,6 +8,9 @@
 namespace whilst::store {
 namespace {
 
+/// The kind of a bad record that is followed by its remainder. The others are as in Entry::Body.
+constexpr std::size_t kPartlyBad = std::variant_size_v<Entry::Body>;
+
 /// Calls `use` with an unsigned integer of that many bytes.
 template <class Use>
 void with_width(std::size_t width, Use use) {
@@ -135,18 +138,24 @@ Entry::Body body_of_kind(std::size_t kind) {
 }  // namespace
 
 void pack_entry(const Entry& entry, Packer& out) {
-  out(entry.body.index(), entry.input, entry.producer, entry.sender, entry.time);
+  const auto* bad = entry.as<Entry::BadRecord>();
+  const bool is_partly_bad = bad != nullptr && bad->remainder.size() > 0;
+  out(is_partly_bad ? kPartlyBad : entry.body.index(), entry.input, entry.producer, entry.sender,
+      entry.time);
   std::visit(Overloaded{[&](const EventBatch& events) { pack_events(events, out); },
                         [&](const auto& body) { for_fields(body, out); }},
              entry.body);
+  if (is_partly_bad) pack_events(bad->remainder, out);
 }
 
 Entry unpack_entry(Unpacker& in) {
-  Entry entry{body_of_kind(in.take<std::size_t>())};
+  const auto kind = in.take<std::size_t>();
+  Entry entry{kind == kPartlyBad ? Entry::BadRecord() : body_of_kind(kind)};
   in(entry.input, entry.producer, entry.sender, entry.time);
   std::visit(Overloaded{[&](EventBatch& events) { events = unpack_events(in); },
                         [&](auto& body) { for_fields(body, in); }},
              entry.body);
+  if (kind == kPartlyBad) std::get<Entry::BadRecord>(entry.body).remainder = unpack_events(in);
   return entry;
 }
 

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "engine/data/batch.hpp"
+#include "engine/text/json.hpp"
 
 namespace whilst {
 
@@ -29,7 +30,13 @@ inline std::strong_ordering compare_values(const Column& a, std::size_t i, const
   if (a.is_null(i) || b.is_null(j)) {
     return static_cast<int>(a.is_null(i)) <=> static_cast<int>(b.is_null(j));
   }
-  if (holds_text(a.type())) return a.string(i) <=> b.string(j);
+  if (holds_text(a.type())) {
+    const std::weak_ordering held = a.type() == Type::json ? compare_json(a.string(i), b.string(j))
+                                                           : std::weak_ordering::equivalent;
+    if (std::is_neq(held))
+      return std::is_lt(held) ? std::strong_ordering::less : std::strong_ordering::greater;
+    return a.string(i) <=> b.string(j);
+  }
   if (a.type() == Type::real) return comparable(a.real(i)) <=> comparable(b.real(j));
   return a.integer(i) <=> b.integer(j);
 }

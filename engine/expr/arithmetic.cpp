@@ -24,6 +24,22 @@ Outcome subtract(Int a, Int b, Int& result) {
   return overflow_if(__builtin_sub_overflow(a, b, &result));
 }
 
+/// The time that stands for "never" stays so, and is further from any other than a DURATION
+/// reaches.
+template <auto operation>
+Outcome move_time(Int time, Int length, Int& result) {
+  result = time;
+  return time == kForever ? kFine : operation(time, length, result);
+}
+
+Outcome move_time_reversed(Int length, Int time, Int& result) {
+  return move_time<add>(time, length, result);
+}
+
+Outcome subtract_times(Int a, Int b, Int& result) {
+  return (a == kForever) != (b == kForever) ? kOverflow : subtract(a, b, result);
+}
+
 Outcome multiply(Int a, Int b, Int& result) {
   return overflow_if(__builtin_mul_overflow(a, b, &result));
 }
@@ -160,11 +176,11 @@ void add_arithmetic(FunctionTable& table) {
   infix(real, "//", real, real, binary<divide_truncating>, kSafe);
   infix(real, "%", real, real, binary<remainder_real>, kSafe);
 
-  infix(timestamp, "-", timestamp, duration, binary<subtract>);
-  infix(timestamp, "+", duration, timestamp, binary<add>);
-  infix(timestamp, "-", duration, timestamp, binary<subtract>);
+  infix(timestamp, "-", timestamp, duration, binary<subtract_times>);
+  infix(timestamp, "+", duration, timestamp, binary<move_time<add>>);
+  infix(timestamp, "-", duration, timestamp, binary<move_time<subtract>>);
   infix(duration, "+", duration, duration, binary<add>);
-  infix(duration, "+", timestamp, timestamp, binary<add>);
+  infix(duration, "+", timestamp, timestamp, binary<move_time_reversed>);
   infix(duration, "-", duration, duration, binary<subtract>);
   infix(duration, "*", integer, duration, binary<multiply>);
   infix(integer, "*", duration, duration, binary<multiply>);

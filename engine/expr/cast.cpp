@@ -137,6 +137,16 @@ std::optional<Conversion> find_conversion(Type from, Type to) {
   return std::nullopt;
 }
 
+std::string_view advice_on(const Value& value, Type to) {
+  switch (to == Type::timestamp ? parse_spelt_time(as_text(value)).lacks : SpeltTime::Lack::none) {
+    case SpeltTime::Lack::order:
+    case SpeltTime::Lack::full_year:
+      return ", since it can mean more than one day; say which, as in strptime(x, '%d/%m/%Y')";
+    case SpeltTime::Lack::year: return ", since it has no year";
+    default: return " (TRY_CAST would give null)";
+  }
+}
+
 Column convert(const Call& call, Conversion conversion) {
   const Column from = call.arg(0);
   const Type to = call.function().result;
@@ -147,8 +157,8 @@ Column convert(const Call& call, Conversion conversion) {
     if (result.size() > row) continue;
     result.add_null();
     if (from.is_null(row) || !call.function().can_fail) continue;
-    call.fail(row, fmt::format("cannot cast {} to {} (TRY_CAST would give null)",
-                               quote(from.value(row).to_sql()), type_name(to)));
+    call.fail(row, fmt::format("cannot cast {} to {}{}", quote(from.value(row).to_sql()),
+                               type_name(to), advice_on(from.value(row), to)));
   }
   return result.share();
 }

@@ -4,6 +4,7 @@
 #include "engine/data/order.hpp"
 #include "engine/expr/evaluate.hpp"
 #include "engine/expr/functions.hpp"
+#include "engine/expr/json_values.hpp"
 #include "engine/text/wording.hpp"
 #include "engine/vector/kernels.hpp"
 
@@ -33,6 +34,14 @@ Column compare(const Column& a, const Column& b) {
   const auto words = [](const Column& c) {
     return [data = c.words().data()](auto row) { return data[row]; };
   };
+  // Equality goes by the text, as it does for keys.
+  if (a.type() == Type::json && Compare()(0, 1) != Compare()(1, 0)) {
+    const auto test = [&](std::size_t row) {
+      const std::weak_ordering order = compare_json(a.string(row), b.string(row));
+      return Compare()(std::is_gt(order), std::is_lt(order));
+    };
+    return booleans(a.size(), test, either_null(a, b));
+  }
   if (holds_text(a.type())) return by(strings(a), strings(b));
   if (a.type() == Type::real) return by(reals(a), reals(b));
   return by(words(a), words(b));
@@ -122,13 +131,14 @@ Type wide_enough(Type type, std::span<const Expr> args) {
 }
 
 /// A JSON value takes the type of what it is compared with.
-void convert_json(std::span<Expr> args, std::string_view name) {
+void convert_json(std::span<Expr> args) {
   if (std::ranges::count(args, Type::json, &Expr::type) == 0) return;
   const auto other = std::ranges::find_if(
       args, [](Type type) { return type != Type::json && type != Type::null; }, &Expr::type);
   if (other == args.end()) {
-    if (name == "<>" || !(name.starts_with('<') || name.starts_with('>'))) return;
-    throw QueryError("JSON has no order; convert one side with CAST(… AS type)");
+    if (std::ranges::none_of(args, is_json_arithmetic)) return;
+    for (Expr& arg : args) arg = json_number(cast(arg, Type::json));
+    return;
   }
   const Type type = wide_enough(other->type(), args);
   for (Expr& arg : args) {
@@ -142,7 +152,7 @@ void add_comparisons(FunctionTable& table) {
   const auto add = [&](const Function& function, std::size_t least_args = 2,
                        std::size_t most_args = 2) {
     table.add_generic(function.name, least_args, most_args, [=](std::vector<Expr> args) {
-      convert_json(args, function.name);
+      convert_json(args);
       unify(args, quote(function.name));
       return make_call(function, std::move(args));
     });

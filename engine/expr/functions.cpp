@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "engine/expr/json_values.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
@@ -28,6 +29,9 @@ bool is_string_literal(const Expr& expr) {
 std::optional<int> conversion_cost(const Expr& value, Type type) {
   if (value.type() == type || value.type() == Type::null) return 0;
   if (common_type(value.type(), type) == type) return 1;
+  // A JSON number may have a fraction, and is seldom meant as seconds.
+  if (value.type() == Type::json)
+    return 3 + (type == Type::integer ? 1 : 0) + (type == Type::duration ? 2 : 0);
   const bool reads =
       is_string_literal(value) && !parse_value(value.node().value.string(), type).is_null();
   return reads ? std::optional(2) : std::nullopt;
@@ -115,6 +119,7 @@ Expr FunctionTable::call(std::string_view name, std::vector<Expr> args) const {
     throw QueryError(fmt::format("no function {}{}", quote(name), did_you_mean(name, names())));
   }
   const Entry& entry = found->second;
+  if (const std::optional<Expr> exact = json_arithmetic(name, args)) return *exact;
   if (entry.for_decimals != nullptr && std::ranges::any_of(args, is_decimal, &Expr::type)) {
     read_literals_as_decimals(args);
     if (const std::optional<Expr> exact = entry.for_decimals(found->first, args)) return *exact;
@@ -145,7 +150,8 @@ Expr FunctionTable::call_overload(std::string_view name, const Entry& entry,
     for (const Overload& overload : entry.overloads) forms.push_back(form_of(overload.parameters));
     refuse_types(name, args, forms);
   }
-  for (std::size_t i = 0; i < args.size(); ++i) args[i] = cast(args[i], best->parameters[i]);
+  for (std::size_t i = 0; i < args.size(); ++i)
+    args[i] = (args[i].type() == Type::json ? json_as : cast)(args[i], best->parameters[i]);
   Function function = *best->function;
   for (std::size_t i = 0; i < best->checks.size(); ++i) {
     if (best->checks[i] == nullptr) continue;
@@ -189,6 +195,7 @@ void read_literals_as_decimals(std::span<Expr> values) {
 }
 
 Type unify(std::span<Expr> values, std::string_view what) {
+  unify_json(values);
   read_literals_as_decimals(values);
   Type type = Type::null;
   for (const Expr& value : values) {
@@ -214,7 +221,8 @@ Type unify(std::span<Expr> values, std::string_view what) {
 }
 
 Expr as_condition(const Expr& value, std::string_view what) {
-  if (common_type(value.type(), Type::boolean)) return cast(value, Type::boolean);
+  if (value.type() == Type::json || common_type(value.type(), Type::boolean))
+    return cast(value, Type::boolean);
   throw QueryError(
       fmt::format("{} needs a condition (a BOOL), but this is {}; compare it with "
                   "something",

@@ -84,7 +84,7 @@ void read_literals_as_decimals(std::span<Expr> values);
 /// literal takes the type of the others. `what` names the construct in the error.
 Type unify(std::span<Expr> values, std::string_view what);
 
-/// Throws QueryError unless `value` is a BOOL or a bare NULL.
+/// Throws QueryError unless `value` is a BOOL, JSON or a bare NULL.
 Expr as_condition(const Expr& value, std::string_view what);
 
 /// Reads text as a CAST does, but rounds no DECIMAL. Null if it does not convert.

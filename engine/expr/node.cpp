@@ -97,6 +97,12 @@ bool is_call_of(const Expr& expr, std::string_view name) {
 
 bool is_true(const Expr& expr) { return is_literal(expr) && expr.node().value == Value(true); }
 
+bool is_pure(const Expr& expr) {
+  return !any_part(expr, [](const Expr& part) {
+    return part.node().function != nullptr && !part.node().function->pure;
+  });
+}
+
 void visit(const Expr& expr, const std::function<void(const Expr&)>& visitor) {
   visitor(expr);
   for (const Expr& arg : expr.node().args) whilst::visit(arg, visitor);

@@ -68,6 +68,8 @@ inline bool is_literal(const Expr& expr) { return expr.node().kind == ExprNode::
 inline bool is_column(const Expr& expr) { return expr.node().kind == ExprNode::Kind::column; }
 bool is_call_of(const Expr& expr, std::string_view name);
 bool is_true(const Expr& expr);
+/// Whether every call in it is.
+bool is_pure(const Expr& expr);
 
 /// Calls `visitor` on every node, parents first.
 void visit(const Expr& expr, const std::function<void(const Expr&)>& visitor);

@@ -7,6 +7,7 @@
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
 #include "engine/time/calendar.hpp"
+#include "engine/time/time_pattern.hpp"
 
 namespace whilst {
 namespace {
@@ -36,6 +37,7 @@ struct Unit {
 };
 
 Timestamp date_trunc(const Unit& unit, Timestamp time, const TimeZone& zone) {
+  if (to_time(time) == kForever) return time;
   return in_range(zone.period_at(to_time(time), unit.unit).start);
 }
 
@@ -94,13 +96,32 @@ Timestamp local_reading(const TimeZone& zone, Timestamp time) {
                   zone.clock_at(to_time(time)).offset * WideTime{kSecond});
 }
 
-std::string format_time(Timestamp time, Text pattern, const TimeZone& zone) {
-  return zone.format(to_time(time), pattern);
+std::string format_time(Timestamp time, const FormatPattern& pattern, const TimeZone& zone) {
+  return pattern.format(to_time(time), zone);
 }
 
-Timestamp parse_time(Text text, Text pattern, const TimeZone& zone) {
-  if (const std::optional<WideTime> time = zone.parse(text, pattern)) return in_range(*time);
-  throw QueryError(fmt::format("{} is not a time of the form {}", quote(text), quote(pattern)));
+struct PatternWithYear : ParsePattern {
+  explicit PatternWithYear(Text pattern) : ParsePattern(pattern) {
+    if (has_year()) return;
+    throw QueryError(
+        "the pattern has no year; put one before both, as in strptime('2026 ' || x, '%Y …'), or "
+        "make "
+        "it an input's `time_format`, which goes by the file's date");
+  }
+};
+
+Timestamp parse_time(Text text, const PatternWithYear& pattern, const TimeZone& zone) {
+  const auto [time, has_offset] = pattern.parse(text);
+  if (time.status == Parsed::Status::invalid) {
+    throw QueryError(
+        fmt::format("{} is not a time of the form {}", quote(text), quote(pattern.text())));
+  }
+  if (!time.has_value()) return in_range(WideTime{kForever} + 1);
+  return in_range(has_offset ? time.value : zone.from_clock(time.value).first);
+}
+
+double epoch_seconds(Timestamp time) {
+  return to_time(time) == kForever ? kEpochOfForever : seconds(time.time_since_epoch());
 }
 
 /// The zone is its last argument, and may be left out for UTC.
@@ -125,7 +146,7 @@ void add_part_shorthands(FunctionTable& table) {
 void add_time_functions(FunctionTable& table) {
   add_scalar(table, "seconds", seconds);
   add_scalar(table, "epoch", seconds);
-  add_scalar(table, "epoch", +[](Timestamp time) { return seconds(time.time_since_epoch()); });
+  add_scalar(table, "epoch", epoch_seconds);
   add_scalar(
       table, "to_timestamp", +[](Int count) { return in_range(WideTime{count} * kSecond); },
       kCanFail);
@@ -133,8 +154,8 @@ void add_time_functions(FunctionTable& table) {
   add_scalar(table, "timezone", local_reading, kCanFail);
   add_with_zone<date_trunc, const Unit&, Timestamp>(table, "date_trunc", kCanFail);
   add_with_zone<date_part, const NamedPart&, Timestamp>(table, "date_part");
-  add_with_zone<format_time, Timestamp, Text>(table, "strftime");
-  add_with_zone<parse_time, Text, Text>(table, "strptime", kCanFail);
+  add_with_zone<format_time, Timestamp, const FormatPattern&>(table, "strftime");
+  add_with_zone<parse_time, Text, const PatternWithYear&>(table, "strptime", kCanFail);
   add_part_shorthands(table);
 }
 

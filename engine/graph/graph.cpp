@@ -41,7 +41,7 @@ std::vector<bool> prompt_streams(std::span<const PlannedNode> nodes, bool is_tra
 Graph::Graph(const PlannedQuery& plan, Options options)
     : plan_(plan),
       options_(std::move(options)),
-      sources_(plan.inputs.size() + 1),
+      inputs_(plan.inputs.size() + 1),
       workers_(options_.threads - 1) {
   if (options_.batch_size == 0 || options_.batch_size > RuntimeOptions::kMaxBatchSize) {
     throw QueryError(
@@ -69,7 +69,7 @@ void Graph::add_vertex(const PlannedNode& planned, bool keeps_order, bool is_pro
                                 plan_.time_kind,
                                 properties_of(plan_.nodes, planned.inputs),
                                 vertex.lacks_ctis,
-                                options_.on_reject,
+                                reject_handler_for(*planned.node),
                                 std::bind_front(&Graph::report_faults, this, std::cref(vertex)),
                                 planned.node->sorts() ? sort_space() : SortSpace(),
                                 Partition(),
@@ -90,6 +90,21 @@ void Graph::add_vertex(const PlannedNode& planned, bool keeps_order, bool is_pro
   }
 }
 
+std::size_t Graph::number_of(const InputNode& input) const {
+  const std::string& name = input.spec().name;
+  return name == kObservedInput ? plan_.inputs.size() : plan_.input_index(name);
+}
+
+std::function<void(const Reject&)> Graph::reject_handler_for(const PlanNode& node) {
+  const auto* input = node.as<InputNode>();
+  const std::size_t number = input == nullptr ? SIZE_MAX : number_of(*input);
+  if (number >= plan_.inputs.size() || plan_.inputs[number].readings == 1)
+    return options_.on_reject;
+  return [this, number](const Reject& reject) {
+    if (inputs_[number].is_news(reject) && options_.on_reject) options_.on_reject(reject);
+  };
+}
+
 void Graph::note_source_or_sink(std::size_t position) {
   const PlanNode& own = *plan_.nodes[position].node;
   Vertex& vertex = vertices_[position];
@@ -97,9 +112,8 @@ void Graph::note_source_or_sink(std::size_t position) {
     const InputSpec& spec = input->spec();
     vertex.skips_bad_rows = spec.on_error() == OnError::skip;
     vertex.lacks_ctis = spec.lacks_ctis();
-    const std::size_t index =
-        spec.name == kObservedInput ? plan_.inputs.size() : plan_.input_index(spec.name);
-    sources_[index] = {dynamic_cast<Ingress*>(vertex.op.get()), &vertex.out, position};
+    inputs_[number_of(*input)].add(
+        {dynamic_cast<Ingress*>(vertex.op.get()), &vertex.out, position});
   } else if (const auto* egress = dynamic_cast<const Egress*>(vertex.op.get())) {
     const auto is_this = [&](const PlanNode& node) { return &node == &own; };
     sinks_.push_back({egress, position, feeding(plan_.nodes, is_this)});
@@ -155,6 +169,7 @@ bool Graph::has_work() const {
 
 std::vector<SavedState> Graph::save(SavedState& own) const {
   own.put("bad rows", bad_rows_);
+  for (std::size_t i = 0; i < plan_.inputs.size(); ++i) inputs_[i].save(plan_.inputs[i].name, own);
   std::vector<SavedState> nodes(vertices_.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     vertices_[i].out.save(nodes[i]);
@@ -165,6 +180,8 @@ std::vector<SavedState> Graph::save(SavedState& own) const {
 
 void Graph::restore(std::span<const SavedState> nodes, const SavedState& own) {
   own.get("bad rows", bad_rows_);
+  for (std::size_t i = 0; i < plan_.inputs.size(); ++i)
+    inputs_[i].restore(plan_.inputs[i].name, own);
   for (std::size_t i = 0; i < nodes.size(); ++i) vertices_[i].op->restore(nodes[i]);
   // What is announced here starts before the saved CTIs, so those come last.
   for (Vertex& vertex : vertices_) vertex.op->resume(vertex.out);
@@ -172,12 +189,14 @@ void Graph::restore(std::span<const SavedState> nodes, const SavedState& own) {
 }
 
 void Graph::report_faults(const Vertex& vertex, const Batch& batch, const Faults& faults) {
-  const auto admitting = std::ranges::find_if(sources_, [](const Source& source) {
-    return source.ingress != nullptr && source.ingress->is_admitting();
-  });
+  Ingress* admitting = nullptr;
+  for (const GraphInput& input : inputs_) {
+    for (const GraphInput::Reading& reading : input.readings())
+      admitting = reading.ingress->is_admitting() ? reading.ingress : admitting;
+  }
   for (const Fault& fault : faults) {
-    if (admitting != sources_.end() && !batch.records.empty()) {
-      admitting->ingress->reject_bad(batch.records[fault.row], fault.reason);
+    if (admitting != nullptr && !batch.records.empty()) {
+      admitting->reject_bad(batch.records[fault.row], fault.reason);
       continue;
     }
     const Time start = batch.starts[fault.row];
@@ -190,10 +209,6 @@ void Graph::report_faults(const Vertex& vertex, const Batch& batch, const Faults
     if (!vertex.skips_bad_rows) throw RejectError(reject);
     if (options_.on_reject) options_.on_reject(reject);
   }
-}
-
-Time Graph::input_cti(std::size_t input) const {
-  return sources_[input].out == nullptr ? kForever : sources_[input].out->cti();
 }
 
 std::size_t Graph::state_bytes() const {
@@ -211,10 +226,8 @@ void Graph::update(Stats& stats) const {
   stats.backlog = 0;
   for (const Vertex& vertex : vertices_) stats.backlog += vertex.op->backlog();
   stats.inputs.clear();
-  for (const Source& source : std::span(sources_).first(plan_.inputs.size())) {
-    if (source.ingress == nullptr) continue;
-    stats.inputs.push_back(source.ingress->stats());
-    stats.inputs.back().state_bytes = source.ingress->state_bytes();
+  for (const GraphInput& input : std::span(inputs_).first(plan_.inputs.size())) {
+    if (input.is_used()) stats.inputs.push_back(input.stats());
   }
   stats.outputs.resize(sinks_.size());
   for (std::size_t i = 0; i < sinks_.size(); ++i) update(sinks_[i], stats.outputs[i]);

@@ -7,7 +7,7 @@
 #include <whilst/stats.hpp>
 
 #include "engine/graph/egress.hpp"
-#include "engine/graph/ingress.hpp"
+#include "engine/graph/graph_input.hpp"
 #include "engine/graph/profile.hpp"
 #include "engine/graph/workers.hpp"
 #include "engine/plan/planner.hpp"
@@ -39,17 +39,11 @@ class Graph {
   Graph& operator=(const Graph&) = delete;
   ~Graph() = default;
 
-  /// The way into an input. Both are null if no output uses it.
-  struct Source {
-    Ingress* ingress = nullptr;
-    Output* out = nullptr;
-    std::size_t vertex = 0;
-  };
-
   /// Inputs are numbered as in the plan.
-  Source source(std::size_t input) const { return sources_[input]; }
+  GraphInput& input(std::size_t number) { return inputs_[number]; }
   /// That of `observed()`, in a live plan.
-  Source observed() const { return sources_.back(); }
+  GraphInput& observed() { return inputs_.back(); }
+  const GraphInput& observed() const { return inputs_.back(); }
   /// Outputs are numbered as in `stats`.
   const Egress& sink(std::size_t output) const { return *sinks_[output].egress; }
 
@@ -70,7 +64,7 @@ class Graph {
   bool tells_of_ctis() const {
     return std::ranges::any_of(sinks_, &Egress::tells_of_ctis, &Sink::egress);
   }
-  Time input_cti(std::size_t input) const;
+  Time input_cti(std::size_t input) const { return inputs_[input].cti(); }
   /// For each input, whether more than `bytes` of what it feeds wait for another input. None is so
   /// that is itself being waited for by that much. Empty if there is no such input.
   std::vector<bool> inputs_ahead_by(std::size_t bytes) const;
@@ -98,6 +92,8 @@ class Graph {
   };
 
   void add_vertex(const PlannedNode& planned, bool keeps_order, bool is_prompt);
+  std::size_t number_of(const InputNode& input) const;
+  std::function<void(const Reject&)> reject_handler_for(const PlanNode& node);
   void note_source_or_sink(std::size_t position);
   /// More than this, waiting at one port, is piling up.
   std::size_t most_queued() const { return 256 * options_.batch_size; }
@@ -117,8 +113,8 @@ class Graph {
 
   const PlannedQuery& plan_;
   Options options_;
-  std::deque<Vertex> vertices_;  // Numbered as the plan's nodes.
-  std::vector<Source> sources_;  // The last is `observed`.
+  std::deque<Vertex> vertices_;     // Numbered as the plan's nodes.
+  std::vector<GraphInput> inputs_;  // The last is `observed`.
   std::vector<Sink> sinks_;
   std::uint64_t bad_rows_ = 0;
   std::size_t peak_state_bytes_ = 0;

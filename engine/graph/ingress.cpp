@@ -307,6 +307,13 @@ void Ingress::reject_overdue_ends() {
   }
 }
 
+bool Ingress::finds_its_columns_in(const EventBatch& events) const {
+  const auto is_there = [&](std::size_t column) {
+    return column < events.columns.size() && events.columns[column].size() > 0;
+  };
+  return events.size() > 0 && std::ranges::all_of(columns_, is_there);
+}
+
 void Ingress::reject_bad(Origin origin, std::string reason) {
   ++stats_.bad;
   if (tap_ != nullptr) tap_->leave_out({kSkippedAsBad, origin, reason});

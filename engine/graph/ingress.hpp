@@ -40,6 +40,8 @@ class Ingress : public Operator {
   void push_clock(Time now, bool is_busy, Output& out);
   void end(Output& out);
 
+  /// Whether there are events, and they have all the columns that this reads.
+  bool finds_its_columns_in(const EventBatch& events) const;
   void reject_bad(Origin origin, std::string reason);
   bool is_admitting() const { return events_ != nullptr; }
   /// For a record of the batch that `push` is sending.

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "engine/text/times.hpp"
+#include "engine/text/wording.hpp"
 #include "engine/time/wide_time.hpp"
 
 namespace whilst {
@@ -13,6 +14,18 @@ namespace {
 /// `later - earlier`, which need not fit in a Time.
 std::uint64_t distance(Time earlier, Time later) {
   return static_cast<std::uint64_t>(later) - static_cast<std::uint64_t>(earlier);
+}
+
+constexpr Time kDay = 86'400 * kSecond;
+constexpr Time kLongestUsualDelay = 7 * kDay;
+
+/// To a length that a person would write: whole in the largest unit that it has two of.
+Time rounded_up(Time length) {
+  for (const Time unit :
+       {kDay, 3600 * kSecond, 60 * kSecond, kSecond, Time{1'000'000}, Time{1000}}) {
+    if (length >= 2 * unit) return (length + unit - 1) / unit * unit;
+  }
+  return length;
 }
 
 }  // namespace
@@ -172,9 +185,17 @@ std::string InputCti::explain_late(Time time) const {
   const bool is_strict = advance_ == Advance::strict;
   const std::uint64_t lag = distance(time, is_strict ? cti() - 1 : add_clamped(cti(), delay_));
   if (lag > static_cast<std::uint64_t>(kForever)) return fact + "; no delay is that long";
+  if (kind_ == TimeKind::calendar && lag > kLongestUsualDelay) {
+    return fmt::format(
+        "{}; that is {} behind, so either time may be wrong, or the events are in no order, which "
+        "a file may be if it has no `delay`",
+        fact, count_of(lag / kDay, "day"));
+  }
+  const Time delay =
+      kind_ == TimeKind::calendar ? rounded_up(static_cast<Time>(lag)) : static_cast<Time>(lag);
   return fmt::format("{}; {}`delay = {}` would have admitted it", fact,
                      is_strict ? "`advance = 'increasing'` with " : "",
-                     describe_length(static_cast<Time>(lag), kind_));
+                     describe_length(delay, kind_));
 }
 
 }  // namespace whilst

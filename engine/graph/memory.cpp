@@ -14,10 +14,18 @@ namespace {
 /// With no limit, all the sorts together keep this much in memory.
 constexpr std::size_t kUsualSortBytes = std::size_t{1} << 30U;
 
+constexpr std::string_view kWaitsForAnotherInput =
+    "events wait there for another input, whose CTI is far behind; `delay` or `idle` would move "
+    "that";
+constexpr std::string_view kWaitsForItsOwnInput =
+    "events wait there until time has passed them, so the input has no `delay` or a long one, or "
+    "they are joined with a long window or a total of themselves";
+
 std::string_view likely_cause(const PlannedNode& planned, std::span<const Properties> inputs) {
   const PlanNode& node = *planned.node;
   if (node.as<InputNode>() != nullptr)
     return "it holds each edge until the other comes, so end edges may be missing or out of order";
+  if (!node.memory_advice().empty()) return node.memory_advice();
   if (node.sorts()) return "it holds all the events with one start at once, as a table's rows are";
   if (node.as<OutputNode>() != nullptr) return "it holds each result until that has ended";
   if (node.waits_for_the_end())
@@ -57,13 +65,16 @@ void Graph::fail_for_memory() const {
   }
   const PlannedNode& planned = plan_.nodes[largest];
   const std::string name = fmt::format("{} {}", planned.node->kind(), planned.node->detail());
+  const bool waits_for_another =
+      planned.inputs.size() > 1 && std::ranges::count(plan_.inputs, true, &InputUse::used) > 1;
+  std::string_view cause = likely_cause(planned, properties_of(plan_.nodes, planned.inputs));
+  if (queued_at(largest) > held_by(largest) / 2) {
+    cause = waits_for_another ? kWaitsForAnotherInput : kWaitsForItsOwnInput;
+  }
   throw RunError(fmt::format(
       "the query has outgrown its memory limit of {}, and {} is in the operator `{}`: {}",
       size_text(*options_.memory_limit), size_text(held_by(largest)), printable(trim(name)),
-      queued_at(largest) > held_by(largest) / 2
-          ? "events wait there for another input, whose CTI is far behind; `delay` or `idle` would "
-            "move that"
-          : likely_cause(planned, properties_of(plan_.nodes, planned.inputs))));
+      cause));
 }
 
 }  // namespace whilst

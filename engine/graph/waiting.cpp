@@ -51,8 +51,8 @@ std::vector<bool> Graph::inputs_ahead_by(std::size_t bytes) const {
       jammed[input] = jammed[input] || jammed[i];
   }
   std::vector<bool> ahead;
-  for (const Source& source : sources_)
-    ahead.push_back(source.ingress != nullptr && jammed[source.vertex] && !awaited[source.vertex]);
+  for (const GraphInput& input : inputs_)
+    ahead.push_back(input.is_among(jammed) && !input.is_among(awaited));
   return ahead;
 }
 
@@ -75,8 +75,7 @@ void Graph::update(const Sink& sink, OutputStats& stats) const {
   mark_awaited(awaited);
   stats.waiting_for.clear();
   for (std::size_t input = 0; input < plan_.inputs.size(); ++input) {
-    if (sources_[input].ingress != nullptr && awaited[sources_[input].vertex])
-      stats.waiting_for.push_back(plan_.inputs[input].name);
+    if (inputs_[input].is_among(awaited)) stats.waiting_for.push_back(plan_.inputs[input].name);
   }
 }
 

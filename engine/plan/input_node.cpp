@@ -1,6 +1,7 @@
 #include "engine/plan/input_node.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "engine/graph/ingress.hpp"
 #include "engine/text/times.hpp"
@@ -88,7 +89,9 @@ std::string InputNode::detail() const {
   return text;
 }
 
-std::string InputNode::signature() const { return fmt::to_string(fmt::ptr(spec_.get())); }
+std::string InputNode::signature() const {
+  return fmt::format("{} {}", fmt::ptr(spec_.get()), reading_);
+}
 
 Properties InputNode::gives(std::span<const Properties> /*inputs*/) const {
   const bool cti_follows_each_start =
@@ -112,7 +115,7 @@ NodePtr InputNode::when_live(TimeKind kind) const {
 Rebuilt InputNode::rebuild(const ColumnSet& wanted, std::span<const Rebuilt> /*inputs*/) const {
   std::vector<std::size_t> kept;
   for (const std::size_t column : members(wanted)) kept.push_back(columns_[column]);
-  return {std::make_shared<InputNode>(spec_, std::move(kept)), packed_positions(wanted)};
+  return {std::make_shared<InputNode>(spec_, std::move(kept), reading_), packed_positions(wanted)};
 }
 
 std::unique_ptr<Operator> InputNode::make_operator(const OperatorContext& context) const {

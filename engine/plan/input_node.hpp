@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <whilst/options.hpp>
 
 #include "engine/plan/plan_node.hpp"
@@ -48,10 +49,17 @@ struct InputSpec {
 /// Gives those columns of an input's numbered schema that the query reads.
 class InputNode : public PlanNode {
  public:
-  InputNode(const std::shared_ptr<const InputSpec>& spec, std::vector<std::size_t> columns)
+  InputNode(const std::shared_ptr<const InputSpec>& spec, std::vector<std::size_t> columns,
+            std::set<std::size_t> reading = {})
       : PlanNode(pick(spec->numbered_schema(), columns), {}, spec->options.time),
         spec_(spec),
-        columns_(std::move(columns)) {}
+        columns_(std::move(columns)),
+        reading_(std::move(reading)) {}
+
+  /// A copy that is shared only with those for the same columns.
+  NodePtr as_reading(std::set<std::size_t> columns) const {
+    return std::make_shared<InputNode>(spec_, columns_, std::move(columns));
+  }
 
   const InputSpec& spec() const { return *spec_; }
   const std::shared_ptr<const InputSpec>& shared_spec() const { return spec_; }
@@ -69,6 +77,7 @@ class InputNode : public PlanNode {
  private:
   std::shared_ptr<const InputSpec> spec_;
   std::vector<std::size_t> columns_;
+  std::set<std::size_t> reading_;
 };
 
 /// The name of the input that stands for `observed()` in a live run. The runtime is its producer.

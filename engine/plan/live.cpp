@@ -58,7 +58,9 @@ void check_inputs(PlannedQuery& query) {
     }
     if (input.lacks_ctis() && query.inputs[query.input_index(input.name)].needs_ctis)
       refuse_unstated(input);
-    if (joined[i] && !input.follows_clock()) query.warnings.push_back(stall_warning(input));
+    const Warning stall = stall_warning(input);
+    if (joined[i] && !input.follows_clock() && std::ranges::count(query.warnings, stall) == 0)
+      query.warnings.push_back(stall);
   }
 }
 
@@ -66,10 +68,14 @@ void check_inputs(PlannedQuery& query) {
 
 Plan Plan::live() const {
   if (query_->is_live) return *this;
-  const Roots roots = make_live(query_->roots, query_->time_kind);
-  PlannedQuery live = lay_out(specs_in(roots, query_->specs), roots, query_->time_kind);
+  Recipe recipe = query_->recipe;
+  if (!recipe.is_as_saved) recipe.allow_readings(true);
+  const Plan plan = recipe.allowed == query_->recipe.allowed ? *this : follow(std::move(recipe));
+  const PlannedQuery& query = plan.internals();
+  const Roots roots = make_live(query.roots, query.time_kind);
+  PlannedQuery live = lay_out(specs_in(roots, query.specs), roots, query.time_kind);
   live.is_live = true;
-  live.recipe = query_->recipe;
+  live.recipe = query.recipe;
   check_inputs(live);
   return Plan(std::make_shared<PlannedQuery>(std::move(live)));
 }

@@ -12,6 +12,7 @@ struct Lookback {
     each,      ///< A result is one event's, and begins with its columns.
     merges,    ///< A result is made of all the events with its key that it overlaps.
     replaces,  ///< As `each`, but the next event with the key ends it.
+    follows,   ///< A result is there for want of events, after the last with its key.
     nothing,   ///< No event in particular makes a result.
   };
 

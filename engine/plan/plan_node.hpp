@@ -38,10 +38,15 @@ struct Distribution {
 enum class Lifetimes : std::uint8_t {
   unknown,
   points,
-  summaries,  ///< The spans or windows of an aggregate.
+  windows,
+  spans,     ///< Those of an aggregate with no window.
+  by_value,  ///< Merged, but cut wherever an aggregate's value changes.
   endless,
   some_endless,
 };
+
+/// For each column of a schema, whether it is in the set.
+using ColumnSet = std::vector<bool>;
 
 struct Properties {
   Order order = Order::none;
@@ -49,9 +54,19 @@ struct Properties {
   /// The lanes that the stream's event ids may be in.
   std::size_t lanes = 1;
   Lifetimes lifetimes = Lifetimes::unknown;
+  /// Whether the lifetimes come from windows that overlap.
+  bool has_overlapping_windows = false;
+  /// The columns that are computed from an aggregate's value. It may be shorter than the schema.
+  ColumnSet aggregated{};
   /// Those of each stream, where a node gives several.
   std::vector<Properties> branches{};
 
+  bool is_aggregated(std::size_t column) const {
+    return column < aggregated.size() && aggregated[column];
+  }
+  bool is_cut_by_aggregate() const {
+    return lifetimes >= Lifetimes::windows && lifetimes <= Lifetimes::by_value;
+  }
   bool has_endless_events() const { return lifetimes >= Lifetimes::endless; }
 };
 
@@ -97,8 +112,6 @@ enum class Partitioning : std::uint8_t {
 class PlanNode;
 using NodePtr = std::shared_ptr<const PlanNode>;
 
-/// For each column of a schema, whether it is in the set.
-using ColumnSet = std::vector<bool>;
 inline constexpr std::size_t kDropped = SIZE_MAX;
 
 /// The replacement of a node, perhaps with fewer columns. Those that are left keep their order.
@@ -151,6 +164,12 @@ class PlanNode {
   virtual Partitioning partitioning() const { return Partitioning::needless; }
   /// Whether one of its own expressions can fail.
   virtual bool can_fail() const { return false; }
+  /// Whether the same input gives the same rows again, and computing them has no effects.
+  virtual bool is_repeatable() const { return true; }
+  /// Whether it calls a user's operator or aggregate.
+  virtual bool runs_user_code() const { return false; }
+  /// Why its state may have grown large, and what to do. Empty if it has nothing special to say.
+  virtual std::string_view memory_advice() const { return {}; }
 
   /// The column of the first input that a filter on `column` could read instead, ahead of the node,
   /// with the same result. kDropped if there is none.
@@ -174,6 +193,10 @@ class PlanNode {
   NodePtr with_inputs(std::span<const NodePtr> inputs) const;
 
   virtual std::unique_ptr<Operator> make_operator(const OperatorContext& context) const = 0;
+
+ protected:
+  /// For a node whose stream does not have its inputs' times.
+  void set_time_kind(TimeKind kind) { time_kind_ = kind; }
 
  private:
   Schema schema_;

@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "engine/plan/readings.hpp"
 #include "engine/plan/reorder.hpp"
 #include "engine/text/wording.hpp"
 
@@ -13,6 +14,29 @@ namespace whilst {
 namespace {
 
 constexpr const char* kTidyingUp = "share and prune between rules";
+
+std::string name_of_separating(const InputSpec& input) {
+  return "separate the readings of " + input.name;
+}
+
+std::set<std::string> inputs_separated_by(
+    const std::set<std::string>& rewrites,
+    std::span<const std::shared_ptr<const InputSpec>> inputs) {
+  std::set<std::string> names;
+  for (const auto& input : inputs) {
+    if (rewrites.contains(name_of_separating(*input))) names.insert(input->name);
+  }
+  return names;
+}
+
+Roots with_separate_readings(Recipe& recipe) {
+  std::set<std::string> names = inputs_separated_by(recipe.allowed, recipe.inputs);
+  Roots roots = separate_readings(recipe.outputs, names);
+  for (const auto& input : recipe.inputs) {
+    if (names.contains(input->name)) recipe.applied.insert(name_of_separating(*input));
+  }
+  return roots;
+}
 
 /// Lists the nodes, with the reorders that they need.
 class Layout {
@@ -59,13 +83,17 @@ std::vector<InputUse> input_uses(std::span<const std::shared_ptr<const InputSpec
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     const auto* input = nodes[i].node->as<InputNode>();
     if (input == nullptr || input->spec().name == kObservedInput) continue;
-    const auto spec = std::ranges::find(specs, &input->spec(), [](auto& s) { return s.get(); });
+    // In a live plan each reading has its own copy.
+    const auto spec = std::ranges::find_if(specs, [&](const auto& each) {
+      return each->is_live ? each->name == input->spec().name : each.get() == &input->spec();
+    });
     if (spec == specs.end()) {
       throw QueryError(fmt::format("input {} belongs to another query", quote(input->spec().name)));
     }
     InputUse& use = uses[static_cast<std::size_t>(spec - specs.begin())];
     use.used = true;
-    use.needs_ctis = waited[i];
+    use.needs_ctis |= waited[i];
+    ++use.readings;
     for (const std::size_t column : input->columns()) {
       if (column != input->spec().number_column()) use.reads[column] = true;
     }
@@ -124,23 +152,41 @@ PlannedQuery lay_out(std::span<const std::shared_ptr<const InputSpec>> specs, Ro
   return query;
 }
 
+void Recipe::choose_edition(Edition edition) {
+  outputs = prune_columns(share_equal_nodes(in_edition(written, edition)), true);
+  // An output may be a table that is made from events.
+  time_kind = common_time_kind(in_order(outputs));
+}
+
+void Recipe::allow_readings(bool is_live) {
+  for (const auto& input : inputs) {
+    const bool skips_by_default = is_live && !input->options.never_stalls;
+    if (input->options.on_error ? input->options.on_error == OnError::skip : skips_by_default)
+      allowed.insert(name_of_separating(*input));
+  }
+}
+
+std::set<std::string> Recipe::inputs_read_apart() const {
+  return inputs_separated_by(applied, inputs);
+}
+
 Plan follow(Recipe recipe) {
   const Optimizer& optimizer = recipe.optimizer;
-  const std::set<std::string> allowed = std::exchange(recipe.rewrites, {});
-  Roots roots = recipe.outputs;
-  if (allowed.contains(kTidyingUp)) {
+  recipe.applied.clear();
+  Roots roots = with_separate_readings(recipe);
+  if (recipe.allowed.contains(kTidyingUp)) {
     std::vector<Rule> rules;
     std::ranges::copy_if(optimizer.rules, std::back_inserter(rules), [&](const Rule& rule) {
-      return allowed.contains(std::string(rule.name));
+      return recipe.allowed.contains(std::string(rule.name));
     });
     // Pruning can leave a projection with nothing to do, hence the second round.
-    roots = prune_columns(apply_rules(roots, rules, recipe.rewrites), false);
-    roots = apply_rules(roots, rules, recipe.rewrites);
-    recipe.rewrites.emplace(kTidyingUp);
+    roots = prune_columns(apply_rules(roots, rules, recipe.applied), false);
+    roots = apply_rules(roots, rules, recipe.applied);
+    recipe.applied.emplace(kTidyingUp);
   }
-  if (allowed.contains(std::string(optimizer.finish_name))) {
+  if (recipe.allowed.contains(std::string(optimizer.finish_name))) {
     const Roots before = std::exchange(roots, optimizer.finish(roots));
-    if (roots != before) recipe.rewrites.emplace(optimizer.finish_name);
+    if (roots != before) recipe.applied.emplace(optimizer.finish_name);
   }
   const auto query =
       std::make_shared<PlannedQuery>(lay_out(recipe.inputs, roots, recipe.time_kind));
@@ -150,12 +196,13 @@ Plan follow(Recipe recipe) {
 
 Plan make_plan(std::span<const std::shared_ptr<const InputSpec>> inputs, const Roots& outputs,
                const Optimizer& optimizer, bool optimize) {
-  Recipe recipe{{inputs.begin(), inputs.end()}, {}, common_time_kind(outputs), optimizer, {}};
-  recipe.outputs = prune_columns(share_equal_nodes(outputs), true);
+  Recipe recipe{{inputs.begin(), inputs.end()}, outputs, optimizer};
+  recipe.choose_edition(Edition::present);
   if (optimize) {
-    recipe.rewrites = {kTidyingUp, std::string(optimizer.finish_name)};
-    for (const Rule& rule : optimizer.rules) recipe.rewrites.emplace(rule.name);
+    recipe.allowed = {kTidyingUp, std::string(optimizer.finish_name)};
+    for (const Rule& rule : optimizer.rules) recipe.allowed.emplace(rule.name);
   }
+  recipe.allow_readings(false);
   return follow(std::move(recipe));
 }
 

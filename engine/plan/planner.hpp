@@ -2,6 +2,7 @@
 
 #include <whilst/plan.hpp>
 
+#include "engine/plan/amendment.hpp"
 #include "engine/plan/input_node.hpp"
 #include "engine/plan/rewrite.hpp"
 
@@ -25,12 +26,23 @@ std::vector<bool> feeding(std::span<const PlannedNode> nodes,
 /// What a plan was made of, so that it can be made again.
 struct Recipe {
   std::vector<std::shared_ptr<const InputSpec>> inputs;
-  /// With equal nodes shared and unread columns pruned.
-  Roots outputs;
-  TimeKind time_kind;
+  /// As the builder gave them.
+  Roots written;
   Optimizer optimizer;
-  /// The names of those that are to be applied, or were.
-  std::set<std::string> rewrites;
+  /// The same in one edition, with equal nodes shared and unread columns pruned.
+  Roots outputs{};
+  TimeKind time_kind = TimeKind::timeless;
+  /// The names of the rewrites that may be applied, and of those that changed something.
+  std::set<std::string> allowed{};
+  std::set<std::string> applied{};
+  /// Whether a checkpoint has said which are allowed.
+  bool is_as_saved = false;
+
+  void choose_edition(Edition edition);
+  /// Allows each input that skips bad records to have several readings.
+  void allow_readings(bool is_live);
+  /// The inputs that have been given several.
+  std::set<std::string> inputs_read_apart() const;
 };
 
 struct PlannedQuery {
@@ -54,7 +66,6 @@ struct PlannedQuery {
 PlannedQuery lay_out(std::span<const std::shared_ptr<const InputSpec>> specs, Roots roots,
                      TimeKind time_kind);
 
-/// The plan's own recipe has just the rewrites that changed something.
 Plan follow(Recipe recipe);
 
 /// Rewrites the query if it is to `optimize`, and lays it out.

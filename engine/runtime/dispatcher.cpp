@@ -30,8 +30,8 @@ Dispatcher::Dispatcher(const PlannedQuery& plan, const RuntimeOptions& options,
       now_(now) {
   // A recording may be replayed by a query that follows the clock, though this one does not.
   const bool keeps_clock = plan.is_live && options.internal.journal != nullptr;
-  const Output* observed = graph().observed().out;
-  is_observing_ = observed == nullptr ? keeps_clock : observed->cti() != kForever;
+  const GraphInput& observed = graph().observed();
+  is_observing_ = observed.is_used() ? observed.cti() != kForever : keeps_clock;
   for (std::size_t i = 0; i < inboxes.size(); ++i) {
     const bool follows_clock = plan.inputs[i].used && plan.specs[i]->follows_clock();
     inputs_.push_back({inboxes[i], inboxes[i]->make_token(), follows_clock || keeps_clock});

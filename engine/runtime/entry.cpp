@@ -16,7 +16,10 @@ void stamp(EventKind kind, Time& start, Time& end, Time now) {
   end = is_endless ? kForever : add_clamped(now, length);
 }
 
-void stamp(EventBatch& events, Time now) {
+void stamp(Entry::Body& body, Time now) {
+  auto* bad = std::get_if<Entry::BadRecord>(&body);
+  if (bad == nullptr && !std::holds_alternative<EventBatch>(body)) return;
+  EventBatch& events = bad != nullptr ? bad->remainder : std::get<EventBatch>(body);
   Buffer<Time> starts(events.size(), now);
   Buffer<Time> ends;
   ends.append(events.ends);

@@ -36,6 +36,9 @@ struct Entry {
   struct BadRecord {
     Origin origin;
     std::string reason;
+    /// The record as an event, if only some of its values are bad. Their columns are empty. It is
+    /// for the input's readings that need none of those.
+    EventBatch remainder{};
   };
   /// The order is part of the stored formats.
   using Body = std::variant<Begin, Clock, Stop, Open, Close, End, Cti, Tick, BadRecord, EventBatch>;
@@ -69,7 +72,7 @@ Overloaded(Cases...) -> Overloaded<Cases...>;
 
 /// For `arrival()`: moves an event to start, or an end edge to end, at `now`.
 void stamp(EventKind kind, Time& start, Time& end, Time now);
-void stamp(EventBatch& events, Time now);
+void stamp(Entry::Body& body, Time now);
 
 namespace detail {
 
@@ -92,6 +95,7 @@ class Journal {
 
 /// Gives the producer's next batch or bad record its `original`.
 void attach_original(BatchProducer& producer, std::string original);
+SendResult send_bad_record(BatchProducer& producer, Entry::BadRecord bad);
 
 }  // namespace detail
 }  // namespace whilst

@@ -69,16 +69,15 @@ SendResult Feed::add(EventKind kind, Time start, Time end, const void* row, Writ
 }
 
 SendResult Feed::push(EventBatch events) {
-  if (const SendResult room = make_room(); room != SendResult::queued) return room;
-  const Time now = read_clock();
-  if (port_->spec->options.arrival) stamp(events, now);
   const std::size_t bytes = bytes_of(events);
-  return enqueue(Entry::Body(std::move(events)), bytes, now);
+  return send(std::move(events), bytes);
 }
 
-SendResult Feed::send(Message::Body body, std::size_t bytes) {
-  const SendResult room = make_room();
-  return room == SendResult::queued ? enqueue(std::move(body), bytes, read_clock()) : room;
+SendResult Feed::send(Entry::Body body, std::size_t bytes) {
+  if (const SendResult room = make_room(); room != SendResult::queued) return room;
+  const Time now = read_clock();
+  if (port_->spec->options.arrival) stamp(body, now);
+  return enqueue(std::move(body), bytes, now);
 }
 
 SendResult Feed::send_at_once(Message::Body body) {

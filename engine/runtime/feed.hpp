@@ -35,7 +35,7 @@ class Feed {
   SendResult add(EventKind kind, Time start, Time end, const void* row, WriteRow write);
   SendResult push(EventBatch events);
   /// Keeps to the queue's limit, as the options say.
-  SendResult send(Message::Body body, std::size_t bytes = 0);
+  SendResult send(Entry::Body body, std::size_t bytes = 0);
   SendResult send_at_once(Message::Body body);
   void set_original(std::string original) { original_ = std::move(original); }
   void close();

@@ -99,9 +99,13 @@ SendResult BatchProducer::cti(Instant time) {
 
 SendResult BatchProducer::bad_record(std::int64_t line, std::string reason, std::string text,
                                      std::string source) {
-  const std::size_t bytes = reason.size() + text.size();
-  return feed_->send(
-      Entry::BadRecord{{line, std::move(text), std::move(source)}, std::move(reason)}, bytes);
+  return detail::send_bad_record(*this,
+                                 {{line, std::move(text), std::move(source)}, std::move(reason)});
+}
+
+SendResult detail::send_bad_record(BatchProducer& producer, Entry::BadRecord bad) {
+  const std::size_t bytes = bad.reason.size() + bad.origin.text.size();
+  return producer.internals().send(std::move(bad), bytes);
 }
 
 SendResult BatchProducer::sync(std::function<void()> done) {

@@ -43,10 +43,7 @@ void QueryRun::take_and_work(Entry entry) {
 }
 
 bool QueryRun::take(Entry& entry) {
-  if (entry.has_input()) {
-    const Graph::Source source = graph_.source(entry.input);
-    return source.ingress == nullptr || take_into(source, entry);
-  }
+  if (entry.has_input()) return take_into(graph_.input(entry.input), entry);
   if (const auto* start = entry.as<Entry::Begin>()) {
     begin(entry.time, start->has_grace);
   } else if (const auto* end = entry.as<Entry::Stop>()) {
@@ -57,54 +54,70 @@ bool QueryRun::take(Entry& entry) {
   return true;
 }
 
-bool QueryRun::take_into(Graph::Source source, Entry& entry) {
-  Ingress& ingress = *source.ingress;
-  Output& out = *source.out;
-  std::optional<Profile::Turn> turn;
-  if (profile_ != nullptr) turn.emplace(*profile_, source.vertex, ingress, 0, out);
-  const Sender sender{entry.producer, entry.time, entry.sender};
-  bool is_done = true;
-  const auto push = [&](EventBatch& events) {
+bool QueryRun::take_into(GraphInput& input, Entry& entry) {
+  if (!input.is_used()) return true;
+  auto* events = std::get_if<EventBatch>(&entry.body);
+  std::optional<EventBatch> rest;
+  if (events != nullptr) {
     // An event has two edges.
-    const std::size_t most = events.kinds.empty() ? batch_size_ : 2 * batch_size_;
-    is_done = events.size() <= most;
-    records_[entry.input] += std::min(most, events.size());
-    ingress.push(is_done ? events : events.slice(0, most), sender, out);
-    if (!is_done) events = events.slice(most, events.size() - most);
-  };
-  const auto reject = [&](Entry::BadRecord& bad) {
+    const std::size_t most = events->kinds.empty() ? batch_size_ : 2 * batch_size_;
+    if (events->size() > most) {
+      rest = events->slice(most, events->size() - most);
+      *events = events->slice(0, most);
+    }
+    records_[entry.input] += events->size();
+  } else if (entry.as<Entry::BadRecord>() != nullptr) {
     ++records_[entry.input];
-    if (bad.origin.source.empty()) bad.origin.source = sender.name;
-    ingress.reject_bad(std::move(bad.origin), std::move(bad.reason));
+  }
+  input.for_each([&](const GraphInput::Reading& reading) { give(entry, reading); });
+  if (rest) *events = std::move(*rest);
+  return !rest;
+}
+
+void QueryRun::give(const Entry& entry, const GraphInput::Reading& reading) {
+  Ingress& ingress = *reading.ingress;
+  Output& out = *reading.out;
+  std::optional<Profile::Turn> turn;
+  if (profile_ != nullptr) turn.emplace(*profile_, reading.vertex, ingress, 0, out);
+  const Sender sender{entry.producer, entry.time, entry.sender};
+  const auto take_bad = [&](const Entry::BadRecord& bad) {
+    if (ingress.finds_its_columns_in(bad.remainder)) {
+      ingress.push(bad.remainder, sender, out);
+      return;
+    }
+    Origin origin = bad.origin;
+    if (origin.source.empty()) origin.source = sender.name;
+    ingress.reject_bad(std::move(origin), bad.reason);
   };
-  std::visit(
-      Overloaded{push, reject, [&](Entry::Open& /*open*/) { ingress.open(sender); },
-                 [&](Entry::Close& /*close*/) { ingress.close(sender, out); },
-                 [&](Entry::End& /*end*/) { ingress.end(out); },
-                 [&](Entry::Cti& cti) { ingress.push_cti(cti.time, sender, out); },
-                 [&](Entry::Tick& tick) { ingress.push_clock(entry.time, tick.is_busy, out); },
-                 [](auto& /*of_no_input*/) {}},
-      entry.body);
-  return is_done;
+  std::visit(Overloaded{[&](const EventBatch& events) { ingress.push(events, sender, out); },
+                        take_bad, [&](const Entry::Open& /*open*/) { ingress.open(sender); },
+                        [&](const Entry::Close& /*close*/) { ingress.close(sender, out); },
+                        [&](const Entry::End& /*end*/) { ingress.end(out); },
+                        [&](const Entry::Cti& cti) { ingress.push_cti(cti.time, sender, out); },
+                        [&](const Entry::Tick& tick) {
+                          ingress.push_clock(entry.time, tick.is_busy, out);
+                        },
+                        [](const auto& /*of_no_input*/) {}},
+             entry.body);
 }
 
 void QueryRun::begin(Time now, bool has_grace) {
   for (std::size_t input = 0; input < records_.size(); ++input) {
-    if (Ingress* ingress = graph_.source(input).ingress) ingress->begin_run(now, has_grace);
+    for (const GraphInput::Reading& reading : graph_.input(input).readings())
+      reading.ingress->begin_run(now, has_grace);
   }
-  const auto [ingress, out, vertex] = graph_.observed();
-  if (ingress == nullptr || out->cti() == kForever) return;
+  if (graph_.observed().cti() == kForever) return;
   // A run that did not stop saw nothing after its last reading of the clock.
   if (is_observing_) observe(EventKind::end_edge, now_);
-  began_ = std::max({now, now_, out->cti()});
+  began_ = std::max({now, now_, graph_.observed().cti()});
   observe(EventKind::start_edge, kForever);
   see_clock(began_);
 }
 
 void QueryRun::see_clock(Time now) {
   now_ = std::max(now_, now);
-  const auto [ingress, out, vertex] = graph_.observed();
-  if (ingress != nullptr) ingress->push_cti(now_, {}, *out);
+  for (const auto& [ingress, out, vertex] : graph_.observed().readings())
+    ingress->push_cti(now_, {}, *out);
 }
 
 void QueryRun::stop(Time now, bool is_end_of_time) {
@@ -113,15 +126,16 @@ void QueryRun::stop(Time now, bool is_end_of_time) {
   observe(EventKind::end_edge, now_);
   // An end is delivered once the CTI exceeds it.
   see_clock(now_ + 1);
-  if (is_end_of_time) graph_.observed().ingress->end(*graph_.observed().out);
+  if (!is_end_of_time) return;
+  for (const auto& [ingress, out, vertex] : graph_.observed().readings()) ingress->end(*out);
 }
 
 void QueryRun::observe(EventKind edge, Time end) {
   is_observing_ = edge == EventKind::start_edge;
-  const auto [ingress, out, vertex] = graph_.observed();
-  ingress->push(
-      {.starts = std::vector{began_}, .ends = std::vector{end}, .kinds = std::vector{edge}}, {},
-      *out);
+  const EventBatch event{
+      .starts = std::vector{began_}, .ends = std::vector{end}, .kinds = std::vector{edge}};
+  for (const auto& [ingress, out, vertex] : graph_.observed().readings())
+    ingress->push(event, {}, *out);
 }
 
 }  // namespace whilst

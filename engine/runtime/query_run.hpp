@@ -30,7 +30,8 @@ class QueryRun {
 
  private:
   void restore(const Checkpoint& checkpoint);
-  bool take_into(Graph::Source source, Entry& entry);
+  bool take_into(GraphInput& input, Entry& entry);
+  void give(const Entry& entry, const GraphInput::Reading& reading);
   void begin(Time now, bool has_grace);
   void see_clock(Time now);
   void stop(Time now, bool is_end_of_time);

@@ -50,10 +50,10 @@ class Numbered : public PlanNode {
   }
 };
 
-Lines query_of(const PlannedQuery& plan) {
-  Lines lines = {plan.time_kind == TimeKind::calendar ? "calendar time" : "no calendar time"};
+Lines query_of(const Recipe& recipe) {
+  Lines lines = {recipe.time_kind == TimeKind::calendar ? "calendar time" : "no calendar time"};
   std::map<NodePtr, std::size_t> positions;
-  for (const NodePtr& node : in_order(plan.recipe.outputs)) {
+  for (const NodePtr& node : in_order(recipe.outputs)) {
     std::vector<NodePtr> stand_ins;
     std::vector<std::size_t> inputs;
     for (const NodePtr& input : node->inputs()) {
@@ -77,26 +77,37 @@ void check_equal(const Lines& saved, const Lines& own, std::string_view complain
 }  // namespace
 
 SavedRun describe_run(const PlannedQuery& plan) {
-  SavedRun saved{query_of(plan), lines_of(plan.nodes), plan.recipe.rewrites, {}, {}, {}};
+  SavedRun saved{query_of(plan.recipe), lines_of(plan.nodes), plan.recipe.applied, {}, {}, {}};
   for (const InputUse& input : plan.inputs) saved.records.emplace_back(input.name, 0);
   saved.run.put("is live", plan.is_live);
   return saved;
 }
 
 Plan plan_as_saved(const Plan& plan, const SavedRun& saved) {
-  check_equal(saved.query, query_of(plan.internals()), "a different query");
+  Recipe recipe = plan.internals().recipe;
+  if (const Lines present = query_of(recipe); saved.query != present) {
+    recipe.choose_edition(Edition::version_1);
+    if (saved.query != query_of(recipe)) check_equal(saved.query, present, "a different query");
+  }
   bool was_live = false;
   saved.run.get("is live", was_live);
   if (was_live != plan.internals().is_live) {
     throw QueryError(fmt::format("the checkpoint is of a run that was {}, so `live` must be {}",
                                  was_live ? "live" : "not live", was_live));
   }
-  Recipe recipe = plan.internals().recipe;
-  recipe.rewrites = saved.rewrites;
+  recipe.allowed = saved.rewrites;
+  recipe.is_as_saved = true;
   const Plan again = was_live ? follow(recipe).live() : follow(recipe);
   check_equal(saved.plan, lines_of(again.internals().nodes),
               "a plan that this version cannot make");
   return again;
+}
+
+bool lacks_amendments(const Plan& as_saved, const Plan& plan) {
+  const Recipe& saved = as_saved.internals().recipe;
+  const Recipe& own = plan.internals().recipe;
+  return query_of(saved) != query_of(own) ||
+         !std::ranges::includes(saved.inputs_read_apart(), own.inputs_read_apart());
 }
 
 }  // namespace detail

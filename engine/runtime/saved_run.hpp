@@ -25,5 +25,7 @@ SavedRun describe_run(const PlannedQuery& plan);
 /// The same query, rewritten just as it was when it was saved, however `plan` is. Throws QueryError
 /// if it is another query.
 Plan plan_as_saved(const Plan& plan, const SavedRun& saved);
+/// Whether the first, which that function made of the second, can give other results.
+bool lacks_amendments(const Plan& as_saved, const Plan& plan);
 
 }  // namespace whilst::detail

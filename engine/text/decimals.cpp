@@ -164,6 +164,19 @@ std::optional<Decimal> parse_decimal(std::string_view text, Type type, Rounding 
   return value ? fit_decimal(*value, type) : std::nullopt;
 }
 
+std::optional<std::string> number_key(std::string_view text) {
+  constexpr std::int64_t kBias = 5'000'000'000;
+  std::optional<Numeral> number = read_digits(text);
+  if (!number) return std::nullopt;
+  std::string& digits = number->digits;
+  if (digits.empty()) return "0";
+  const std::int64_t magnitude = std::ssize(digits) + number->exponent;
+  digits.erase(digits.find_last_not_of('0') + 1);
+  if (!number->negative) return fmt::format("{}{}", kBias + magnitude, digits);
+  for (char& digit : digits) digit = static_cast<char>('9' - digit + '0');
+  return fmt::format("-{}{}~", kBias - magnitude, digits);
+}
+
 std::array<char, sizeof(Units)> decimal_bytes(Units units) {
   std::array<char, sizeof(Units)> bytes{};
   Bits bits = static_cast<Bits>(units) ^ kSignBit;

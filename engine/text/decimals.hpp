@@ -12,6 +12,8 @@ enum class Rounding : std::uint8_t { refuse, half_away };
 /// The number as a value of the DECIMAL `type`, if it fits.
 std::optional<Decimal> parse_decimal(std::string_view text, Type type, Rounding rounding);
 std::optional<Decimal> fit_decimal(Decimal value, Type type);
+/// Text that compares as the number does, whatever its size. Nothing if it is no number.
+std::optional<std::string> number_key(std::string_view text);
 /// For exponents up to Decimal::kMaxDigits.
 Decimal::Units power_of_ten(int exponent);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <compare>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,9 @@ inline constexpr std::size_t kMaxJsonDepth = 500;
 
 /// Sets `canonical`. Returns why the text is not JSON, or nothing.
 std::string_view canonicalize_json(std::string_view text, std::string& canonical);
+/// Puts U+FFFD in the place of each escaped half of a surrogate pair that lacks the other, as a
+/// string that was cut short may have.
+void mend_surrogates(std::string& json);
 /// JSON's grammar for a number, of any size.
 bool is_json_number(std::string_view text);
 bool is_utf8(std::string_view text);
@@ -41,6 +45,12 @@ std::string json_string(std::string_view value);
 std::string to_json(const Value& value);
 /// A string without its quotes and escapes. Any other value stays as it is.
 std::string json_unquoted(std::string_view json);
+
+/// Text that compares as what the value holds: booleans, then numbers, times, other strings, and
+/// last arrays and objects. A string that spells a number or an ISO 8601 time counts as one.
+std::string json_order_key(std::string_view json);
+/// By that order, in which 1 and 1.0 are equivalent.
+std::weak_ordering compare_json(std::string_view a, std::string_view b);
 
 /// Finds where a value ends, in text that may arrive in pieces. It checks only quotes and brackets.
 class JsonScanner {

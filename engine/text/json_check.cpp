@@ -101,6 +101,7 @@ std::string_view canonicalize_json(std::string_view text, std::string& canonical
   thread_local std::string padded;
   // Inside an array, a scalar at the top is read as any other is.
   padded.assign(1, '[').append(text).append(1, ']').append(simdjson::SIMDJSON_PADDING, ' ');
+  mend_surrogates(padded);
   canonical.clear();
   json::document document;
   const simdjson::error_code error =
@@ -116,6 +117,25 @@ std::string_view canonicalize_json(std::string_view text, std::string& canonical
   }
   const bool at_end = document.current_location().error() == simdjson::OUT_OF_BOUNDS;
   return at_end && !canonical.empty() ? "" : kInvalid;
+}
+
+void mend_surrogates(std::string& json) {
+  constexpr std::size_t kEscapeSize = 6;
+  const auto is_half = [&](std::size_t at, std::string_view second_digits) {
+    return at + kEscapeSize <= json.size() && json.compare(at, 2, "\\u") == 0 &&
+           (json[at + 2] == 'd' || json[at + 2] == 'D') &&
+           second_digits.find(json[at + 3]) != std::string_view::npos;
+  };
+  for (std::size_t at = json.find('\\'); at != std::string::npos; at = json.find('\\', at + 2)) {
+    const bool is_high = is_half(at, "89abAB");
+    if (is_high && is_half(at + kEscapeSize, "cdefCDEF")) {
+      at += kEscapeSize;
+    } else if (is_high || is_half(at, "cdefCDEF")) {
+      const bool is_hex = std::isxdigit(static_cast<unsigned char>(json[at + 4])) != 0 &&
+                          std::isxdigit(static_cast<unsigned char>(json[at + 5])) != 0;
+      if (is_hex) json.replace(at + 2, 4, "fffd");
+    }
+  }
 }
 
 bool is_json_number(std::string_view text) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <whilst/types.hpp>
 
+#include "engine/text/date_spellings.hpp"
 #include "engine/text/numbers.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
@@ -27,7 +28,7 @@ inline std::optional<std::int64_t> parse_word(std::string_view text, Type type) 
     case Type::boolean:
       if (const auto value = parse_boolean(text)) return *value ? 1 : 0;
       break;
-    case Type::timestamp: return value_of(parse_timestamp(text));
+    case Type::timestamp: return value_of(parse_spelt_time(text).time);
     case Type::duration:
       if (const auto seconds = value_of(parse_scaled(text, kSecond))) return seconds;
       return parse_duration(text);

@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 
+#include "engine/text/clock_text.hpp"
 #include "engine/text/wording.hpp"
 #include "engine/time/wide_time.hpp"
 
@@ -24,97 +25,58 @@ constexpr std::array<Unit, 7> kUnits = {{{"d", kSecondsInDay* kSecond},
                                          {"us", 1000},
                                          {"ns", 1}}};
 
-/// Reads the parts of an ISO 8601 time in order. A mistake anywhere shows in `finished`.
+/// Reads the parts of an ISO 8601 time in order. A mistake anywhere makes the result invalid.
 class IsoReader {
  public:
-  explicit IsoReader(std::string_view text) : rest_(text) {}
+  explicit IsoReader(std::string_view text) : text_(text) {}
 
-  bool finished() const { return valid_ && rest_.empty(); }
-  bool has_offset() const { return has_offset_; }
-
-  std::int64_t days() {
-    const std::chrono::year year(number(4, 9999));
-    valid_ &= take('-');
-    const std::chrono::month month(static_cast<unsigned>(number(2, 12)));
-    valid_ &= take('-');
-    const std::chrono::day day(static_cast<unsigned>(number(2, 31)));
-    const std::chrono::year_month_day date(year, month, day);
-    valid_ &= date.ok();
-    return valid_ ? std::chrono::sys_days(date).time_since_epoch().count() : 0;
-  }
-
-  /// The time of day in UTC, which an offset may put outside the day.
-  std::int64_t nanoseconds() {
-    if (!take('T') && !take(' ') && !take('t')) return 0;
-    const std::int64_t hour = number(2, 24);
-    valid_ &= take(':');
-    std::int64_t within_hour = 60 * kSecond * number(2, 59);
-    if (take(':')) {
-      within_hour += kSecond * number(2, 60);
-      within_hour += fraction();
-    }
-    valid_ &= hour < 24 || within_hour == 0;
-    return (hour * 3600 - offset_seconds()) * kSecond + within_hour;
+  WrittenTime read() {
+    clock_.year = number(4);
+    clock_.month = number_after('-');
+    clock_.day = number_after('-');
+    if (text_.take('T') || text_.take(' ') || text_.take('t')) read_time_of_day();
+    return valid_ && text_.at_end() ? clock_.to_time() : WrittenTime();
   }
 
  private:
-  bool take(char c) {
-    if (!rest_.starts_with(c)) return false;
-    rest_.remove_prefix(1);
-    return true;
-  }
-
-  bool at_digit() const { return !rest_.empty() && is_digit(rest_.front()); }
-
-  int number(int digits, int largest) {
-    int value = 0;
-    for (; digits > 0 && at_digit(); --digits, rest_.remove_prefix(1)) {
-      value = value * 10 + (rest_.front() - '0');
-    }
-    valid_ &= digits == 0 && value <= largest;
+  int number(std::size_t digits) {
+    const std::size_t before = text_.rest().size();
+    const int value = text_.take_number(digits).value_or(0);
+    valid_ &= before - text_.rest().size() == digits;
     return value;
   }
 
-  std::int64_t fraction() {
-    if (!take('.') && !take(',')) return 0;
-    valid_ &= at_digit();
-    std::int64_t value = 0;
-    for (std::int64_t place = kSecond / 10; at_digit(); place /= 10) value += place * number(1, 9);
-    return value;
+  int number_after(char separator) {
+    valid_ &= text_.take(separator);
+    return number(2);
   }
 
-  int offset_seconds() {
-    if (rest_.empty()) return 0;
-    has_offset_ = true;
-    take(' ');
-    if (rest_ == "Z" || rest_ == "z" || rest_ == "UTC") {
-      rest_ = {};
-      return 0;
+  void read_time_of_day() {
+    clock_.hour = number(2);
+    clock_.minute = number_after(':');
+    if (text_.take(':')) {
+      clock_.second = number(2);
+      if (text_.take('.') || text_.take(',')) {
+        valid_ &= text_.at_digit();
+        clock_.nanoseconds = take_fraction(text_).value_or(0);
+      }
     }
-    const bool behind = take('-');
-    valid_ &= behind || take('+');
-    int minutes = 60 * number(2, 23);
-    if (take(':') || at_digit()) minutes += number(2, 59);
-    return (behind ? -60 : 60) * minutes;
+    if (text_.at_end()) return;
+    text_.take(' ');
+    clock_.offset =
+        text_.take('Z') || text_.take('z') || text_.take("UTC") ? 0 : take_offset(text_);
+    valid_ &= clock_.offset.has_value();
   }
 
-  std::string_view rest_;
+  Scanner text_;
+  ClockText clock_;
   bool valid_ = true;
-  bool has_offset_ = false;
 };
 
 char* write_digits(char* out, std::int64_t value, int digits, char after) {
   for (int i = digits - 1; i >= 0; --i, value /= 10) out[i] = static_cast<char>('0' + value % 10);
   out[digits] = after;
   return out + digits + 1;
-}
-
-/// Removes and returns the longest prefix whose characters all pass `test`.
-template <class Test>
-std::string_view take_while(std::string_view& text, Test test) {
-  const std::string_view taken(text.begin(), std::ranges::find_if_not(text, test));
-  text.remove_prefix(taken.size());
-  return taken;
 }
 
 }  // namespace
@@ -128,22 +90,13 @@ std::optional<std::int64_t> parse_unit(std::string_view name) {
   return std::nullopt;
 }
 
-Parsed parse_timestamp(std::string_view text) {
-  bool has_offset = false;
-  return parse_timestamp(text, has_offset);
+Parsed time_in_range(WideTime time) {
+  if (time > kForever) return {Parsed::Status::too_large};
+  if (time < kAlways) return {Parsed::Status::too_small};
+  return {Parsed::Status::exact, static_cast<Time>(time)};
 }
 
-Parsed parse_timestamp(std::string_view text, bool& has_offset) {
-  IsoReader reader(text);
-  const std::int64_t days = reader.days();
-  const std::int64_t nanoseconds = reader.nanoseconds();
-  if (!reader.finished()) return {};
-  has_offset = reader.has_offset();
-  const WideTime total = WideTime{days} * kSecondsInDay * kSecond + nanoseconds;
-  if (total > kForever) return {Parsed::Status::too_large};
-  if (total < kAlways) return {Parsed::Status::too_small};
-  return {Parsed::Status::exact, static_cast<std::int64_t>(total)};
-}
+WrittenTime parse_iso_time(std::string_view text) { return IsoReader(text).read(); }
 
 std::optional<std::int64_t> parse_duration(std::string_view text) {
   const auto numeric = [](char c) { return is_digit(c) || c == '.'; };
@@ -151,9 +104,9 @@ std::optional<std::int64_t> parse_duration(std::string_view text) {
   if (negative) text.remove_prefix(1);
   if (text.empty()) return std::nullopt;
   std::int64_t total = 0;
-  while (!text.empty()) {
-    const std::string_view number = take_while(text, numeric);
-    const auto unit = parse_unit(trim(take_while(text, [&](char c) { return !numeric(c); })));
+  for (Scanner parts(text); !parts.at_end();) {
+    const std::string_view number = parts.take_while(numeric);
+    const auto unit = parse_unit(trim(parts.take_while([&](char c) { return !numeric(c); })));
     const Parsed part = unit ? parse_scaled(number, *unit) : Parsed{};
     if (!part.has_value() || __builtin_add_overflow(total, part.value, &total)) return std::nullopt;
   }
@@ -161,6 +114,8 @@ std::optional<std::int64_t> parse_duration(std::string_view text) {
 }
 
 char* write_timestamp(char* out, std::int64_t nanoseconds) {
+  if (nanoseconds == kForever)
+    return std::ranges::copy(std::string_view("9999-12-31T00:00:00Z"), out).out;
   // In whole seconds first: the earliest day does not fit in nanoseconds.
   const bool borrow = nanoseconds % kSecond < 0;
   const std::int64_t fraction = nanoseconds % kSecond + (borrow ? kSecond : 0);

@@ -7,6 +7,7 @@
 #include <whilst/time.hpp>
 
 #include "engine/text/numbers.hpp"
+#include "engine/time/wide_time.hpp"
 
 namespace whilst {
 
@@ -15,11 +16,25 @@ inline constexpr std::int64_t kSecond = 1'000'000'000;
 /// The nanoseconds in d, h, m, s, ms, us or ns.
 std::optional<std::int64_t> parse_unit(std::string_view name);
 
+/// People write a time in this year for "never". It is read as kForever, which is written as its
+/// last day.
+inline constexpr int kYearOfForever = 9999;
+/// The seconds from 1970 to that day, and to the start of its year.
+inline constexpr std::int64_t kEpochOfForever = 253'402'214'400;
+inline constexpr std::int64_t kEpochOfLastYear = 253'370'764'800;
+
+/// Nanoseconds reach from 1677 to 2262.
+Parsed time_in_range(WideTime time);
+
+struct WrittenTime {
+  Parsed time{};
+  /// If not, `time` is when the clocks of UTC show what was written.
+  bool has_offset = false;
+};
+
 /// ISO 8601: a date, then optionally `T` or a space and a time with optional seconds, fraction and
-/// offset. A time with no offset is UTC. Nanoseconds reach from 1677 to 2262.
-Parsed parse_timestamp(std::string_view text);
-/// Also says whether the text has an offset or a `Z`.
-Parsed parse_timestamp(std::string_view text, bool& has_offset);
+/// offset.
+WrittenTime parse_iso_time(std::string_view text);
 
 /// A number and its unit, such as "250ms" or "1.5h", or several, as in "1h30m".
 std::optional<std::int64_t> parse_duration(std::string_view text);

@@ -37,25 +37,6 @@ civil_day next_first_day(civil_day first, CalendarUnit unit) {
   }
 }
 
-/// cctz spells the fraction of a second otherwise, and would pass over some codes when it parses.
-std::string for_cctz(std::string_view pattern, bool parses) {
-  std::string result;
-  for (std::size_t at = 0; at < pattern.size(); ++at) {
-    result += pattern[at];
-    if (pattern[at] != '%' || at + 1 == pattern.size()) continue;
-    ++at;
-    if (parses && std::string_view("jZGgV").find(pattern[at]) != std::string_view::npos) {
-      throw QueryError(fmt::format(
-          "`%{}` cannot be read; for a zone, write `%z` or the letters themselves", pattern[at]));
-    }
-    // Its own %Y takes every digit that follows.
-    if (parses && pattern[at] == 'Y') result += "E4";
-    if (pattern[at] == 'f') result += parses ? "E*" : "E6";
-    result += pattern[at];
-  }
-  return result;
-}
-
 /// cctz takes anything else for the path of a file.
 bool is_zone_name(std::string_view name) {
   const auto allowed = [](unsigned char c) {
@@ -83,6 +64,7 @@ TimeZone::TimeZone(std::string_view name) {
 }
 
 cctz::time_zone::absolute_lookup TimeZone::clock_at(Time time) const {
+  if (time == kForever) return {cctz::civil_second(kYearOfForever, 12, 31), 0, false, "UTC"};
   return zone_.lookup(std::chrono::floor<cctz::seconds>(to_timestamp(time)));
 }
 
@@ -91,14 +73,14 @@ WideTime TimeZone::time_of(cctz::civil_second clock) const {
   return WideTime{cctz::convert(clock, zone_).time_since_epoch().count()} * kSecond;
 }
 
-WideTime TimeZone::from_clock(Time clock) const {
+TimeZone::Passes TimeZone::from_clock(Time clock) const {
   const auto whole = std::chrono::floor<cctz::seconds>(to_timestamp(clock)).time_since_epoch();
-  const auto meant = zone_.lookup(cctz::civil_second() + whole.count()).pre.time_since_epoch();
-  return clock + WideTime{(meant - whole).count()} * kSecond;
-}
-
-bool TimeZone::is_repeated(Time time) const {
-  return zone_.lookup(clock_at(time).cs).kind == cctz::time_zone::civil_lookup::REPEATED;
+  const cctz::time_zone::civil_lookup found = zone_.lookup(cctz::civil_second() + whole.count());
+  const auto meant = [&](cctz::time_point<cctz::seconds> time) {
+    return clock + WideTime{(time.time_since_epoch() - whole).count()} * kSecond;
+  };
+  const bool is_repeated = found.kind == cctz::time_zone::civil_lookup::REPEATED;
+  return {meant(found.pre), meant(is_repeated ? found.post : found.pre)};
 }
 
 Period TimeZone::period_at(Time time, CalendarUnit unit, std::int64_t offset) const {
@@ -116,22 +98,6 @@ Period TimeZone::period_at(Time time, CalendarUnit unit, std::int64_t offset) co
     if (time < end) return {time_of(cctz::civil_second(first) + offset), end};
     first = next;
   }
-}
-
-std::string TimeZone::format(Time time, std::string_view pattern) const {
-  return cctz::format(for_cctz(pattern, false), to_timestamp(time), zone_);
-}
-
-std::optional<WideTime> TimeZone::parse(std::string_view text, std::string_view pattern) const {
-  // Twice, since a count of nanoseconds wraps around in a far year, and one of seconds does not.
-  std::chrono::sys_seconds seconds;
-  if (!cctz::parse(for_cctz(pattern, true), std::string(text), zone_, &seconds))
-    return std::nullopt;
-  const WideTime whole = WideTime{seconds.time_since_epoch().count()} * kSecond;
-  if (whole <= kAlways || whole + kSecond >= kForever) return whole;
-  Timestamp exact;
-  cctz::parse(for_cctz(pattern, true), std::string(text), zone_, &exact);
-  return to_time(exact);
 }
 
 }  // namespace whilst

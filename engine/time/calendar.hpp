@@ -2,7 +2,6 @@
 
 #include <cctz/time_zone.h>
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -27,19 +26,19 @@ class TimeZone {
 
   /// What the clocks show, to the second, and how many seconds they are ahead of UTC.
   cctz::time_zone::absolute_lookup clock_at(Time time) const;
-  /// When the clocks here show what those of UTC do at `clock`. A reading that they skip or repeat
-  /// has the offset from before the change.
-  WideTime from_clock(Time clock) const;
-  /// Whether the clocks show the same at another time, as they go back.
-  bool is_repeated(Time time) const;
+
+  /// The two differ only in the hour that the clocks repeat as they go back.
+  struct Passes {
+    WideTime first;
+    WideTime second;
+  };
+  /// When the clocks here show what those of UTC do at `clock`. A reading that they skip has the
+  /// offset from before the change.
+  Passes from_clock(Time clock) const;
 
   /// The hour, day and so on that holds `time`. A week begins on Monday. A day or longer unit
   /// begins `offset` seconds after midnight, by the clocks.
   Period period_at(Time time, CalendarUnit unit, std::int64_t offset = 0) const;
-
-  /// These take the patterns of strftime. A time that names no offset is in this zone.
-  std::string format(Time time, std::string_view pattern) const;
-  std::optional<WideTime> parse(std::string_view text, std::string_view pattern) const;
 
  private:
   WideTime time_of(cctz::civil_second clock) const;

@@ -75,9 +75,13 @@ struct AggregateFunction {
   bool takes_constant = false;
   /// Whether a result that is not a DOUBLE can be out of range.
   bool overflows = false;
-  /// Whether it takes a DECIMAL as a DOUBLE.
+  /// Whether any JSON that it is given must be a number.
+  bool takes_json_numbers = false;
+  /// Whether it takes a DECIMAL or JSON as a DOUBLE.
   bool is_inexact = false;
   bool is_user_code = false;
+  /// Whether it gives 0 for no rows, and not null.
+  bool counts = false;
 };
 
 /// An aggregate that is not built in, and whose caller checks its arguments.

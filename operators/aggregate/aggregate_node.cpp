@@ -39,7 +39,8 @@ std::string AggregateNode::detail() const {
 }
 
 std::string AggregateNode::signature() const {
-  std::string text = fmt::format("{} {} {}", spec_.window.description, spec_.key, spec_.ties);
+  std::string text = fmt::format("{} {} {} {}", spec_.window.description, spec_.key, spec_.ties,
+                                 spec_.always_answers);
   for (const AggregateCall& call : spec_.calls)
     text += fmt::format(" {} {}", fmt::ptr(call.function.get()), call.columns);
   return text;
@@ -54,12 +55,26 @@ Needs AggregateNode::needs(Port /*port*/) const {
 Properties AggregateNode::gives(std::span<const Properties> /*inputs*/) const {
   std::vector<std::size_t> key(spec_.key.size());
   std::iota(key.begin(), key.end(), 0);
-  return {.distribution = Needs::by_start(key).distribution, .lifetimes = Lifetimes::summaries};
+  ColumnSet aggregated(key.size());
+  aggregated.resize(schema().size(), true);
+  Properties given{.distribution = Needs::by_start(key).distribution};
+  if (time_kind() == TimeKind::timeless) return given;
+  given.lifetimes = window().is_default ? Lifetimes::spans : Lifetimes::windows;
+  given.has_overlapping_windows = window().series && window().series->overlap();
+  given.aggregated = std::move(aggregated);
+  return given;
 }
 
 std::optional<Warning> AggregateNode::warning(std::span<const Properties> inputs) const {
-  if (!spec_.window.is_default || inputs[0].lifetimes != Lifetimes::points)
-    return spec_.window.warning;
+  if (!window().is_default) return window().warning;
+  if (inputs[0].has_overlapping_windows && inputs[0].lifetimes == Lifetimes::windows) {
+    return Warning{
+        Warning::Kind::doubtful_result,
+        "with no window, an aggregate covers what is live at each instant, and these HOP "
+        "windows overlap, so it mixes several, and counts an event once for each; GROUP BY "
+        "start_time() to keep them apart, or end it with SNAPSHOT() if that is meant"};
+  }
+  if (inputs[0].lifetimes != Lifetimes::points) return std::nullopt;
   return Warning{Warning::Kind::doubtful_result,
                  "with no window, an aggregate covers what is live at each instant, and these are "
                  "points, so it sees one instant at a time; end GROUP BY with TUMBLE(size) or "
@@ -67,10 +82,14 @@ std::optional<Warning> AggregateNode::warning(std::span<const Properties> inputs
 }
 
 Partitioning AggregateNode::partitioning() const {
-  const auto is_own = [](const AggregateCall& call) { return call.function->is_user_code; };
   if (spec_.key.empty()) return Partitioning::no_key;
   if (!spec_.window.by_start) return Partitioning::unable;
-  return std::ranges::any_of(spec_.calls, is_own) ? Partitioning::user_code : Partitioning::by_key;
+  return runs_user_code() ? Partitioning::user_code : Partitioning::by_key;
+}
+
+bool AggregateNode::runs_user_code() const {
+  return std::ranges::any_of(spec_.calls,
+                             [](const AggregateCall& call) { return call.function->is_user_code; });
 }
 
 bool AggregateNode::can_fail() const { return std::ranges::any_of(spec_.calls, can_overflow); }
@@ -101,7 +120,11 @@ std::vector<ColumnSet> AggregateNode::reads(const ColumnSet& wanted) const {
 Rebuilt AggregateNode::rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inputs) const {
   const ColumnSet set = kept(wanted);
   const std::vector<std::size_t>& positions = inputs[0].positions;
-  Spec spec{spec_.window, {}, moved(spec_.key, positions), moved(spec_.ties, positions)};
+  Spec spec{spec_.window,
+            {},
+            moved(spec_.key, positions),
+            moved(spec_.ties, positions),
+            spec_.always_answers};
   for (std::size_t i = 0; i < spec_.calls.size(); ++i) {
     if (set[spec_.key.size() + i])
       spec.calls.emplace_back(spec_.calls[i]).columns = moved(spec_.calls[i].columns, positions);
@@ -116,6 +139,7 @@ std::unique_ptr<Operator> AggregateNode::make_operator(const OperatorContext& co
   layout.rows.stored = members(stored);
   layout.stored = pick(inputs()[0]->schema(), layout.rows.stored);
   layout.calls = spec_.calls;
+  layout.always_answers = spec_.always_answers;
   for (AggregateCall& call : layout.calls)
     call.columns = moved(call.columns, packed_positions(stored));
   return spec_.window.make(layout, context);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "operators/aggregate/aggregator.hpp"
+#include "operators/aggregate/empty_windows.hpp"
 #include "operators/lifetime/start_range.hpp"
 
 namespace whilst {
@@ -17,6 +18,10 @@ struct WindowPlan {
   bool orders_ties = false;
   /// Whether the query named no window, and so got snapshots.
   bool is_default = false;
+  /// Which groups with no events it can give results for.
+  enum class Empties : std::uint8_t { none, spans, windows, total } empties = Empties::none;
+  /// For `Empties::windows`.
+  std::optional<WindowSeries> series{};
   std::optional<Warning> warning{};
   Lookback lookback{Lookback::Kind::merges};
   std::function<std::unique_ptr<Operator>(const AggregateLayout&, const OperatorContext&)> make;
@@ -43,11 +48,14 @@ class AggregateNode : public PlanNode {
     std::vector<AggregateCall> calls;
     std::vector<std::size_t> key;
     std::vector<std::size_t> ties{};
+    bool always_answers = false;  ///< As in AggregateLayout.
   };
 
   AggregateNode(const NodePtr& input, Spec spec);
 
   const WindowPlan& window() const { return spec_.window; }
+  const std::vector<std::size_t>& key() const { return spec_.key; }
+  bool always_answers() const { return spec_.always_answers; }
   const std::vector<AggregateCall>& calls() const { return spec_.calls; }
 
   std::string_view kind() const override { return "aggregate"; }
@@ -58,6 +66,7 @@ class AggregateNode : public PlanNode {
   bool waits_for_ctis() const override { return true; }
   Partitioning partitioning() const override;
   bool can_fail() const override;
+  bool runs_user_code() const override;
   std::size_t filterable_as(std::size_t column) const override {
     return column < spec_.key.size() ? spec_.key[column] : kDropped;
   }

@@ -38,6 +38,14 @@ void Aggregator::send(const KeyTable& keys, std::span<const Column> stored, Outp
   out.send(without_bad_rows(batch, faults, context_));
 }
 
+void Aggregator::send_empty(Output& out) {
+  KeyTable keys(true);
+  Buffer<Group> groups;
+  keys.assign({}, 1, groups);
+  emit(groups[0], {out.cti(), kForever});
+  send(keys, {}, out);
+}
+
 void Aggregator::add_rows(Rows groups, const KeyTable& keys, std::span<const Column> stored) {
   for (std::size_t i = 0; i < calls_.size(); ++i)
     accumulators_[i]->add_rows(groups, keys.size(), pick(stored, calls_[i].columns));

@@ -21,6 +21,8 @@ struct AggregateLayout {
   Schema stored;
   /// Their columns count through the stored ones.
   std::vector<AggregateCall> calls;
+  /// Whether it has no key and gives one result in all, even if no row comes.
+  bool always_answers = false;
 };
 
 /// The half of an aggregating operator that is the same for every window. The window notes what
@@ -75,6 +77,9 @@ class Aggregator {
   /// `stored` are the columns of the rows that were noted. If it was only `emit`, there may be
   /// none.
   void send(const KeyTable& keys, std::span<const Column> stored, Output& out);
+
+  /// Sends the one result of a key of no columns, which has had no row.
+  void send_empty(Output& out);
 
   /// Keeps only `groups`, which ascend, and numbers them from 0. Nothing may be unsent.
   void retain(Rows groups);

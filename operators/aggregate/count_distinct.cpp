@@ -50,9 +50,10 @@ std::unique_ptr<Accumulator> make_count_distinct(const AccumulatorOptions& optio
 }  // namespace
 
 AggregateFunction count_distinct_aggregate() {
-  return {{"count_distinct", "count(DISTINCT value)", 1},
-          [](const Arguments& /*arguments*/) { return Type::integer; },
-          make_count_distinct};
+  return {.signature = {"count_distinct", "count(DISTINCT value)", 1},
+          .check = [](const Arguments& /*arguments*/) { return Type::integer; },
+          .make = make_count_distinct,
+          .counts = true};
 }
 
 }  // namespace whilst

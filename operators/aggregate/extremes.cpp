@@ -15,7 +15,8 @@ namespace {
 enum class Best : std::uint8_t { least, greatest };
 
 /// Keeps a group's rows from the best down, by their last argument. Where no row ever leaves, it
-/// keeps only as many as a result shows. `Shown` is the first argument of arg_min and arg_max.
+/// keeps only as many as a result shows. `Shown` is the first argument of arg_min and arg_max, or
+/// the text of a JSON value, which is ranked by what it holds.
 template <Best kBest, class By, class Shown>
 class Ranking {
   using Entry = std::pair<By, Shown>;
@@ -42,7 +43,7 @@ class Ranking {
         most_kept_(options.retracts ? SIZE_MAX : shown_) {}
 
   void change(Cell& cell, std::span<const Column> arguments, RowIndex row, int weight) const {
-    Entry entry{held_value<By>(arguments.back(), row), {}};
+    Entry entry{rank_of(arguments.back(), row), {}};
     if constexpr (kShowsOther) entry.second = held_value<Shown>(arguments[0], row);
     auto& entries = cell.entries;
     if (weight < 0) {
@@ -86,6 +87,13 @@ class Ranking {
  private:
   static constexpr bool kShowsOther = !std::same_as<Shown, std::monostate>;
 
+  static By rank_of(const Column& column, RowIndex row) {
+    if constexpr (std::same_as<By, std::string>) {
+      if (column.type() == Type::json) return json_order_key(column.string(row));
+    }
+    return held_value<By>(column, row);
+  }
+
   static std::size_t text_bytes_of(const Entry& entry) {
     return bytes_outside(entry.first) + bytes_outside(entry.second);
   }
@@ -100,28 +108,26 @@ class Ranking {
   std::size_t most_kept_;
 };
 
-template <Best kBest, class Shown = std::monostate>
-std::unique_ptr<Accumulator> make_ranking(const AccumulatorOptions& options) {
+template <Best kBest, class Shown>
+std::unique_ptr<Accumulator> make_ranking_of(const AccumulatorOptions& options) {
   return holds_text(options.arguments.back())
              ? make_accumulator<Ranking<kBest, std::string, Shown>>(options)
              : make_accumulator<Ranking<kBest, Word, Shown>>(options);
 }
 
 template <Best kBest>
-std::unique_ptr<Accumulator> make_arg_ranking(const AccumulatorOptions& options) {
-  return holds_text(options.arguments[0]) ? make_ranking<kBest, std::string>(options)
-                                          : make_ranking<kBest, Word>(options);
+std::unique_ptr<Accumulator> make_ranking(const AccumulatorOptions& options) {
+  const Type shown = options.arguments[0];
+  if (options.arguments.size() == 1 && shown != Type::json)
+    return make_ranking_of<kBest, std::monostate>(options);
+  return holds_text(shown) ? make_ranking_of<kBest, std::string>(options)
+                           : make_ranking_of<kBest, Word>(options);
 }
 
-Type first_type(const Arguments& arguments) {
-  if (arguments.positional().back().type() == Type::json)
-    arguments.fail("argument", "cannot be JSON, which has no order; CAST it to another type");
-  return arguments.positional()[0].type();
-}
+Type first_type(const Arguments& arguments) { return arguments.positional()[0].type(); }
 
 Type check_top_k(const Arguments& arguments) {
   constexpr std::size_t kMostShown = 10'000;
-  first_type(arguments);
   if (arguments.count(1, "count") > kMostShown) arguments.fail("count", "can be at most 10000");
   return Type::json;
 }
@@ -137,11 +143,11 @@ AggregateFunction max_aggregate() {
 }
 
 AggregateFunction arg_min_aggregate() {
-  return {{"arg_min", "arg_min(value, by)", 2}, first_type, make_arg_ranking<Best::least>};
+  return {{"arg_min", "arg_min(value, by)", 2}, first_type, make_ranking<Best::least>};
 }
 
 AggregateFunction arg_max_aggregate() {
-  return {{"arg_max", "arg_max(value, by)", 2}, first_type, make_arg_ranking<Best::greatest>};
+  return {{"arg_max", "arg_max(value, by)", 2}, first_type, make_ranking<Best::greatest>};
 }
 
 AggregateFunction top_k_aggregate() {

@@ -8,17 +8,6 @@ namespace whilst {
 
 namespace {
 
-struct Hops {
-  Time size;
-  Time hop;
-  Time offset;
-
-  /// The start of the first window that ends after `time`.
-  WideTime first_ending_after(WideTime time) const {
-    return round_down(time - size, hop, offset) + hop;
-  }
-};
-
 /// Slides one set of aggregates along. Each row joins once and leaves once, however many windows
 /// it is in.
 class Hopping : public SteppedOperator {
@@ -158,12 +147,16 @@ WindowPlan plan_hop(Arguments& arguments) {
   };
   return {.description = description,
           .starts = StartRange{.function = description, .least = std::max(least, kAlways + 1)},
+          .empties = WindowPlan::Empties::windows,
+          .series = WindowSeries(hops),
           .lookback = {Lookback::Kind::merges, sources},
           .make = make_window<Hopping>(hops)};
 }
 
 }  // namespace
 
-WindowKind hop_window() { return {{"HOP", "HOP(size, hop [, offset])", 2, 3}, plan_hop}; }
+WindowKind hop_window() {
+  return {{"HOP", "HOP(size, hop [, offset] [, fill => length])", 2, 3, {"fill"}}, plan_hop};
+}
 
 }  // namespace whilst

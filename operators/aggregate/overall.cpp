@@ -12,7 +12,8 @@ class Overall : public Operator {
       : layout_(layout.rows),
         aggregator_(layout, false, context),
         open_(false, context.batch_size),
-        batch_size_(context.batch_size) {}
+        batch_size_(context.batch_size),
+        always_answers_(layout.always_answers) {}
 
   void on_batch(Port /*port*/, const Batch& batch, Output& out) override {
     least_start_ = std::min(least_start_, std::ranges::min(batch.starts));
@@ -26,8 +27,9 @@ class Overall : public Operator {
   void on_cti(Port /*port*/, Time cti, Output& out) override {
     if (cti == kForever) {
       add(open_.close_all(), out);
+      if (always_answers_ && spans_.empty()) aggregator_.send_empty(out);
       is_answering_ = true;
-    } else {
+    } else if (!always_answers_ || least_start_ != kForever) {
       out.advance(std::min(cti, least_start_));
     }
   }
@@ -87,6 +89,7 @@ class Overall : public Operator {
   Aggregator aggregator_;
   OpenEvents open_;
   std::size_t batch_size_;
+  bool always_answers_;
   Buffer<Aggregator::Lifetime> spans_;  // By group.
   Time least_start_ = kForever;
   bool is_answering_ = false;
@@ -96,6 +99,7 @@ class Overall : public Operator {
 WindowPlan plan_overall(Arguments& /*arguments*/) {
   return {.description = "OVERALL()",
           .by_start = false,
+          .empties = WindowPlan::Empties::total,
           .warning = Warning{Warning::Kind::growing_state,
                              "OVERALL() answers only when its input ends, and until then its state "
                              "can only grow; TUMBLE(…) would bound it"},

@@ -19,7 +19,8 @@ class Snapshot : public SteppedOperator {
       : SteppedOperator(1, context.batch_size),
         endpoints_(layout.rows, context.batch_size),
         aggregator_(layout, can_end(context), context),
-        ids_(context.partition) {}
+        ids_(context.partition),
+        always_answers_(layout.always_answers) {}
 
  private:
   struct Span {
@@ -45,6 +46,7 @@ class Snapshot : public SteppedOperator {
       send();
     }
     out.send(closes_.take());
+    if (always_answers_ && until == kForever && spans_.empty()) aggregator_.send_empty(out);
     if (done) {
       endpoints_.end_step(
           until, [&](Group group) { return spans_[group].live > 0; },
@@ -121,14 +123,19 @@ class Snapshot : public SteppedOperator {
   Buffer<Span> spans_;  // By group.
   IdSource ids_;
   ClosesBuilder closes_;
+  bool always_answers_;
 };
 
 WindowPlan plan_snapshot(Arguments& /*arguments*/) {
-  return {.description = "snapshots", .make = make_window<Snapshot>()};
+  return {.description = "snapshots",
+          .empties = WindowPlan::Empties::spans,
+          .make = make_window<Snapshot>()};
 }
 
 }  // namespace
 
-WindowKind snapshot_window() { return {{"SNAPSHOT", "SNAPSHOT()"}, plan_snapshot}; }
+WindowKind snapshot_window() {
+  return {{"SNAPSHOT", "SNAPSHOT([fill => length])", 0, 0, {"fill"}}, plan_snapshot};
+}
 
 }  // namespace whilst

@@ -1,9 +1,13 @@
 // count, sum and avg.
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <limits>
 
 #include "engine/text/decimals.hpp"
+#include "engine/text/json.hpp"
+#include "engine/text/numbers.hpp"
 #include "operators/aggregate/accumulator.hpp"
 #include "operators/aggregate/exact_sum.hpp"
 
@@ -220,8 +224,47 @@ struct DecimalSum {
   static std::size_t bytes(const Cell& /*cell*/) { return 0; }
 };
 
+/// Of JSON numbers. It is exact while all are whole, and otherwise as that of DOUBLEs is.
+struct JsonSum {
+  struct Cell {
+    std::int64_t rows = 0;
+    std::int64_t fractions = 0;
+    Decimal::Units whole = 0;
+    ExactSum all;
+
+    auto fields() { return std::tie(rows, fractions, whole, all); }
+  };
+
+  explicit JsonSum(const AccumulatorOptions& /*options*/) {}
+
+  static void change(Cell& cell, std::span<const Column> arguments, RowIndex row, int weight) {
+    // Up to this length, a sum of any number of them fits.
+    constexpr std::size_t kMostDigits = 24;
+    const std::string_view text = arguments[0].string(row);
+    cell.rows += weight;
+    cell.all.add(Binary::of(parse_real(text).value_or(0)), weight);
+    if (text.size() > kMostDigits || text.find_first_of(".e") != std::string_view::npos) {
+      cell.fractions += weight;
+    } else {
+      cell.whole += Decimal::parse(text).value_or(Decimal()).units() * weight;
+    }
+  }
+
+  static void write(const Cell& cell, ColumnBuilder& results) {
+    if (cell.rows == 0) {
+      results.add_null();
+    } else {
+      results.add_string(cell.fractions == 0 ? fmt::to_string(cell.whole)
+                                             : to_json(static_cast<double>(cell.all.value())));
+    }
+  }
+
+  static std::size_t bytes(const Cell& cell) { return cell.all.bytes(); }
+};
+
 template <bool kMean>
 Type check_sum(const Arguments& arguments) {
+  if (arguments.positional()[0].type() == Type::json) return Type::json;
   if (const Type given = arguments.positional()[0].type(); is_decimal(given))
     return decimal_type(Decimal::kMaxDigits, scale_of(given));
   const Type type =
@@ -231,6 +274,7 @@ Type check_sum(const Arguments& arguments) {
 
 template <bool kMean>
 std::unique_ptr<Accumulator> make_sum(const AccumulatorOptions& options) {
+  if (options.result == Type::json) return make_accumulator<JsonSum>(options);
   if (is_decimal(options.result)) return make_accumulator<DecimalSum>(options);
   if (options.arguments[0] == Type::real) return make_accumulator<RealSum<kMean>>(options);
   return std::make_unique<Totals<WholeSum>>(options.result, kMean ? whole_means : whole_sums);
@@ -243,16 +287,18 @@ std::unique_ptr<Accumulator> make_count(const AccumulatorOptions& options) {
 }  // namespace
 
 AggregateFunction count_aggregate() {
-  return {{"count", "count(*) or count([DISTINCT] value)", 0, 1},
-          [](const Arguments& /*arguments*/) { return Type::integer; },
-          make_count};
+  return {.signature = {"count", "count(*) or count([DISTINCT] value)", 0, 1},
+          .check = [](const Arguments& /*arguments*/) { return Type::integer; },
+          .make = make_count,
+          .counts = true};
 }
 
 AggregateFunction sum_aggregate() {
   return {.signature = {"sum", "sum(value)", 1},
           .check = check_sum<false>,
           .make = make_sum<false>,
-          .overflows = true};
+          .overflows = true,
+          .takes_json_numbers = true};
 }
 
 AggregateFunction avg_aggregate() {

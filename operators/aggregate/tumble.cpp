@@ -139,6 +139,8 @@ WindowPlan plan_tumble(Arguments& arguments) {
   };
   return {.description = description,
           .starts = StartRange{.function = description, .least = grid.cell_at(kAlways).end},
+          .empties = WindowPlan::Empties::windows,
+          .series = WindowSeries(grid),
           .lookback = {Lookback::Kind::merges, sources},
           .make = make_window<Tumbling>(grid)};
 }
@@ -146,7 +148,11 @@ WindowPlan plan_tumble(Arguments& arguments) {
 }  // namespace
 
 WindowKind tumble_window() {
-  return {{"TUMBLE", "TUMBLE(size [, offset] [, time_zone => name])", 1, 2, {"time_zone"}},
+  return {{"TUMBLE",
+           "TUMBLE(size [, offset] [, time_zone => name] [, fill => length])",
+           1,
+           2,
+           {"time_zone", "fill"}},
           plan_tumble};
 }
 

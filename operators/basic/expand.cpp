@@ -65,6 +65,7 @@ class ExpandNode : public PlanNode {
     return fmt::format("{} {}", fmt::ptr(expansion_.get()), arguments_);
   }
   Properties gives(std::span<const Properties> inputs) const override { return inputs[0]; }
+  bool runs_user_code() const override { return expansion_->is_user_code; }
   std::size_t filterable_as(std::size_t column) const override {
     return column < width() ? column : kDropped;
   }

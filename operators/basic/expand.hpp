@@ -19,6 +19,7 @@ struct Expansion {
   Schema added;
   /// Once for each run. One that remembers anything between rows sets the hook.
   std::function<Expand(StateHook& hook)> make;
+  bool is_user_code = false;
 };
 
 /// Nodes are equal only if they share one Expansion.

@@ -17,6 +17,7 @@ class FilterNode : public PlanNode {
   std::string signature() const override { return whilst::signature(predicate_); }
   Properties gives(std::span<const Properties> inputs) const override { return inputs[0]; }
   bool can_fail() const override { return predicate_.node().can_fail; }
+  bool is_repeatable() const override { return is_pure(predicate_); }
   /// A row that fails is reported when it starts.
   bool needs_prompt_inputs(bool is_prompt) const override { return is_prompt || can_fail(); }
   std::vector<ColumnSet> reads(const ColumnSet& wanted) const override;

@@ -65,11 +65,21 @@ Properties ProjectNode::gives(std::span<const Properties> inputs) const {
   }
   Properties given = inputs[0];
   given.distribution = given.distribution.moved(positions);
+  const auto is_aggregated = [&](const Expr& part) {
+    return is_column(part) && inputs[0].is_aggregated(part.node().position);
+  };
+  given.aggregated.clear();
+  for (const Row::Item& item : items_)
+    given.aggregated.push_back(any_part(item.value, is_aggregated));
   return given;
 }
 
 bool ProjectNode::can_fail() const {
   return std::ranges::any_of(items_, [](const auto& item) { return item.value.node().can_fail; });
+}
+
+bool ProjectNode::is_repeatable() const {
+  return std::ranges::all_of(items_, is_pure, &Row::Item::value);
 }
 
 ColumnSet ProjectNode::kept(const ColumnSet& wanted) const {

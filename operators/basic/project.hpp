@@ -16,6 +16,7 @@ class ProjectNode : public PlanNode {
   std::string signature() const override;
   Properties gives(std::span<const Properties> inputs) const override;
   bool can_fail() const override;
+  bool is_repeatable() const override;
   /// A row that fails is reported when it starts.
   bool needs_prompt_inputs(bool is_prompt) const override { return is_prompt || can_fail(); }
   std::vector<ColumnSet> reads(const ColumnSet& wanted) const override;

@@ -82,7 +82,14 @@ class SortNode : public PlanNode {
     return {.distribution = {Distribution::Kind::single}};
   }
   bool waits_for_the_end() const override { return true; }
-  std::optional<Warning> warning(std::span<const Properties> /*inputs*/) const override {
+  std::optional<Warning> warning(std::span<const Properties> inputs) const override {
+    if (limit_ && !keys_.empty() && inputs[0].lifetimes == Lifetimes::spans) {
+      return Warning{
+          Warning::Kind::doubtful_result,
+          "with no window, an aggregate gives a row for each change of a group, so ORDER "
+          "BY … LIMIT ranks moments, and one group may fill the list; end GROUP BY with "
+          "OVERALL() to rank the groups, or with SNAPSHOT() if moments are meant"};
+    }
     if (limit_) return std::nullopt;
     return Warning{Warning::Kind::growing_state,
                    "ORDER BY holds every result until the inputs end, so its state can only grow; "

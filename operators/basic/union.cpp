@@ -95,9 +95,16 @@ Properties UnionNode::gives(std::span<const Properties> inputs) const {
   for (const Properties& input : inputs) {
     if (input.distribution != given.distribution) given.distribution = {};
     given.lanes += input.lanes;
+    given.has_overlapping_windows |= input.has_overlapping_windows;
+    given.aggregated.resize(schema().size());
+    mark(members(input.aggregated), given.aggregated);
     if (input.lifetimes == given.lifetimes) continue;
     const bool endless = given.has_endless_events() || input.has_endless_events();
-    given.lifetimes = endless ? Lifetimes::some_endless : Lifetimes::unknown;
+    if (endless) {
+      given.lifetimes = Lifetimes::some_endless;
+    } else if (!given.is_cut_by_aggregate()) {
+      given.lifetimes = input.is_cut_by_aggregate() ? input.lifetimes : Lifetimes::unknown;
+    }
   }
   if (given.lanes > kMaxLanes) {
     throw QueryError(fmt::format("more than {} streams meet in a union", kMaxLanes));

@@ -5,7 +5,11 @@
 #include <algorithm>
 
 #include "engine/expr/functions.hpp"
+#include "engine/expr/json_values.hpp"
+#include "engine/plan/amendment.hpp"
 #include "engine/text/wording.hpp"
+#include "operators/basic/union.hpp"
+#include "operators/builder/empty_groups.hpp"
 #include "operators/lifetime/retime.hpp"
 #include "operators/registry.hpp"
 
@@ -96,6 +100,7 @@ std::vector<AggregateCall> calls_of(std::span<const Expr> aggregates, RowScope& 
 struct PlannedWindow {
   WindowPlan plan;
   std::vector<Expr> order_by;
+  std::optional<Time> fill;
   TimeKind time_kind;
 };
 
@@ -106,30 +111,93 @@ PlannedWindow plan_window(const detail::Selection& selection, TimeKind stream_ki
     Arguments arguments(kind.signature, window.arguments, stream_kind);
     WindowPlan plan = kind.plan(arguments);
     plan.is_default = !selection.window;
-    return {std::move(plan), arguments.option("order_by"), arguments.time_kind()};
+    const std::optional<Time> fill = arguments.length_option("fill");
+    if (fill) require_starts("fill", stream_kind);
+    if (fill && selection.needs_rows)
+      throw QueryError("a reducer is called only for groups that have rows, so it takes no `fill`");
+    return {std::move(plan), arguments.option("order_by"), fill, arguments.time_kind()};
   } catch (const QueryError& error) {
     throw detail::SelectionError(error.what(), selection.items.size() + 1);
   }
 }
 
-/// The keys, the aggregates, and then the key of any `group_apply`.
-detail::StreamState summaries(const detail::Variable& own, const detail::Selection& selection,
-                              std::span<const Expr> aggregates) {
-  const PlannedWindow window = plan_window(selection, own.stream.node->time_kind());
+using Empties = WindowPlan::Empties;
+
+std::shared_ptr<const AggregateNode> make_aggregate(const detail::Variable& own,
+                                                    const detail::Selection& selection,
+                                                    std::span<const Expr> aggregates,
+                                                    const PlannedWindow& window) {
   RowScope rows(own);
   AggregateNode::Spec spec{window.plan, calls_of(aggregates, rows), rows.key(selection.keys)};
   if (spec.window.orders_ties) spec.ties = rows.ties(window.order_by);
   NodePtr input = rows.node();
   if (spec.window.starts) input = make_lasting(input, 1, window.time_kind, *spec.window.starts);
+  if (spec.window.is_default && own.stream.holds_totals) input = make_table_of(input);
 
-  const std::size_t key_width = spec.key.size();
-  std::vector<std::size_t> columns = detail::positions_from(0, key_width + aggregates.size());
+  const bool is_table = input->time_kind() == TimeKind::timeless || selection.is_blank;
+  spec.always_answers = spec.key.empty() && own.stream.groups.empty() && !selection.needs_rows &&
+                        (spec.window.empties == Empties::total ||
+                         (spec.window.empties == Empties::spans && is_table));
+  return std::make_shared<AggregateNode>(input, std::move(spec));
+}
+
+/// From the columns of an aggregate's node: the keys, the aggregates, and then the key of any
+/// `group_apply`.
+NodePtr with_own_keys_first(const NodePtr& results, std::size_t own_keys, std::size_t all_keys) {
+  std::vector<std::size_t> columns = detail::positions_from(0, results->schema().size());
   const auto at = [&](std::size_t position) {
     return columns.begin() + static_cast<std::ptrdiff_t>(position);
   };
-  std::rotate(at(selection.keys.size()), at(key_width), columns.end());
-  const NodePtr node = std::make_shared<AggregateNode>(input, std::move(spec));
-  return detail::StreamState(detail::select_columns(node, columns), own.stream.groups);
+  std::rotate(at(own_keys), at(all_keys), columns.end());
+  return detail::select_columns(results, columns);
+}
+
+bool counts_every_row(const Expr& aggregate) {
+  const auto is_value = [](const Expr& arg) {
+    return is_literal(arg) && !arg.node().value.is_null();
+  };
+  return is_call_of(aggregate, "count") && std::ranges::all_of(aggregate.node().args, is_value);
+}
+
+[[noreturn]] void refuse_empty_having(const AggregateNode& aggregate,
+                                      const detail::Selection& selection) {
+  const bool can_fill = aggregate.time_kind() != TimeKind::timeless &&
+                        aggregate.window().empties != Empties::total &&
+                        aggregate.window().empties != Empties::none;
+  throw detail::SelectionError(
+      std::string("only a group with no rows could pass this, and such a group gives no result; ") +
+          (can_fill ? "add `fill => d` to the window, as in TUMBLE(1m, fill => 1h), to get a key's "
+                      "empty windows for so long after its last event"
+                    : "ANTI JOIN a list of the keys with the rows; TUMBLE, HOP and SNAPSHOT also "
+                      "take `fill => d`"),
+      selection.items.size());
+}
+
+/// Those of the groups with no events too, where the window or the HAVING asks for them.
+detail::StreamState summaries(const detail::Variable& own, const detail::Selection& selection,
+                              const Lifter& lifter, const Expr& having) {
+  const PlannedWindow window = plan_window(selection, own.stream.node->time_kind());
+  const auto aggregate = make_aggregate(own, selection, lifter.aggregates(), window);
+  NodePtr node = with_own_keys_first(
+      window.fill ? detail::with_filled_groups(aggregate, *window.fill, window.time_kind)
+                  : aggregate,
+      selection.keys.size(), aggregate->key().size());
+
+  if (selection.having && !window.fill && !aggregate->always_answers()) {
+    const detail::HavingTest test(having, lifter.row(), selection.keys.size(), aggregate->calls());
+    std::vector<bool> counts_all;
+    std::ranges::transform(lifter.aggregates(), std::back_inserter(counts_all), counts_every_row);
+    if (!aggregate->key().empty() || window.plan.empties == Empties::none) {
+      if (test.passes_only_empty_groups(counts_all)) refuse_empty_having(*aggregate, selection);
+    } else if (test.may_pass_empty_group()) {
+      const NodePtr empty =
+          detail::empty_groups_within(aggregate, selection.observed().state().node);
+      node = make_amendment(node, make_union(std::array{node, empty}));
+    }
+  }
+  detail::StreamState results(node, own.stream.groups);
+  results.holds_totals = window.plan.empties == Empties::total;
+  return results;
 }
 
 }  // namespace
@@ -141,7 +209,9 @@ Expr detail::aggregate_call(const std::shared_ptr<const AggregateFunction>& func
     if (any_part(arg, is_aggregate))
       throw QueryError(
           "an aggregate cannot stand inside another; select the inner one in a subquery");
-    if (function->is_inexact && is_decimal(arg.type())) arg = cast(arg, Type::real);
+    const bool is_json = arg.type() == Type::json;
+    if (function->is_inexact && (is_json || is_decimal(arg.type()))) arg = cast(arg, Type::real);
+    if (function->takes_json_numbers && is_json) arg = json_number(arg);
     items.add("", arg);
   }
   const Type result = function->check(Arguments(function->signature, items, TimeKind::timeless));
@@ -183,8 +253,8 @@ detail::StreamState detail::aggregate(const Variable& own, const Selection& sele
     items.add(item.name, lifter.lift(item.value, items.size()));
   const Expr having = lifter.lift(selection.having.value_or(true), items.size());
 
-  const Variable results{summaries(own, selection, lifter.aggregates()), lifter.row()};
   refuse_stand_ins(having, "in HAVING");
+  const Variable results{summaries(own, selection, lifter, having), lifter.row()};
   return RowScope({filtered(results, conjuncts(having)), results.id}).project(items);
 }
 

@@ -10,9 +10,6 @@ namespace whilst::detail {
 Expr aggregate_call(const std::shared_ptr<const AggregateFunction>& function,
                     std::vector<Expr> args);
 
-/// Whether it has keys, a window, a HAVING or an aggregate.
-bool is_aggregation(const Selection& selection);
-
 /// Computes the aggregates that the selection holds, and then its items from those and the keys.
 StreamState aggregate(const Variable& own, const Selection& selection);
 

@@ -125,8 +125,8 @@ StreamState with_matches(const Variable& left, std::span<const Partner> partners
 
 UntypedStream UntypedStream::join(const UntypedStream& right, const Binary<Expr>& predicate,
                                   const Binary<Row>& selector) const {
-  const Variable l{state()};
-  const Variable r{right.state()};
+  const Variable l{state().to_meet_others()};
+  const Variable r{right.state().to_meet_others()};
   const Sides sides(l, r);
   const Expr matches = sides.resolve(predicate(l.row(), r.row()));
   const auto join = [&](std::span<const std::size_t> outputs) {
@@ -137,8 +137,9 @@ UntypedStream UntypedStream::join(const UntypedStream& right, const Binary<Expr>
 
 UntypedStream UntypedStream::cut_by(Cut cut, const UntypedStream& right,
                                     const Binary<Expr>& predicate) const {
-  const Variable l{state()};
-  const Variable r{right.state()};
+  // A clip join is about starts, so there totals keep theirs.
+  const Variable l{cut == Cut::clip ? state() : state().to_meet_others()};
+  const Variable r{cut == Cut::clip ? right.state() : right.state().to_meet_others()};
   const Partner partner{r, predicate(l.row(), r.row())};
   if (cut == Cut::semi) return UntypedStream(with_matches(l, {&partner, 1}));
   return UntypedStream(parts_of_left(cut == Cut::anti ? kAntiJoin : kClipJoin, l, partner));

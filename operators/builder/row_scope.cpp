@@ -165,7 +165,8 @@ StreamState RowScope::project(const Row& items) {
   for (std::size_t hidden = stream_.schema.size(); hidden < before.size(); ++hidden) {
     all.add(before[hidden].name, column_ref(hidden, before[hidden].type));
   }
-  return StreamState(make_project(node_, std::move(all)), stream_.groups, stream_.numbered);
+  return stream_.continued_by(
+      StreamState(make_project(node_, std::move(all)), stream_.groups, stream_.numbered));
 }
 
 StreamState filtered(const Variable& own, std::vector<Expr> terms) {

@@ -41,15 +41,21 @@ UntypedStream UntypedStream::union_all(const UntypedStream& other) const {
     throw QueryError("inside group_apply, both parts of a union must come from the group");
   }
   const std::array parts{state().unnumbered().node, other.state().unnumbered().node};
-
-  return UntypedStream(StreamState(make_union(parts), state().groups));
+  StreamState both(make_union(parts), state().groups);
+  const auto has_own_times = [](const StreamState& part) {
+    return !part.holds_totals && part.node->time_kind() != TimeKind::timeless;
+  };
+  both.holds_totals = !has_own_times(state()) && !has_own_times(other.state());
+  return UntypedStream(both);
 }
 
 UntypedStream UntypedStream::apply(std::string_view name, const Unary<Row>& arguments) const {
   const StreamFunction& function = find_stream_function(name);
-  const Variable own{function.merges ? state().unnumbered() : state()};
+  StreamState input = function.is_relational ? state().to_meet_others() : state();
+  input.holds_totals = false;
+  const Variable own{function.merges ? input.unnumbered() : input};
   RowScope rows(own);
-  Arguments given(function.signature, arguments(own.row()), time_kind());
+  Arguments given(function.signature, arguments(own.row()), input.node->time_kind());
   return UntypedStream(own.stream.over(function.build(rows, given)));
 }
 
@@ -64,7 +70,8 @@ UntypedStream UntypedStream::group_apply(const Unary<Row>& key_selector,
                  key_columns.end());
   std::vector<Grouping> groups = own.stream.groups;
   const Grouping added = groups.emplace_back(Grouping{new_row_id(), key.size()});
-  const StreamState grouped(select_columns(rows.node(), columns), groups, own.stream.numbered);
+  const StreamState grouped = own.stream.continued_by(
+      StreamState(select_columns(rows.node(), columns), groups, own.stream.numbered));
 
   Row symbols;
   for (const Row::Item& item : key)
@@ -78,8 +85,8 @@ UntypedStream UntypedStream::group_apply(const Unary<Row>& key_selector,
   const auto key_end = columns.end() - (result.numbered ? 1 : 0);
   columns.erase(key_end - static_cast<std::ptrdiff_t>(added.width), key_end);
   result.groups.pop_back();
-  return UntypedStream(
-      StreamState(select_columns(result.node, columns), result.groups, result.numbered));
+  return UntypedStream(result.continued_by(
+      StreamState(select_columns(result.node, columns), result.groups, result.numbered)));
 }
 
 UntypedStream UntypedStream::order_by(const Unary<std::vector<SortKey>>& selector,
@@ -93,8 +100,6 @@ UntypedStream UntypedStream::order_by(const Unary<std::vector<SortKey>>& selecto
   RowScope rows(own);
   std::vector<SortColumn> columns;
   for (const SortKey& key : selector(own.row())) {
-    if (key.value.type() == Type::json)
-      throw QueryError("JSON has no order; CAST the key to another type");
     columns.push_back({rows.columns({&key.value, 1})[0], key.descending,
                        key.nulls_first.value_or(key.descending)});
   }

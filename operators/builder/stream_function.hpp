@@ -15,6 +15,8 @@ struct StreamFunction {
   NodePtr (*build)(RowScope& rows, Arguments& arguments);
   /// Whether it makes one event of several, which then has no order of arrival.
   bool merges = false;
+  /// Whether it is plain SQL at each instant, and so takes totals as a table.
+  bool is_relational = false;
 };
 
 }  // namespace whilst

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "operators/basic/project.hpp"
+#include "operators/lifetime/retime.hpp"
 
 namespace whilst::detail {
 
@@ -36,17 +37,26 @@ StreamState::StreamState(NodePtr all_columns, std::vector<Grouping> in_groups, b
 }
 
 StreamState StreamState::over(const NodePtr& other) const {
-  return StreamState(first_columns(other, node->schema().size()), groups, numbered);
+  return continued_by(StreamState(first_columns(other, node->schema().size()), groups, numbered));
 }
 
 StreamState StreamState::with_more(const NodePtr& other, std::span<const std::size_t> more) const {
   std::vector<std::size_t> columns = positions_from(0, schema.size() + key_width(groups));
   columns.insert(columns.begin() + std::ssize(schema), more.begin(), more.end());
-  return StreamState(select_columns(other, columns), groups);
+  return continued_by(StreamState(select_columns(other, columns), groups));
 }
 
 StreamState StreamState::unnumbered() const {
-  return StreamState(first_columns(node, schema.size() + key_width(groups)), groups);
+  return continued_by(StreamState(first_columns(node, schema.size() + key_width(groups)), groups));
+}
+
+StreamState StreamState::to_meet_others() const {
+  return holds_totals ? StreamState(make_table_of(node), groups, numbered) : *this;
+}
+
+StreamState StreamState::continued_by(StreamState other) const {
+  other.holds_totals = holds_totals;
+  return other;
 }
 
 std::vector<std::size_t> StreamState::group_key() const {

@@ -33,12 +33,18 @@ struct StreamState {
   bool numbered;
   /// The user's columns.
   Schema schema;
+  /// Whether its rows are results of OVERALL(), whose spans no function has changed.
+  bool holds_totals = false;
 
   /// The same over another node, which may have more columns at its end.
   StreamState over(const NodePtr& other) const;
   /// The same, unnumbered, with the columns of `other` at `more` added to the user's.
   StreamState with_more(const NodePtr& other, std::span<const std::size_t> more) const;
   StreamState unnumbered() const;
+  /// For where it meets other rows: totals have spans of their own, and become a table.
+  StreamState to_meet_others() const;
+  /// `other`, which has the same events in other columns.
+  StreamState continued_by(StreamState other) const;
 
   /// The positions of the groupings' keys.
   std::vector<std::size_t> group_key() const;

@@ -61,7 +61,7 @@ UntypedStream UntypedStream::where(const Unary<Expr>& predicate) const {
     (reads_other_rows(term, own) ? outer.terms : local).push_back(term);
   }
   own.stream = filtered(own, std::move(local));
-  for (const Expr& term : joins) own.stream = joined(own, term);
+  for (const Expr& term : joins) own.stream = joined({own.stream.to_meet_others(), own.id}, term);
 
   UntypedStream result(own.stream);
   if (!outer.terms.empty()) result.correlation_ = std::make_shared<Correlation>(std::move(outer));
@@ -73,7 +73,8 @@ Expr UntypedStream::is_empty() const {
   return make_call(Function{.name = kIsEmpty,
                             .result = Type::boolean,
                             .pure = false,
-                            .attachment = std::make_shared<Variable>(Variable{*state_, outer.row})},
+                            .attachment = std::make_shared<Variable>(
+                                Variable{state_->to_meet_others(), outer.row})},
                    {conjunction(outer.terms)});
 }
 

@@ -50,8 +50,17 @@ std::size_t Arguments::count(std::size_t position, std::string_view role) const 
 }
 
 Time Arguments::length(std::size_t position, std::string_view role, Sign sign) {
-  if (position >= positional_.size()) return 0;
-  const Value value = constant(positional_[position], role);
+  return position < positional_.size() ? length_of(positional_[position], role, sign) : 0;
+}
+
+std::optional<Time> Arguments::length_option(std::string_view name) {
+  const std::vector<Expr> given = option(name);
+  if (given.empty()) return std::nullopt;
+  return length_of(given[0], quote(name), Sign::positive);
+}
+
+Time Arguments::length_of(const Expr& given, std::string_view role, Sign sign) {
+  const Value value = constant(given, role);
   // A plain 0 suits both kinds of time.
   if (value != Value(0)) check_length(value, role);
   if (sign == Sign::positive && value.integer() <= 0) fail(role, "must be more than 0");

@@ -39,6 +39,8 @@ class Arguments {
   std::size_t count(std::size_t position, std::string_view role) const;
   /// A constant length of time, or 0 if the argument was left out.
   Time length(std::size_t position, std::string_view role, Sign sign);
+  /// A constant length of time above 0, if the option is given.
+  std::optional<Time> length_option(std::string_view name);
   /// Checks that `value` is a length in the stream's kind of time.
   void check_length(const Expr& value, std::string_view role);
   void require_calendar();
@@ -51,6 +53,8 @@ class Arguments {
   [[noreturn]] void fail(std::string_view role, std::string_view problem) const;
 
  private:
+  Time length_of(const Expr& given, std::string_view role, Sign sign);
+
   std::string_view name_;
   std::vector<Expr> positional_;
   Row named_;

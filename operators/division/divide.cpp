@@ -10,8 +10,6 @@
 #include "engine/plan/explain.hpp"
 #include "engine/plan/output_node.hpp"
 #include "engine/text/wording.hpp"
-#include "operators/basic/filter.hpp"
-#include "operators/basic/project.hpp"
 #include "operators/division/key_tracer.hpp"
 #include "operators/join/join_node.hpp"
 
@@ -21,15 +19,6 @@ namespace {
 constexpr std::size_t kMostKeyParts = 4;
 constexpr std::size_t kMostSolutions = 256;
 constexpr std::size_t kMostCopiedTables = 8;
-
-/// Whether the same input gives the same rows again.
-bool is_repeatable(const PlanNode& node) {
-  if (const auto* project = node.as<ProjectNode>())
-    return std::ranges::all_of(project->items(), is_pure, &Row::Item::value);
-  if (const auto* filter = node.as<FilterNode>()) return is_pure(filter->predicate());
-  const auto* join = node.as<JoinNode>();
-  return join == nullptr || is_pure(join->spec().residual);
-}
 
 /// One try, with given inputs copied.
 class DivisionSearch {
@@ -71,7 +60,8 @@ class DivisionSearch {
     if (input != nullptr ? copied_inputs_[plan_.input_index(input->spec().name)]
                          : std::ranges::all_of(node.inputs(), is_copy)) {
       copied_.insert(&node);
-      return is_repeatable(node) ? "" : fmt::format("`{}` would differ in each group", title(node));
+      return node.is_repeatable() ? ""
+                                  : fmt::format("`{}` would differ in each group", title(node));
     }
     if (input != nullptr) return {};
     if (const auto* output = node.as<OutputNode>())
@@ -158,7 +148,7 @@ std::vector<std::vector<bool>> copyings_of(const PlannedQuery& plan) {
 Division detail::divide(const Plan& plan) {
   // With its rewrites, which find the keys of some joins, but with each join on its own.
   Recipe recipe = plan.internals().recipe;
-  recipe.rewrites.erase(std::string(recipe.optimizer.finish_name));
+  recipe.allowed.erase(std::string(recipe.optimizer.finish_name));
   const Plan unshared = follow(std::move(recipe));
   KeyTracer tracer(unshared.internals());
 

@@ -53,12 +53,6 @@ bool is_fit_for_a_key(const Expr& value) {
 
 }  // namespace
 
-bool is_pure(const Expr& value) {
-  return !any_part(value, [](const Expr& part) {
-    return part.node().function != nullptr && !part.node().function->pure;
-  });
-}
-
 std::optional<InputKeys> joined(std::optional<InputKeys> a, const std::optional<InputKeys>& b) {
   if (!a || !b) return std::nullopt;
   for (const auto& [input, key] : *b) {

@@ -12,9 +12,6 @@ using InputKeys = std::map<std::size_t, Expr>;
 /// Both together. Nothing if either is missing, or they differ for some input.
 std::optional<InputKeys> joined(std::optional<InputKeys> a, const std::optional<InputKeys>& b);
 
-/// Whether its columns settle its value, unlike that of `uuid()`.
-bool is_pure(const Expr& value);
-
 /// Follows values back from the nodes of a plan to its inputs.
 class KeyTracer {
  public:

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "engine/text/wording.hpp"
@@ -27,10 +28,25 @@ Schema joined_schema(const PlanNode& left, const PlanNode& right, bool always_qu
   return joined;
 }
 
-Lifetimes lifetimes_of(JoinKind::Gives gives, Lifetimes left, Lifetimes right) {
-  if (gives != JoinKind::Gives::pairs) right = Lifetimes::unknown;
-  if (left == Lifetimes::points || right == Lifetimes::points) return Lifetimes::points;
-  return left == Lifetimes::endless && right == left ? left : Lifetimes::unknown;
+Lifetimes lifetimes_of(const Properties& left, const Properties& right) {
+  if (left.lifetimes == Lifetimes::points || right.lifetimes == Lifetimes::points)
+    return Lifetimes::points;
+  if (left.is_cut_by_aggregate()) return left.lifetimes;
+  if (right.is_cut_by_aggregate()) return right.lifetimes;
+  const bool are_endless =
+      left.lifetimes == Lifetimes::endless && right.lifetimes == left.lifetimes;
+  return are_endless ? Lifetimes::endless : Lifetimes::unknown;
+}
+
+const PlanNode& first_source_of(const PlanNode& node) {
+  return node.inputs().empty() ? node : first_source_of(*node.inputs()[0]);
+}
+
+/// Whether the right side is what an anti join has left of the same events, as in a semi join.
+bool takes_away_leftovers(const PlanNode& join) {
+  const PlanNode* right = join.inputs()[kRight].get();
+  while (right->inputs().size() == 1) right = right->inputs()[0].get();
+  return right->inputs().size() == 2 && &first_source_of(*right) == &first_source_of(join);
 }
 
 }  // namespace
@@ -108,18 +124,30 @@ Properties JoinNode::gives(std::span<const Properties> inputs) const {
       if (spec_.keys[kRight][k] == column) positions[spec_.keys[kLeft][k]] = i;
     }
   }
-  return {
-      .order = kind_->order,
-      .distribution = needs(kLeft).distribution.moved(positions),
-      .lifetimes = lifetimes_of(kind_->gives, inputs[kLeft].lifetimes, inputs[kRight].lifetimes)};
+  ColumnSet aggregated;
+  for (const std::size_t column : spec_.outputs) {
+    aggregated.push_back(column < left_width()
+                             ? inputs[kLeft].is_aggregated(column)
+                             : inputs[kRight].is_aggregated(column - left_width()));
+  }
+  const Properties right = gives_pairs() ? inputs[kRight] : Properties();
+  return {.order = kind_->order,
+          .distribution = needs(kLeft).distribution.moved(positions),
+          .lifetimes = lifetimes_of(inputs[kLeft], right),
+          .has_overlapping_windows =
+              inputs[kLeft].has_overlapping_windows || right.has_overlapping_windows,
+          .aggregated = std::move(aggregated)};
 }
 
 Partitioning JoinNode::partitioning() const {
-  const auto is_opaque = [](const Expr& part) {
-    return part.node().function != nullptr && !part.node().function->pure;
-  };
   if (spec_.keys[kLeft].empty()) return Partitioning::no_key;
-  return any_part(spec_.residual, is_opaque) ? Partitioning::user_code : Partitioning::by_key;
+  return is_repeatable() ? Partitioning::by_key : Partitioning::user_code;
+}
+
+std::string_view JoinNode::memory_advice() const {
+  if (kind_ != &kUntilJoin) return {};
+  return "it holds each left event until its match comes, and many have none; `WITHIN` bounds the "
+         "wait";
 }
 
 std::size_t JoinNode::filterable_as(std::size_t column) const {
@@ -127,8 +155,15 @@ std::size_t JoinNode::filterable_as(std::size_t column) const {
 }
 
 std::optional<Warning> JoinNode::warning(std::span<const Properties> inputs) const {
-  if (!kind_->holds_live_events || std::ranges::none_of(inputs, &Properties::has_endless_events))
-    return std::nullopt;
+  if (!kind_->holds_live_events) return std::nullopt;
+  if (std::ranges::count(inputs, Lifetimes::points, &Properties::lifetimes) == 2 &&
+      !takes_away_leftovers(*this)) {
+    return Warning{Warning::Kind::doubtful_result,
+                   "both sides of a join or EXISTS are points, which meet only if their times are "
+                   "exactly equal; lengthen one side with lasting(x, d) or latest(x, key), or use "
+                   "UNTIL JOIN for the next match"};
+  }
+  if (std::ranges::none_of(inputs, &Properties::has_endless_events)) return std::nullopt;
   return Warning{Warning::Kind::growing_state,
                  "a join with forever(…) can never let go of those events, so its state can only "
                  "grow; lasting(…) or latest(…) would bound it"};
@@ -180,6 +215,18 @@ JoinLayout JoinNode::layout() const {
   }
   for (const Field& field : schema()) layout.types.push_back(field.type);
   return layout;
+}
+
+NodePtr make_join_on_key(const JoinKind& kind, const NodePtr& left, std::vector<std::size_t> key,
+                         const NodePtr& right) {
+  const std::size_t width = left->schema().size();
+  std::vector<std::size_t> right_key(key.size());
+  std::iota(right_key.begin(), right_key.end(), width);
+  const std::vector<bool> nulls_match(key.size(), true);
+  return std::make_shared<JoinNode>(
+      kind, left, right,
+      JoinNode::Spec{
+          {std::move(key), right_key}, nulls_match, true, members(ColumnSet(width, true)), {}});
 }
 
 std::unique_ptr<Operator> JoinNode::make_operator(const OperatorContext& context) const {

@@ -79,6 +79,8 @@ class JoinNode : public PlanNode {
   bool waits_for_ctis() const override { return true; }
   Partitioning partitioning() const override;
   bool can_fail() const override { return spec_.residual.node().can_fail; }
+  bool is_repeatable() const override { return is_pure(spec_.residual); }
+  std::string_view memory_advice() const override;
   std::size_t filterable_as(std::size_t column) const override;
   std::optional<Warning> warning(std::span<const Properties> inputs) const override;
   std::vector<ColumnSet> reads(const ColumnSet& wanted) const override;
@@ -111,6 +113,11 @@ Expr on_right_side(const Expr& expr, std::size_t left_width);
 NodePtr make_join(const JoinKind& kind, const NodePtr& left, const NodePtr& right,
                   const Expr& predicate, std::span<const std::size_t> outputs,
                   std::span<const std::size_t> ties = {});
+
+/// Gives the left's columns. Those at `key` must equal all of the right's, and a null equals a
+/// null.
+NodePtr make_join_on_key(const JoinKind& kind, const NodePtr& left, std::vector<std::size_t> key,
+                         const NodePtr& right);
 
 /// SQL's `a IS NOT DISTINCT FROM b`, which becomes a key as `a = b` does.
 Expr not_distinct(const Expr& a, const Expr& b);

@@ -93,7 +93,7 @@ UntypedStream ranked(const StreamState& stream, const UntypedStream::Unary<Row>&
 UntypedStream UntypedStream::pairs(const Unary<Row>& key, const Unary<Row>& order_by,
                                    const Binary<Row>& selector) const {
   const std::size_t width = schema().size();
-  const UntypedStream all = ranked(state(), key, order_by);
+  const UntypedStream all = ranked(state().to_meet_others(), key, order_by);
   const auto is_pair = [&](const Row& earlier, const Row& later) {
     Expr holds = earlier.at(earlier.size() - 1) < later.at(later.size() - 1);
     for (std::size_t i = width; i + 1 < later.size(); ++i)

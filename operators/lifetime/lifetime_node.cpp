@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 namespace whilst {
 namespace {
 
@@ -11,6 +13,7 @@ class LifetimeNode : public PlanNode {
       : PlanNode(input->schema(), {input}, description.time_kind),
         description_(std::move(description)) {
     description_.columns.all = members(ColumnSet(schema().size(), true));
+    if (description_.gives_table) set_time_kind(TimeKind::timeless);
   }
 
   std::string_view kind() const override { return description_.name; }
@@ -31,7 +34,12 @@ class LifetimeNode : public PlanNode {
     Properties given = inputs[0];
     if (description_.pace != Pace::at_once) given.order = Order::none;
     if (columns().key) given.distribution = needs(0).distribution;
-    given.lifetimes = description_.lifetimes.value_or(given.lifetimes);
+    if (description_.lifetimes) {
+      given.lifetimes = *description_.lifetimes;
+      given.has_overlapping_windows = false;
+    } else if (lookback().kind == Lookback::Kind::merges) {
+      given.lifetimes = merged_lifetimes(inputs[0]);
+    }
     return given;
   }
   bool waits_for_ctis() const override { return description_.pace >= Pace::by_cti; }
@@ -67,6 +75,19 @@ class LifetimeNode : public PlanNode {
 
  private:
   using Pace = LifetimeOperator::Pace;
+
+  Lifetimes merged_lifetimes(const Properties& input) const {
+    // On a calendar, two points hardly ever touch.
+    if (input.lifetimes == Lifetimes::points && time_kind() == TimeKind::calendar)
+      return Lifetimes::points;
+    // A condition or a label that is computed from an aggregate is meant to cut.
+    const auto is_measure = [&](std::size_t column) {
+      return schema()[column].type != Type::boolean && schema()[column].type != Type::string;
+    };
+    const bool is_cut =
+        input.is_cut_by_aggregate() && std::ranges::any_of(members(input.aggregated), is_measure);
+    return is_cut ? Lifetimes::by_value : Lifetimes::unknown;
+  }
 
   const LifetimeColumns& columns() const { return description_.columns; }
   std::vector<std::size_t> key() const {

@@ -35,6 +35,8 @@ struct LifetimeOperator {
   LifetimeColumns columns{};
   /// What it gives. If not set, the same as it gets.
   std::optional<Lifetimes> lifetimes{};
+  /// Whether it gives a table, whatever it gets.
+  bool gives_table = false;
   std::optional<Warning> (*warning)(const Properties& input) = nullptr;
   Lookback lookback{.sources = Lookback::any_time};
   std::function<std::unique_ptr<Operator>(const LifetimeColumns&, const OperatorContext&)> make;

@@ -66,6 +66,8 @@ class ReadLifetimeNode : public PlanNode {
   Properties gives(std::span<const Properties> inputs) const override {
     Properties given = inputs[0];
     if (with_end_) given.order = Order::none;
+    // A query that reads the windows' bounds can tell them apart.
+    given.has_overlapping_windows = false;
     return given;
   }
   std::size_t filterable_as(std::size_t column) const override {

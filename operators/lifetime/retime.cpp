@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/plan/amendment.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
 #include "engine/time/wide_time.hpp"
@@ -122,6 +123,20 @@ class Last : public Operator {
   OperatorContext context_;
 };
 
+/// Its rows are live from always, so it can promise nothing until it has them all.
+class AsTable : public Operator {
+ public:
+  void on_batch(Port /*port*/, const Batch& batch, Output& out) override {
+    out.send(Batch{.starts = Buffer(batch.size(), kAlways).share(),
+                   .ends = Buffer(batch.size(), kForever).share(),
+                   .columns = batch.columns});
+  }
+  void on_closes(Port /*port*/, const Closes& /*closes*/, Output& /*out*/) override {}
+  void on_cti(Port /*port*/, Time cti, Output& out) override {
+    if (cti == kForever) out.advance(cti);
+  }
+};
+
 auto make_last(std::optional<Time> length, const StartRange& starts) {
   return [=](const LifetimeColumns& columns, const OperatorContext& context) {
     return std::make_unique<Last>(length, columns, starts, context);
@@ -167,6 +182,8 @@ NodePtr lasting(RowScope& rows, Arguments& arguments) {
 }  // namespace
 
 NodePtr make_lasting(const NodePtr& input, Time length, TimeKind kind, const StartRange& starts) {
+  // Whoever writes lasting(x, 1) knows that they have points.
+  const bool is_point = length == 1 && starts.function != "lasting";
   std::string detail = describe_length(length, kind);
   if (length == 1) detail = "one tick";
   if (starts.function != "lasting") detail += ", for " + starts.function;
@@ -179,7 +196,7 @@ NodePtr make_lasting(const NodePtr& input, Time length, TimeKind kind, const Sta
               .detail = detail,
               .time_kind = kind,
               .can_fail = true,
-              .lifetimes = length == 1 ? Lifetimes::points : Lifetimes::unknown,
+              .lifetimes = is_point ? Lifetimes::points : Lifetimes::unknown,
               .lookback = Lookback{.sources = sources, .is_implied = length == 1 && !is_written},
               .make = make_last(length, starts)});
 }
@@ -190,6 +207,19 @@ NodePtr make_forever(const NodePtr& input) {
                                     .lifetimes = Lifetimes::endless,
                                     .lookback = Lookback{.sources = Lookback::by_start},
                                     .make = make_last(std::nullopt, {"forever", true})});
+}
+
+NodePtr make_table_of(const NodePtr& input) {
+  if (input->time_kind() == TimeKind::timeless) return input;
+  const NodePtr table = make_lifetime_node(
+      input, {.name = "as a table",
+              .lifetimes = Lifetimes::unknown,
+              .gives_table = true,
+              .lookback = Lookback{.sources = Lookback::any_time, .is_implied = true},
+              .make = [](const LifetimeColumns& /*columns*/, const OperatorContext& /*context*/) {
+                return std::make_unique<AsTable>();
+              }});
+  return make_amendment(input, table);
 }
 
 StreamFunction shift_function() {

@@ -9,5 +9,7 @@ namespace whilst {
 NodePtr make_lasting(const NodePtr& input, Time length, TimeKind kind, const StartRange& starts);
 
 NodePtr make_forever(const NodePtr& input);
+/// Each event becomes a row that is live at all times.
+NodePtr make_table_of(const NodePtr& input);
 
 }  // namespace whilst

@@ -1,5 +1,7 @@
 // DISTINCT, which is the lowest level of `stitch`, and `stitch`.
 
+#include "operators/lifetime/stitch.hpp"
+
 #include <boost/container/small_vector.hpp>
 
 #include "engine/state/id_source.hpp"
@@ -143,24 +145,37 @@ std::optional<Warning> warn_of_endless_events(const Properties& input) {
                  "grow; lasting(…) would bound it"};
 }
 
-template <std::size_t kMostLevels>
-NodePtr stitch(RowScope& rows, Arguments& arguments) {
+NodePtr make_stitch(const NodePtr& input, const char* name, std::size_t most_levels) {
   return make_lifetime_node(
-      rows.node(), {.name = std::string(arguments.function()),
-                    .pace = LifetimeOperator::Pace::by_start,
-                    .columns = {.key = members(ColumnSet(rows.node()->schema().size(), true))},
-                    .lifetimes = Lifetimes::unknown,
-                    .warning = warn_of_endless_events,
-                    .lookback = Lookback{Lookback::Kind::merges},
-                    .make = [](const LifetimeColumns& columns, const OperatorContext& context) {
-                      return std::make_unique<Stitch>(kMostLevels, columns, context);
-                    }});
+      input, {.name = name,
+              .pace = LifetimeOperator::Pace::by_start,
+              .columns = {.key = members(ColumnSet(input->schema().size(), true))},
+              .warning = warn_of_endless_events,
+              .lookback = Lookback{Lookback::Kind::merges},
+              .make = [=](const LifetimeColumns& columns, const OperatorContext& context) {
+                return std::make_unique<Stitch>(most_levels, columns, context);
+              }});
 }
 
 }  // namespace
 
-StreamFunction distinct_function() { return {{"distinct", "distinct(x)"}, stitch<1>, true}; }
+NodePtr make_distinct(const NodePtr& input) { return make_stitch(input, "distinct", 1); }
 
-StreamFunction stitch_function() { return {{"stitch", "stitch(x)"}, stitch<SIZE_MAX>, true}; }
+StreamFunction distinct_function() {
+  return {
+      .signature = {"distinct", "distinct(x)"},
+      .build = [](RowScope& rows, Arguments& /*arguments*/) { return make_distinct(rows.node()); },
+      .merges = true,
+      .is_relational = true};
+}
+
+StreamFunction stitch_function() {
+  return {.signature = {"stitch", "stitch(x)"},
+          .build =
+              [](RowScope& rows, Arguments& /*arguments*/) {
+                return make_stitch(rows.node(), "stitch", SIZE_MAX);
+              },
+          .merges = true};
+}
 
 }  // namespace whilst

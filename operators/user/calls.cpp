@@ -43,7 +43,7 @@ UntypedStream aggregated(const UntypedStream& rows, const Window& window, std::s
     Row items = row.slice(0, row.size() - 1);
     const std::vector<Expr> key = values_of(items);
     items.add("rows", aggregate_call(function, {row.at(key.size())}));
-    return Selection{items, key, window};
+    return Selection{.items = items, .keys = key, .window = window, .needs_rows = true};
   });
 }
 
@@ -223,7 +223,7 @@ Stream<> call_for_each_row(const UntypedStream& stream, const std::vector<Place>
     return read;
   };
   const auto expansion = std::make_shared<const Expansion>(
-      Expansion{step.kind, step.detail, step.contract->written(), make});
+      Expansion{step.kind, step.detail, step.contract->written(), make, true});
   return results_of(expanded(stream, expansion, arguments), places, *step.contract);
 }
 

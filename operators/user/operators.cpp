@@ -97,10 +97,13 @@ Stream<> reduce(const Side& input, const Window& window, const Reducer& reducer,
   return call_for_each_group(packed_rows(input, 0, *step.contract), window, step);
 }
 
-Stream<> combine(const std::vector<Side>& sides, const Combiner& combiner, const Clauses& clauses) {
+Stream<> combine(const std::vector<Side>& given, const Combiner& combiner, const Clauses& clauses) {
   using enum CombinerMode;
   constexpr std::size_t kMostSides = 1000;
   const CombinerMode mode = combiner.mode;
+  std::vector<Side> sides = given;
+  for (Side& side : sides)
+    side.stream = detail::UntypedStream(side.stream.state().to_meet_others());
   if (sides.size() < 2 || sides.size() > (mode == full ? kMostSides : 2)) {
     throw QueryError("combiner " + quote(combiner.name) +
                      (mode == full ? " takes from 2 to 1000 sides"

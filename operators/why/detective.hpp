@@ -62,6 +62,7 @@ class Detective {
   Findings records(const InputNode& input, const Event& event);
   Findings projected_from(const ProjectNode& project, const Event& event, Span span);
   Findings changed_from(const PlanNode& node, const Event& event, Span span);
+  Findings follows_from(const PlanNode& node, const Event& event);
   Findings merged_from(const PlanNode& node, const Event& event, Span span);
   Findings aggregated_from(const AggregateNode& aggregate, const Event& event, Span span);
   Findings members_of(const AggregateNode& aggregate, const Event& event, const Batch& rows,

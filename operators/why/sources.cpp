@@ -38,6 +38,7 @@ Findings Detective::find_sources(const PlanNode& node, const Event& event, Span 
   const Lookback::Kind kind = node.lookback().kind;
   if (kind == Lookback::Kind::nothing)
     return lead(fmt::format("{}: {}", node.kind(), wording_.event(node, event)));
+  if (kind == Lookback::Kind::follows) return follows_from(node, event);
   return kind == Lookback::Kind::merges ? merged_from(node, event, span)
                                         : changed_from(node, event, span);
 }
@@ -133,6 +134,15 @@ Findings Detective::merged_from(const PlanNode& node, const Event& event, Span s
   return under_title(node, sources_of_all(input, find(input, key, Bounds::live_in(span)), span));
 }
 
+Findings Detective::follows_from(const PlanNode& node, const Event& event) {
+  const Terms key = key_terms(node, event);
+  const Batch before = latest_events(node, key, event.start);
+  const Batch last = before.empty() ? before : before.slice(before.size() - 1, 1);
+  return under_title(node, step("the last before it is",
+                                sources_of_all(*node.inputs()[0], last, Span::at(kAlways))) +
+                               step("not counted", lost_before(node, key, {event.life()})));
+}
+
 Findings Detective::aggregated_from(const AggregateNode& aggregate, const Event& event, Span span) {
   const Terms key = have_values(columns_passed_on(aggregate), event.values);
   Bounds counted = Bounds::live_in(aggregate.window().starts ? event.life() : event.during(span));
@@ -143,6 +153,11 @@ Findings Detective::aggregated_from(const AggregateNode& aggregate, const Event&
     counted = {{rows.size() < latest ? kAlways : rows.starts[0], event.during(span).last}};
   } else {
     rows = find(*aggregate.inputs()[0], key, Bounds::live_in(event.life()));
+  }
+  if (rows.empty() && aggregate.always_answers()) {
+    const std::string title = "aggregate of no rows: " + wording_.event(aggregate, event);
+    const Findings lost = lost_before(aggregate, key, Bounds::live_in(event.life()));
+    return step(title, lost.empty() ? lead("its input has none") : lost);
   }
   return step(
       fmt::format("aggregate of {} over {}: {}", count_of(rows.size(), "row"),

@@ -72,6 +72,7 @@ Findings Detective::find_stops(const PlanNode& node, const Question& question) {
   }
   switch (node.lookback().kind) {
     case Lookback::Kind::each: return stops_at_change(node, question);
+    case Lookback::Kind::follows:
     case Lookback::Kind::merges: return under_title(node, stops_at_merge(node, question));
     case Lookback::Kind::replaces: return stops_at_latest(node, question);
     case Lookback::Kind::nothing: break;

@@ -38,7 +38,7 @@ TEST(Numbers, WhatIsWrittenReadsBack) {
   for (int i = 0; i < 20'000; ++i) {
     const auto word = static_cast<std::int64_t>(random.index(SIZE_MAX)) >> random.index(64);
     ASSERT_EQ(parse_scaled(written(write_scaled, word, kSecond), kSecond).value, word);
-    ASSERT_EQ(parse_timestamp(written(write_timestamp, word)).value, word);
+    ASSERT_EQ(parse_iso_time(written(write_timestamp, word)).time.value, word);
     const auto real = std::bit_cast<double>(word);
     if (std::isnan(real)) continue;
     ASSERT_EQ(parse_real(written(write_real, real)), real);
@@ -53,7 +53,7 @@ TEST(Times, AgreeWithTheCLibrary) {
     std::string text(32, '\0');
     text.resize(std::strftime(text.data(), text.size(), "%FT%TZ", ::gmtime_r(&seconds, &parts)));
     ASSERT_EQ(written(write_timestamp, seconds * kSecond), text);
-    ASSERT_EQ(parse_timestamp(text).value, seconds * kSecond);
+    ASSERT_EQ(parse_iso_time(text).time.value, seconds * kSecond);
   }
 }
 
@@ -61,13 +61,13 @@ TEST(Times, HaveManySpellings) {
   for (const char* text :
        {"1970-01-02", "1970-01-02 00:00", "1970-01-02T01:00:00+01:00", "1970-01-01T18:30-0530",
         "1970-01-01T24:00:00Z", "1970-01-02 00:00:00.000 UTC"}) {
-    EXPECT_EQ(parse_timestamp(text).value, 86'400 * kSecond) << text;
+    EXPECT_EQ(parse_iso_time(text).time.value, 86'400 * kSecond) << text;
   }
   for (const char* text : {"2026-02-29", "2026-1-1", "2026-01-01T25:00", "01/02/2026", "2026"}) {
-    EXPECT_EQ(parse_timestamp(text).status, Status::invalid) << text;
+    EXPECT_EQ(parse_iso_time(text).time.status, Status::invalid) << text;
   }
-  EXPECT_EQ(parse_timestamp("9999-12-31").status, Status::too_large);
-  EXPECT_EQ(parse_timestamp("0001-01-01").status, Status::too_small);
+  EXPECT_EQ(parse_iso_time("9998-12-31").time.status, Status::too_large);
+  EXPECT_EQ(parse_iso_time("0001-01-01").time.status, Status::too_small);
 }
 
 TEST(Times, DurationsAddTheirParts) {

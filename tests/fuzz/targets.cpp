@@ -39,7 +39,7 @@ using MakeParser = std::function<std::unique_ptr<RecordParser>(TextBuffer&, Fiel
 /// All that was read, as text. Types are inferred on the way.
 std::string records_in(std::string_view bytes, std::size_t piece, const MakeParser& make_parser) {
   Settings settings;
-  Survey survey(TimeOptions::read(settings));
+  Survey survey(TimeOptions::read(settings), nullptr, true);
   TextBuffer buffer;
   const auto parser = make_parser(buffer, survey.fields());
   std::string all;
@@ -72,6 +72,7 @@ void fuzz_records(std::string_view bytes, const MakeParser& make_parser) {
 void fuzz_csv(std::string_view bytes) {
   CsvOptions options;
   options.header = bytes.size() % 3 != 0;
+  options.is_all_at_hand = bytes.size() % 2 == 0;
   options.skip = bytes.size() % 5 == 0 ? 1 : 0;
   fuzz_records(bytes, [&](TextBuffer& buffer, FieldMap& fields) {
     return make_csv_parser(buffer, fields, options);
@@ -97,7 +98,7 @@ void fuzz_time(std::string_view text, const CellReader& reader) {
             "a time is refused with no reason");
   }
   if (const Parsed time = reader.time(cell, TimeKind::calendar); time.has_value()) {
-    require(parse_timestamp(written(write_timestamp, time.value)).value == time.value,
+    require(parse_iso_time(written(write_timestamp, time.value)).time.value == time.value,
             "a time does not read back");
   }
   if (const Parsed length = reader.length(cell, TimeKind::calendar);
@@ -121,10 +122,10 @@ CellReader reader_with(std::initializer_list<std::pair<const char*, const char*>
 
 void fuzz_times(std::string_view text) {
   static const std::array readers = {
-      reader_with({}),
+      reader_with({}), reader_with({{"unit", "excel"}, {"date_order", "dmy"}}),
       reader_with({{"time_zone", "Australia/Lord_Howe"}, {"unit", "d"}, {"decimal_mark", ","}}),
       reader_with({{"time_zone", "America/New_York"}, {"time_format", "%d/%m/%Y %H:%M:%S.%f"}})};
-  for (const CellReader& reader : readers) fuzz_time(text, reader);
+  for (const CellReader& reader : readers) fuzz_time(text, reader.at({}));
 }
 
 }  // namespace

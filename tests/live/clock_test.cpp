@@ -71,7 +71,7 @@ TEST_F(LiveInput, TheClockRaisesAnAlarmWhenEventsStop) {
   producer("beats").point(kBegin + 31s, 7);
   pass(2s);
   EXPECT_THAT(take_edges(), ElementsAre(closes(30s, 31s, 7)));
-  EXPECT_THAT(rejects_, ElementsAre(HasSubstr("`delay = 3000000001ns` would have admitted it")));
+  EXPECT_THAT(rejects_, ElementsAre(HasSubstr("`delay = 4s` would have admitted it")));
 }
 
 TEST_F(LiveInput, TheClockMakesNothingLateThatIsStillQueued) {

@@ -56,5 +56,38 @@ TEST_F(StoredVersion1, TheStateGoesOn) {
             "end,30Z,35Z,a,1,1.5,9\nend,35Z,40Z,a,1,1.5,\nend,45Z,50Z,b,1,2.0,\n");
 }
 
+/// A query that is planned otherwise today: it has a HAVING with no key, and two outputs that read
+/// different columns. The server was stopped once and then killed.
+class StoredVersion1Plan : public Served {
+ protected:
+  StoredVersion1Plan() {
+    std::filesystem::copy(source("tests/stored/1-plan"), path(""),
+                          std::filesystem::copy_options::recursive);
+    options_.state = path("state");
+  }
+};
+
+TEST_F(StoredVersion1Plan, TheStateGoesOnUnderThePlanThatSavedIt) {
+  start(read("query.sql"));
+  EXPECT_THAT(log(), HasSubstr("goes on under the plan that saved it"));
+  connect("hits").send_and_sync(R"({"$cti":40})");
+  stop();
+  start(read("query.sql"));
+  connect("hits").send_and_sync(R"({"time":41,"host":"c","ms":3})"
+                                "\n"
+                                R"({"$cti":60})");
+  EXPECT_EQ(read("few.csv"), "start,end,n\n0,10,1\n20,30,2\n40,50,1\n");
+  EXPECT_EQ(read("slow.csv"), "start,end,ms\n1,2,5\n21,22,7\n22,23,9\n41,42,3\n");
+}
+
+TEST_F(StoredVersion1Plan, AResetTakesUpTheNewPlan) {
+  options_.resets_on_change = true;
+  start(read("query.sql"));
+  connect("hits").send_and_sync(R"({"time":41,"host":"c","ms":"?"})"
+                                "\n"
+                                R"({"$cti":60})");
+  EXPECT_THAT(read("few.csv"), testing::EndsWith("40,50,1\n"));
+}
+
 }  // namespace
 }  // namespace whilst::test

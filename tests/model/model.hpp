@@ -89,6 +89,7 @@ Events shift(const Events& input, Time length);
 Events lasting(const Events& input, const std::function<Wide(const Values&)>& length);
 Events extend(const Events& input, Time length);
 Events sustained(const Events& input, Time length);
+Events sustained_by_key(const Events& input, Time length, const Key& key);
 Events forever(Events input);
 Events at_end(const Events& input);
 Events chop(const Events& input, Time size, Time offset);
@@ -114,7 +115,14 @@ Events combine_by_row(const Events& rows, const Events& others, const Matches& s
 // model_windows.cpp. Each takes the events of one group.
 Wide round_down(Wide time, Time size, Time offset);
 Events snapshots(const Events& group, const Summarize& summarize);
+/// Without the events that would be in a window which starts before the range of time.
+Events within_hops(Events group, Time size, Time hop, Time offset);
 Events hops(const Events& group, Time size, Time hop, Time offset, const Summarize& summarize);
+/// The windows that hold no start, and begin after `after` and before `before`. They have no
+/// values.
+Events empty_hops(const Events& group, Time size, Time hop, Time offset, Wide after, Wide before);
+/// From each time that the group ceases to be live, until it is again or `length` has passed.
+Events spans_after(const Events& group, Time length);
 Events sessions(const Events& group, Time gap, const Summarize& summarize);
 Events last_n(const Events& group, std::size_t count, bool by_n, const Summarize& summarize);
 Events overall(const Events& group, const Summarize& summarize);

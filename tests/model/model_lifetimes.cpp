@@ -34,6 +34,18 @@ Events shift(const Events& input, Time length) { return moved(input, length, len
 Events extend(const Events& input, Time length) { return moved(input, 0, length); }
 Events sustained(const Events& input, Time length) { return moved(input, length, 0); }
 
+Events sustained_by_key(const Events& input, Time length, const Key& key) {
+  Events results;
+  for (const auto& [unused, group] : by_key(input, key)) {
+    const Events runs =
+        parts_where({kAlways, kForever, {}}, group, [](std::size_t live) { return live > 0; });
+    for (const Event& event : group)
+      results = union_all(results, parts_where(event, sustained(runs, length),
+                                               [](std::size_t live) { return live > 0; }));
+  }
+  return results;
+}
+
 Events lasting(const Events& input, const std::function<Wide(const Values&)>& length) {
   Events results;
   for (const Event& event : with_finite_starts(input)) {

@@ -34,20 +34,44 @@ Events snapshots(const Events& group, const Summarize& summarize) {
   return results;
 }
 
+Events within_hops(Events group, Time size, Time hop, Time offset) {
+  std::erase_if(group, [=](const Event& event) {
+    const Wide first = round_down(Wide{event.start} - size, hop, offset) + hop;
+    return event.start == kAlways || first <= kAlways;
+  });
+  return group;
+}
+
 Events hops(const Events& group, Time size, Time hop, Time offset, const Summarize& summarize) {
   std::map<Wide, std::vector<Values>> windows;
-  for (const Event& event : with_finite_starts(group)) {
-    std::vector<Wide> starts;
+  for (const Event& event : within_hops(group, size, hop, offset)) {
     for (Wide start = round_down(event.start, hop, offset); start + size > event.start;
          start -= hop)
-      starts.push_back(start);
-    if (!starts.empty() && starts.back() <= kAlways) continue;
-    for (const Wide start : starts) windows[start].push_back(event.values);
+      windows[start].push_back(event.values);
   }
   Events results;
   for (const auto& [start, rows] : windows)
     results.push_back({static_cast<Time>(start), as_end(start + size), summarize(rows)});
   return results;
+}
+
+Events empty_hops(const Events& group, Time size, Time hop, Time offset, Wide after, Wide before) {
+  Events windows;
+  for (Wide start = round_down(after, hop, offset) + hop; start < std::min<Wide>(before, kForever);
+       start += hop) {
+    const auto is_in = [=](const Event& e) { return start <= e.start && e.start < start + size; };
+    if (std::ranges::none_of(group, is_in))
+      windows.push_back({static_cast<Time>(start), as_end(start + size), {}});
+  }
+  return windows;
+}
+
+Events spans_after(const Events& group, Time length) {
+  Events spans =
+      parts_where({kAlways, kForever, {}}, group, [](std::size_t live) { return live == 0; });
+  spans = with_finite_starts(spans);
+  for (Event& span : spans) span.end = std::min(span.end, as_end(Wide{span.start} + length));
+  return spans;
 }
 
 Events sessions(const Events& group, Time gap, const Summarize& summarize) {

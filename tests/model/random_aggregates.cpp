@@ -101,10 +101,16 @@ struct Summary {
   Summarize of;
 };
 
+/// The one whose `n` has a value for no rows.
+Summary plain_summary() {
+  return {"max(k) AS k, min(s) AS s, sum(x) AS x, count(*) AS n",
+          [](const Symbols& l) { return row<Values>(max(l.k), min(l.s), sum(l.x), count()); },
+          sums};
+}
+
 Summary random_summary(Random& random) {
   return random.among<Summary>({
-      {"max(k) AS k, min(s) AS s, sum(x) AS x, count(*) AS n",
-       [](const Symbols& l) { return row<Values>(max(l.k), min(l.s), sum(l.x), count()); }, sums},
+      plain_summary(),
       {"sum(k) FILTER (WHERE n > 1) AS k, top_k(n, 2)::STRING AS s, quantile(n, 0.25) AS x, "
        "count(DISTINCT k) AS n",
        [](const Symbols& l) {
@@ -123,14 +129,105 @@ Summary random_summary(Random& random) {
 }
 
 RandomWindow hopping(std::string sql, Window window, Time size, Time step, Time offset) {
-  return {std::move(sql), std::move(window),
+  return {std::move(sql),
+          std::move(window),
           [=](const Events& in, const Summarize& summarize) {
             return hops(in, size, step, offset, summarize);
           },
           [=](Time cti, const Events& /*in*/, const Events& /*out*/) {
             return static_cast<Time>(
                 std::clamp<Wide>(round_down(Wide{cti} - size, step, offset) + step, kAlways, cti));
-          }};
+          },
+          false,
+          std::array{size, step, offset}};
+}
+
+RandomWindow filled(RandomWindow window, Time length) {
+  const auto [size, step, offset] = window.grid.value();
+  window.sql.insert(window.sql.size() - 1,
+                    fmt::format("{}fill => {}", size == 0 ? "" : ", ", length));
+  window.window = window.window.fill(length);
+  window.of = [=, of = window.of, size = size, step = step, offset = offset](
+                  const Events& in, const Summarize& summarize) {
+    const Events counted = size == 0 ? Events() : within_hops(in, size, step, offset);
+    Events empty = size == 0 ? spans_after(in, length) : Events();
+    for (const Event& event : counted) {
+      for (const Event& each :
+           empty_hops(counted, size, step, offset, event.start, Wide{event.start} + length)) {
+        if (std::ranges::count(empty, each) == 0) empty.push_back(each);
+      }
+    }
+    return union_all(of(in, summarize), empty);
+  };
+  return window;
+}
+
+/// An OVERALL() that may have to answer for no rows promises nothing until it has one.
+Time held_until_first(Time cti, const Events& in, const Events& /*out*/) {
+  const Time held = held_by(forever(in), cti);
+  return held < cti ? held : kAlways;
+}
+
+RandomQuery aggregated(const RandomQuery& a, const RandomKey& key, const Summary& summary,
+                       const RandomWindow& window, bool answers_for_none = false) {
+  const std::string groups = key.sql + (window.sql.empty() ? "" : ", ") + window.sql;
+  const auto build = [=](const Typed& in) {
+    if (!window.sql.empty())
+      return in.aggregate(window.window, key.traced, summary.traced, ordering(window.by_n));
+    return key.sql.empty() ? in.select(summary.traced)
+                           : in.aggregate(window.window, key.traced, summary.traced);
+  };
+  const auto evaluate = [=](const Events& in) {
+    Events results = in.empty() && answers_for_none ? Events{{kAlways, kForever, {}}} : Events();
+    for (const auto& [unused, group] : by_key(in, key.of))
+      results = union_all(results, window.of(group, summary.of));
+    return results;
+  };
+  return then(a, {fmt::format("SELECT {} FROM {} {}", summary.sql, a.sql,
+                              groups.empty() ? "" : "GROUP BY" + groups.substr(1)),
+                  build,
+                  evaluate,
+                  true,
+                  {.times = !window.sql.empty() || key.sql.empty()},
+                  window.progress});
+}
+
+template <class Test>
+RandomWindow window_that(Random& random, Test test) {
+  for (;;) {
+    if (RandomWindow window = random_window(random, true); test(window)) return window;
+  }
+}
+
+RandomKey key_that_is(Random& random, bool is_empty) {
+  for (;;) {
+    if (RandomKey key = random_key(random); key.sql.empty() == is_empty) return key;
+  }
+}
+
+/// As other rows see them.
+RandomQuery totals_as_table(Random& random, int depth) {
+  RandomQuery totals =
+      aggregated(random_query(random, depth), key_that_is(random, false), plain_summary(),
+                 window_that(random, std::mem_fn(&RandomWindow::is_overall)));
+  if (random.one_in(2)) totals = random_filter(random, totals);
+  return then(totals, {.sql = "SELECT * FROM " + totals.sql,
+                       .build = std::identity(),
+                       .evaluate =
+                           [](Events rows) {
+                             for (Event& row : rows) row = {kAlways, kForever, row.values};
+                             return rows;
+                           },
+                       .progress = [](Time /*cti*/, const Events& /*in*/,
+                                      const Events& /*out*/) { return kAlways; }});
+}
+
+Events empty_groups(const Events& in, const Events& observed, const RandomWindow& window) {
+  const auto [size, step, offset] = window.grid.value();
+  if (observed.empty()) return {};
+  if (size == 0) return parts_where(observed[0], in, [](std::size_t live) { return live == 0; });
+  return empty_hops(within_hops(in, size, step, offset), size, step, offset,
+                    Wide{observed[0].start} - 1, Wide{observed[0].end} - size + 1);
 }
 
 }  // namespace
@@ -141,8 +238,8 @@ RandomWindow random_window(Random& random, bool says_order) {
   const Time offset = random.among({0, 2, -13});
   const bool by_n = random.one_in(3);
   return random.among<RandomWindow>({
-      {"", snapshot(), snapshots},
-      {"SNAPSHOT()", snapshot(), snapshots},
+      {"", snapshot(), snapshots, {}, false, std::array<Time, 3>{}},
+      {"SNAPSHOT()", snapshot(), snapshots, {}, false, std::array<Time, 3>{}},
       hopping(fmt::format("TUMBLE({}, {})", size, offset), tumble(size, offset), size, size,
               offset),
       hopping(fmt::format("HOP({}, {}, {})", size, step, offset), hop(size, step, offset), size,
@@ -162,27 +259,56 @@ RandomWindow random_window(Random& random, bool says_order) {
   });
 }
 
-RandomQuery random_aggregate(Random& random, const RandomQuery& a) {
+RandomQuery random_aggregate(Random& random, const RandomQuery& a, bool in_group) {
   const RandomKey key = random_key(random);
-  const Summary summary = random_summary(random);
-  const RandomWindow window = random_window(random, true);
-  const std::string groups = key.sql + (window.sql.empty() ? "" : ", ") + window.sql;
-  const auto build = [=](const Typed& in) {
-    return in.aggregate(window.window, key.traced, summary.traced, ordering(window.by_n));
+  RandomWindow window = random_window(random, true);
+  if (window.grid && !window.sql.empty() && random.one_in(3))
+    return aggregated(a, key, plain_summary(), filled(window, random.among({1, 5, 12})));
+  if (!window.is_overall()) return aggregated(a, key, random_summary(random), window);
+  if (in_group || !key.sql.empty())
+    return with_own_spans(aggregated(a, key, random_summary(random), window));
+  window.progress = held_until_first;
+  return with_own_spans(aggregated(a, key, plain_summary(), window, true));
+}
+
+RandomQuery random_query_of_absence(Random& random, int depth) {
+  RandomQuery a = random_query(random, depth);
+  while (a.has_group_apply) a = random_query(random, depth);
+  const RandomWindow window =
+      window_that(random, [](const RandomWindow& each) { return each.grid.has_value(); });
+  const RandomQuery all = aggregated(a, key_that_is(random, true), plain_summary(), window);
+  const std::int64_t limit = random.among({1, 2, 4});
+  RandomQuery query = all;
+  query.sql.insert(query.sql.size() - 1, fmt::format(" HAVING count(*) < {}", limit));
+  query.has_having = true;
+  query.evaluate = [=](const Bags& bags) {
+    Events inputs;
+    for (const Events& input : bags.inputs) inputs = union_all(inputs, input);
+    const Outcome in = a.evaluate(bags);
+    const Events few =
+        filter(window.of(in.events, sums), [=](const Values& row) { return row.n < limit; });
+    return Outcome{
+        union_all(few, empty_groups(in.events, observed(inputs), window)), [=](const Ctis& ctis) {
+          const Time cti = std::min(in.progress(ctis), observed_until(inputs, ctis));
+          return window.progress && cti != kAlways && cti != kForever ? window.progress(cti, {}, {})
+                                                                      : cti;
+        }};
   };
-  const auto evaluate = [=](const Events& in) {
-    Events results;
-    for (const auto& [unused, group] : by_key(in, key.of))
-      results = union_all(results, window.of(group, summary.of));
-    return results;
-  };
-  return then(a, {fmt::format("SELECT {} FROM {} {}", summary.sql, a.sql,
-                              groups.empty() ? "" : "GROUP BY" + groups.substr(1)),
-                  build,
-                  evaluate,
-                  true,
-                  {.times = !window.sql.empty()},
-                  window.progress});
+  return query;
+}
+
+RandomQuery random_query_of_totals(Random& random, int depth) {
+  const RandomQuery totals = totals_as_table(random, depth);
+  switch (random.below(5)) {
+    case 0:
+      return aggregated(totals, key_that_is(random, true), plain_summary(),
+                        {"", snapshot(), snapshots}, true);
+    case 1:
+      return then(totals, {"SELECT DISTINCT * FROM " + totals.sql, &Typed::distinct,
+                           [](const Events& in) { return stitch(in, 1); }});
+    case 2: return random_relational_join(random, random_query(random, depth), totals);
+    default: return random_relational_join(random, totals, totals_as_table(random, depth));
+  }
 }
 
 }  // namespace whilst::model

@@ -211,6 +211,10 @@ RandomQuery random_filter(Random& random, const RandomQuery& a) {
                   false});
 }
 
+RandomQuery random_relational_join(Random& random, const RandomQuery& a, const RandomQuery& b) {
+  return random.among({inner, outer, anti_or_semi, right_or_full})(random, a, b);
+}
+
 RandomQuery random_join(Random& random, const RandomQuery& a, const RandomQuery& b,
                         bool same_group) {
   // The last two give events of the right side, which must then have a group.

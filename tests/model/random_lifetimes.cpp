@@ -48,6 +48,17 @@ RandomQuery held(Random& random, const RandomQuery& a) {
                   [=](const Events& in) { return sustained(in, length); }, true, kShowsEnds});
 }
 
+RandomQuery held_by_key(Random& random, const RandomQuery& a) {
+  const Time length = random.among({1, 4, 9});
+  const RandomKey key = random_key(random);
+  return then(a,
+              {call_sql("sustained", a, then_sql(length) + (key.sql.empty() ? ", true" : key.sql)),
+               [=](const Typed& in) { return in.sustained(length, key.traced); },
+               [=](const Events& in) { return sustained_by_key(in, length, key.of); },
+               true,
+               {true, true}});
+}
+
 RandomQuery with_new_ends(Random& random, const RandomQuery& a) {
   const auto model = [](const std::function<Wide(const Values&)>& length) {
     return [=](const Events& in) { return lasting(in, length); };
@@ -64,18 +75,6 @@ RandomQuery with_new_ends(Random& random, const RandomQuery& a) {
                   {call_sql("at_end", a), &Typed::at_end, at_end, true, kShowsEnds},
                   {call_sql("forever", a), &Typed::forever, forever, false},
               }));
-}
-
-/// With nothing more to come, `observed()` would end at the last time that has been seen.
-Time observed_until(const Events& all, const Ctis& ctis) {
-  const Time cti = std::ranges::min(ctis);
-  Time last_seen = kAlways;
-  for (const Event& event : all) {
-    for (const Time time : {event.start, event.end}) {
-      if (time < cti) last_seen = std::max(last_seen, time);
-    }
-  }
-  return last_seen == kAlways || cti == kForever ? cti : last_seen;
 }
 
 RandomQuery while_observed(const RandomQuery& a) {
@@ -188,10 +187,27 @@ RandomQuery with_times_read(Random& /*random*/, const RandomQuery& a) {
 
 }  // namespace
 
+/// With nothing more to come, `observed()` would end at the last time that has been seen.
+Time observed_until(const Events& all, const Ctis& ctis) {
+  const Time cti = std::ranges::min(ctis);
+  Time last_seen = kAlways;
+  for (const Event& event : all) {
+    for (const Time time : {event.start, event.end}) {
+      if (time < cti) last_seen = std::max(last_seen, time);
+    }
+  }
+  return last_seen == kAlways || cti == kForever ? cti : last_seen;
+}
+
+RandomQuery with_own_spans(const RandomQuery& totals) {
+  return then(totals, {call_sql("shift", totals, then_sql(0)),
+                       [](const Typed& in) { return in.shift(0); }, std::identity()});
+}
+
 RandomQuery random_lifetimes(Random& random, const RandomQuery& a) {
-  return random.among({shifted, extended, held, with_new_ends, with_new_ends, with_new_ends,
-                       chopped, with_latest, lagged, lagged_twins, stitched, with_times_read})(
-      random, a);
+  return random.among({shifted, extended, held, held_by_key, with_new_ends, with_new_ends,
+                       with_new_ends, chopped, with_latest, lagged, lagged_twins, stitched,
+                       with_times_read})(random, a);
 }
 
 }  // namespace whilst::model

@@ -78,7 +78,7 @@ class Trial {
   Trial(Random& random, const RandomQuery& query, const Bags& bags)
       : random_(random),
         query_(query),
-        uses_builder_(query.has_group_apply || random.one_in(2)),
+        uses_builder_(query.has_group_apply || (!query.has_having && random.one_in(2))),
         output_{random.among({Shape::interval, Shape::edge, Shape::point}), random.one_in(5)} {
     Bags marked;
     for (std::size_t i = 0; i < kInputs; ++i) {
@@ -248,28 +248,47 @@ std::size_t run_trial(Random& random, const RandomQuery& query, Bags& bags) {
   }
 }
 
-class RandomQueries : public testing::TestWithParam<int> {};
-
-TEST_P(RandomQueries, EqualTheModelAndComeOnTime) {
+void check_queries(int part, const std::function<RandomQuery(Random&, int seed)>& make) {
   const test::OnTarget target(
-      test::vector_targets()[static_cast<std::size_t>(GetParam()) % test::vector_targets().size()]);
+      test::vector_targets()[static_cast<std::size_t>(part) % test::vector_targets().size()]);
   std::size_t results = 0;
-  for (int i = 0; i < kQueriesPerTest && !HasFailure(); ++i) {
-    const int seed = GetParam() * kQueriesPerTest + i;
+  for (int i = 0; i < kQueriesPerTest && !testing::Test::HasFailure(); ++i) {
+    const int seed = part * kQueriesPerTest + i;
     Random random(static_cast<std::uint64_t>(seed));
-    const RandomQuery query = random_query(random, 1 + seed % 4);
+    const RandomQuery query = make(random, seed);
     SCOPED_TRACE(fmt::format("seed {}: {}", seed, query.sql));
     const Time origin = random.among<Time>({0, 0, -50, kAlways + 2, kForever - 61});
     Bags bags;
     for (Events& bag : bags.inputs) bag = random_events(random, origin);
-    for (int run = 0; run < kRunsPerQuery && !HasFailure(); ++run)
+    for (int run = 0; run < kRunsPerQuery && !testing::Test::HasFailure(); ++run)
       results += run_trial(random, query, bags);
   }
   EXPECT_GT(results, 2 * kQueriesPerTest * kRunsPerQuery)
       << "the queries give too little to show anything";
 }
 
+class RandomQueries : public testing::TestWithParam<int> {};
+
+TEST_P(RandomQueries, EqualTheModelAndComeOnTime) {
+  check_queries(GetParam(),
+                [](Random& random, int seed) { return random_query(random, 1 + seed % 4); });
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomQueries, testing::Range(0, 50));
+
+class RandomLastSteps : public testing::TestWithParam<int> {};
+
+TEST_P(RandomLastSteps, AHavingWithNoKeySeesEmptyGroups) {
+  check_queries(GetParam(),
+                [](Random& random, int seed) { return random_query_of_absence(random, seed % 3); });
+}
+
+TEST_P(RandomLastSteps, TotalsAreATableWhereTheyMeetOtherRows) {
+  check_queries(GetParam(),
+                [](Random& random, int seed) { return random_query_of_totals(random, seed % 2); });
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomLastSteps, testing::Range(0, 4));
 
 }  // namespace
 }  // namespace whilst::model

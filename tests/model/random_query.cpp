@@ -139,7 +139,7 @@ RandomQuery random_query(Random& random, int depth, bool in_group) {
   if (choice < 2) return random_filter(random, a);
   if (choice < 3) return projected(a);
   if (choice < 7) return random_lifetimes(random, a);
-  if (choice < 9) return random_aggregate(random, a);
+  if (choice < 9) return random_aggregate(random, a, in_group);
   if (choice < 10) return grouped(random, a, random_query(random, std::min(depth, 2), true));
   if (choice < 12) return random_reshaping(random, a);
   if (choice < 14)

@@ -47,9 +47,14 @@ struct RandomQuery {
   /// SQL has no group_apply.
   bool has_group_apply = false;
   Demands demands{};
+  /// The builder has no HAVING.
+  bool has_having = false;
 };
 
 RandomQuery random_query(test::Random& random, int depth, bool in_group = false);
+/// One whose last step has a HAVING with no key, or puts totals together with other rows.
+RandomQuery random_query_of_absence(test::Random& random, int depth);
+RandomQuery random_query_of_totals(test::Random& random, int depth);
 
 // The rest is for the files that make the steps of a query.
 
@@ -94,7 +99,16 @@ struct RandomWindow {
   std::function<Events(const Events&, const Summarize&)> of;
   std::function<Time(Time cti, const Events& in, const Events& out)> progress{};
   bool by_n = false;
+  /// For those that take `fill`: the size, the hop and the offset, or no size for snapshots.
+  std::optional<std::array<Time, 3>> grid{};
+
+  bool is_overall() const { return sql == "OVERALL()"; }
 };
+
+/// The least CTI of `observed()`.
+Time observed_until(const Events& all, const Ctis& ctis);
+/// Makes totals events with their spans, as any function of lifetimes does.
+RandomQuery with_own_spans(const RandomQuery& totals);
 
 /// `says_order` is whether its SQL has the `order_by`.
 RandomWindow random_window(test::Random& random, bool says_order);
@@ -104,7 +118,10 @@ RandomQuery random_filter(test::Random& random, const RandomQuery& a);
 RandomQuery random_join(test::Random& random, const RandomQuery& a, const RandomQuery& b,
                         bool same_group);
 RandomQuery random_lifetimes(test::Random& random, const RandomQuery& a);
-RandomQuery random_aggregate(test::Random& random, const RandomQuery& a);
+/// A join that is plain SQL at each instant.
+RandomQuery random_relational_join(test::Random& random, const RandomQuery& a,
+                                   const RandomQuery& b);
+RandomQuery random_aggregate(test::Random& random, const RandomQuery& a, bool in_group);
 /// Pairs, explode, a processor or a reducer.
 RandomQuery random_reshaping(test::Random& random, const RandomQuery& a);
 RandomQuery random_combiner(test::Random& random, const RandomQuery& a, const RandomQuery& b);

@@ -178,7 +178,9 @@ RandomQuery reduced(Random& random, const RandomQuery& a) {
                                        true,
                                        {.times = !window.sql.empty(), .edge_ids = true},
                                        window.progress});
-  return then(windows, {"SELECT * FROM " + windows.sql, std::identity(), emitted});
+  const RandomQuery rows =
+      then(windows, {"SELECT * FROM " + windows.sql, std::identity(), emitted});
+  return window.is_overall() ? with_own_spans(rows) : rows;
 }
 
 Events combined(CombinerMode mode, const PlainKey& key, std::vector<Events> sides, bool by_n) {

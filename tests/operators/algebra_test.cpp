@@ -135,6 +135,8 @@ TEST_F(Algebra, APlanListsItsWarnings) {
               ElementsAre(Warning::Kind::growing_state));
   EXPECT_THAT(kinds(samples_.at_start().sustained(5)), ElementsAre(Warning::Kind::doubtful_result));
   EXPECT_THAT(kinds(samples_.aggregate(snapshot(), kHost, kPeak).distinct().sustained(5)),
+              ElementsAre(Warning::Kind::doubtful_result));
+  EXPECT_THAT(kinds(samples_.aggregate(snapshot(), kHost, kPeak).sustained(5, kHost)),
               ElementsAre());
 }
 

@@ -36,7 +36,9 @@ Options of an input, for --with:
   empty                    point or drop, where end = start
   format                   jsonl, json, csv, tsv or lines (default: by extension, else jsonl)
   rows                     where JSON has its rows, as in $.items[*]
-  encoding, delimiter, header, skip, null, decimal_mark
+  date_order               dmy or mdy, where no date settles it
+  repeated_hour            first or second, where the order of the records does not tell
+  encoding, delimiter, header, skip, skip_totals, null, decimal_mark, escape_formulas
 
 Options of an output (a plain query is the output `result`):
   format, shape, time_format, time_zone, sorted, ctis, delimiter, header, escape_formulas,

@@ -49,7 +49,8 @@ std::string with_advice(const RejectError& error) {
     advice = fmt::format("To go on, add --with {0}.late=drop or {0}.late=adjust", input);
   }
   for (const char* option :
-       {"format", "unit", "null", "delay", "encoding", "time_format", "decimal_mark"}) {
+       {"format", "unit", "null", "delay", "encoding", "time_format", "decimal_mark", "date_order",
+        "repeated_hour", "skip", "skip_totals"}) {
     const bool named = reject.reason.find(fmt::format("set `{}`", option)) != std::string::npos ||
                        reject.reason.find(fmt::format("`{} = ", option)) != std::string::npos;
     if (named) advice.insert(0, fmt::format("To set that, add --with {}.{}=…\n  ", input, option));

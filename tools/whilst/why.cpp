@@ -41,13 +41,13 @@ Time read_instant(const sql::Name& given, const Replay& replay, RecordLayout& la
     layout.time_unit = *unit <= kSecond ? unit : std::nullopt;
     if (time.has_value()) return time.value;
   }
-  bool has_offset = false;
-  const Parsed time = parse_timestamp(text, has_offset);
+  const auto [time, has_offset] = parse_iso_time(text);
   if (!time.has_value())
     given.at.fail(
         "expected a time from 1678 to 2261, such as 2026-01-31T10:00:00Z or '2026-01-31 10:00'");
   layout.time_unit.reset();
-  return layout.zone && !has_offset ? clamp_time(layout.zone->from_clock(time.value)) : time.value;
+  return layout.zone && !has_offset ? clamp_time(layout.zone->from_clock(time.value).first)
+                                    : time.value;
 }
 
 why::Inquiry inquire(const CommandLine& line, const Replay& replay, std::size_t output) {

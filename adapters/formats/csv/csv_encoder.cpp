@@ -1,14 +1,17 @@
 #include <algorithm>
 
+#include "adapters/formats/csv/formulas.hpp"
 #include "adapters/formats/line_writer.hpp"
 #include "adapters/formats/wire.hpp"
 #include "engine/text/numbers.hpp"
+#include "engine/text/wording.hpp"
 
 namespace whilst {
 namespace {
 
-bool starts_like_formula(std::string_view value) {
-  return !value.empty() && std::string_view("=+-@\t\r").find(value[0]) != std::string_view::npos;
+/// Whether a reader could take it for a comment, or a sign of another delimiter.
+bool could_mislead(std::string_view text) {
+  return text.starts_with('#') || text.find_first_of(",;|\t") != std::string_view::npos;
 }
 
 LineWriter lines_of(const RecordLayout& layout, char delimiter) {
@@ -25,8 +28,22 @@ class CsvEncoder : public Encoder {
       : layout_(std::move(layout)), style_(style), lines_(lines_of(layout_, style.delimiter)) {}
 
   void write(const EventBatch& events, Buffer<char>& text) override {
-    lines_.write(layout_.fields(events), events.size(), text,
-                 std::bind_front(&CsvEncoder::append_value, this));
+    std::size_t first = 0;
+    const auto write_up_to = [&](std::size_t row) {
+      lines_.write(layout_.fields(events.slice(first, row - first)), row - first, text,
+                   std::bind_front(&CsvEncoder::append_value, this));
+    };
+    const auto has_nulls = [](const Column& column) { return !column.nulls().empty(); };
+    if (layout_.leading_names().empty() && std::ranges::all_of(events.columns, has_nulls)) {
+      for (std::size_t row = 0; row < events.size() && !events.columns.empty(); ++row) {
+        if (!std::ranges::all_of(events.columns, [=](const Column& c) { return c.is_null(row); }))
+          continue;
+        write_up_to(row);
+        append_row_of_nulls(text);
+        first = row + 1;
+      }
+    }
+    write_up_to(events.size());
   }
 
   void write_cti(Time cti, Buffer<char>& text) override {
@@ -42,28 +59,44 @@ class CsvEncoder : public Encoder {
     if (layout_.ctis) names.emplace_back(kCtiField);
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (i > 0) text.push_back(style_.delimiter);
-      append_string(text, names[i]);
+      append_string(text, names[i], true, could_mislead(names[i]));
     }
     text.push_back('\n');
   }
 
  private:
+  /// It would be an empty row without a field in quotes, which only a STRING takes for a value.
+  void append_row_of_nulls(Buffer<char>& text) const {
+    const Schema& columns = layout_.columns;
+    const auto other =
+        std::ranges::find_if(columns, [](const Field& c) { return c.type != Type::string; });
+    std::string row(columns.size() - 1, style_.delimiter);
+    append(text, row.insert(
+                     other == columns.end() ? 0 : static_cast<std::size_t>(other - columns.begin()),
+                     "\"\"") +
+                     '\n');
+  }
+
   void append_value(Buffer<char>& text, const Column& column, std::size_t row) const {
     if (column.is_null(row)) return;
     if (is_written_as_text(column.type())) {
-      append_string(text, column.string(row), column.type() == Type::string);
+      const std::string_view value = column.string(row);
+      append_string(text, value, column.type() == Type::string,
+                    is_one_column_ && could_mislead(value));
       return;
     }
     char* const begin = text.prepare(kMaxScalarText);
     text.commit(static_cast<std::size_t>(layout_.write_scalar(begin, column, row) - begin));
   }
 
-  void append_string(Buffer<char>& text, std::string_view value, bool may_be_formula = true) const {
-    const bool quoted = value.empty() || std::ranges::any_of(value, [&](char c) {
-                          return c == style_.delimiter || c == '"' || c == '\n' || c == '\r';
-                        });
+  void append_string(Buffer<char>& text, std::string_view value, bool may_be_formula = true,
+                     bool needs_quotes = false) const {
+    const bool quoted =
+        needs_quotes || trim(value).empty() || std::ranges::any_of(value, [&](char c) {
+          return c == style_.delimiter || c == '"' || c == '\n' || c == '\r';
+        });
     if (quoted) text.push_back('"');
-    if (may_be_formula && style_.escape_formulas && starts_like_formula(value))
+    if (may_be_formula && style_.escape_formulas && needs_formula_escape(value))
       text.push_back('\'');
     if (!quoted) {
       append(text, value);
@@ -79,6 +112,7 @@ class CsvEncoder : public Encoder {
   RecordLayout layout_;
   CsvStyle style_;
   LineWriter lines_;
+  bool is_one_column_ = layout_.names().size() == 1;
 };
 
 }  // namespace

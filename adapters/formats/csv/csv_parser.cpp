@@ -6,11 +6,19 @@
 
 #include "adapters/formats/csv/csv_row.hpp"
 #include "adapters/formats/csv/csv_start.hpp"
+#include "adapters/formats/csv/formulas.hpp"
+#include "adapters/formats/values/spellings.hpp"
 #include "engine/text/json.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
 namespace {
+
+bool is_row_of_totals(const CsvRow& row) {
+  const auto first =
+      std::ranges::find_if(row.fields(), [](const Cell& cell) { return !cell.text.empty(); });
+  return first != row.fields().end() && row.fields().size() > 1 && is_total_word(first->text);
+}
 
 class CsvParser : public RecordParser {
  public:
@@ -20,7 +28,18 @@ class CsvParser : public RecordParser {
   std::optional<std::vector<std::string>> header() const override {
     return row_ ? std::optional(names_) : std::nullopt;
   }
-  std::string remark() const override { return remark_; }
+  std::optional<char> delimiter() const override {
+    return row_ && names_.size() > 1 ? std::optional(row_->delimiter()) : std::nullopt;
+  }
+  std::vector<std::string> remarks() const override {
+    std::vector<std::string> all = remarks_;
+    if (totals_line_ == 0 || !buffer().ended() || !buffer().unread().empty()) return all;
+    all.push_back(fmt::format(
+        "its last row, line {}, is called Total, and is read as data; to leave it out, set "
+        "`skip_totals` to true",
+        totals_line_));
+    return all;
+  }
 
  private:
   bool parse(TextRecord& record) override {
@@ -30,8 +49,14 @@ class CsvParser : public RecordParser {
       if (!row_->read(buffer().unread(), buffer().ended())) return false;
       record.line = line();
       take(*row_);
-      if (!row_->problem().empty() || !is_empty(*row_)) break;
+      if (is_comment(*row_)) {
+        note_comment(record.line, row_->text());
+      } else if (!row_->problem().empty() ||
+                 !(is_empty(*row_) || (options_.skips_totals && is_row_of_totals(*row_)))) {
+        break;
+      }
     }
+    totals_line_ = is_row_of_totals(*row_) ? record.line : 0;
     record.text = row_->text();
     record.problem = row_->problem();
     if (record.problem.empty()) fill(record);
@@ -39,15 +64,36 @@ class CsvParser : public RecordParser {
   }
 
   bool parse_block(const RecordBlock::Start& start, RecordBlock& block) override {
-    if (!has_filled_ || padded_ || options_.null || after_carriage_return_) return false;
+    if (!has_filled_ || padded_ || options_.null || options_.skips_totals ||
+        after_carriage_return_ || totals_line_ != 0)
+      return false;
     block.split(start, names_.size(), row_->delimiter(), '"');
     block.end_at(first_blank_row(block));
+    if (block.rows() > 0 && row_->read(block.line(block.rows() - 1), true) &&
+        is_row_of_totals(*row_))
+      block.end_at(block.rows() - 1);
     const auto read = [](std::string_view text, Cell& cell) {
       cell = {text.empty() ? Cell::Kind::no_value : Cell::Kind::text, text};
-      return true;
+      return !has_formula_escape(text);
     };
     for (const auto& [position, slot] : slots_) block.add_field(slot, block.pieces(position), read);
     return true;
+  }
+
+  bool fits(const CsvRow& row) const {
+    return row.fields().size() >= named_ && row.width() <= std::max(names_.size(), header_fields_);
+  }
+
+  bool is_comment(const CsvRow& row) const {
+    return row.text().starts_with('#') && (!row.problem().empty() || !fits(row));
+  }
+
+  void note_comment(std::int64_t at, std::string_view text) {
+    if (std::exchange(has_comments_, true)) return;
+    remarks_.push_back(fmt::format(
+        "line {}, {}, is skipped as a comment, and so is any other that begins with # and does not "
+        "have the header's fields",
+        at, quote(text)));
   }
 
   std::size_t first_blank_row(const RecordBlock& block) const {
@@ -63,9 +109,9 @@ class CsvParser : public RecordParser {
     return row;
   }
 
-  /// In a file of one column, `""` is a value.
+  /// A field in quotes makes it a record, unless every field of the file has them.
   bool is_empty(const CsvRow& row) const {
-    return row.width() == 0 && (names_.size() != 1 || row.text() != "\"\"");
+    return row.width() == 0 && (quotes_all_ || std::ranges::none_of(row.fields(), &Cell::quoted));
   }
 
   void take(const CsvRow& row) {
@@ -97,10 +143,13 @@ class CsvParser : public RecordParser {
     const std::optional<CsvStart> start =
         find_csv_start(buffer().unread(), buffer().ended(), options_);
     if (!start) return false;
-    if (!start->title.empty()) {
-      remark_ = fmt::format(
-          "line {}, {}, is taken for a title above the header; if it is none, set `skip` to 0",
-          line() + start->title_line, quote(start->title));
+    if (!start->comment.text.empty())
+      note_comment(line() + start->comment.line, start->comment.text);
+    if (!start->title.text.empty()) {
+      remarks_.push_back(fmt::format(
+          "line {}, {}, is taken for a title, and line {} for the header; if that is wrong, set "
+          "`skip`, which is 0 for no title",
+          line() + start->title.line, quote(start->title.text), line() + start->lines));
     }
     consume(start->bytes, start->lines);
     CsvRow row(start->delimiter);
@@ -118,14 +167,14 @@ class CsvParser : public RecordParser {
       throw RunError(fmt::format("the header is {}", kNotUtf8));
     const std::size_t width =
         options_.header ? row.width() : std::max(row.fields().size(), options_.names.size());
-    std::set<std::string> taken;
     for (std::size_t i = 0; i < width; ++i) {
-      std::string name = i < options_.names.size() ? options_.names[i] : "";
-      if (options_.header) name = trim(row.fields()[i].text);
-      if (name.empty()) name = fmt::format("column{}", i + 1);
-      while (!taken.insert(name).second) name += fmt::format("_{}", i + 1);
-      names_.push_back(std::move(name));
+      const std::string_view listed =
+          i < options_.names.size() ? options_.names[i] : std::string_view();
+      add_name(options_.header ? trim(unescaped(row.fields()[i]).text) : listed);
     }
+    named_ = width;
+    quotes_all_ = width > 1 && std::ranges::all_of(row.fields(), &Cell::quoted);
+    header_fields_ = options_.header ? row.fields().size() : 0;
     map_names();
     // Where the header has a space after each delimiter, so have the rows.
     padded_ = options_.header && width > 1 &&
@@ -135,7 +184,30 @@ class CsvParser : public RecordParser {
     if (options_.header) take(row);
   }
 
+  void add_name(std::string_view given) {
+    const std::size_t number = names_.size() + 1;
+    std::string name = given.empty() ? fmt::format("column{}", number) : std::string(given);
+    while (!taken_.insert(name).second) name += fmt::format("_{}", number);
+    names_.push_back(std::move(name));
+  }
+
+  /// A header may end in a delimiter, as its rows then do. The field counts once it has a value.
+  void name_last_fields(std::int64_t at) {
+    while (names_.size() < row_->width()) add_name("");
+    map_names();
+    remarks_.push_back(
+        fmt::format("the header has no name for field {}, which line {} fills, so it is called {}",
+                    names_.size(), at, quote(names_.back())));
+  }
+
+  Cell unescaped(const Cell& cell) const {
+    if (!has_formula_escape(cell.text) || !options_.unescapes_formulas || !is_utf8(cell.text))
+      return cell;
+    return {Cell::Kind::string, cell.text.substr(1), true};
+  }
+
   void map_names() {
+    slots_.clear();
     std::vector<FieldMap::Match> matches;
     std::set<std::size_t> exact;
     for (const std::string& name : names_) {
@@ -153,20 +225,21 @@ class CsvParser : public RecordParser {
 
   void fill(TextRecord& record) {
     const std::vector<Cell>& cells = row_->fields();
-    if (cells.size() < names_.size() ||
-        (cells.size() > names_.size() && row_->width() > names_.size())) {
+    if (cells.size() != names_.size() && !fits(*row_)) {
       record.problem =
           fmt::format("the row has {}, but {} {}", count_of(cells.size(), "field"),
                       options_.header ? "the header has" : "there should be", names_.size());
-      if (options_.header && !has_filled_)
+      if (options_.header && (!has_filled_ || (cells.size() > names_.size() && names_.size() <= 2)))
         record.problem += fmt::format("; if line {} is not the header, set `skip`", header_line_);
       return;
     }
+    if (cells.size() > names_.size() && row_->width() > names_.size())
+      name_last_fields(record.line);
     has_filled_ = true;
     // The slots that no field fills stay missing from one record to the next.
     record.cells.resize(fields().names().size());
     for (const auto& [position, slot] : slots_) {
-      Cell cell = cells[position];
+      Cell cell = position < cells.size() ? unescaped(cells[position]) : Cell{Cell::Kind::no_value};
       if ((padded_ || options_.null) && !cell.quoted) {
         if (padded_) cell.text = trim(cell.text);
         if (cell.text.empty() || cell.text == options_.null) cell = {Cell::Kind::no_value};
@@ -179,11 +252,17 @@ class CsvParser : public RecordParser {
   std::optional<CsvRow> row_;  // Once the delimiter is known.
   std::vector<std::string> names_;
   std::vector<std::pair<std::size_t, std::size_t>> slots_;  // By each wanted field's position.
+  std::set<std::string> taken_;
+  std::size_t named_ = 0;          // Up to the last field that the header names.
+  std::size_t header_fields_ = 0;  // With any after that.
   std::int64_t header_line_ = 0;
   bool has_filled_ = false;
   bool padded_ = false;
+  bool quotes_all_ = false;
   bool after_carriage_return_ = false;
-  std::string remark_;
+  bool has_comments_ = false;
+  std::int64_t totals_line_ = 0;  // If the last row so far is one of totals.
+  std::vector<std::string> remarks_;
 };
 
 }  // namespace

@@ -6,16 +6,20 @@ namespace whilst {
 
 /// Where delimited text has its header, or else its first row, and what splits it.
 struct CsvStart {
+  /// The first line of its kind that is skipped. The text is empty if there is none.
+  struct Skipped {
+    std::string text{};
+    std::int64_t line = 0;  ///< From 0.
+  };
+
   std::size_t bytes;
   std::int64_t lines;
   char delimiter;
-  /// The first that was passed over, if any, and how many lines come before that.
-  std::string title{};
-  std::int64_t title_line = 0;
+  Skipped comment{};
+  Skipped title{};
 };
 
-/// Passes over empty rows and titles. A title has only its first field filled, and stands above a
-/// fuller row. Nothing if it is too soon to say.
+/// Skips empty rows, comments, and a title or a preamble. Nothing if it is too soon to say.
 std::optional<CsvStart> find_csv_start(std::string_view text, bool ended,
                                        const CsvOptions& options);
 

@@ -26,8 +26,9 @@ class RowParser : public RecordParser {
     for (const JsonLayout::Column& column : options_.layout.columns()) fields.reserve(column.name);
   }
 
-  std::string remark() const override {
-    return rows_.path_missed() ? "the path in `rows` leads to nothing, so it has no rows" : "";
+  std::vector<std::string> remarks() const override {
+    if (!rows_.path_missed()) return {};
+    return {"the path in `rows` leads to nothing, so it has no rows"};
   }
 
  protected:

@@ -4,6 +4,7 @@
 #include <simdjson.h>
 
 #include "adapters/formats/json/json_members.hpp"
+#include "engine/text/json.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
@@ -35,14 +36,22 @@ simdjson::error_code read_cell(json::value value, Cell& cell) {
   return read_json_scalar(token, cell) ? simdjson::SUCCESS : simdjson::NUMBER_ERROR;
 }
 
+/// A log's line may have a comma or two, but it has more spaces.
+bool looks_delimited(std::string_view line) {
+  const auto delimiters = std::ranges::count_if(
+      line, [](char c) { return c == ',' || c == ';' || c == '\t' || c == '|'; });
+  return delimiters > 0 && std::ranges::count(line, ' ') <= 2 * delimiters;
+}
+
 std::string describe(simdjson::error_code error, std::string_view line) {
   if (error == simdjson::UTF8_ERROR) return fmt::format("the record is {}", kNotUtf8);
   if (line.starts_with('['))
     return "a JSON array, where one object a line is expected; to read its elements, set `format` "
            "to 'json'";
   if (!line.starts_with('{')) {
-    return fmt::format("{} is not a JSON object; for delimited text, set `format` to 'csv'",
-                       quote(line));
+    return fmt::format("{} is not a JSON object; {}", quote(line),
+                       looks_delimited(line) ? "for delimited text, set `format` to 'csv'"
+                                             : "for lines of text, set `format` to 'lines'");
   }
   if (!line.ends_with('}') || error == simdjson::UNCLOSED_STRING) {
     return "not valid JSON: the line ends before its object does; if objects span lines, set "
@@ -67,6 +76,15 @@ class JsonObjectReader::Parser {
 
   const JsonMembers& members() const { return members_; }
 
+  simdjson::error_code read_mending(std::string_view text, std::vector<Cell>& cells) {
+    const simdjson::error_code error = read_object(text, cells);
+    if (error != simdjson::STRING_ERROR) return error;
+    mended_.assign(text).append(TextBuffer::kPadding, ' ');
+    mend_surrogates(mended_);
+    return read_object({mended_.data(), text.size()}, cells);
+  }
+
+ private:
   simdjson::error_code read_object(std::string_view text, std::vector<Cell>& cells) {
     if (members_.read_if_usual(text, cells)) return simdjson::SUCCESS;
     members_.begin(cells);
@@ -87,7 +105,6 @@ class JsonObjectReader::Parser {
     return at_end ? simdjson::SUCCESS : simdjson::TRAILING_CONTENT;
   }
 
- private:
   simdjson::error_code read_field(json::field& field, std::size_t position,
                                   std::vector<Cell>& cells) {
     std::string_view name;
@@ -98,6 +115,7 @@ class JsonObjectReader::Parser {
 
   JsonMembers members_;
   json::parser parser_;
+  std::string mended_;
 };
 
 JsonObjectReader::JsonObjectReader(FieldMap& fields) : parser_(std::make_unique<Parser>(fields)) {}
@@ -105,7 +123,7 @@ JsonObjectReader::~JsonObjectReader() = default;
 
 void JsonObjectReader::read(std::string_view text, TextRecord& record) {
   const std::string_view object = strip(text);
-  if (const auto error = parser_->read_object(object, record.cells))
+  if (const auto error = parser_->read_mending(object, record.cells))
     record.problem = describe(error, object);
 }
 

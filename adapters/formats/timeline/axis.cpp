@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/text/times.hpp"
+#include "engine/time/time_pattern.hpp"
 
 namespace whilst {
 namespace {
@@ -50,13 +51,21 @@ std::vector<Time> Axis::round_times(Time step) const {
   return times;
 }
 
+std::string Axis::format(Time time, std::string_view pattern) const {
+  return FormatPattern(pattern).format(time, zone_);
+}
+
 std::string Axis::label(Time time, Time step) const {
   if (!is_clock()) return layout_.text_for_people(layout_.times(std::vector{time}), 0);
-  if (step > 92 * kDay) return zone_.format(time, "%Y");
-  if (step >= kDay) return zone_.format(time, step > 14 * kDay ? "%Y-%m" : "%m-%d");
-  if (step < kMinute) return zone_.format(time, "%H:%M:%E*S");
-  const std::string clock = zone_.format(time, "%H:%M");
-  return clock == "00:00" ? zone_.format(time, "%m-%d") : clock;
+  if (step > 92 * kDay) return format(time, "%Y");
+  if (step >= kDay) return format(time, step > 14 * kDay ? "%Y-%m" : "%m-%d");
+  if (step < kMinute) {
+    const std::string fraction =
+        written(write_scaled, (time % kSecond + kSecond) % kSecond, kSecond);
+    return format(time, "%T") + fraction.substr(1);
+  }
+  const std::string clock = format(time, "%H:%M");
+  return clock == "00:00" ? format(time, "%m-%d") : clock;
 }
 
 std::vector<Axis::Mark> Axis::marks() const {
@@ -77,8 +86,8 @@ std::string Axis::caption() const {
   if (!is_clock()) return "";
   // It says what the labels leave out.
   const WideTime days = (WideTime{times_.last} - times_.first) / kDay;
-  if (days > 366) return zone_.format(times_.first, "%Z");
-  return zone_.format(times_.first, days > 7 ? "%Y %Z" : "%Y-%m-%d %Z");
+  if (days > 366) return format(times_.first, "%Z");
+  return format(times_.first, days > 7 ? "%Y %Z" : "%Y-%m-%d %Z");
 }
 
 }  // namespace whilst

@@ -27,6 +27,7 @@ class Axis {
  private:
   bool is_clock() const { return layout_.time_kind == TimeKind::calendar && !layout_.time_unit; }
   std::vector<Time> round_times(Time step) const;
+  std::string format(Time time, std::string_view pattern) const;
   std::string label(Time time, Time step) const;
 
   Span times_;

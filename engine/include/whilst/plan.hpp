@@ -24,6 +24,9 @@ struct InputUse {
   bool used = false;
   /// Whether an operator holds results back until this input's CTI moves.
   bool needs_ctis = false;
+  /// How many different sets of its columns are read apart, so that a record which is bad for some
+  /// outputs reaches the others.
+  std::size_t readings = 0;
 };
 
 /// Something in a query that runs, but is likely to be a mistake.

@@ -12,6 +12,10 @@ struct Window {
   /// As in SQL. Arguments with no name go by position.
   std::string name;
   Row arguments{};
+
+  /// For `tumble`, `hop` and `snapshot`: also gives a group's empty windows that start less than
+  /// `length` after one of its events, or its empty spans for at most that long.
+  Window fill(Length length) const;
 };
 
 namespace detail {
@@ -39,6 +43,12 @@ inline Row calendar(std::string_view unit, std::string_view time_zone, Length of
 }
 
 }  // namespace detail
+
+inline Window Window::fill(Length length) const {
+  Window filled = *this;
+  filled.arguments.add("fill", detail::to_expr(length));
+  return filled;
+}
 
 /// Each span between two consecutive endpoints of a group's events, while any is live.
 inline Window snapshot() { return {"snapshot"}; }

@@ -133,6 +133,16 @@ class Stream {
   Stream extend(Length length) const { return apply("extend", detail::lengths(length)); }
   /// `[s + length, e)`: it has held for that long.
   Stream sustained(Length length) const { return apply("sustained", detail::lengths(length)); }
+  /// The part of each event during which its key has been live for that long, without a gap.
+  template <class Key>
+  Stream sustained(Length length, const Key& key) const {
+    return Stream(stream_.apply("sustained", [&](const Row& row) {
+      Row arguments = detail::lengths(length);
+      for (const Row::Item& item : detail::untyped_key<T>(key)(row)) arguments.add("", item.value);
+      if (arguments.size() == 1) arguments.add("", true);
+      return arguments;
+    }));
+  }
   Stream forever() const { return apply("forever"); }
   Stream at_start() const { return apply("at_start"); }
   Stream at_end() const { return apply("at_end"); }

@@ -23,6 +23,7 @@ namespace detail {
 
 struct Correlation;
 struct StreamState;
+class UntypedStream;
 
 /// A SELECT. It aggregates if it has anything but items, or they hold an aggregate.
 struct Selection {
@@ -30,7 +31,15 @@ struct Selection {
   std::vector<Expr> keys{};
   std::optional<Window> window{};
   std::optional<Expr> having{};
+  /// Gives `observed()`, within which a HAVING with no key is also tried on empty groups.
+  std::function<UntypedStream()> observed{};
+  /// Whether the stream is known to have no rows, and so may as well be a table.
+  bool is_blank = false;
+  /// Whether its aggregates mean nothing for a group with no rows.
+  bool needs_rows = false;
 };
+
+bool is_aggregation(const Selection& selection);
 
 /// A mistake in one item of a selection. Its HAVING counts as one more, and its window as the next.
 class SelectionError : public QueryError {

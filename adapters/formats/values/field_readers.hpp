@@ -1,0 +1,41 @@
+#pragma once
+
+#include "adapters/formats/values/cell_reader.hpp"
+
+namespace whilst {
+
+/// A CellReader for each field of each file, made when it is first needed.
+class FieldReaders {
+ public:
+  using OfFile = std::vector<std::optional<CellReader>>;
+
+  FieldReaders(CellReader cells, std::shared_ptr<Conventions> conventions)
+      : cells_(std::move(cells)), conventions_(std::move(conventions)) {}
+
+  /// Makes `of` give the readers of this file.
+  void turn_to(std::string_view file) {
+    if (file == file_) return;
+    if (!current_.empty()) others_[file_] = std::exchange(current_, {});
+    file_ = file;
+    if (auto earlier = others_.extract(file_)) current_ = std::move(earlier.mapped());
+  }
+
+  /// The reference lasts until the next call.
+  const CellReader& of(std::size_t slot, std::span<const std::string> names) {
+    if (slot >= current_.size()) current_.resize(slot + 1);
+    std::optional<CellReader>& reader = current_[slot];
+    return reader ? *reader : reader.emplace(cells_.at({conventions_.get(), file_, names[slot]}));
+  }
+
+  /// By slot. Putting back a copy makes them forget what they have read since.
+  OfFile& current() { return current_; }
+
+ private:
+  CellReader cells_;
+  std::shared_ptr<Conventions> conventions_;
+  std::string file_;
+  OfFile current_;
+  std::map<std::string, OfFile> others_;
+};
+
+}  // namespace whilst

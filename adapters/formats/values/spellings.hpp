@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// What a value's text shows by itself, whatever file it is in.
+
+namespace whilst {
+
+/// NA, N/A, NULL, None, \N, - or #N/A, in any letter case.
+bool is_null_word(std::string_view text);
+/// "Total", "Grand total:" and the like.
+bool is_total_word(std::string_view text);
+
+/// False only for text that is the same number, or none, whatever the decimal mark.
+inline bool may_depend_on_mark(std::string_view text) {
+  if (text.size() > 4 && text[text.size() - 4] == '.' && text[0] != '0') return true;
+  bool has_other_mark = false;
+  for (const char c : text)
+    has_other_mark |= c == ',' || c == '\'' || c == ' ' || static_cast<signed char>(c) < 0;
+  return has_other_mark;
+}
+
+/// Whether it is a number with this decimal mark, and its thousands grouped by anything else or
+/// not at all. If so, `plain` has it with a point and no grouping.
+bool respell_number(std::string_view text, char mark, std::string& plain);
+
+/// With which of the two decimal marks it is a number.
+struct NumberReadings {
+  explicit NumberReadings(std::string_view text);
+
+  bool is_number() const { return with_point || with_comma; }
+
+  bool with_point = false;
+  bool with_comma = false;
+  /// Whether the two give different values, as they do for 1.200.
+  bool differ = false;
+};
+
+/// Whether it is a number, perhaps with a currency's sign, a percent sign or parentheses.
+bool is_amount(std::string_view text);
+
+}  // namespace whilst
