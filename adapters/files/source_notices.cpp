@@ -27,6 +27,13 @@ std::vector<std::string> absent(const InputUse& use, std::span<const std::string
   return columns;
 }
 
+std::string advice_on_cast(const std::string& column, std::string_view example) {
+  if (parse_real(example)) return fmt::format("write CAST({} AS DOUBLE)", column);
+  if (is_plain_amount(example))
+    return fmt::format("write CAST(regexp_replace({}, '[^-0-9.]', '', 'g') AS DOUBLE)", column);
+  return "give it a decimal point and a minus with regexp_replace, and CAST(… AS DOUBLE) that";
+}
+
 }  // namespace
 
 void SourceNotices::say(std::string_view text) const {
@@ -88,13 +95,11 @@ void SourceNotices::ordered_as_text(const Survey& survey, const std::string& col
     const auto amount =
         same_name(field.name, column) ? survey.guess_of(field.name)->amount() : std::nullopt;
     if (!amount) continue;
-    const std::string name = printable(field.name);
     say(fmt::format(
         "{} is a STRING, so it is ordered as text, with 10 before 9, though its values look like "
-        "numbers, such as {}; write CAST({} AS DOUBLE)",
+        "numbers, such as {}; {}",
         quote(field.name), quote(amount->text),
-        parse_real(amount->text) ? name
-                                 : fmt::format("regexp_replace({}, '[^-0-9.]', '', 'g')", name)));
+        advice_on_cast(printable(field.name), amount->text)));
   }
 }
 

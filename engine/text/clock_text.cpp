@@ -31,14 +31,10 @@ std::optional<std::int64_t> take_fraction(Scanner& text) {
 
 std::optional<int> take_offset(Scanner& text) {
   Scanner ahead = text;
-  const auto two_digits = [&] {
-    const std::string_view digits = ahead.take_digits(2);
-    return digits.size() == 2 ? (digits[0] - '0') * 10 + (digits[1] - '0') : 99;
-  };
   const bool is_behind = ahead.take('-');
   if (!is_behind && !ahead.take('+')) return std::nullopt;
-  const int hours = two_digits();
-  const int minutes = ahead.take(':') || ahead.at_digit() ? two_digits() : 0;
+  const int hours = ahead.take_fixed<2>().value_or(99);
+  const int minutes = ahead.take(':') || ahead.at_digit() ? ahead.take_fixed<2>().value_or(99) : 0;
   if (hours > 23 || minutes > 59) return std::nullopt;
   text = ahead;
   return (hours * 60 + minutes) * (is_behind ? -60 : 60);

@@ -146,9 +146,9 @@ class SpeltTimeReader {
   }
 
   bool take_two_digits(int& number) {
-    const std::string_view digits = text_.take_digits(2);
-    number = Scanner(digits).take_number(2).value_or(0);
-    return digits.size() == 2;
+    const std::optional<int> digits = text_.take_fixed<2>();
+    number = digits.value_or(0);
+    return digits.has_value();
   }
 
   bool read_after_seconds() {

@@ -18,7 +18,7 @@ class Scanner {
   bool at_digit() const { return !rest_.empty() && is_digit(rest_.front()); }
 
   bool take(char c) {
-    if (!rest_.starts_with(c)) return false;
+    if (rest_.empty() || rest_.front() != c) return false;
     rest_.remove_prefix(1);
     return true;
   }
@@ -38,16 +38,31 @@ class Scanner {
   std::string_view take_any(std::string_view characters) {
     return take_while([=](char c) { return characters.find(c) != std::string_view::npos; });
   }
-  std::string_view take_digits(std::size_t most = SIZE_MAX) { return take_while(is_digit, most); }
+  std::string_view take_digits(std::size_t most = SIZE_MAX) {
+    return take_while([](char c) { return is_digit(c); }, most);
+  }
   std::string_view take_letters() {
     return take_while([](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); });
   }
 
+  /// Of just so many digits, which is below 10.
+  template <std::size_t kDigits>
+  std::optional<int> take_fixed() {
+    if (rest_.size() < kDigits) return std::nullopt;
+    int number = 0;
+    for (std::size_t i = 0; i < kDigits; ++i) {
+      if (!is_digit(rest_[i])) return std::nullopt;
+      number = number * 10 + (rest_[i] - '0');
+    }
+    rest_.remove_prefix(kDigits);
+    return number;
+  }
   /// Of one digit or more, up to `most`, which is below 10.
   std::optional<int> take_number(std::size_t most) {
     if (!at_digit()) return std::nullopt;
     int number = 0;
-    for (const char digit : take_digits(most)) number = number * 10 + (digit - '0');
+    for (; most > 0 && at_digit(); --most, rest_.remove_prefix(1))
+      number = number * 10 + (rest_.front() - '0');
     return number;
   }
 

@@ -31,7 +31,7 @@ class IsoReader {
   explicit IsoReader(std::string_view text) : text_(text) {}
 
   WrittenTime read() {
-    clock_.year = number(4);
+    clock_.year = number<4>();
     clock_.month = number_after('-');
     clock_.day = number_after('-');
     if (text_.take('T') || text_.take(' ') || text_.take('t')) read_time_of_day();
@@ -39,23 +39,23 @@ class IsoReader {
   }
 
  private:
-  int number(std::size_t digits) {
-    const std::size_t before = text_.rest().size();
-    const int value = text_.take_number(digits).value_or(0);
-    valid_ &= before - text_.rest().size() == digits;
-    return value;
+  template <std::size_t kDigits = 2>
+  int number() {
+    const std::optional<int> value = text_.take_fixed<kDigits>();
+    valid_ &= value.has_value();
+    return value.value_or(0);
   }
 
   int number_after(char separator) {
     valid_ &= text_.take(separator);
-    return number(2);
+    return number();
   }
 
   void read_time_of_day() {
-    clock_.hour = number(2);
+    clock_.hour = number();
     clock_.minute = number_after(':');
     if (text_.take(':')) {
-      clock_.second = number(2);
+      clock_.second = number();
       if (text_.take('.') || text_.take(',')) {
         valid_ &= text_.at_digit();
         clock_.nanoseconds = take_fraction(text_).value_or(0);

@@ -17,7 +17,8 @@ namespace {
 bool is_row_of_totals(const CsvRow& row) {
   const auto first =
       std::ranges::find_if(row.fields(), [](const Cell& cell) { return !cell.text.empty(); });
-  return first != row.fields().end() && row.fields().size() > 1 && is_total_word(first->text);
+  return first != row.fields().end() && row.fields().size() > 1 && !is_digit(first->text[0]) &&
+         is_total_word(first->text);
 }
 
 class CsvParser : public RecordParser {
@@ -85,7 +86,8 @@ class CsvParser : public RecordParser {
   }
 
   bool is_comment(const CsvRow& row) const {
-    return row.text().starts_with('#') && (!row.problem().empty() || !fits(row));
+    return !row.text().empty() && row.text().front() == '#' &&
+           (!row.problem().empty() || !fits(row));
   }
 
   void note_comment(std::int64_t at, std::string_view text) {
@@ -239,12 +241,13 @@ class CsvParser : public RecordParser {
     // The slots that no field fills stay missing from one record to the next.
     record.cells.resize(fields().names().size());
     for (const auto& [position, slot] : slots_) {
-      Cell cell = position < cells.size() ? unescaped(cells[position]) : Cell{Cell::Kind::no_value};
+      Cell& cell = record.cells[slot];
+      cell = position < cells.size() ? cells[position] : Cell{Cell::Kind::no_value};
+      if (has_formula_escape(cell.text)) cell = unescaped(cell);
       if ((padded_ || options_.null) && !cell.quoted) {
         if (padded_) cell.text = trim(cell.text);
         if (cell.text.empty() || cell.text == options_.null) cell = {Cell::Kind::no_value};
       }
-      record.cells[slot] = cell;
     }
   }
 

@@ -14,7 +14,7 @@ inline bool needs_formula_escape(std::string_view text) {
 }
 
 inline bool has_formula_escape(std::string_view text) {
-  return text.starts_with('\'') && needs_formula_escape(text);
+  return !text.empty() && text.front() == '\'' && needs_formula_escape(text);
 }
 
 }  // namespace whilst

@@ -103,8 +103,13 @@ std::string_view CellReader::number(const Cell& cell) const {
     return text.find_first_of(".,") == std::string_view::npos ? text : "";
   }
   if (!may_depend_on_mark(text)) return text;
-  // A point is by far the most common case, and one that is plain needs no closer look.
-  if (mark_ && mark_ != Mark::comma && parse_real(text)) return text;
+  // Most values need no closer look, once the mark is known.
+  if (mark_ == Mark::comma && text.find(',') != std::string_view::npos &&
+      respell_number(text, ',', number_))
+    return number_;
+  if (mark_ && mark_ != Mark::comma &&
+      std::ranges::all_of(text, [](char c) { return is_digit(c) || c == '.'; }))
+    return text;
   const NumberReadings readings(text);
   if (!readings.is_number()) return text;
   if (readings.with_comma && mark() == Mark::comma) {
@@ -199,6 +204,12 @@ bool CellReader::encode(const Cell& cell, Type type, std::string& bytes) const {
 }
 
 bool CellReader::read_text(const Cell& cell, Type type, CellValue& value) const {
+  if (const std::optional<double> real =
+          type == Type::real && is_plainly_spelt(cell) ? parse_real(cell.text) : std::nullopt) {
+    value.is_null = false;
+    value.word = std::bit_cast<std::int64_t>(*real);
+    return true;
+  }
   if (type == Type::string) {
     value.is_null = cell.is_null();
     value.text = cell.text;

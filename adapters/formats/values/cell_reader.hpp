@@ -83,6 +83,12 @@ class CellReader {
   /// 0 unless calendar times are numbers that count from 1970.
   Time unit_of_epoch() const { return has_time_format() || is_excel_ ? 0 : unit_.value_or(0); }
   Mark mark() const;
+  /// Whether it means what it does in SQL, if it is a number there.
+  bool is_plainly_spelt(const Cell& cell) const {
+    if (cell.kind != Cell::Kind::text) return cell.kind == Cell::Kind::number;
+    return mark_ == Mark::point || mark_ == Mark::usual ||
+           (!is_mark_given_ && !ends_like_group(cell.text));
+  }
   /// As `number`, but nothing if a wrong guess of the mark is likely.
   std::string_view certain_number(const Cell& cell) const;
   bool read_text(const Cell& cell, Type type, CellValue& value) const;

@@ -20,7 +20,7 @@ class MarkEvidence {
   void see(const Cell& cell) {
     if (cell.kind != Cell::Kind::text || (!fits_point_ && !fits_comma_)) return;
     const std::string_view text = trim(cell.text);
-    if (std::ranges::all_of(text, is_digit) || is_null_word(text) || same_name(text, "NaN")) return;
+    if (std::ranges::all_of(text, is_digit) || is_null_word(text) || is_not_finite(text)) return;
     const NumberReadings readings(text);
     fits_point_ &= readings.with_point;
     fits_comma_ &= readings.with_comma;

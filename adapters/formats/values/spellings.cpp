@@ -32,6 +32,11 @@ bool is_null_word(std::string_view text) {
   return is_any_word(trim(text), {"NA", "N/A", "NULL", "None", "\\N", "-", "#N/A"});
 }
 
+bool is_not_finite(std::string_view text) {
+  if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
+  return is_any_word(text, {"NaN", "Inf", "Infinity"});
+}
+
 bool is_total_word(std::string_view text) {
   text = trim(text);
   if (text.ends_with(':')) text.remove_suffix(1);
@@ -40,7 +45,9 @@ bool is_total_word(std::string_view text) {
 
 bool respell_number(std::string_view text, char mark, std::string& plain) {
   Scanner rest(text);
-  plain = rest.take_any("+-");
+  plain.clear();
+  if (rest.take('-') || rest.take("\u2212")) plain.push_back('-');
+  if (plain.empty() && rest.take('+')) plain.push_back('+');
   const std::string_view first = rest.take_digits();
   plain += first;
   const bool may_be_grouped = !first.empty() && first.size() <= 3 && first[0] != '0';
@@ -51,9 +58,11 @@ bool respell_number(std::string_view text, char mark, std::string& plain) {
   }
   if (rest.take(mark)) {
     if (!rest.at_digit()) return false;
-    plain.append(1, '.').append(rest.take_digits());
+    plain.push_back('.');
+    plain += rest.take_digits();
   }
-  if (!rest.at_end() && !Scanner(rest).take("e")) return false;
+  if (rest.at_end()) return !plain.empty() && is_digit(plain.back());
+  if (!Scanner(rest).take("e")) return false;
   plain += rest.rest();
   return parse_scaled(plain, 1).status != Parsed::Status::invalid;
 }
@@ -66,13 +75,13 @@ NumberReadings::NumberReadings(std::string_view text) {
   differ = with_point && with_comma && by_point != by_comma;
 }
 
-bool is_amount(std::string_view text) {
+std::string without_signs(std::string_view text) {
   std::string bare(text);
   for (const std::string_view sign : {"$", "€", "£", "¥", "₹", "%", "(", ")"}) {
     if (const std::size_t at = bare.find(sign); at != std::string::npos)
       bare.erase(at, sign.size());
   }
-  return NumberReadings(trim(bare)).is_number();
+  return std::string(trim(bare));
 }
 
 }  // namespace whilst

@@ -9,12 +9,19 @@ namespace whilst {
 
 /// NA, N/A, NULL, None, \N, - or #N/A, in any letter case.
 bool is_null_word(std::string_view text);
+/// NaN, Inf or Infinity, with any sign and in any letter case.
+bool is_not_finite(std::string_view text);
 /// "Total", "Grand total:" and the like.
 bool is_total_word(std::string_view text);
 
+/// Whether a point in it could be one that groups thousands.
+inline bool ends_like_group(std::string_view text) {
+  return text.size() > 4 && text[text.size() - 4] == '.' && text[0] != '0';
+}
+
 /// False only for text that is the same number, or none, whatever the decimal mark.
 inline bool may_depend_on_mark(std::string_view text) {
-  if (text.size() > 4 && text[text.size() - 4] == '.' && text[0] != '0') return true;
+  if (ends_like_group(text)) return true;
   bool has_other_mark = false;
   for (const char c : text)
     has_other_mark |= c == ',' || c == '\'' || c == ' ' || static_cast<signed char>(c) < 0;
@@ -37,7 +44,15 @@ struct NumberReadings {
   bool differ = false;
 };
 
-/// Whether it is a number, perhaps with a currency's sign, a percent sign or parentheses.
-bool is_amount(std::string_view text);
+/// Without a currency's sign, a percent sign or parentheses.
+std::string without_signs(std::string_view text);
+inline bool is_amount(std::string_view text) {
+  return NumberReadings(without_signs(text)).is_number();
+}
+/// Whether its digits, points and hyphens alone give its value.
+inline bool is_plain_amount(std::string_view text) {
+  return NumberReadings(without_signs(text)).with_point &&
+         text.find('(') == std::string_view::npos && text.find("\u2212") == std::string_view::npos;
+}
 
 }  // namespace whilst

@@ -61,7 +61,7 @@ unsigned TypeGuess::classify(const Cell& cell, const CellReader& reader) {
       return is_spaced ? sort | kSpaced : sort;
     if (same_name(text, "true") || same_name(text, "false")) return kBoolean;
   }
-  if (text == "NaN" || text == "Infinity" || text == "-Infinity") return kNotFinite;
+  if (is_not_finite(text)) return kNotFinite;
   if (reader.times().looks_like_time(text)) return kTimestamp;
   return is_null_word(text) ? kNullWord : kText;
 }
@@ -81,7 +81,9 @@ void TypeGuess::add_text(const Cell& cell, std::int64_t line) {
     ++commas_;
   if (amounts_ == texts_ && !is_code(text) && is_amount(text)) {
     ++amounts_;
-    if (!amount_ || parse_real(amount_->text)) amount_ = {line, std::string(text)};
+    const bool is_odder = !amount_ || parse_real(amount_->text) ||
+                          (is_plain_amount(amount_->text) && !is_plain_amount(text));
+    if (is_odder) amount_ = {line, std::string(text)};
   }
   ++texts_;
   // Digits alone are a code, which belongs among numbers and stays text.
@@ -135,6 +137,11 @@ std::optional<TypeGuess::Example> TypeGuess::amount() const {
 bool TypeGuess::would_keep(const Cell& cell, Type type, const CellReader& reader) {
   const bool is_number = type == Type::integer || type == Type::real || is_decimal(type);
   if (!is_number && type != Type::boolean) return true;
+  const bool is_short_and_plain = cell.kind != Cell::Kind::string &&
+                                  cell.text.size() <= kDigitsOfDouble && !cell.text.empty() &&
+                                  cell.text[0] >= '1' && cell.text[0] <= '9' &&
+                                  cell.text.find(' ') == std::string_view::npos;
+  if (is_number && is_short_and_plain) return true;
   const unsigned sort = cell.is_null() ? 0 : TypeGuess().classify(cell, reader);
   return (sort & kText) == 0 && (type != Type::real || (sort & kPastDouble) == 0) &&
          (type != Type::integer || (sort & kSpaced) == 0) &&
