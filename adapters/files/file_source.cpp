@@ -53,12 +53,8 @@ SourceSurvey::Options FileSource::fit_options_to_files() {
   const bool are_regular = !files_.empty() && !is_pipe_place(files_[0]);
   fit_to_files(options_, {files_.size(), are_regular, context_.is_served});
   if (are_regular) time_options_.by_arrival = false;
-  return {files_,
-          &setup_,
-          &computed_times_,
-          time_options_,
-          declared_.columns.has_value(),
-          std::bind_front(&FileSource::remark_on, this)};
+  return {files_,        &setup_,           &computed_times_,
+          time_options_, declared_.columns, std::bind_front(&FileSource::remark_on, this)};
 }
 
 bool FileSource::is_manual() const {
@@ -92,7 +88,8 @@ sql::BoundInput FileSource::add_to(Query& query) {
   return {declared_.name,
           {stream, findings().time_fields(), findings().is_blank() && !declared_.columns},
           [this](const std::string& column) {
-            if (!declared_.columns) notices_.ordered_as_text(findings(), column);
+            if (!declared_.columns)
+              notices_.ordered_as_text(findings(), column, !survey_.has_seen_all());
           }};
 }
 

@@ -90,10 +90,18 @@ void SourceNotices::strays(const Survey& survey, bool delimited, const ColumnTes
   }
 }
 
-void SourceNotices::ordered_as_text(const Survey& survey, const std::string& column) const {
+void SourceNotices::ordered_as_text(const Survey& survey, const std::string& column,
+                                    bool is_sample) const {
   for (const Field& field : survey.columns()) {
-    const auto amount =
-        same_name(field.name, column) ? survey.guess_of(field.name)->amount() : std::nullopt;
+    if (!same_name(field.name, column)) continue;
+    const TypeGuess& guess = *survey.guess_of(field.name);
+    if (is_sample && guess.has_no_values()) {
+      say(
+          fmt::format("{} is ordered as text, since the first {} have no value in it; list its "
+                      "type in CREATE INPUT",
+                      quote(field.name), count_of(survey.events(), "record")));
+    }
+    const std::optional<TypeGuess::Example> amount = guess.amount();
     if (!amount) continue;
     say(fmt::format(
         "{} is a STRING, so it is ordered as text, with 10 before 9, though its values look like "

@@ -41,8 +41,8 @@ class SourceNotices {
   /// The first few of `fields` that the survey did not see. Call it again as they grow.
   void new_fields(const Survey& survey, std::span<const std::string> fields);
   void null_starts(std::size_t count) const;
-  /// If the column is a STRING whose values all look like numbers.
-  void ordered_as_text(const Survey& survey, const std::string& column) const;
+  /// If the column is a STRING whose values all look like numbers, or that a sample had none of.
+  void ordered_as_text(const Survey& survey, const std::string& column, bool is_sample) const;
 
  private:
   Notify notify_;

@@ -6,7 +6,7 @@ namespace whilst {
 namespace {
 
 constexpr std::size_t kPipeSampleEvents = 1000;
-/// A pipe's sample grows up to this while it leaves the decimal mark or a date open.
+/// A pipe's sample grows up to this while it leaves a type, the decimal mark or a date open.
 constexpr std::size_t kMostSampleBytes = std::size_t{16} << 20U;
 constexpr std::size_t kSurveyedAtOnce = 1024;
 
@@ -25,7 +25,12 @@ Conventions::Files SourceSurvey::files_to_scan() {
   };
   std::vector<std::string> names(options_.files.begin(), options_.files.end());
   if (names.size() == 1) names[0].clear();
-  return {std::move(names), std::bind_front(&SourceSurvey::scan, this), written_at};
+  std::vector<std::string> text_fields;
+  for (const Field& column : options_.declared_columns.value_or(Schema())) {
+    if (column.type == Type::string) text_fields.push_back(column.name);
+  }
+  return {std::move(names), std::move(text_fields), std::bind_front(&SourceSurvey::scan, this),
+          written_at};
 }
 
 void SourceSurvey::scan(const std::string& file, FieldMap& fields,
@@ -85,7 +90,7 @@ bool SourceSurvey::open_next_file() {
 bool SourceSurvey::go_on() {
   const auto see = [this](const RecordBlock& block) { return survey_.see(block); };
   for (; file_ && !is_complete(); ++records_) {
-    if (records_ % kSurveyedAtOnce == 1 && !is_pipe() && !options_.has_declared_columns) {
+    if (records_ % kSurveyedAtOnce == 1 && !is_pipe() && !options_.declared_columns) {
       while (file_->next_block(kSurveyedAtOnce, see)) {
       }
     }
@@ -103,13 +108,13 @@ bool SourceSurvey::go_on() {
 }
 
 bool SourceSurvey::knows_enough() const {
-  return options_.has_declared_columns && survey_.knows_kind_of_time() &&
+  return options_.declared_columns && survey_.knows_kind_of_time() &&
          (is_pipe() || survey_.unseen_time_option() == nullptr);
 }
 
 /// A pipe's sample has what has arrived, even where less would do.
 bool SourceSurvey::is_complete() {
-  if (options_.has_declared_columns && options_.times.by_arrival) return true;
+  if (options_.declared_columns && options_.times.by_arrival) return true;
   if (!is_pipe()) return knows_enough();
   return survey_.events() >= kPipeSampleEvents && !is_in_doubt();
 }
@@ -117,6 +122,7 @@ bool SourceSurvey::is_complete() {
 bool SourceSurvey::is_in_doubt() {
   if (file_->kept_text().size() > std::min(kMostSampleBytes, options_.setup->most_held / 2))
     return false;
+  if (!options_.declared_columns && survey_.has_untyped_column()) return true;
   if (conventions_->is_in_doubt() && records_ >= 2 * records_at_revision_) {
     records_at_revision_ = records_;
     conventions_->revise(options_.times.cells.times().spelling());

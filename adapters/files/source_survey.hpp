@@ -15,7 +15,7 @@ class SourceSurvey {
     const RecordFile::Setup* setup;
     const std::vector<ComputedTime>* computed_times;
     TimeOptions times;
-    bool has_declared_columns;
+    std::optional<Schema> declared_columns;
     /// Told of each file that it has read to the end.
     std::function<void(const RecordFile&)> on_end;
   };

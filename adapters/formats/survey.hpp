@@ -41,6 +41,11 @@ class Survey {
   }
   /// Whether there were intervals, and no record had a field for their end.
   bool lacks_ends() const;
+  /// Whether a column has had nothing but nulls, and words for null.
+  bool has_untyped_column() const {
+    return std::ranges::any_of(
+        slots_, [](const Slot& slot) { return slot.is_column && slot.guess.has_no_values(); });
+  }
   bool is_empty() const { return empty_; }
   /// Whether there was neither an event nor a header to name the fields.
   bool is_blank() const { return blank_; }

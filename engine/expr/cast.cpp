@@ -86,7 +86,9 @@ void from_string(const Column& column, std::size_t row, ColumnBuilder& result) {
 }
 
 void through_text(const Column& column, std::size_t row, ColumnBuilder& result) {
-  if (column.type() == Type::json && column.string(row) == "null")
+  const bool keeps_words = result.type() == Type::string;
+  if (column.type() == Type::json &&
+      (keeps_words ? column.string(row) == "null" : is_json_null_word(column.string(row))))
     result.add_null();
   else
     add_parsed(as_text(column.value(row)), Rounding::half_away, result);

@@ -31,7 +31,7 @@ std::optional<int> conversion_cost(const Expr& value, Type type) {
   if (common_type(value.type(), type) == type) return 1;
   // A JSON number may have a fraction, and is seldom meant as seconds.
   if (value.type() == Type::json)
-    return 3 + (type == Type::integer ? 1 : 0) + (type == Type::duration ? 2 : 0);
+    return 3 + (type == Type::integer ? 2 : 0) + (type == Type::duration ? 3 : 0);
   const bool reads =
       is_string_literal(value) && !parse_value(value.node().value.string(), type).is_null();
   return reads ? std::optional(2) : std::nullopt;

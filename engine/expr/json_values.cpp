@@ -97,7 +97,7 @@ Expr json_as(const Expr& json, Type type) {
 Expr json_number(const Expr& json) {
   return call_by_row({.name = "json_number", .result = Type::json, .can_fail = true}, {json},
                      [](const Column* args, std::size_t row, ColumnBuilder& result) {
-                       if (args[0].string(row) == "null") return;
+                       if (is_json_null_word(args[0].string(row))) return;
                        const JsonNumber number(args[0].string(row));
                        const std::optional<Decimal> exact = number.exact();
                        result.add_string(exact ? shortest(*exact) : to_json(number.near));
@@ -114,6 +114,8 @@ std::optional<Expr> json_arithmetic(std::string_view name, std::span<const Expr>
       {std::string(name), Function::Notation::infix, Type::json, {}, kCanFail},
       {cast(left, Type::json), cast(args.back(), Type::json)},
       [operation = name[0]](const Column* both, std::size_t row, ColumnBuilder& result) {
+        if (is_json_null_word(both[0].string(row)) || is_json_null_word(both[1].string(row)))
+          return;
         add_result(operation, JsonNumber(both[0].string(row)), JsonNumber(both[1].string(row)),
                    result);
       });

@@ -23,7 +23,7 @@ std::string_view delay_problem(const InputSpec& spec, Length delay) {
   if (spec.options.time == TimeKind::ticks && delay.kind() == TimeKind::calendar &&
       delay.ticks() != 0) {
     return "its times are plain ticks, so `delay` must be a plain number; or give the input a "
-           "`unit`, such as 's' or 'ms'";
+           "`unit`, such as 's', 'ms' or 'excel'";
   }
   return {};
 }

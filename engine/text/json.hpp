@@ -46,9 +46,13 @@ std::string to_json(const Value& value);
 /// A string without its quotes and escapes. Any other value stays as it is.
 std::string json_unquoted(std::string_view json);
 
-/// Text that compares as what the value holds: booleans, then numbers, times, other strings, and
-/// last arrays and objects. A string that spells a number or an ISO 8601 time counts as one.
+/// Whether it is null, or a string that stands for null where a number or a time is wanted.
+bool is_json_null_word(std::string_view json);
+/// Text that compares as what the value holds: booleans, then numbers, times, other strings
+/// (kJsonWord begins their keys), and last arrays and objects. A string that spells a number or an
+/// ISO 8601 time counts as one.
 std::string json_order_key(std::string_view json);
+inline constexpr char kJsonWord = 'w';
 /// By that order, in which 1 and 1.0 are equivalent.
 std::weak_ordering compare_json(std::string_view a, std::string_view b);
 

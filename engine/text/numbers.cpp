@@ -4,6 +4,7 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -109,6 +110,11 @@ std::optional<double> parse_real(std::string_view text) {
   if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
   if (std::isinf(value) && is_digit(text.back())) return std::nullopt;
   return value;
+}
+
+bool is_null_word(std::string_view text) {
+  constexpr std::array kWords = {"NA", "N/A", "NULL", "None", "\\N", "-", "#N/A"};
+  return std::ranges::any_of(kWords, [&](const char* word) { return same_name(trim(text), word); });
 }
 
 std::optional<bool> parse_boolean(std::string_view text) {

@@ -38,6 +38,9 @@ inline std::optional<std::int64_t> parse_integer(std::string_view text) {
 /// Also "NaN" and "Infinity", but not a finite number too large for a double.
 std::optional<double> parse_real(std::string_view text);
 
+/// NA, N/A, NULL, None, \N, - or #N/A, in any letter case. Among numbers and times it means null.
+bool is_null_word(std::string_view text);
+
 /// true, t, yes, y, on or 1, or their opposites, in any letter case.
 std::optional<bool> parse_boolean(std::string_view text);
 

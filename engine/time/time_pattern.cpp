@@ -167,7 +167,7 @@ class PatternReader {
     const cctz::civil_day first =
         cctz::prev_weekday(cctz::civil_day(clock_.year, 1, week_code_ == 'V' ? 5 : 8),
                            from_sunday ? cctz::weekday::sunday : cctz::weekday::monday);
-    return first + 7 * (week_ - 1) + (weekday_ + (from_sunday ? 0 : 6)) % 7;
+    return first + cctz::diff_t{7} * (week_ - 1) + (weekday_ + (from_sunday ? 0 : 6)) % 7;
   }
 
   Scanner text_;

@@ -87,9 +87,16 @@ class Ranking {
  private:
   static constexpr bool kShowsOther = !std::same_as<Shown, std::monostate>;
 
+  /// A word such as "-" is neither the least nor the greatest of some numbers or times.
+  static std::string rank_of_json(std::string_view json) {
+    std::string key = json_order_key(json);
+    if (kBest == Best::greatest && key[0] == kJsonWord) key[0] = 'a';
+    return key;
+  }
+
   static By rank_of(const Column& column, RowIndex row) {
     if constexpr (std::same_as<By, std::string>) {
-      if (column.type() == Type::json) return json_order_key(column.string(row));
+      if (column.type() == Type::json) return rank_of_json(column.string(row));
     }
     return held_value<By>(column, row);
   }

@@ -53,7 +53,8 @@ std::vector<std::int64_t> counts_to_try(const Expr& term) {
   whilst::visit(term, [&](const Expr& part) {
     if (!is_literal(part) || part.node().value.is_null()) return;
     const Value near = try_cast(cast(part, Type::string), Type::real).node().value;
-    if (near.is_null() || !(near.real() >= 1 && near.real() < 1e15)) return;
+    if (near.is_null() || !std::isfinite(near.real()) || near.real() < 1 || near.real() >= 1e15)
+      return;
     const auto whole = static_cast<std::int64_t>(near.real());
     counts.insert(counts.end(), {whole, whole + 1});
   });

@@ -73,7 +73,7 @@ void Arguments::check_length(const Expr& value, std::string_view role) {
     if (time_kind_ == TimeKind::ticks) {
       fail(role,
            "must be a plain number, since the stream's times are plain ticks; or give the input a "
-           "`unit`, such as 's' or 'ms'");
+           "`unit`, such as 's', 'ms' or 'excel'");
     }
     if (time_kind_ == TimeKind::any) time_kind_ = TimeKind::calendar;
   } else if (time_kind_ == TimeKind::calendar) {

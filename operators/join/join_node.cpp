@@ -38,15 +38,16 @@ Lifetimes lifetimes_of(const Properties& left, const Properties& right) {
   return are_endless ? Lifetimes::endless : Lifetimes::unknown;
 }
 
-const PlanNode& first_source_of(const PlanNode& node) {
-  return node.inputs().empty() ? node : first_source_of(*node.inputs()[0]);
+const PlanNode* first_source_of(const PlanNode* node) {
+  while (!node->inputs().empty()) node = node->inputs()[0].get();
+  return node;
 }
 
 /// Whether the right side is what an anti join has left of the same events, as in a semi join.
 bool takes_away_leftovers(const PlanNode& join) {
   const PlanNode* right = join.inputs()[kRight].get();
   while (right->inputs().size() == 1) right = right->inputs()[0].get();
-  return right->inputs().size() == 2 && &first_source_of(*right) == &first_source_of(join);
+  return right->inputs().size() == 2 && first_source_of(right) == first_source_of(&join);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <whilst/macros.hpp>
 
 #include "engine/expr/node.hpp"
+#include "operators/builder/stream_state.hpp"
 #include "operators/user/calls.hpp"
 
 namespace whilst {
@@ -97,30 +98,30 @@ Stream<> reduce(const Side& input, const Window& window, const Reducer& reducer,
   return call_for_each_group(packed_rows(input, 0, *step.contract), window, step);
 }
 
-Stream<> combine(const std::vector<Side>& given, const Combiner& combiner, const Clauses& clauses) {
+Stream<> combine(const std::vector<Side>& sides, const Combiner& combiner, const Clauses& clauses) {
   using enum CombinerMode;
   constexpr std::size_t kMostSides = 1000;
   const CombinerMode mode = combiner.mode;
-  std::vector<Side> sides = given;
-  for (Side& side : sides)
+  std::vector<Side> tables = sides;
+  for (Side& side : tables)
     side.stream = detail::UntypedStream(side.stream.state().to_meet_others());
-  if (sides.size() < 2 || sides.size() > (mode == full ? kMostSides : 2)) {
+  if (tables.size() < 2 || tables.size() > (mode == full ? kMostSides : 2)) {
     throw QueryError("combiner " + quote(combiner.name) +
                      (mode == full ? " takes from 2 to 1000 sides"
                                    : " takes two sides; only the mode `full` takes more"));
   }
-  std::vector<bool> by_row(sides.size());
+  std::vector<bool> by_row(tables.size());
   by_row[0] = mode == left || mode == inner;
   by_row[1] = mode == right || mode == inner;
   const std::string detail =
       std::array{", mode full", ", mode left", ", mode right", ", mode inner"}.at(
           static_cast<std::size_t>(mode));
   const UserStep step =
-      user_step("combine", detail, Contract("combiner", combiner.name, sides, by_row, clauses),
+      user_step("combine", detail, Contract("combiner", combiner.name, tables, by_row, clauses),
                 combiner.make);
-  if (mode == full) return combine_groups(sides, step);
-  return mode == inner ? combine_pairs(sides, step)
-                       : combine_rows_of(mode == left ? 0 : 1, sides, step);
+  if (mode == full) return combine_groups(tables, step);
+  return mode == inner ? combine_pairs(tables, step)
+                       : combine_rows_of(mode == left ? 0 : 1, tables, step);
 }
 
 }  // namespace whilst

@@ -2,6 +2,7 @@
 
 #include "adapters/formats/csv/formulas.hpp"
 #include "adapters/formats/line_writer.hpp"
+#include "adapters/formats/values/spellings.hpp"
 #include "adapters/formats/wire.hpp"
 #include "engine/text/numbers.hpp"
 #include "engine/text/wording.hpp"
@@ -86,7 +87,12 @@ class CsvEncoder : public Encoder {
       return;
     }
     char* const begin = text.prepare(kMaxScalarText);
-    text.commit(static_cast<std::size_t>(layout_.write_scalar(begin, column, row) - begin));
+    const std::string_view value(begin, layout_.write_scalar(begin, column, row));
+    // Between semicolons 1.125 may be read as 1125, and 1.1250 cannot.
+    const bool is_ambiguous =
+        style_.delimiter == ';' && ends_like_group(value) && NumberReadings(value).differ;
+    text.commit(value.size());
+    if (is_ambiguous) text.push_back('0');
   }
 
   void append_string(Buffer<char>& text, std::string_view value, bool may_be_formula = true,

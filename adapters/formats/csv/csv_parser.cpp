@@ -94,7 +94,7 @@ class CsvParser : public RecordParser {
     if (std::exchange(has_comments_, true)) return;
     remarks_.push_back(fmt::format(
         "line {}, {}, is skipped as a comment, and so is any other that begins with # and does not "
-        "have the header's fields",
+        "fit the table",
         at, quote(text)));
   }
 
@@ -225,14 +225,20 @@ class CsvParser : public RecordParser {
     }
   }
 
+  std::string why_unfit(std::size_t count) const {
+    std::string why =
+        fmt::format("the row has {}, but {} {}", count_of(count, "field"),
+                    options_.header ? "the header has" : "there should be", names_.size());
+    const bool may_follow_preamble = !has_filled_ || (count > names_.size() && names_.size() <= 2);
+    if (options_.header && may_follow_preamble)
+      why += fmt::format("; if line {} is not the header, set `skip`", header_line_);
+    return why;
+  }
+
   void fill(TextRecord& record) {
     const std::vector<Cell>& cells = row_->fields();
     if (cells.size() != names_.size() && !fits(*row_)) {
-      record.problem =
-          fmt::format("the row has {}, but {} {}", count_of(cells.size(), "field"),
-                      options_.header ? "the header has" : "there should be", names_.size());
-      if (options_.header && (!has_filled_ || (cells.size() > names_.size() && names_.size() <= 2)))
-        record.problem += fmt::format("; if line {} is not the header, set `skip`", header_line_);
+      record.problem = why_unfit(cells.size());
       return;
     }
     if (cells.size() > names_.size() && row_->width() > names_.size())

@@ -118,12 +118,15 @@ class StartFinder {
     std::size_t plain = 0;
     while (plain < kMaxComments && has(plain) && rows_[plain].row.text().starts_with('#')) ++plain;
     if (plain == 0 || plain == rows_.size()) return {};
+    const bool is_header_plain =
+        options_.header && options_.may_have_title && looks_like_header(plain);
     const CsvRow& first = rows_[plain].row;
     const auto belongs = [&](const Candidate& each) {
       const CsvRow row = split_like(each.row, first);
-      if (row.fields().size() != first.fields().size()) return false;
-      return !options_.header || (!(is_sentence(row) && !is_sentence(first)) &&
-                                  (!row.text().starts_with("# ") || has_value(first)));
+      const bool is_remark = (is_sentence(row) && !is_sentence(first)) ||
+                             (is_header_plain && row.text().starts_with("# "));
+      return row.fields().size() == first.fields().size() &&
+             !(is_remark && options_.header && options_.may_have_title);
     };
     const auto kept =
         std::find_if(rows_.begin(), rows_.begin() + static_cast<std::ptrdiff_t>(plain), belongs);
@@ -131,6 +134,13 @@ class StartFinder {
     CsvStart::Skipped comment{std::string(rows_[0].row.text()), rows_[0].lines_before};
     rows_.erase(rows_.begin(), kept);
     return comment;
+  }
+
+  /// Whether it is all names, above a row with values or in a file of one column.
+  bool looks_like_header(std::size_t at) {
+    if (has_value(rows_[at].row) || std::ranges::any_of(rows_[at].row.fields(), &Cell::is_null))
+      return false;
+    return rows_[at].row.fields().size() == 1 || (has(at + 1) && has_value(rows_[at + 1].row));
   }
 
   bool follows_empty_row(std::size_t at) const {
@@ -179,9 +189,13 @@ class StartFinder {
     if (!heads_next || row.width() < widest_above) return false;
     const bool stands_apart = follows_empty_row(at);
     const bool is_prose = is_sentence(rows_[first].row) || is_label(rows_[first].row);
+    // A table whose columns have changed is no preamble.
+    if (!is_prose && same_name(top.fields()[0].text, row.fields()[0].text)) return false;
+    const bool is_dated_title = at == first + 1 && std::ranges::any_of(top.text(), is_digit);
     if (is_prose &&
-        (stands_apart || (has_value(next) && (at == first + 1 || is_label(rows_[at - 1].row)))))
+        (stands_apart || (has_value(next) && (is_dated_title || is_label(rows_[at - 1].row)))))
       return true;
+    if (stands_apart && has_value(top) && has_value(next)) return true;
     if (row.width() == widest_above) return false;
     if (row.width() > top.fields().size()) return stands_apart || is_prose || has_value(next);
     return stands_apart || (row.width() >= widest_above + 2 && has_value(next));
@@ -190,10 +204,18 @@ class StartFinder {
   /// A title has only its first field filled, and stands above a fuller row.
   std::size_t position_under_title() {
     if (names_a_listed_column(rows_[0].row)) return 0;
+    if (is_header_with_empty_name()) return 0;
     for (std::size_t at = 0; at <= kMaxTitleRows && has(at); ++at) {
       if (rows_[at].row.width() > 1 && !is_prose(at)) return is_one_column(at) ? 0 : at;
     }
     return 0;
+  }
+
+  /// As `name,` is, unless a header follows.
+  bool is_header_with_empty_name() {
+    const bool is_one_word = rows_[0].row.text().find(' ') == std::string_view::npos;
+    return rows_[0].row.fields().size() == 2 && rows_[0].row.width() == 1 && is_one_word &&
+           has(1) && rows_[1].row.width() == 2 && !follows_empty_row(1) && !looks_like_header(1);
   }
 
   bool names_a_listed_column(const CsvRow& row) const {

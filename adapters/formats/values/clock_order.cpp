@@ -6,8 +6,8 @@ namespace whilst {
 namespace {
 
 /// By so much, the lines of a log may be out of order.
-constexpr WideTime kJitter = 60 * kSecond;
-constexpr WideTime kWholeHour = 3600 * kSecond;
+constexpr Time kJitter = 60 * kSecond;
+constexpr Time kWholeHour = 3600 * kSecond;
 
 WideTime magnitude(WideTime length) { return length < 0 ? -length : length; }
 
@@ -41,7 +41,6 @@ std::optional<WideTime> ClockOrder::place(TimeZone::Passes passes) {
     move_to(passes.first);
     return passes.first;
   }
-  if (steps_up_ + steps_down_ == 0 && !hour_ && last_ > passes.second) steps_down_ = 1;
   const bool has_order = 3 * std::min(steps_up_, steps_down_) <= std::max(steps_up_, steps_down_);
   if (steps_down_ > steps_up_) std::swap(passes.first, passes.second);
   if (!has_order || (!hour_ && step_to(passes.first) < -kJitter)) return std::nullopt;

@@ -13,7 +13,10 @@ class ClockOrder {
   /// For each of the column's times in turn. Nothing if the order rules both passes out.
   std::optional<WideTime> place(TimeZone::Passes passes);
   /// Whether some were taken for the earlier in the order, and no step back has confirmed that.
-  bool has_guessed() const { return has_guessed_ || (hour_ && !hour_->has_turned); }
+  bool has_guessed() const { return has_guessed_ || is_before_turn(); }
+  bool is_before_turn() const { return hour_ && !hour_->has_turned; }
+  bool has_direction() const { return steps_up_ + steps_down_ > 0; }
+  void expect_descent() { ++steps_down_; }
 
  private:
   /// The times in a row that are in one repeated hour.

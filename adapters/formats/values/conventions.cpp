@@ -24,6 +24,7 @@ class MarkEvidence {
     const NumberReadings readings(text);
     fits_point_ &= readings.with_point;
     fits_comma_ &= readings.with_comma;
+    has_points_ |= text.find('.') != std::string_view::npos;
   }
 
   std::optional<Mark> mark() const {
@@ -31,15 +32,45 @@ class MarkEvidence {
     return fits_point_ ? Mark::point : Mark::comma;
   }
 
+  bool has_points() const { return has_points_; }
+
  private:
+  bool has_points_ = false;
   bool fits_point_ = true;
   bool fits_comma_ = true;
 };
 
-Mark mark_for_want_of_evidence(std::optional<char> delimiter) {
+Mark mark_for_want_of_evidence(char delimiter) {
   if (delimiter == ',') return Mark::usual;
   return delimiter == ';' ? Mark::doubtful : Mark::unknown;
 }
+
+/// Works out the years of one file's times that have none.
+class YearEvidence {
+ public:
+  explicit YearEvidence(Time written_at) : written_at_(written_at) {}
+
+  /// The time is in kLeapYear.
+  void see(Time time) {
+    const int year = latest_year_of(time, written_at_);
+    if (!latest_) own_ = {year, true};
+    own_.ascend &= own_.first + ascending_.years_to(time, true) == year;
+    latest_ = std::max(latest_, std::optional(std::pair(nearest_.years_to(time, false), time)));
+  }
+
+  std::optional<Conventions::Years> years() const {
+    if (!latest_) return std::nullopt;
+    if (own_.ascend) return own_;
+    return Conventions::Years{latest_year_of(latest_->second, written_at_) - latest_->first};
+  }
+
+ private:
+  Time written_at_;
+  Conventions::Years own_;
+  YearCounter ascending_;
+  YearCounter nearest_;
+  std::optional<std::pair<int, Time>> latest_;
+};
 
 }  // namespace
 
@@ -54,10 +85,10 @@ Conventions::Marks Conventions::find_marks(const std::string& file) const {
   constexpr std::size_t kLeastRecords = 1000;
   FieldMap fields(true);
   std::vector<MarkEvidence> columns;
-  std::optional<char> delimiter = ',';
+  Marks marks;
   std::size_t records = 0;
   const auto see = [&](const TextRecord& record, const RecordParser& parser) {
-    delimiter = parser.delimiter();
+    marks.delimiter = parser.delimiter().value_or('\0');
     if (!record.problem.empty()) return true;
     columns.resize(record.cells.size());
     for (std::size_t slot = 0; slot < columns.size(); ++slot) columns[slot].see(record.cells[slot]);
@@ -67,14 +98,24 @@ Conventions::Marks Conventions::find_marks(const std::string& file) const {
   };
   if (files_.scan) files_.scan(file, fields, see);
 
-  Marks marks{mark_for_want_of_evidence(delimiter), {}};
   std::set<Mark> shown;
+  bool has_both_marks = false;
   for (std::size_t slot = 0; slot < columns.size(); ++slot) {
-    if (const std::optional<Mark> mark = columns[slot].mark())
-      shown.insert(marks.of_fields[lower_case(fields.names()[slot])] = *mark);
+    const std::string name = lower_case(fields.names()[slot]);
+    const std::optional<Mark> mark = columns[slot].mark();
+    if (!mark || std::ranges::count(files_.text_fields, name, lower_case) > 0) continue;
+    shown.insert(marks.of_fields[name] = *mark);
+    has_both_marks |= columns[slot].has_points();
   }
-  // Beside points, a comma that had to be quoted parts a list.
-  if (shown.size() == 1 || (shown.size() == 2 && delimiter == ',')) return {*shown.begin(), {}};
+  // Between commas, one that had to be quoted may as well part a list, as in "4,5".
+  const bool may_be_list = marks.delimiter == ',' && shown.contains(Mark::comma);
+  if (may_be_list && shown.size() == 1 && !has_both_marks) {
+    marks.of_file = Mark::doubtful;
+  } else if (shown.size() == 1 || may_be_list) {
+    marks = {marks.delimiter, *shown.begin()};
+  } else {
+    marks.of_file = mark_for_want_of_evidence(marks.delimiter);
+  }
   return marks;
 }
 
@@ -84,11 +125,11 @@ const Conventions::Marks& Conventions::marks_of(const std::string& file) {
 }
 
 /// Nothing unless those that have one agree.
-std::optional<Mark> Conventions::mark_of_other_files() {
+std::optional<Mark> Conventions::mark_of_files_with(char delimiter) {
   std::set<Mark> shown;
   for (const std::string& file : files_.names) marks_of(file);
   for (const auto& [file, marks] : marks_) {
-    if (marks.is_settled()) shown.insert(marks.of_file);
+    if (marks.is_settled() && marks.delimiter == delimiter) shown.insert(marks.of_file);
   }
   return shown.size() == 1 ? std::optional(*shown.begin()) : std::nullopt;
 }
@@ -98,33 +139,37 @@ Mark Conventions::mark_of(const std::string& file, const std::string& field) {
   if (const auto found = own.of_fields.find(lower_case(field)); found != own.of_fields.end())
     return found->second;
   if (own.is_settled() || !own.of_fields.empty()) return own.of_file;
-  if (!shared_mark_) shared_mark_ = mark_of_other_files();
-  return shared_mark_->value_or(own.of_file);
+  const auto [shared, is_new] = shared_marks_.try_emplace(own.delimiter);
+  if (is_new) shared->second = mark_of_files_with(own.delimiter);
+  return shared->second.value_or(own.of_file);
 }
 
 void Conventions::find_dates(const std::string& file, const std::string& field,
                              const TimeSpelling& spelling, Dates& dates) const {
   FieldMap fields = wire_field_map(false);
   const std::size_t slot = fields.add(field);
-  YearCounter years;
-  std::optional<std::pair<int, Time>> latest;
+  YearEvidence years(files_.written_at(file));
+  std::optional<Time> last;
+  std::int64_t steps_back = 0;  // Less the steps on.
   files_.scan(file, fields, [&](const TextRecord& record, const RecordParser& /*parser*/) {
     if (!record.problem.empty()) return true;
     const std::string_view text = trim(record.cells[slot].text);
-    const SpeltTime time = spelling.parse(text);
-    std::string& at = time.shows == DayOrder::day_first ? dates.day_first_at : dates.month_first_at;
-    if (time.shows != DayOrder::unknown && at.empty())
+    const SpeltTime spelt = spelling.parse(text);
+    std::string& at =
+        spelt.shows == DayOrder::day_first ? dates.day_first_at : dates.month_first_at;
+    if (spelt.shows != DayOrder::unknown && at.empty())
       at = fmt::format("{}{}", file.empty() ? "line " : printable(file) + ':', record.line);
-    if (time.lacks != SpeltTime::Lack::year) return true;
-    if (const Parsed yearless = spelling.parse(text, {.year = kLeapYear}).time;
-        yearless.has_value())
-      latest = std::max(latest,
-                        std::optional(std::pair(years.years_to(yearless.value), yearless.value)));
+    const Parsed time = spelt.time.has_value()
+                            ? spelt.time
+                            : spelling.parse(text, {DayOrder::day_first, true, kLeapYear}).time;
+    if (!time.has_value()) return true;
+    if (spelt.lacks == SpeltTime::Lack::year) years.see(time.value);
+    if (last && time.value != last) steps_back += time.value < last ? 1 : -1;
+    last = time.value;
     return true;
   });
-  if (latest)
-    dates.first_years[file] =
-        latest_year_of(latest->second, files_.written_at(file)) - latest->first;
+  if (const std::optional<Years> found = years.years()) dates.years[file] = *found;
+  if (steps_back > 0) dates.descending.insert(file);
 }
 
 const Conventions::Dates& Conventions::dates_of(const std::string& field,
@@ -136,7 +181,7 @@ const Conventions::Dates& Conventions::dates_of(const std::string& field,
 }
 
 void Conventions::revise(const TimeSpelling& spelling) {
-  shared_mark_.reset();
+  shared_marks_.clear();
   for (auto& [file, marks] : marks_) marks = find_marks(file);
   for (const auto& [field, outdated] : std::exchange(dates_, {})) dates_of(field, spelling);
 }
@@ -145,14 +190,13 @@ bool Conventions::is_in_doubt() const {
   return std::ranges::any_of(marks_, [](const auto& file) { return !file.second.is_settled(); }) ||
          std::ranges::any_of(dates_, [](const auto& field) {
            const Dates& dates = field.second;
-           return dates.day_first_at.empty() && dates.month_first_at.empty() &&
-                  dates.first_years.empty();
+           return dates.day_first_at.empty() && dates.month_first_at.empty() && dates.years.empty();
          });
 }
 
 std::string Conventions::save(std::span<const std::string> time_fields,
                               const TimeSpelling& spelling) {
-  mark_of_other_files();
+  for (const std::string& file : files_.names) marks_of(file);
   for (const std::string& field : time_fields) dates_of(field, spelling);
   return pack(marks_, dates_);
 }

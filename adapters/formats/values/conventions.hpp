@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "adapters/formats/record_parser.hpp"
 #include "adapters/formats/values/time_spelling.hpp"
@@ -18,7 +19,16 @@ class Conventions {
     comma,
     usual,     ///< Nothing settles it, and the format nearly always has a point.
     unknown,   ///< Nothing settles it.
-    doubtful,  ///< Nothing settles it, and the delimiter is one that goes with a comma.
+    doubtful,  ///< Nothing settles it, and a comma is as likely as a point.
+  };
+
+  /// Of a field's times that have no year, in one file.
+  struct Years {
+    int first = 0;
+    /// Whether they all fit, in ascending order, into the year up to the file's date.
+    bool ascend = false;
+
+    auto fields() { return std::tie(first, ascend); }
   };
 
   /// Of one field, in all the files.
@@ -26,17 +36,20 @@ class Conventions {
     /// Where each order was first met, as "line 3" or "a.csv:3". Empty if it never was.
     std::string day_first_at;
     std::string month_first_at;
-    /// For each file that has times with no year, the year of the first.
-    std::map<std::string, int> first_years;
+    std::map<std::string, Years> years;  // By file.
+    /// The files in which most steps go back in time.
+    std::set<std::string> descending;
 
     bool has_both_orders() const { return !day_first_at.empty() && !month_first_at.empty(); }
-    auto fields() { return std::tie(day_first_at, month_first_at, first_years); }
+    auto fields() { return std::tie(day_first_at, month_first_at, years, descending); }
   };
 
   struct Files {
     using See = std::function<bool(const TextRecord&, const RecordParser&)>;
 
     std::vector<std::string> names;
+    /// Those that are declared to be text say nothing of numbers.
+    std::vector<std::string> text_fields;
     /// Shows `see` the file's records, or those of a pipe's sample, until it returns false. They
     /// have the last of `fields`, even if it is computed.
     std::function<void(const std::string& file, FieldMap& fields, const See& see)> scan;
@@ -69,26 +82,27 @@ class Conventions {
 
  private:
   struct Marks {
+    char delimiter = ',';
     Mark of_file = Mark::usual;
-    /// Where columns disagree, those that settle their own.
-    std::map<std::string, Mark> of_fields;
+    /// Those of the columns that settle their own, where that does not settle the file's.
+    std::map<std::string, Mark> of_fields{};
 
     bool is_settled() const { return of_file <= Mark::comma; }
-    auto fields() { return std::tie(of_file, of_fields); }
+    auto fields() { return std::tie(delimiter, of_file, of_fields); }
   };
 
   const Marks& marks_of(const std::string& file);
   Marks find_marks(const std::string& file) const;
-  std::optional<Mark> mark_of_other_files();
+  std::optional<Mark> mark_of_files_with(char delimiter);
   void find_dates(const std::string& file, const std::string& field, const TimeSpelling& spelling,
                   Dates& dates) const;
 
   Files files_;
   Clock clock_ = system_time;
   bool is_of_senders_ = false;
-  std::map<std::string, Marks> marks_;  // By file.
-  std::map<std::string, Dates> dates_;  // By field, in lower case.
-  std::optional<std::optional<Mark>> shared_mark_;
+  std::map<std::string, Marks> marks_;                // By file.
+  std::map<std::string, Dates> dates_;                // By field, in lower case.
+  std::map<char, std::optional<Mark>> shared_marks_;  // By delimiter.
 };
 
 /// The last year in which a time of kLeapYear is not after `now`, give or take a time zone.

@@ -28,10 +28,6 @@ bool has_four_octets(std::string_view text) {
 
 }  // namespace
 
-bool is_null_word(std::string_view text) {
-  return is_any_word(trim(text), {"NA", "N/A", "NULL", "None", "\\N", "-", "#N/A"});
-}
-
 bool is_not_finite(std::string_view text) {
   if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
   return is_any_word(text, {"NaN", "Inf", "Infinity"});

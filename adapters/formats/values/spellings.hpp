@@ -3,12 +3,12 @@
 #include <string>
 #include <string_view>
 
+#include "engine/text/numbers.hpp"
+
 // What a value's text shows by itself, whatever file it is in.
 
 namespace whilst {
 
-/// NA, N/A, NULL, None, \N, - or #N/A, in any letter case.
-bool is_null_word(std::string_view text);
 /// NaN, Inf or Infinity, with any sign and in any letter case.
 bool is_not_finite(std::string_view text);
 /// "Total", "Grand total:" and the like.
@@ -51,7 +51,7 @@ inline bool is_amount(std::string_view text) {
 }
 /// Whether its digits, points and hyphens alone give its value.
 inline bool is_plain_amount(std::string_view text) {
-  return NumberReadings(without_signs(text)).with_point &&
+  return !NumberReadings(text).differ && NumberReadings(without_signs(text)).with_point &&
          text.find('(') == std::string_view::npos && text.find("\u2212") == std::string_view::npos;
 }
 

@@ -14,8 +14,7 @@ std::optional<ParsePattern> read_time_format(Settings& settings) {
   if (setting == nullptr || same_name(setting->value, "iso")) return std::nullopt;
   if (parse_unit(setting->value))
     setting->value_at.fail("the `time_format` of an input is a pattern; for numbers, set `unit`");
-  const ParsePattern pattern =
-      setting->value_at.blame([&] { return ParsePattern(setting->value); });
+  ParsePattern pattern = setting->value_at.blame([&] { return ParsePattern(setting->value); });
   if (pattern.has_year() || pattern.has_day()) return pattern;
   setting->value_at.fail(
       "`time_format` is a pattern with a date in it, such as '%d/%m/%Y %H:%M'; if the times have "
@@ -61,7 +60,7 @@ Parsed TimeReader::read(std::string_view text, const FieldPlace& place, Time not
   if (!zone() || spelt.has_offset || !spelt.time.has_value()) return spelt.time;
   const bool had_guessed = has_guessed_end_ || clock_order_.has_guessed();
   const std::optional<WideTime> time = in_zone(spelt.time.value, place, not_before);
-  if (!had_guessed && (has_guessed_end_ || clock_order_.has_guessed())) first_repeated_ = text;
+  if (!had_guessed && (has_guessed_end_ || clock_order_.is_before_turn())) first_repeated_ = text;
   has_refused_pass_ = !time;
   return time ? time_in_range(*time) : Parsed();
 }
@@ -83,12 +82,12 @@ SpeltTime TimeReader::in_order_of_column(std::string_view text, const FieldPlace
 SpeltTime TimeReader::in_year(std::string_view text, const FieldPlace& place) {
   const Parsed yearless = spelling().parse(text, {.year = kLeapYear}).time;
   if (!yearless.has_value()) return {};
-  const auto& first_years = place.conventions->dates_of(place.field, spelling()).first_years;
-  const auto first = first_years.find(place.file);
-  return spelling().parse(text,
-                          {.year = first != first_years.end()
-                                       ? first->second + years_.years_to(yearless.value)
-                                       : latest_year_of(yearless.value, place.conventions->now())});
+  const auto& all = place.conventions->dates_of(place.field, spelling()).years;
+  const auto own = all.find(place.file);
+  const int year = own != all.end()
+                       ? own->second.first + years_.years_to(yearless.value, own->second.ascend)
+                       : latest_year_of(yearless.value, place.conventions->now());
+  return spelling().parse(text, {.year = year});
 }
 
 std::optional<WideTime> TimeReader::in_zone(Time clock, const FieldPlace& place, Time not_before) {
@@ -98,6 +97,9 @@ std::optional<WideTime> TimeReader::in_zone(Time clock, const FieldPlace& place,
   if (is_repeated && passes.first < not_before) return passes.second;
   if (is_repeated && place.conventions != nullptr && place.conventions->is_of_senders())
     return pass_near(place.conventions->now(), passes);
+  if (is_repeated && place.conventions != nullptr && !clock_order_.has_direction() &&
+      place.conventions->dates_of(place.field, spelling()).descending.contains(place.file))
+    clock_order_.expect_descent();
   // Ends are in no order.
   if (not_before == kAlways) return clock_order_.place(passes);
   has_guessed_end_ |= is_repeated;

@@ -25,15 +25,17 @@ struct TimeSpelling {
   }
 };
 
-/// Follows times that have no year over New Year. Each is in the year that puts it nearest to the
-/// one before.
+/// Follows times that have no year over New Year.
 class YearCounter {
  public:
-  /// The time is in kLeapYear. Returns how many years it is after the first.
-  int years_to(Time time) {
-    constexpr Time kHalfYear = Time{183} * 86'400 * kSecond;
+  /// The time is in kLeapYear. Returns how many years it is after the first. It is put nearest to
+  /// the one before or, if the times `ascend`, at most a month before that.
+  int years_to(Time time, bool ascend) {
+    constexpr Time kDayLength = 86'400 * kSecond;
+    const Time furthest_back = (ascend ? 31 : 183) * kDayLength;
     const Time step = time - last_.value_or(time);
-    years_ += (step < -kHalfYear ? 1 : 0) - (step > kHalfYear ? 1 : 0);
+    if (step < -furthest_back) ++years_;
+    if (step > 366 * kDayLength - furthest_back) --years_;
     last_ = time;
     return years_;
   }

@@ -13,8 +13,13 @@ namespace {
 /// A DOUBLE gives back any number with so many.
 constexpr std::size_t kDigitsOfDouble = 15;
 
-bool survives_double(std::string_view number) {
-  return number_key(number) == number_key(fmt::to_string(parse_real(number).value_or(0)));
+/// C's "%.17g" gives more digits than a DOUBLE needs, and far more decimals than an amount has.
+bool survives_double(std::string_view number, std::size_t decimals) {
+  constexpr std::size_t kMostDecimalsOfAmount = 6;
+  const double value = parse_real(number).value_or(0);
+  return number_key(number) == number_key(fmt::to_string(value)) ||
+         (decimals > kMostDecimalsOfAmount &&
+          number_key(number) == number_key(fmt::format("{:.17g}", value)));
 }
 
 /// A leading zero marks a code, such as 007.
@@ -44,7 +49,7 @@ unsigned TypeGuess::classify_number(std::string_view text) {
   if (whole.size() + fraction.size() <= kDigitsOfDouble) return sort;
   if (is_whole && !parse_integer(text)) sort |= kLongInteger;
   if (!has_point && whole.size() > kDigitsOfDouble) return sort | kPastDouble | kWholePastDouble;
-  return survives_double(text) ? sort : sort | kPastDouble;
+  return survives_double(text, fraction.size()) ? sort : sort | kPastDouble;
 }
 
 unsigned TypeGuess::classify(const Cell& cell, const CellReader& reader) {

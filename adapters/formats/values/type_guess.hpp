@@ -29,6 +29,7 @@ class TypeGuess {
 
   /// Type::null if there were only nulls.
   Type type() const;
+  bool has_no_values() const { return (seen_ & ~unsigned{kEmpty | kNullWord}) == 0; }
   bool has_times() const { return (seen_ & kTimestamp) != 0; }
   /// The first value that keeps a field of numbers or times from being one, if that is how it
   /// looks.
