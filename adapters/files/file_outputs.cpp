@@ -168,6 +168,10 @@ void FileOutputs::flush() {
   for (OutputFile& file : files_) file.flush();
 }
 
+void FileOutputs::reopen() {
+  for (OutputFile& file : files_) file.reopen();
+}
+
 void FileOutputs::commit() {
   for (WriteBehind& writer : writers_) writer.wait();
   for (Sink& sink : sinks_) sink.encoder->finish(sink.file->text());

@@ -58,6 +58,8 @@ class FileOutputs {
   void add_reject(const Reject& reject);
 
   void flush();
+  /// Of the files that are appended to, those that have been rotated are begun anew.
+  void reopen();
   /// Ends the files, and gives them their names.
   void commit();
   /// The same for the rejects alone, when one of them has failed the run.

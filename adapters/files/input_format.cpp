@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "adapters/files/file_options.hpp"
 #include "adapters/files/input_file.hpp"
 #include "adapters/files/transcoder.hpp"
@@ -97,6 +99,9 @@ void InputFormat::read_json_options(sql::Declaration& declared) {
     column.second.at.blame(
         [&] { json_.layout.add_column(column.first, parse_json_path(column.second.text)); });
   }
+  const auto is_value = [](const Field& field) { return same_name(field.name, "value"); };
+  json_.takes_values = !declared.columns || !declared.paths.empty() ||
+                       std::ranges::any_of(*declared.columns, is_value);
 }
 
 std::unique_ptr<RecordParser> InputFormat::make_parser_of_copies(TextBuffer& buffer,

@@ -34,6 +34,12 @@ bool is_locked(int descriptor) {
 /// Some file systems cannot.
 bool put_on_disk(int descriptor) { return ::fsync(descriptor) == 0 || errno == EINVAL; }
 
+/// A folder that may be written to and not read cannot be opened.
+bool put_name_on_disk(const fs::path& file) {
+  const Descriptor folder(::open(file.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  return !folder.is_open() || put_on_disk(folder.number());
+}
+
 fs::path temporary_beside(const fs::path& target) {
   std::random_device random;
   return target.parent_path() / fmt::format(".whilst-{:08x}{:08x}", random(), random());
@@ -95,25 +101,55 @@ void OutputFile::name_temporary() {
 void OutputFile::open_to_append(const std::string& place) {
   descriptor_ =
       Descriptor(::open(place.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, kNewFileMode));
-  if (!descriptor_.is_open()) return;
+  if (!descriptor_.is_open()) fail_on_file(name_, "create");
   appended_to_ = resolved(place);
+  is_begun_ = false;
   if (is_locked(descriptor_.number())) refuse_served(place);
-  char last = '\n';
-  const off_t size = ::lseek(descriptor_.number(), 0, SEEK_END);
-  had_text_ = size > 0 && ::pread(descriptor_.number(), &last, 1, size - 1) == 1;
-  // A crash may have cut the last line short.
-  if (last != '\n') text_.push_back('\n');
 }
 
 void OutputFile::begin_with(std::string_view header) {
-  if (!had_text_) {
+  if (appended_to_.empty()) {
     text_.append(header);
     return;
   }
-  std::string found(header.size(), '\0');
-  if (::pread(descriptor_.number(), found.data(), found.size(), 0) < 0) fail_on_file(name_, "read");
-  if (found != header)
+  header_ += header;
+  check_header();
+}
+
+void OutputFile::check_header() const {
+  std::string found(header_.size(), '\0');
+  const ssize_t count = ::pread(descriptor(), found.data(), found.size(), 0);
+  if (count < 0) fail_on_file(name_, "read");
+  if (count > 0 && found != header_)
     throw RunError(name_ + ": cannot add to it: its header is not this output's; move it aside");
+}
+
+bool OutputFile::has_been_moved() const {
+  struct stat own{};
+  struct stat named{};
+  ::fstat(descriptor(), &own);
+  return ::stat(appended_to_.c_str(), &named) != 0 || named.st_ino != own.st_ino ||
+         named.st_dev != own.st_dev;
+}
+
+void OutputFile::reopen() {
+  if (appended_to_.empty()) return;
+  if (has_been_moved()) {
+    // No later checkpoint syncs the old file, or the new one's name.
+    if (!put_on_disk(descriptor())) fail_on_file(name_, "write");
+    open_to_append(appended_to_.string());
+    if (!put_name_on_disk(appended_to_)) fail_on_file(name_, "create");
+    check_header();
+  }
+  const off_t size = ::lseek(descriptor(), 0, SEEK_END);
+  char last = '\n';
+  if (size == 0) {
+    write(header_);
+  } else if (!is_begun_ && ::pread(descriptor(), &last, 1, size - 1) == 1 && last != '\n') {
+    // A crash may have cut the last line short.
+    write("\n");
+  }
+  is_begun_ = true;
 }
 
 OutputFile::~OutputFile() {
@@ -125,6 +161,7 @@ void OutputFile::flush() {
     pack(false);
     return;
   }
+  if (!is_begun_ || !text_.empty()) reopen();
   const std::string_view bytes(text_.data(), text_.size());
   text_.clear();
   write(bytes);
@@ -172,10 +209,7 @@ void OutputFile::commit() {
   if (temporary_.empty()) return;
   if (::rename(temporary_.c_str(), target_.c_str()) != 0) fail_on_file(name_, "create");
   temporary_.clear();
-  // A folder that may be written to and not read cannot be opened.
-  const Descriptor folder(
-      ::open(target_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (folder.is_open() && !put_on_disk(folder.number())) fail_on_file(name_, "write");
+  if (!put_name_on_disk(target_)) fail_on_file(name_, "write");
 }
 
 bool same_place(const std::string& a, const std::string& b) {

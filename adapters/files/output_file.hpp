@@ -25,7 +25,7 @@ class OutputFile {
     /// It is written under no name, or a temporary one, and takes its own only at `commit`, once it
     /// is on disk, so it never stands half written.
     replace,
-    append,  ///< It is locked meanwhile.
+    append,  ///< It is locked meanwhile, and is begun anew once it has been moved or emptied.
   };
 
   /// A name that ends in .gz or .zst is packed. `before_writing` is called for a terminal alone.
@@ -48,6 +48,8 @@ class OutputFile {
   Buffer<char>& text() { return text_; }
   void flush();
   void flush_if_full();
+  /// Goes on in the file that has its name now, as `flush` does whenever it has text.
+  void reopen();
   /// Everything that can fail for lack of space happens here, so that of several files either all
   /// are committed or none.
   void close();
@@ -57,6 +59,8 @@ class OutputFile {
   void open_temporary();
   void name_temporary();
   void open_to_append(const std::string& place);
+  void check_header() const;
+  bool has_been_moved() const;
   void pack(bool last);
   void write(std::string_view bytes);
 
@@ -65,7 +69,9 @@ class OutputFile {
   std::filesystem::path temporary_;
   std::filesystem::path appended_to_;
   Descriptor descriptor_;
-  bool had_text_ = false;
+  /// Of a file that is appended to.
+  std::string header_;
+  bool is_begun_ = false;
   Buffer<char> text_;
   std::unique_ptr<Transcoder> packer_;
   std::function<void()> before_writing_;

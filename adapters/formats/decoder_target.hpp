@@ -10,7 +10,10 @@ namespace whilst {
 /// were made.
 using DecoderTarget = std::function<void(Entry::Body, std::string copies)>;
 
-/// The producer must outlive the result.
+SendResult send_to(BatchProducer& producer, Entry::Body body, std::string copies);
+
+/// For a reader that has nobody to tell if the input is closed. The producer must outlive the
+/// result.
 DecoderTarget target_of(BatchProducer& producer);
 
 }  // namespace whilst

@@ -107,6 +107,11 @@ class SocketChannel : public Channel, public std::enable_shared_from_this<Socket
     }
   }
 
+  void reset_on_close(bool resets) override {
+    const linger at_once{resets ? 1 : 0, 0};
+    ::setsockopt(socket_.native_handle(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+  }
+
   void close() override {
     is_closed_ = true;
     ErrorCode ignored;
@@ -196,6 +201,10 @@ std::shared_ptr<Tls> server_tls(const std::string& certificate_file, const std::
   if (SSL_CTX_check_private_key(tls->context.native_handle()) != 1)
     throw RunError(printable(key_file) + ": it is not that certificate's key");
   return tls;
+}
+
+void reload_server_tls(Tls& tls, const std::string& certificate_file, const std::string& key_file) {
+  tls = std::move(*server_tls(certificate_file, key_file));
 }
 
 std::shared_ptr<Tls> client_tls(const std::optional<std::string>& authorities_file) {

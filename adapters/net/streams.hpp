@@ -38,6 +38,8 @@ class Channel {
   virtual bool has_room() = 0;
   /// Tells the peer that nothing more will be written.
   virtual void end_writing() = 0;
+  /// Whether a TCP peer is to get a reset in place of a clean close, even if the process is killed.
+  virtual void reset_on_close(bool resets) = 0;
   /// What is under way ends with an error.
   virtual void close() = 0;
 };
@@ -45,6 +47,8 @@ class Channel {
 /// The certificates of one side. Making one throws RunError.
 struct Tls;
 std::shared_ptr<Tls> server_tls(const std::string& certificate_file, const std::string& key_file);
+/// New connections then use these files. If it throws, nothing has changed.
+void reload_server_tls(Tls& tls, const std::string& certificate_file, const std::string& key_file);
 /// It trusts the system's authorities, or those in the file.
 std::shared_ptr<Tls> client_tls(const std::optional<std::string>& authorities_file);
 

@@ -33,7 +33,11 @@ RunDescription RunDescription::from_bytes(std::string_view bytes) {
   Unpacker in(bytes);
   in(run.is_live, run.inputs);
   for (InputDescription& input : run.inputs) {
-    if (!in.is_done()) in(input.conventions);
+    if (in.is_done()) {
+      input.arrival_gap = 0;
+    } else {
+      in(input.conventions);
+    }
   }
   return run;
 }

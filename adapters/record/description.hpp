@@ -28,6 +28,8 @@ struct InputDescription {
   std::size_t inferred_from = 0;
   /// As Conventions::save gives them. Empty for senders, and in version 1.
   std::string conventions;
+  /// Between the arrivals of a batch's records. In version 1 there was none.
+  Time arrival_gap = 1;
 
   bool is_table() const { return times.kind == TimeKind::timeless; }
   Schema schema() const;

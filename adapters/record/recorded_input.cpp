@@ -139,6 +139,7 @@ void RecordedInput::decode(Entry recorded) {
     return;
   }
   current_ = std::move(recorded);
+  next_arrival_ = current_.time;
   std::string_view copies = current_.original;
   const auto* events = current_.as<EventBatch>();
   for (std::size_t row = 0; !copies.empty(); ++row) {
@@ -175,7 +176,8 @@ void RecordedInput::pass_on(Entry::Body body) {
     *events = {edges.starts.gather(rows), edges.ends.gather(rows), std::move(events->columns),
                edges.kinds.gather(rows), edges.edge_ids.gather(rows)};
   } else if (options_.arrival) {
-    stamp(body, current_.time);
+    stamp(body, next_arrival_, recorded_.arrival_gap);
+    next_arrival_ += recorded_.arrival_gap * static_cast<Time>(records_in(body));
   } else if (auto* bad = std::get_if<Entry::BadRecord>(&body); bad != nullptr && is_reloaded()) {
     bad->origin.line = 0;
     bad->remainder = {};

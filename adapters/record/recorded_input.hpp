@@ -51,6 +51,7 @@ class RecordedInput {
   std::optional<Decoder> decoder_;
   std::optional<CopyReader> copies_;
   Entry current_;
+  Time next_arrival_ = kAlways;
 };
 
 }  // namespace whilst::record

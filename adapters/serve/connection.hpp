@@ -52,6 +52,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// within `time`. While it is paused, the time starts afresh.
   void expect_within(Duration time, std::string_view complaint);
   void expect_nothing() { patience_.reset(); }
+  void reset_on_close(bool resets) { channel_->reset_on_close(resets); }
   /// After `on_end`: stays open for as long as the client does.
   void close_on_hang_up();
   /// The result may be copied and dropped on any thread, since it does not keep the connection

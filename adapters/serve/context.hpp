@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <whilst/runtime.hpp>
 
 #include "adapters/net/event_loop.hpp"
 #include "adapters/serve/access.hpp"
 #include "adapters/serve/buffer_budget.hpp"
+#include "adapters/serve/crowd.hpp"
 #include "adapters/serve/log.hpp"
 #include "adapters/serve/writers_first.hpp"
 
@@ -21,6 +23,9 @@ struct Context {
   Log& log;
   Keeper& keeper;
   BufferBudget& buffers;
+  Crowd& crowd;
+  /// For each input, how many bytes its senders have sent that were not UTF-8.
+  std::map<std::string, std::uint64_t>& replaced_bytes;
   const Access& access;
   std::size_t most_connections;
   /// Whether rejects need their original text.

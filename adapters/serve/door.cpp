@@ -34,17 +34,24 @@ void Door::accept() {
     }
     context_.log.say_sparingly(owner_ + " accept", fmt::format("{}: cannot take a connection: {}",
                                                                owner_, error.message()));
-    if (error == std::errc::too_many_files_open) make_room();
+    if (error == std::errc::too_many_files_open) free_a_descriptor();
     context_.network.after(std::chrono::milliseconds(10), [this] { accept(); });
   });
 }
 
 void Door::admit(Arrival arrival) {
   if (open_.size() >= context_.most_connections) make_room();
+  if (context_.crowd.open.size() >= context_.crowd.limit) free_a_descriptor();
   ++counts_.accepted;
   const std::shared_ptr<Connection> connection = greeter_(std::move(arrival));
   open_.insert(connection);
+  context_.crowd.open.insert(connection.get());
   connection->start();
+}
+
+void Door::forget(const std::shared_ptr<Connection>& connection) {
+  context_.crowd.open.erase(connection.get());
+  open_.erase(connection);
 }
 
 /// Turning the newcomer away would let connections that do nothing lock everyone out.
@@ -54,6 +61,16 @@ void Door::make_room() {
   least->cut(Cut::crowded, fmt::format("of {} connections it was the longest silent, and another "
                                        "came; --max-connections sets the limit",
                                        open_.size()));
+}
+
+void Door::free_a_descriptor() const {
+  const std::unordered_set<Connection*>& all = context_.crowd.open;
+  if (all.empty()) return;
+  const auto least = std::ranges::min(all, {}, &Connection::standing)->shared_from_this();
+  least->cut(Cut::crowded,
+             fmt::format("of the server's {} connections it was the longest silent, and another "
+                         "came; the limit on open files (`ulimit -n`) allows no more",
+                         all.size()));
 }
 
 void Door::tick() {

@@ -40,12 +40,13 @@ class Door {
 
   // For its connections.
   void note_cut(Cut reason, const std::string& peer, std::string_view detail);
-  void forget(const std::shared_ptr<Connection>& connection) { open_.erase(connection); }
+  void forget(const std::shared_ptr<Connection>& connection);
 
  private:
   void accept();
   void admit(Arrival arrival);
   void make_room();
+  void free_a_descriptor() const;
 
   const Context& context_;
   std::string owner_;

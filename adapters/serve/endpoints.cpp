@@ -70,6 +70,7 @@ void Endpoints::add_door(Role role, const std::string& name, const net::Address&
 
 void Endpoints::add_input(const SocketInput& input, bool has_http) {
   routes_.inputs.push_back(&input);
+  context_.replaced_bytes[input.name()] = 0;
   const std::optional<sql::Name>& place = input.declared().place;
   if (!place) {
     if (has_http) return;
@@ -132,6 +133,7 @@ void Endpoints::describe(Status& status) {
   for (const auto& [name, webhook] : webhooks_) status.webhooks[name] = webhook.status();
   for (Broadcast& broadcast : broadcasts_)
     status.subscribers[broadcast.options().output] += broadcast.subscribers();
+  status.replaced_bytes = context_.replaced_bytes;
   status.replies = routes_.replies;
 }
 
@@ -140,6 +142,15 @@ void Endpoints::tick() {
   for (auto& [name, input] : datagram_inputs_) input.tick();
   for (auto& [name, webhook] : webhooks_) webhook.tick();
   for (Broadcast& broadcast : broadcasts_) broadcast.subscribers();
+}
+
+void Endpoints::reload_certificate(const ServerOptions& options) {
+  if (!tls_) return;
+  try {
+    net::reload_server_tls(*tls_, *options.certificate_file, *options.key_file);
+  } catch (const RunError& error) {
+    context_.log.say(std::string(error.what()) + "; the old certificate stays in use");
+  }
 }
 
 void Endpoints::stop_accepting() {

@@ -21,6 +21,8 @@ class Endpoints {
   void describe(Status& status);
 
   void tick();
+  /// Reads the certificate again. If it cannot, it logs why and keeps the one that it has.
+  void reload_certificate(const ServerOptions& options);
   /// The first step of a shutdown.
   void stop_accepting();
   bool has_unread() const;

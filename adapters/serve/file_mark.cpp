@@ -60,10 +60,6 @@ bool FileMark::holds() const {
   return file.is_open() && checksum_before(file.number(), size) == checksum;
 }
 
-void FileMark::cut_back(store::Disk& disk) const {
-  store::File(disk, path, O_WRONLY).truncate(size);
-}
-
 void FileMark::end_open_events(store::Disk& disk, Time now,
                                const std::map<std::string, Time>& ctis) const {
   if (std::error_code error; !fs::is_regular_file(path, error)) return;

@@ -24,7 +24,6 @@ struct FileMark {
   void sync(store::Disk& disk) const;
   /// Whether the file has not been rotated or replaced since.
   bool holds() const;
-  void cut_back(store::Disk& disk) const;
   /// Adds an end edge for each event that is open in the file. `ctis` go by the outputs' names.
   void end_open_events(store::Disk& disk, Time now, const std::map<std::string, Time>& ctis) const;
 

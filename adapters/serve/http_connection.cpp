@@ -86,7 +86,8 @@ class HttpConnection : public Connection {
     const auto* direct = std::get_if<Reply>(&target);
     set_known(direct == nullptr || direct->status == 200);
     if (direct != nullptr) {
-      if (direct->status == 401 || direct->status == 403) log_refusal(*direct);
+      const bool is_denied = direct->status == 401 || direct->status == 403;
+      if (is_denied || request.method == "POST") log_refusal(*direct);
       reply(*direct, request.has_body);
     } else if (const auto* input = std::get_if<const SocketInput*>(&target)) {
       posted_.emplace(context(), **input, *this);
@@ -117,6 +118,7 @@ class HttpConnection : public Connection {
     posted_->end([this, weak = weak_from_this(), is_last, resume = pause()](const Reply& answer) {
       const std::shared_ptr<Connection> alive = weak.lock();
       if (alive == nullptr) return;
+      if (answer.status != 200) log_refusal(answer);
       reply(answer, is_last);
       state_ = State::reading;
       read_requests();
@@ -139,7 +141,9 @@ class HttpConnection : public Connection {
 
   void stream(Broadcast& output) {
     ++routes_.replies[200];
-    std::string head = head_of(200, "text/event-stream", "Connection: close\r\n");
+    // Without the second field, nginx holds events back until it has a buffer full.
+    std::string head =
+        head_of(200, "text/event-stream", "Connection: close\r\nX-Accel-Buffering: no\r\n");
     if (parser_.head().method == "HEAD") {
       send(make_chunk(std::move(head)), kMostUnreadReplyBytes);
       finish();

@@ -147,6 +147,7 @@ bool Keeper::wants_checkpoint() {
 
 SavedServer Keeper::describe(const Checkpoint& query, const Stats& stats) {
   hooks_.flush_outputs();
+  script_.files().reopen();
   for (const ReloadedFile& file : script_.reloaded_files()) {
     if (file.schedule()) reloads_[file.name()].listed = file.schedule()->listed();
   }

@@ -75,6 +75,7 @@ void add_input(Metrics& metrics, const InputStats& input, const Status& status) 
 void add_output(Metrics& metrics, const OutputStats& output, const Status& status) {
   const Labels own = {{"output", output.name}};
   metrics.add("output_events_total", "Events given.", own, output.events);
+  metrics.add("output_open", "Results that have started, and not ended.", own, output.open);
   metrics.add("output_state_bytes", "Held by the operators that feed it.", own, output.state_bytes);
   metrics.add("output_stalled",
               "Whether results are held up, by an input that is not moving or a blocked write.",
@@ -113,6 +114,14 @@ void add_input_places(Metrics& metrics, const Status& status) {
     metrics.add("input_reloads_total", "Times the file was read again.", own, file.reloads);
     metrics.add("input_reload_failures_total", "Times the file could not be read again.", own,
                 file.failures);
+    metrics.add("input_expired_rows_total", "Rows that were over when they were first seen.", own,
+                file.expired);
+    metrics.add("input_skipped_rows", "Bad records in the file as it was last read.", own,
+                file.skipped);
+  }
+  for (const auto& [name, count] : status.replaced_bytes) {
+    metrics.add("input_replaced_bytes_total", "Bytes that were not UTF-8, and became U+FFFD.",
+                {{"input", name}}, count);
   }
 }
 
@@ -137,6 +146,12 @@ std::string metrics_text(const Status& status) {
   metrics.add("build_info", "The version, as a label.", {{"version", WHILST_VERSION}}, 1);
   metrics.add("uptime_seconds", "Since the server started.", {},
               std::chrono::duration<double>(status.uptime).count());
+  metrics.add("healthy", "0 while results are held, and for five minutes after some are lost.", {},
+              status.problems.empty());
+  for (const Problem& problem : status.problems) {
+    metrics.add("problem", "Why it is not healthy.",
+                {{"output", problem.output}, {"kind", std::string(problem.kind)}}, 1);
+  }
   metrics.add("state_bytes", "Held by all the operators.", {}, status.stats.state_bytes);
   metrics.add("bad_rows_total", "Rows that an expression failed on, past the inputs.", {},
               status.stats.bad_rows);

@@ -19,13 +19,13 @@ constexpr std::size_t kKeptBytes = 1024;
 
 RecordStream::RecordStream(const Context& context, const SocketInput& input, Options options)
     : context_(context),
-      input_name_(input.name()),
+      input_(input),
       options_(std::move(options)),
       producer_(context.runtime->producer(input.name(),
                                           {WhenFull::exceed, options_.sender, options_.on_reject})),
       decoder_(input.decoding(context.keeps_text, context.keeper.is_recording(),
                               [&context] { return to_time(context.clock.now()); }),
-               target_of(producer_)),
+               std::bind_front(&RecordStream::send, this)),
       computed_times_(input.computed_times()),
       share_(context.buffers) {
   for (const ComputedTime& time : computed_times_) {
@@ -36,9 +36,23 @@ RecordStream::RecordStream(const Context& context, const SocketInput& input, Opt
   parser_->take_each_line_alone();
 }
 
+void RecordStream::send(Entry::Body body, std::string copies) {
+  is_turned_away_ |= send_to(producer_, std::move(body), std::move(copies)) == SendResult::closed;
+}
+
+/// Logs pass on whatever bytes they were sent, and one of those must not cost a whole record.
+std::string_view RecordStream::mend(std::string_view text, bool is_last) {
+  const std::string_view mended = mender_.mend(text, is_last);
+  if (const std::uint64_t count = mender_.take_count(); count > 0) {
+    context_.replaced_bytes[input_.name()] += count;
+    warn("UTF-8", "has bytes that are not UTF-8, which are read as U+FFFD");
+  }
+  return mended;
+}
+
 void RecordStream::take(std::string_view text) {
   const bool was_long = buffer_.unread().size() > kMostLineBytes / 16;
-  buffer_.append(skip_long_line(text));
+  buffer_.append(mend(skip_long_line(text), false));
   parse();
   if (!options_.is_document && buffer_.unread().size() > kMostLineBytes) {
     skipped_ = buffer_.unread().size();
@@ -70,6 +84,7 @@ std::string_view RecordStream::skip_long_line(std::string_view text) {
 }
 
 void RecordStream::end() {
+  buffer_.append(mend({}, true));
   buffer_.end();
   parse();
 }
@@ -127,14 +142,15 @@ void RecordStream::check_cti(const TextRecord& record) const {
   constexpr Duration kUsualSkew = std::chrono::seconds(10);
   if (record.cells[kCtiSlot].is_blank() || decoder_.time_kind() != TimeKind::calendar) return;
   if (decoder_.last_cti() <= to_time(context_.clock.now() + kUsualSkew)) return;
-  warn("cti",
-       fmt::format("is a CTI at {}, which has not come yet; whatever starts before it is late",
-                   describe_time(decoder_.last_cti(), TimeKind::calendar)));
+  warn("cti", fmt::format("is a CTI at {}, which has not come yet; {}",
+                          describe_time(decoder_.last_cti(), TimeKind::calendar),
+                          input_.is_held_to_clock() ? "it moves time only as far as the clock"
+                                                    : "whatever starts before it is late"));
 }
 
 void RecordStream::warn(std::string_view topic, std::string_view about_record) const {
-  context_.log.say_sparingly(fmt::format("{} {}", input_name_, topic),
-                             fmt::format("input {}: a record from {} {}", quote(input_name_),
+  context_.log.say_sparingly(fmt::format("{} {}", input_.name(), topic),
+                             fmt::format("input {}: a record from {} {}", quote(input_.name()),
                                          options_.sender, about_record));
 }
 

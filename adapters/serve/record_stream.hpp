@@ -2,6 +2,7 @@
 
 #include "adapters/serve/connection.hpp"
 #include "adapters/serve/socket_input.hpp"
+#include "engine/text/utf8_mender.hpp"
 
 namespace whilst::serve {
 
@@ -31,6 +32,8 @@ class RecordStream {
   /// bad record.
   void close();
 
+  /// Whether a record has come too late, since the server is stopping.
+  bool is_turned_away() const { return is_turned_away_; }
   bool is_within_line() const { return skipped_ > 0 || !buffer_.unread().empty(); }
   std::int64_t line() const { return parser_->line(); }
   /// Events and bad records.
@@ -46,6 +49,8 @@ class RecordStream {
   void pace(Connection& connection);
 
  private:
+  void send(Entry::Body body, std::string copies);
+  std::string_view mend(std::string_view text, bool is_last);
   std::string_view skip_long_line(std::string_view text);
   void keep_to_budget();
   void parse();
@@ -56,11 +61,12 @@ class RecordStream {
   void reject_unfinished(std::string reason);
 
   const Context& context_;
-  std::string input_name_;
+  const SocketInput& input_;
   Options options_;
   BatchProducer producer_;
   Decoder decoder_;
   std::vector<ComputedTime> computed_times_;
+  Utf8Mender mender_;
   TextBuffer buffer_;
   BufferBudget::Share share_;
   std::unique_ptr<RecordParser> parser_;
@@ -69,6 +75,7 @@ class RecordStream {
   std::size_t skipped_ = 0;
   std::uint64_t records_ = 0;
   std::uint64_t paid_for_ = 0;
+  bool is_turned_away_ = false;
 };
 
 }  // namespace whilst::serve

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "adapters/serve/cut_tail.hpp"
 #include "engine/runtime/query_run.hpp"
 #include "engine/runtime/saved_run.hpp"
 
@@ -12,11 +13,6 @@ namespace whilst::serve {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::uint64_t records_in(const Entry& entry) {
-  if (const auto* events = entry.as<EventBatch>()) return events->size();
-  return entry.as<Entry::BadRecord>() == nullptr ? 0 : 1;
-}
 
 /// For each input of the run that was saved, its number in the plan, if that uses it.
 std::vector<std::optional<std::size_t>> input_numbers(const Checkpoint& saved, const Plan& plan) {
@@ -47,11 +43,9 @@ Recovery::Recovery(StateFolder& folder, ServedScript& script, const ServerOption
         "{}: {}\n  To end that query's open events and start afresh, add --on-change reset",
         folder.name(), error.what()));
   }
-  if (!detail::lacks_amendments(*plan_, script.plan())) return;
-  if (options.resets_on_change) {
-    plan_.reset();
-    return;
-  }
+  const bool is_outdated = detail::lacks_amendments(*plan_, script.plan());
+  if (options.resets_on_change && (is_outdated || has_input_far_ahead())) plan_.reset();
+  if (!is_outdated || !plan_) return;
   log.say(folder.name() +
           ": its state goes on under the plan that saved it, which differs from a new one in empty "
           "windows, in totals, or in which outputs skip a bad record; --on-change reset starts "
@@ -62,15 +56,46 @@ Recovery::Result Recovery::run(RuntimeOptions runtime, Time now) {
   if (!folder_.tear().empty()) log_.say(folder_.tear());
   restore_backlogs();
   const std::uint64_t next_entry = saved_ && !plan_ ? reset(now) : 0;
-  const Sizes sizes = plan_ && !saved_->has_stopped ? cut_files_back() : Sizes();
+  std::vector<CutTail> tails;
+  if (plan_ && !saved_->has_stopped) {
+    for (FileMark& file : files_to_cut()) tails.emplace_back(folder_.disk(), std::move(file));
+  }
   script_.files().open(options_.rejects);
   for (const OutputFile& file : script_.files().files()) {
     if (!file.appended_to().empty())
       store::File(folder_.disk(), file.appended_to().parent_path(), O_RDONLY).sync();
   }
   Result result = plan_ ? replay_log(std::move(runtime)) : afresh(next_entry);
-  tell_of_lost_tails(sizes);
+  script_.files().flush();
+  for (const CutTail& tail : tails) {
+    if (const auto notice = tail.keep_what_is_missing()) log_.say(*notice);
+  }
+  for (const std::string& input : inputs_far_ahead(result.stats)) {
+    log_.say(
+        fmt::format("input {}: its saved CTI is far ahead of the clock, so its events are late; "
+                    "--on-change reset starts afresh",
+                    quote(input)));
+  }
   return result;
+}
+
+/// A clock that was wrong leaves such a CTI behind, and so did a sender in version 1.
+std::vector<std::string> Recovery::inputs_far_ahead(const Stats& stats) const {
+  const Time far = to_time(options_.clock->now() + std::chrono::hours(1));
+  const PlannedQuery& query = script_.plan().internals();
+  std::vector<std::string> names;
+  for (const InputStats& input : stats.inputs) {
+    const bool is_ahead = input.cti > far && input.cti != kForever;
+    if (is_ahead && query.specs[query.input_index(input.name)]->is_held_to_clock())
+      names.push_back(input.name);
+  }
+  return names;
+}
+
+bool Recovery::has_input_far_ahead() const {
+  Stats stats;
+  QueryRun(plan_->internals(), {.restore = saved_->query}).graph().update(stats);
+  return !inputs_far_ahead(stats).empty();
 }
 
 void Recovery::restore_backlogs() {
@@ -116,25 +141,6 @@ std::vector<FileMark> Recovery::files_to_cut() const {
   return found;
 }
 
-Recovery::Sizes Recovery::cut_files_back() const {
-  Sizes before;
-  for (const FileMark& file : files_to_cut()) {
-    before[file.path] = fs::file_size(file.path);
-    file.cut_back(folder_.disk());
-  }
-  return before;
-}
-
-void Recovery::tell_of_lost_tails(const Sizes& before) const {
-  script_.files().flush();
-  for (const auto& [file, size] : before) {
-    if (fs::file_size(file) >= size) continue;
-    log_.say(
-        fmt::format("{}: it is {} shorter now, since it ended in what the log has no cause for",
-                    printable(file), count_of(size - fs::file_size(file), "byte")));
-  }
-}
-
 Recovery::Result Recovery::replay_log(RuntimeOptions runtime) {
   Result result{*saved_->query, true, 0, std::move(saved_->reloads)};
   const auto numbers = input_numbers(result.query, *plan_);
@@ -149,7 +155,7 @@ Recovery::Result Recovery::replay_log(RuntimeOptions runtime) {
       const auto rows = result.reloads.find(plan_->inputs()[entry.input].name);
       if (rows != result.reloads.end()) rows->second.see(entry);
     }
-    records += records_in(entry);
+    records += records_in(entry.body);
     run->take_and_work(std::move(entry));
   };
   result.next_entry = folder_.read_log({take, nullptr});
@@ -176,7 +182,7 @@ std::uint64_t Recovery::reset(Time now) {
     if (output != script_.outputs().end() && output->backlog) output->backlog->add(lines);
   };
   const std::uint64_t next_entry =
-      folder_.read_log({[&](const Entry& entry) { records += records_in(entry); }, add_posts});
+      folder_.read_log({[&](const Entry& entry) { records += records_in(entry.body); }, add_posts});
   for (const FileMark& file : saved_->files) check_is_not_served(file.path);
   for (const FileMark& file : saved_->files)
     file.end_open_events(folder_.disk(), now, saved_->ctis);

@@ -25,12 +25,9 @@ class Recovery {
   Result run(RuntimeOptions runtime, Time now);
 
  private:
-  using Sizes = std::map<std::string, std::uintmax_t>;
-
+  std::vector<std::string> inputs_far_ahead(const Stats& stats) const;
+  bool has_input_far_ahead() const;
   std::vector<FileMark> files_to_cut() const;
-  /// Returns the sizes that they had.
-  Sizes cut_files_back() const;
-  void tell_of_lost_tails(const Sizes& before) const;
   void restore_backlogs();
   Result replay_log(RuntimeOptions runtime);
   std::uint64_t reset(Time now);

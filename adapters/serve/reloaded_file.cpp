@@ -101,7 +101,10 @@ ReloadedFile::Version ReloadedFile::read(const Notify& notify) const {
   version.description.times.kind = TimeKind::calendar;
   query.output("rows", relation.stream);
   query.subscribe("rows", collect_into(version.rows));
-  const auto on_reject = [&](const Reject& reject) { notify("skipped: " + reject.message()); };
+  const auto on_reject = [&](const Reject& reject) {
+    notify("skipped: " + reject.message());
+    if (version.skipped++ == 0) version.first_skipped = reject.message();
+  };
   feed_to_the_end(query.plan(), std::array{&source},
                   {.runtime = {.on_reject = on_reject}, .notify = notify, .before_waiting = [] {}});
   return version;
@@ -133,6 +136,29 @@ void ReloadedFile::start(const Context& context, TakenRows taken, Time began) {
   due_ = context.clock.uptime() + period_;
   schedule_.emplace(context.runtime->producer(name(), {.when_full = WhenFull::exceed}),
                     std::exchange(first_.rows, {}), std::move(taken), began);
+  status_.skipped = first_.skipped;
+  count_expired();
+}
+
+void ReloadedFile::count_skipped(const Version& version) {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(status_.skipped, version.skipped) >= version.skipped) return;
+  context_->log.say_sparingly(
+      "skipped " + name(),
+      fmt::format("input {}: skipped {}; the first: {}", quote(name()),
+                  count_of(version.skipped, "bad record"), version.first_skipped));
+}
+
+void ReloadedFile::count_expired() {
+  const std::scoped_lock lock(mutex_);
+  const std::uint64_t more =
+      schedule_->expired() - std::exchange(status_.expired, schedule_->expired());
+  if (more == 0) return;
+  context_->log.say_sparingly(
+      "expired " + name(),
+      fmt::format("input {}: left out {} whose time was over when first seen; `reload` is for "
+                  "lists, so pipe a growing log in with `tail -F`",
+                  quote(name()), count_of(more, "row")));
 }
 
 void ReloadedFile::check() {
@@ -160,6 +186,7 @@ void ReloadedFile::reload() {
   // It is being written, so what was read may be half of it.
   if (stamp_of(*declared_.place).text != before.text) return;
   stamp_ = before.is_fresh ? "" : before.text;
+  count_skipped(version);
   const std::size_t hash = hash_of(version.rows);
   if (std::exchange(rows_hash_, hash) == hash) return;
   context_->log.say_sparingly("reload " + name(),
@@ -176,6 +203,7 @@ void ReloadedFile::advance(Time now) {
   std::optional<Listing> news = std::exchange(news_, std::nullopt);
   lock.unlock();
   news ? schedule_->replace(std::move(*news), now) : schedule_->advance(now);
+  count_expired();
 }
 
 ReloadStatus ReloadedFile::status() const {

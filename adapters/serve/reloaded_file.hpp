@@ -38,11 +38,16 @@ class ReloadedFile {
     std::vector<std::string> time_columns;
     record::InputDescription description;
     Listing rows;
+    /// Its bad records.
+    std::uint64_t skipped = 0;
+    std::string first_skipped{};
   };
 
   Version read(const Notify& notify) const;
   void check_layout(const FileSource& source) const;
   void reload();
+  void count_skipped(const Version& version);
+  void count_expired();
 
   sql::Declaration declared_;
   SourceContext source_context_;

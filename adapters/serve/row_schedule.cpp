@@ -43,6 +43,9 @@ void RowSchedule::resume(ListedRow row, TakenRows& taken) {
     row.start = listed->second;
     const Stage stage = row.start < row.end ? Stage::coming : Stage::over;
     add(std::move(row), stage);
+  } else if (listed != taken.listed.end() && row.end <= now_) {
+    row.start = listed->second;
+    add(std::move(row), Stage::over);
   } else {
     add_new(std::move(row));
   }
@@ -79,6 +82,7 @@ std::map<std::string, Time> RowSchedule::listed() const {
 void RowSchedule::add_new(ListedRow row) {
   row.start = std::max(row.start, now_);
   const Stage stage = row.start < row.end ? Stage::coming : Stage::over;
+  if (stage == Stage::over) ++expired_;
   add(std::move(row), stage);
 }
 

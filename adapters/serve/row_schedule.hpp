@@ -47,6 +47,8 @@ class RowSchedule {
   /// Sends the edges before `now`, and a CTI. Time that goes back stands still.
   void advance(Time now);
   bool is_full() const { return producer_.is_full(); }
+  /// How many rows were over when they were first seen, and so never entered.
+  std::uint64_t expired() const { return expired_; }
   /// For TakenRows.
   std::map<std::string, Time> listed() const;
 
@@ -72,6 +74,7 @@ class RowSchedule {
   /// Those that are not over.
   std::map<Due, Scheduled*> due_;
   std::uint64_t rows_seen_ = 0;
+  std::uint64_t expired_ = 0;
   Time now_;
 
   EventBuilder edges_;

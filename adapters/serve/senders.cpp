@@ -16,6 +16,7 @@ class Sender : public LineConnection {
 
  private:
   void on_admitted() override {
+    reset_on_close(true);
     records_.emplace(
         context(), input_,
         RecordStream::Options{.sender = peer(), .on_sync = std::bind_front(&Sender::ack, this)});
@@ -25,6 +26,10 @@ class Sender : public LineConnection {
     const bool continues_line =
         records_->is_within_line() && text.find('\n') == std::string_view::npos;
     records_->take(text);
+    if (records_->is_turned_away()) {
+      turn_away();
+      return;
+    }
     set_known(records_->records() > 0);
     if (!records_->is_within_line()) {
       expect_nothing();
@@ -34,12 +39,24 @@ class Sender : public LineConnection {
     records_->pace(*this);
   }
 
-  /// It closes only after its records are in, so a script may take that for an ack.
+  /// A script may take a clean close for an ack, so only this gives one.
   void on_text_end() override {
     expect_nothing();
     records_->end();
-    if (!records_->after_all_kept(if_alive(&Connection::finish))) finish();
-    records_->close();
+    const auto close_cleanly = [this](Connection& /*alive*/) {
+      reset_on_close(false);
+      finish();
+    };
+    records_->after_all_kept(if_alive(close_cleanly)) ? records_->close() : turn_away();
+  }
+
+  void turn_away() {
+    context().log.say_sparingly(
+        door().owner() + " stopping",
+        fmt::format("{}: turned {} away, since the server is stopping", door().owner(), peer()));
+    send(make_chunk("{\"$error\":\"the server is stopping; send again what has had no ack\"}\n"),
+         SIZE_MAX);
+    close();
   }
 
   void on_close() override {
@@ -91,6 +108,7 @@ void DatagramInput::receive() {
   const auto go_on = [this] { socket_.await([this] { receive(); }); };
   try {
     records_->take(lines);
+    if (records_->is_turned_away()) complain("datagrams are lost, since the server is stopping");
     if (!records_->is_full() || !records_->after_all_sent(go_on)) go_on();
   } catch (const Error& error) {
     complain(error.what());

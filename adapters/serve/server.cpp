@@ -28,12 +28,15 @@ Server::Server(SourceText script, const Bindings& bindings, ServerOptions option
                options_.memory_limit}),
       keeper_(options_, script_, network_, log_,
               {[this] { flush_outputs(); }, std::bind_front(&Server::fail, this)}),
+      crowd_(script_.plan().inputs().size() + script_.outputs().size()),
       context_{network_,
                writers_first_,
                *options_.clock,
                log_,
                keeper_,
                buffers_,
+               crowd_,
+               replaced_bytes_,
                options_.access,
                options_.most_connections,
                options_.rejects.has_value(),
@@ -107,6 +110,7 @@ void Server::start() {
   for (FileSource& source : script_.sources()) {
     if (start(source)) to_pump.push_back(&source);
   }
+  health_.see(status());
   network_.every(kTickPeriod, [this] { tick(); });
   for (net::EventLoop* loop : {&query_loop_, &network_, &disk_})
     loop->start(std::bind_front(&Server::fail, this));
@@ -132,7 +136,8 @@ void Server::attempt(const std::function<void()>& step) {
 void Server::tick() {
   endpoints_.tick();
   log_.catch_up(false);
-  const Stats stats = runtime_.stats();
+  // Taking the status is also what lets `health_` date the losses in it.
+  const Stats stats = status().stats;
   stalls_.see(stats, options_.clock->uptime());
   stalls_.see_query_busy(stats, time_without_answer());
   const auto has_ended = [](const InputStats& input) { return input.cti == kForever; };
@@ -180,7 +185,18 @@ Status Server::status() {
     status.reloads[file.name()] = file.status();
   status.state = keeper_.status();
   status.stalled = stalls_.stalled();
+  status.problems = health_.see(status);
   return status;
+}
+
+void Server::reopen() {
+  query_loop_.post([this] {
+    attempt([this] { script_.files().reopen(); });
+    network_.post([this] {
+      endpoints_.reload_certificate(options_);
+      log_.say("has opened its files again");
+    });
+  });
 }
 
 void Server::stop() { fail(nullptr); }

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "adapters/serve/endpoints.hpp"
+#include "adapters/serve/health.hpp"
 #include "adapters/serve/keeper.hpp"
 #include "adapters/serve/stall_watch.hpp"
 
@@ -24,6 +25,8 @@ class Server {
 
   Log& log() { return log_; }
 
+  /// Opens its output files and its certificate again. Any thread may call it.
+  void reopen();
   /// Makes `wait` go on. Any thread may call it.
   void stop();
   /// Once: waits for `stop` or an error, and then shuts down, which delivers what the CTIs allow.
@@ -66,12 +69,15 @@ class Server {
   WritersFirst writers_first_{network_};
   ServedScript script_;
   Keeper keeper_;
+  Crowd crowd_;
+  std::map<std::string, std::uint64_t> replaced_bytes_;
   Context context_;
   Endpoints endpoints_;
   Timestamp began_;
   Duration began_uptime_;
   Runtime runtime_;
   StallWatch stalls_;
+  Health health_;
   std::atomic<bool> has_answered_ = true;
   std::chrono::steady_clock::time_point asked_at_;
   bool has_told_of_end_ = false;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/plan/input_node.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::serve {
@@ -46,6 +47,10 @@ void SocketInput::set_use(const InputUse& use) {
   declared_.name.at.fail(
       "the query waits for the whole of this table, and what senders send never ends; give its "
       "rows times, or make it a file with `reload`");
+}
+
+bool SocketInput::is_held_to_clock() const {
+  return InputSpec{name(), {}, options_, true}.is_held_to_clock();
 }
 
 Decoder::Options SocketInput::decoding(bool keep_text, bool is_recorded,

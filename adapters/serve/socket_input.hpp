@@ -21,6 +21,8 @@ class SocketInput {
   /// Once the query has been planned, and before the calls below.
   void set_use(const InputUse& use);
 
+  /// Whether a sender's CTI moves it no further than the clock.
+  bool is_held_to_clock() const;
   const InputFormat& format() const { return format_; }
   const std::vector<ComputedTime>& computed_times() const { return computed_times_; }
   Decoder::Options decoding(bool keep_text, bool is_recorded, Conventions::Clock clock) const;

@@ -14,6 +14,12 @@ namespace {
 constexpr Duration kPatience = std::chrono::seconds(3);
 /// An input with an event now and then stalls its output in every gap.
 constexpr Duration kLogPeriod = std::chrono::minutes(5);
+/// A longer pause was an outage, and says nothing of how often records come.
+constexpr Duration kLongestUsualPause = std::chrono::minutes(2);
+constexpr Duration kPauseRememberedFor = std::chrono::minutes(10);
+constexpr std::string_view kBlocked =
+    "the query is held up, by standard output or a pipe that is not being read, a slow disk, or "
+    "user code";
 
 bool will_move_by_itself(const InputSpec& spec, const InputStats& input, Duration waited) {
   if (!spec.is_live || spec.advance() == Advance::clock || input.is_idle) return true;
@@ -42,15 +48,32 @@ std::string remedy(const InputSpec& spec) {
 
 }  // namespace
 
+void StallWatch::Pace::see(Time cti, Duration now) {
+  if (cti == standstill.cti) return;
+  const Duration latest = now - standstill.since;
+  const bool is_usual = standstill.cti != kAlways && latest <= kLongestUsualPause;
+  if (is_usual && (latest >= pause || now - paused_until > kPauseRememberedFor)) {
+    pause = latest;
+    paused_until = now;
+  }
+  standstill = {cti, now};
+}
+
+bool StallWatch::Pace::has_stopped(Duration now) const {
+  return now - standstill.since >= kPatience + 2 * pause;
+}
+
 void StallWatch::see(const Stats& stats, Duration now) {
   stalled_.clear();
+  for (const InputStats& input : stats.inputs)
+    inputs_.try_emplace(input.name, Pace{{input.cti, now}}).first->second.see(input.cti, now);
   for (const OutputStats& output : stats.outputs) {
     Standstill& standstill = outputs_.try_emplace(output.name, output.cti, now).first->second;
     if (output.cti != standstill.cti || output.state_bytes == 0) standstill = {output.cti, now};
     const Duration waited = std::chrono::floor<std::chrono::seconds>(now - standstill.since);
-    const std::string why = waited < kPatience ? "" : why_stalled(output, stats, waited);
+    const std::string why = waited < kPatience ? "" : why_stalled(output, stats, now);
     if (why.empty()) continue;
-    stalled_.insert(output.name);
+    stalled_[output.name] = "it is waiting " + why;
     const auto [logged, is_first] = logged_.try_emplace(output.name, now);
     if (!is_first && now - logged->second < kLogPeriod) continue;
     logged->second = now;
@@ -62,22 +85,23 @@ void StallWatch::see(const Stats& stats, Duration now) {
 void StallWatch::see_query_busy(const Stats& stats, Duration waited) {
   const bool was_blocked = std::exchange(is_blocked_, waited >= kPatience);
   if (!is_blocked_) return;
-  for (const OutputStats& output : stats.outputs) stalled_.insert(output.name);
+  for (const OutputStats& output : stats.outputs) stalled_[output.name] = kBlocked;
   if (was_blocked) return;
   log_.say_sparingly(
       "blocked",
-      "the query is held up, by standard output or a pipe that is not being read, a slow disk, or "
-      "user code; senders wait, and so would a stop, short of a second signal");
+      fmt::format("{}; senders wait, and so would a stop, short of a second signal", kBlocked));
 }
 
 std::string StallWatch::why_stalled(const OutputStats& output, const Stats& stats,
-                                    Duration waited) const {
+                                    Duration now) const {
   const PlannedQuery& query = plan_.internals();
   std::vector<std::string> reasons;
   for (const InputStats& input : stats.inputs) {
     const InputSpec& spec = *query.specs[query.input_index(input.name)];
     const bool is_awaited = std::ranges::count(output.waiting_for, input.name) > 0;
-    if (!is_awaited || will_move_by_itself(spec, input, waited)) continue;
+    const Pace& pace = inputs_.at(input.name);
+    if (!is_awaited || !pace.has_stopped(now)) continue;
+    if (will_move_by_itself(spec, input, now - pace.standstill.since)) continue;
     const std::string place =
         input.cti == kAlways ? "which has no CTI yet"
                              : "whose CTI stands at " + describe_time(input.cti, query.time_kind);

@@ -31,6 +31,8 @@ Tree tree_of(const DatagramStatus& socket) {
 Tree tree_of(const ReloadStatus& file) {
   return {{"reloads", file.reloads},
           {"failures", file.failures},
+          {"expired", file.expired},
+          {"skipped", file.skipped},
           {"problem", text_or_null(file.problem)}};
 }
 
@@ -77,6 +79,7 @@ Tree inputs_of(const Status& status) {
   add_parts(inputs, "socket", status.input_doors);
   add_parts(inputs, "socket", status.datagrams);
   add_parts(inputs, "file", status.reloads);
+  add_parts(inputs, "replaced_bytes", status.replaced_bytes);
   return inputs;
 }
 
@@ -85,6 +88,7 @@ Tree outputs_of(const Status& status) {
   for (const OutputStats& output : status.stats.outputs) {
     outputs[output.name] = progress_of(output.cti, status);
     outputs[output.name].update({{"events", output.events},
+                                 {"open", output.open},
                                  {"state_bytes", output.state_bytes},
                                  {"waiting_for", output.waiting_for},
                                  {"stalled", status.stalled.contains(output.name)}});
@@ -93,6 +97,13 @@ Tree outputs_of(const Status& status) {
   add_parts(outputs, "socket", status.output_doors);
   add_parts(outputs, "webhook", status.webhooks);
   return outputs;
+}
+
+Tree problems_of(const Status& status) {
+  Tree problems = Tree::array();
+  for (const auto& [output, kind, reason] : status.problems)
+    problems.push_back({{"output", text_or_null(output)}, {"kind", kind}, {"reason", reason}});
+  return problems;
 }
 
 }  // namespace
@@ -108,6 +119,8 @@ std::string status_json(const Status& status) {
   Tree tree = {{"version", WHILST_VERSION},
                {"time", describe_time(to_time(status.now), TimeKind::calendar)},
                {"uptime_seconds", std::chrono::floor<std::chrono::seconds>(status.uptime).count()},
+               {"healthy", status.problems.empty()},
+               {"problems", problems_of(status)},
                {"state_bytes", status.stats.state_bytes},
                {"bad_rows", status.stats.bad_rows},
                {"inputs", inputs_of(status)},

@@ -3,7 +3,6 @@
 #include <array>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <whilst/stats.hpp>
 
@@ -37,6 +36,10 @@ struct DatagramStatus {
 
 struct ReloadStatus {
   std::uint64_t reloads = 0;
+  /// Rows that were over when they were first seen.
+  std::uint64_t expired = 0;
+  /// Bad records in the file as it was last read.
+  std::uint64_t skipped = 0;
   std::uint64_t failures = 0;
   /// Why the file cannot be read as it is now, or nothing.
   std::string problem{};
@@ -59,6 +62,15 @@ struct StateStatus {
   Timestamp checkpoint_time{};
 };
 
+/// A way in which results are being lost or held.
+struct Problem {
+  /// Empty where it is not known.
+  std::string output;
+  /// One of a few fixed words.
+  std::string_view kind;
+  std::string reason;
+};
+
 /// The server at one moment. The maps go by the names of inputs or outputs.
 struct Status {
   Stats stats;
@@ -69,11 +81,14 @@ struct Status {
   std::map<std::string, DoorStatus> input_doors{};
   std::map<std::string, DatagramStatus> datagrams{};
   std::map<std::string, ReloadStatus> reloads{};
+  std::map<std::string, std::uint64_t> replaced_bytes{};
 
   std::map<std::string, DoorStatus> output_doors{};
   std::map<std::string, std::size_t> subscribers{};
   std::map<std::string, WebhookStatus> webhooks{};
-  std::set<std::string> stalled{};
+  /// Why, for each output that is.
+  std::map<std::string, std::string> stalled{};
+  std::vector<Problem> problems{};
 
   std::optional<StateStatus> state{};
   std::optional<DoorStatus> http{};

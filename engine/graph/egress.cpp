@@ -29,7 +29,7 @@ void Egress::on_batch(Port /*port*/, const Batch& batch, Output& /*out*/) {
       deliver(batch);
       return;
     }
-    deliver_edges(batch, EventKind::start_edge);
+    start_edges_.add({.starts = batch.starts, .ends = batch.ends, .columns = batch.columns});
   }
   take_whole(open_.hold(batch));
 }
@@ -44,13 +44,20 @@ void Egress::on_cti(Port /*port*/, Time cti, Output& /*out*/) {
   if (options_.sorted) {
     deliver_sorted(limit);
   } else if (options_.shape == Shape::edge) {
-    deliver_edges(take_end_edges(limit), EventKind::end_edge);
+    deliver_edges(start_edges_.take_before(limit), take_end_edges(limit));
   }
   if (limit > delivered_cti_ && subscriber_.on_cti) {
     delivered_cti_ = limit;
     subscriber_.on_cti(limit);
     detail::leave_if_stopped();
   }
+}
+
+void Egress::release_edges() {
+  if (!has_edges_to_release()) return;
+  const Batch starting = start_edges_.take_before(kForever);
+  const Time limit = lacks_ctis_ ? kForever : starting.starts[starting.size() - 1] + 1;
+  deliver_edges(starting, take_end_edges(limit));
 }
 
 void Egress::save(SavedState& state) const {
@@ -67,10 +74,12 @@ void Egress::restore(const SavedState& state) {
   unsorted_.add(state.table("unsorted").events());
   end_edges_.add(with_times_swapped(state.table("ending").events()));
   if (options_.keeps_open_events) endless_.append(state.table("endless").events());
+  open_count_ = open_events().size();
 }
 
 std::size_t Egress::state_bytes() const {
-  return open_.bytes() + unsorted_.bytes() + end_edges_.bytes() + endless_.bytes();
+  return open_.bytes() + unsorted_.bytes() + start_edges_.bytes() + end_edges_.bytes() +
+         endless_.bytes();
 }
 
 EventBatch Egress::open_events() const {
@@ -106,11 +115,7 @@ void Egress::queue_end_edges(const Batch& batch) {
     endless_.append(whole.gather(
         rows_where(batch.size(), [=](RowIndex row) { return ends[row] == kForever; })));
   }
-  if (lacks_ctis_) {
-    deliver_edges(whole.gather(ending), EventKind::end_edge);
-  } else {
-    end_edges_.add(with_times_swapped(whole.gather(ending)));
-  }
+  end_edges_.add(with_times_swapped(whole.gather(ending)));
 }
 
 Batch Egress::take_end_edges(Time limit) {
@@ -131,9 +136,18 @@ void Egress::deliver_sorted_step(Time limit) {
     return;
   }
   queue_end_edges(starting);
-  const Batch ending = take_end_edges(limit);
+  deliver_edges(starting, take_end_edges(limit));
+}
 
-  // Merged by time, with ends first where times are equal.
+/// Merges them by time, with ends first where times are equal.
+void Egress::deliver_edges(const Batch& starting, const Batch& ending) {
+  open_count_ = open_count_ + starting.size() - ending.size();
+  if (starting.empty() || ending.empty()) {
+    const Batch& only = ending.empty() ? starting : ending;
+    const EventKind kind = ending.empty() ? EventKind::start_edge : EventKind::end_edge;
+    deliver(only, Buffer(only.size(), kind).share());
+    return;
+  }
   Buffer<RowIndex> order;
   Buffer<EventKind> kinds;
   for (std::size_t s = 0, e = 0; s < starting.size() || e < ending.size();) {
@@ -146,10 +160,6 @@ void Egress::deliver_sorted_step(Time limit) {
   both.append(starting);
   both.append(ending);
   deliver(both.share().gather(order), kinds.share());
-}
-
-void Egress::deliver_edges(const Batch& batch, EventKind kind) const {
-  deliver(batch, Buffer(batch.size(), kind).share());
 }
 
 void Egress::deliver(const Batch& batch, Array<EventKind> kinds) const {

@@ -17,9 +17,17 @@ class Egress : public Operator {
 
   /// The start edges that have been delivered and not yet ended, in order of start.
   EventBatch open_events() const;
+  std::size_t open_count() const { return open_count_; }
   bool tells_of_ctis() const { return subscriber_.on_cti != nullptr; }
   /// Whether something is held until the CTI moves.
   bool is_waiting() const { return !unsorted_.empty() || end_edges_.size() > 0; }
+
+  /// An operator gives the results of a step in any order, so start edges wait for its CTI. This
+  /// delivers those that are left, and is for when nothing that feeds it has work.
+  void release_edges();
+  bool has_edges_to_release() const {
+    return start_edges_.size() > 0 || (lacks_ctis_ && end_edges_.size() > 0);
+  }
 
   void on_batch(Port port, const Batch& batch, Output& out) override;
   void on_closes(Port port, const Closes& closes, Output& out) override;
@@ -36,7 +44,7 @@ class Egress : public Operator {
   void deliver_sorted(Time limit);
   void deliver_sorted_step(Time limit);
   void deliver(const Batch& batch, Array<EventKind> kinds = {}) const;
-  void deliver_edges(const Batch& batch, EventKind kind) const;
+  void deliver_edges(const Batch& starting, const Batch& ending);
 
   OutputOptions options_;
   Subscriber subscriber_;
@@ -44,9 +52,11 @@ class Egress : public Operator {
   bool lacks_ctis_;
   OpenEvents open_;
   SpillingSort unsorted_;
+  SortBuffer start_edges_;
   SortBuffer end_edges_;  // With starts and ends swapped, so that it sorts by end.
   BatchBuilder endless_;  // Only if it `keeps_open_events`.
   Time delivered_cti_ = kAlways;
+  std::size_t open_count_ = 0;
 };
 
 }  // namespace whilst

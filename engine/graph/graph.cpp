@@ -114,7 +114,7 @@ void Graph::note_source_or_sink(std::size_t position) {
     vertex.lacks_ctis = spec.lacks_ctis();
     inputs_[number_of(*input)].add(
         {dynamic_cast<Ingress*>(vertex.op.get()), &vertex.out, position});
-  } else if (const auto* egress = dynamic_cast<const Egress*>(vertex.op.get())) {
+  } else if (auto* egress = dynamic_cast<Egress*>(vertex.op.get())) {
     const auto is_this = [&](const PlanNode& node) { return &node == &own; };
     sinks_.push_back({egress, position, feeding(plan_.nodes, is_this)});
   }
@@ -150,8 +150,22 @@ bool Graph::work() {
   const std::size_t bytes = state_bytes();
   peak_state_bytes_ = std::max(peak_state_bytes_, bytes);
   if (bytes > options_.memory_limit.value_or(SIZE_MAX)) fail_for_memory();
-  if (next != nullptr) next->op->work(next->out);
-  return next != nullptr;
+  if (next == nullptr) return release_edges();
+  next->op->work(next->out);
+  return true;
+}
+
+/// False if no output had any.
+bool Graph::release_edges() {
+  bool has_released = false;
+  for (const Sink& sink : sinks_) {
+    bool is_due = sink.egress->has_edges_to_release();
+    for (std::size_t i = 0; is_due && i < sink.vertex; ++i)
+      is_due = !sink.feeders[i] || !vertices_[i].op->has_results_under_way();
+    if (is_due) sink.egress->release_edges();
+    has_released |= is_due;
+  }
+  return has_released;
 }
 
 bool Graph::collect() {
@@ -162,6 +176,7 @@ bool Graph::collect() {
 }
 
 bool Graph::has_work() const {
+  if (std::ranges::any_of(sinks_, &Egress::has_edges_to_release, &Sink::egress)) return true;
   return std::ranges::any_of(vertices_, [](const Vertex& vertex) {
     return vertex.op->has_work() || vertex.op->has_results_under_way();
   });
@@ -186,6 +201,7 @@ void Graph::restore(std::span<const SavedState> nodes, const SavedState& own) {
   // What is announced here starts before the saved CTIs, so those come last.
   for (Vertex& vertex : vertices_) vertex.op->resume(vertex.out);
   for (std::size_t i = 0; i < nodes.size(); ++i) vertices_[i].out.restore(nodes[i]);
+  release_edges();
 }
 
 void Graph::report_faults(const Vertex& vertex, const Batch& batch, const Faults& faults) {

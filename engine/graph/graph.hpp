@@ -85,7 +85,7 @@ class Graph {
     bool is_backed_up = false;
   };
   struct Sink {
-    const Egress* egress;
+    Egress* egress;
     std::size_t vertex;
     /// For each vertex, whether it feeds this one.
     std::vector<bool> feeders;
@@ -98,6 +98,7 @@ class Graph {
   /// More than this, waiting at one port, is piling up.
   std::size_t most_queued() const { return 256 * options_.batch_size; }
   void mark_backed_up();
+  bool release_edges();
   void report_faults(const Vertex& vertex, const Batch& batch, const Faults& faults);
   std::size_t state_bytes() const;
 

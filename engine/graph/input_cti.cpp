@@ -37,6 +37,7 @@ InputCti::InputCti(const InputSpec& spec, TimeKind kind)
       kind_(kind),
       is_shared_(spec.progress() == Progress::shared),
       is_guarded_(spec.is_guarded()),
+      is_held_to_clock_(spec.is_held_to_clock()),
       is_live_by_calendar_(spec.is_live && kind == TimeKind::calendar) {}
 
 void InputCti::save(SavedState& state) const {
@@ -140,6 +141,7 @@ void InputCti::end_turn() {
 }
 
 void InputCti::see_cti(Time cti) {
+  if (is_held_to_clock_) cti = std::min(cti, arrival_);
   if (cti <= std::max(floor_, cti_of(turn_))) return;
   turn_.promised = cti;
   turn_.heard = arrival_;

@@ -87,6 +87,7 @@ class InputCti {
   TimeKind kind_;
   bool is_shared_;
   bool is_guarded_;
+  bool is_held_to_clock_;
   bool is_live_by_calendar_;
 
   Time floor_ = kAlways;  // The CTI outside a turn.

@@ -62,6 +62,7 @@ void Graph::update(const Sink& sink, OutputStats& stats) const {
   if (stats.name.empty()) stats.name = planned.node->as<OutputNode>()->name();
   stats.events = stream.events_sent();
   stats.cti = stream.cti();
+  stats.open = sink.egress->open_count();
   stats.state_bytes = 0;
 
   // An output of filters and unions alone waits for nothing.

@@ -32,11 +32,12 @@ struct InputSpec {
     return is_live && !is_table() && !options.advance && advance() == Advance::manual;
   }
   bool follows_clock() const { return advance() == Advance::clock || options.idle; }
-  /// Whether an event moves the CTI no further than its time of arrival.
-  bool is_guarded() const {
-    return is_live && options.time == TimeKind::calendar &&
-           (advance() == Advance::increasing || advance() == Advance::strict);
+  /// Whether an explicit CTI moves it no further than its time of arrival.
+  bool is_held_to_clock() const {
+    return is_live && options.time == TimeKind::calendar && advance() != Advance::manual;
   }
+  /// Whether an event moves the CTI no further than its time of arrival.
+  bool is_guarded() const { return is_held_to_clock() && advance() != Advance::clock; }
 
   /// The schema, and then one more column: a number that grows in order of arrival.
   Schema numbered_schema() const;

@@ -36,7 +36,12 @@ Dispatcher::Dispatcher(const PlannedQuery& plan, const RuntimeOptions& options,
     const bool follows_clock = plan.inputs[i].used && plan.specs[i]->follows_clock();
     inputs_.push_back({inboxes[i], inboxes[i]->make_token(), follows_clock || keeps_clock});
     inboxes[i]->cti = graph().input_cti(i);
-    if (plan.inputs[i].used && graph().input_cti(i) == kForever) inboxes[i]->close(false);
+    if (!plan.inputs[i].used) continue;
+    if (graph().input_cti(i) == kForever) {
+      inboxes[i]->close(false);
+    } else if (plan.specs[i]->options.arrival) {
+      arrivals_->pass(graph().input_cti(i));
+    }
   }
   own_entries_.push_back(
       {Entry::Begin{options.internal.journal != nullptr && options.internal.journal->is_restart()},
@@ -66,6 +71,8 @@ bool Dispatcher::follows_clock() const {
 
 void Dispatcher::tick(Time now, bool must) {
   now_ = std::max(now_, now);
+  const auto in_order = arrivals_->lock();
+  arrivals_->pass(now);
   for (Input& input : inputs_) {
     if (!input.follows_clock || (!must && input.inbox->popped() < input.last_tick)) continue;
     Message tick{.body = Entry::Tick{input.inbox->take_busy()}, .arrival = now};
@@ -94,7 +101,9 @@ void Dispatcher::after_all_sent(std::function<void()> done) {
 }
 
 void Dispatcher::shut_down(Time now, std::function<void()> done) {
-  now_ = std::max(now_, now);
+  auto in_order = arrivals_->lock();
+  now_ = std::max({now_, now, arrivals_->next() - 1});
+  in_order.unlock();
   if (std::exchange(is_observing_, false)) own_entries_.push_back({Entry::Stop(), now_});
   // An end at `now` is delivered once the CTIs exceed it.
   tick(now_ + 1, true);

@@ -2,6 +2,7 @@
 
 #include <whilst/runtime.hpp>
 
+#include "engine/runtime/arrivals.hpp"
 #include "engine/runtime/inbox.hpp"
 #include "engine/runtime/query_run.hpp"
 
@@ -34,6 +35,7 @@ class Dispatcher {
   Checkpoint checkpoint() const { return run_.checkpoint(); }
 
   const Graph& graph() const { return run_.graph(); }
+  const std::shared_ptr<Arrivals>& arrivals() const { return arrivals_; }
   void update(Stats& stats) const;
 
  private:
@@ -64,6 +66,7 @@ class Dispatcher {
   const RuntimeOptions& options_;
   QueryRun run_;
   std::vector<Input> inputs_;
+  std::shared_ptr<Arrivals> arrivals_ = std::make_shared<Arrivals>();
   /// The entries that belong to no input. They go ahead of the inboxes.
   std::deque<Entry> own_entries_;
   std::deque<Barrier> barriers_;

@@ -94,10 +94,11 @@ void Driver::start() {
     const auto& spec = plan_.internals().specs[i];
     const bool has_journal = options_.internal.journal != nullptr;
     const bool needs_arrivals =
-        spec->is_guarded() || spec->options.idle || spec->options.arrival || has_journal;
+        spec->is_held_to_clock() || spec->options.idle || spec->options.arrival || has_journal;
     ports_.push_back(std::make_shared<InputPort>(
         InputPort{plan_.inputs()[i], spec, options_.batch_size, has_journal,
-                  needs_arrivals ? options_.clock : nullptr, inboxes_[i], weak_from_this()}));
+                  needs_arrivals ? options_.clock : nullptr, inboxes_[i], weak_from_this(),
+                  spec->options.arrival ? dispatcher_.arrivals() : nullptr}));
   }
   if (loop_ != nullptr && (dispatcher_.follows_clock() || options_.on_tick)) {
     loop_->repeat(options_.tick, [weak = weak_from_this()] {
@@ -372,7 +373,8 @@ Stats Driver::stats() {
 
 void Driver::open_events(std::size_t output, std::function<void(const EventBatch&)> take) {
   run_task([this, output, take = std::move(take)] {
-    take(dispatcher_.graph().sink(output).open_events());
+    dispatcher_.after_all_sent(
+        [this, output, take] { take(dispatcher_.graph().sink(output).open_events()); });
   });
 }
 

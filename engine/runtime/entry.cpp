@@ -16,19 +16,24 @@ void stamp(EventKind kind, Time& start, Time& end, Time now) {
   end = is_endless ? kForever : add_clamped(now, length);
 }
 
-void stamp(Entry::Body& body, Time now) {
+void stamp(Entry::Body& body, Time now, Time gap) {
   auto* bad = std::get_if<Entry::BadRecord>(&body);
   if (bad == nullptr && !std::holds_alternative<EventBatch>(body)) return;
   EventBatch& events = bad != nullptr ? bad->remainder : std::get<EventBatch>(body);
-  Buffer<Time> starts(events.size(), now);
+  Buffer<Time> starts(events.size());
   Buffer<Time> ends;
   ends.append(events.ends);
-  for (std::size_t i = 0; i < ends.size(); ++i) {
-    starts[i] = events.starts[i];
-    stamp(events.kind(i), starts[i], ends[i], now);
+  for (std::size_t i = 0; i < starts.size(); ++i, now += gap) {
+    starts[i] = ends.empty() ? now : events.starts[i];
+    if (!ends.empty()) stamp(events.kind(i), starts[i], ends[i], now);
   }
   events.starts = starts.share();
   events.ends = ends.share();
+}
+
+std::size_t records_in(const Entry::Body& body) {
+  if (const auto* events = std::get_if<EventBatch>(&body)) return events->size();
+  return std::holds_alternative<Entry::BadRecord>(body) ? 1 : 0;
 }
 
 }  // namespace whilst

@@ -72,7 +72,11 @@ Overloaded(Cases...) -> Overloaded<Cases...>;
 
 /// For `arrival()`: moves an event to start, or an end edge to end, at `now`.
 void stamp(EventKind kind, Time& start, Time& end, Time now);
-void stamp(Entry::Body& body, Time now);
+/// The first record arrives at `now`, and each of the others `gap` after the one before.
+void stamp(Entry::Body& body, Time now, Time gap);
+
+/// Events and bad records.
+std::size_t records_in(const Entry::Body& body);
 
 namespace detail {
 

@@ -44,7 +44,7 @@ bool Feed::may_extend(Time now) const {
 SendResult Feed::add(EventKind kind, Time start, Time end, const void* row, WriteRow write) {
   Time now = read_clock();
   const auto add_to = [&](OpenBatch& batch) {
-    if (port_->spec->options.arrival) stamp(kind, start, end, now);
+    if (port_->arrivals) stamp(kind, start, end, port_->arrivals->take(now, 1));
     write(row, batch.events.columns());
     batch.events.add(kind, start, end);
     batch.arrival = now;
@@ -54,10 +54,12 @@ SendResult Feed::add(EventKind kind, Time start, Time end, const void* row, Writ
   };
   if (may_extend(now) && batch_->try_lock()) {
     const std::scoped_lock lock(std::adopt_lock, *batch_);
+    const auto in_order = lock_arrivals();
     add_to(*batch_);
     return SendResult::queued;
   }
   if (const SendResult room = make_room(); room != SendResult::queued) return room;
+  const auto in_order = lock_arrivals();
   now = read_clock();
   auto batch = std::make_shared<OpenBatch>(port_->use.schema);
   batch->events.reserve(batch_events_);
@@ -75,8 +77,12 @@ SendResult Feed::push(EventBatch events) {
 
 SendResult Feed::send(Entry::Body body, std::size_t bytes) {
   if (const SendResult room = make_room(); room != SendResult::queued) return room;
-  const Time now = read_clock();
-  if (port_->spec->options.arrival) stamp(body, now);
+  const auto in_order = lock_arrivals();
+  Time now = read_clock();
+  if (port_->arrivals) {
+    now = port_->arrivals->take(now, records_in(body));
+    stamp(body, now, 1);
+  }
   return enqueue(std::move(body), bytes, now);
 }
 

@@ -2,6 +2,7 @@
 
 #include <whilst/clock.hpp>
 
+#include "engine/runtime/arrivals.hpp"
 #include "engine/runtime/inbox.hpp"
 
 namespace whilst::detail {
@@ -18,6 +19,8 @@ struct InputPort {
   std::shared_ptr<const Clock> clock;
   std::shared_ptr<Inbox> inbox;
   std::weak_ptr<Driver> driver;
+  /// Null unless its times are those of `arrival()`.
+  std::shared_ptr<Arrivals> arrivals;
 };
 
 /// The sending end of one producer.
@@ -45,6 +48,9 @@ class Feed {
   Time read_clock() const { return port_->clock ? to_time(port_->clock->now()) : kAlways; }
   /// A recording may be replayed with a CTI for each producer.
   bool is_announced() const { return !is_shared_ || port_->has_journal; }
+  std::unique_lock<std::mutex> lock_arrivals() const {
+    return port_->arrivals ? port_->arrivals->lock() : std::unique_lock<std::mutex>();
+  }
   bool may_extend(Time now) const;
   SendResult make_room();
   SendResult enqueue(Message::Body body, std::size_t bytes, Time now);

@@ -170,8 +170,8 @@ TEST_F(LiveInput, ArrivalStampsEventsAndEdgesAndNothingIsLate) {
   pass(5s);
   sender.end_edge(0, 0, 2);
   pass(1s);
-  EXPECT_THAT(take_edges(),
-              ElementsAre(opens(5s, 1), opens(5s, 2), closes(5s, 7s, 1), closes(5s, 10s, 2)));
+  EXPECT_THAT(take_edges(), ElementsAre(opens(5s, 1), opens(5s + 1ns, 2), closes(5s, 7s, 1),
+                                        closes(5s + 1ns, 10s, 2)));
   clock_->advance(-3s);
   sender.point(0, 3);
   EXPECT_THAT(take_edges(), ElementsAre(opens(11s, 3)));

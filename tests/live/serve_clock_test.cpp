@@ -39,7 +39,9 @@ class Fleet : public Served {
       }
     }
     late_ = status("/inputs/beats/late");
-    return shell("tail -n +2 alerts.csv | LC_ALL=C sort -t, -k2,2 -k4 -s");
+    // Arrivals at one reading of the clock are a nanosecond apart.
+    return shell(
+        "tail -n +2 alerts.csv | sed 's/[.]00000000.Z/Z/g' | LC_ALL=C sort -t, -k2,2 -k4 -s");
   }
 
   std::string late_;
@@ -118,7 +120,7 @@ TEST_F(Reload, RowsStartWhenTheyAreSeenAndEndWhenTheyAreGone) {
   const std::string first = kHeader + opens(0, "a") + opens(0, "b") + opens(0, "b");
   EXPECT_EQ(after_period(), first);
   EXPECT_EQ(after_writing("note,host\nx,c\ny,b\nz,a\n"),
-            first + opens(20, "c") + closes(0, 20, "b"));
+            first + closes(0, 20, "b") + opens(20, "c"));
   EXPECT_EQ(status("/inputs/list/file/reloads"), "1");
 }
 
@@ -131,6 +133,15 @@ TEST_F(Reload, RowsWithTimesEnterWhenTheyAreDue) {
   after_writing("start,end,host\n" + row(1, 15, "backdated") + row(3, 5, "soon"));
   EXPECT_EQ(after_period(), kHeader + opens(3, "soon") + closes(3, 5, "soon") +
                                 opens(10, "backdated") + closes(10, 15, "backdated"));
+}
+
+TEST_F(Reload, RowsThatAreOverWhenSeenAreCountedAndLogged) {
+  const std::string first = "time,host\n2025-12-31T23:59:00Z,a\n";
+  start_on(first);
+  EXPECT_EQ(status("/inputs/list/file/expired"), "1");
+  EXPECT_EQ(after_writing(first + time_at(1) + ",b\n" + time_at(2) + ",c\n"), kHeader);
+  EXPECT_EQ(status("/inputs/list/file/expired"), "3");
+  EXPECT_THAT(log(), HasSubstr("left out 2 rows whose time was over"));
 }
 
 TEST_F(Reload, AFileThatCannotBeReadWholeChangesNothing) {
@@ -171,6 +182,21 @@ TEST_F(Stall, TheLogNamesTheInputAndTheOptionOnce) {
                                "yet: `idle = 30s` (--with r.idle=30s)"));
   request("POST /inputs/r", R"({"time":"2026-01-01T00:00:20Z","v":1})");
   EXPECT_EQ(status("/outputs/out/stalled"), "false");
+}
+
+TEST_F(Stall, AWindowThatIsFillingIsNone) {
+  start(R"(CREATE INPUT r (v INT) WITH (delay = 1s);
+           CREATE OUTPUT out TO 'out.csv' AS SELECT count(*) AS n FROM r GROUP BY TUMBLE(1m);)");
+  // The sender reports every two seconds, then every five, and then stops.
+  for (int second = 0; second < 100; ++second, pass(1s)) {
+    if (second % (second < 20 ? 2 : 5) == 0)
+      request("POST /inputs/r", fmt::format(R"({{"time":"{}","v":1}})", time_at(second)));
+    ASSERT_EQ(status("/problems"), "[]") << second;
+  }
+  EXPECT_THAT(log(), Not(HasSubstr("has been waiting")));
+  pass(10s);
+  EXPECT_EQ(status("/healthy"), "false");
+  EXPECT_THAT(status("/problems/0/reason"), HasSubstr("waiting for input `r`"));
 }
 
 TEST_F(Stall, AWaitThatIdleWillEndIsNone) {

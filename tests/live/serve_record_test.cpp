@@ -106,7 +106,7 @@ TEST_F(Recorded, AnotherScriptReadsWhatTheFirstIgnored) {
       points("CREATE INPUT beats (load STRING) WITH (time = arrival())", "SELECT * FROM beats"),
       R"({"time":1767225603,"load":"0.5"})"
       "\n"
-      R"({"time":1767225603,"load":"high"})"
+      R"({"time":1767225603.000000001,"load":"high"})"
       "\n");
   EXPECT_EQ(points("CREATE INPUT beats (free INT PATH '$.disk.free') WITH (time = 'at')",
                    "SELECT * FROM beats"),
@@ -121,7 +121,7 @@ TEST_F(Recorded, AnotherScriptReadsWhatTheFirstIgnored) {
   write("new.csv", "host,team\nh1,blue\n");
   EXPECT_EQ(points("CREATE INPUT teams FROM 'new.csv' WITH (shape = 'table')",
                    "SELECT team FROM beats JOIN teams USING (host)"),
-            R"({"time":1767225603,"team":"blue"})"
+            R"({"time":1767225603.000000001,"team":"blue"})"
             "\n");
   EXPECT_THAT([&] { points("CREATE INPUT other (v INT)", "SELECT * FROM other"); },
               throws<QueryError>("is not in the recording"));
@@ -174,7 +174,7 @@ TEST_F(Recorded, ACapByAgeKeepsTheTablesAndReplaysAsIfTheServerHadStartedThen) {
   const auto edges = [&](const char* file) { return shell(fmt::format("grep edge {}", file)); };
   replay(script);
   EXPECT_THAT(edges("out.jsonl"),
-              HasSubstr(R"("start":"2026-01-01T00:04:45Z","host":"h2","rack":"r2")"));
+              HasSubstr(R"("start":"2026-01-01T00:04:45.000000002Z","host":"h2","rack":"r2")"));
   EXPECT_EQ(edges("replayed.jsonl"), edges("out.jsonl"));
   EXPECT_THAT(log(), HasSubstr("the recording begins at 2026-01-01T00:03:"));
 }

@@ -307,7 +307,7 @@ TEST_F(State, ASecondServerMayNotWriteToItsFile) {
               HasSubstr("out.csv: a server is writing to it"));
 }
 
-TEST_F(State, ARefusedStartCutsNoFileAndALostTailIsReported) {
+TEST_F(State, ARefusedStartCutsNoFileAndATailWithNoCauseIsKept) {
   start(script());
   connect("src").send_and_sync(R"({"time":1,"v":1})");
   crash();
@@ -317,7 +317,63 @@ TEST_F(State, ARefusedStartCutsNoFileAndALostTailIsReported) {
               HasSubstr("its header is not"));
   EXPECT_EQ(read("out.csv"), "time,v\n1,1\n7,7\n");
   start(script());
-  EXPECT_THAT(log(), HasSubstr("out.csv: it is 4 bytes shorter now"));
+  EXPECT_THAT(log(), HasSubstr("out.csv.cut-1 now holds"));
+  EXPECT_EQ(read("out.csv"), "time,v\n1,1\n");
+  EXPECT_EQ(read("out.csv.cut-1"), "7,7\n");
+}
+
+TEST_F(State, ATailThatIsWrittenAgainIsNotKept) {
+  start(script());
+  connect("src").send_and_sync("{\"time\":1,\"v\":1}\n{\"time\":1,\"v\":2}\n{\"time\":2,\"v\":3}");
+  crash();
+  write("out.csv", "time,v\n1,2\n1,1\n2,");
+  start(script());
+  EXPECT_EQ(shell("cat out.csv*"), "time,v\n1,1\n1,2\n2,3\n");
+}
+
+TEST_F(State, ARotatedFileIsBegunAnewAndTheNextStartTakesItUp) {
+  const auto send = [&](int value) {
+    connect("src").send_and_sync(fmt::format(R"({{"time":{0},"v":{0}}})", value));
+  };
+  int value = 0;
+  start(script());
+  for (const char* rotate :
+       {"mv out.csv old", "mv out.csv old; touch out.csv", "cp out.csv old; truncate -s 0 out.csv",
+        "cp out.csv old; rm out.csv"}) {
+    send(++value);
+    const std::string before = read("out.csv");
+    shell(rotate);
+    send(++value);
+    const std::string after = fmt::format("time,v\n{0},{0}\n", value);
+    EXPECT_EQ(read("out.csv"), after) << rotate;
+    stop();
+    start(script());
+    EXPECT_EQ(read("out.csv"), after) << rotate;
+    EXPECT_EQ(read("old"), before) << rotate;
+  }
+}
+
+TEST_F(State, AResetClearsACtiThatIsFarAheadOfTheClock) {
+  const std::string query = R"(CREATE INPUT src (v INT) WITH (delay = 1s);
+    CREATE OUTPUT out TO 'out.csv' WITH (shape = 'point') AS SELECT v FROM src;)";
+  const auto post = [&] {
+    return request("POST /inputs/src", R"({"time":"2026-01-01T00:00:00Z","v":1})").status();
+  };
+  pass(48h);
+  start(query);
+  request("POST /inputs/src", R"({"$cti":"2026-01-03T00:00:00Z"})");
+  stop();
+  pass(-48h);
+  start(query);
+  EXPECT_THAT(log(), HasSubstr("its saved CTI is far ahead of the clock"));
+  EXPECT_EQ(post(), 400);
+  stop();
+  options_.resets_on_change = true;
+  start(query);
+  EXPECT_EQ(post(), 200);
+  stop();
+  start(query);
+  EXPECT_EQ(status("/inputs/src/events"), "1");
 }
 
 TEST_F(State, IsNotMistakenForARecording) {

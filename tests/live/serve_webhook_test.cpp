@@ -35,6 +35,29 @@ class Webhooks : public Served {
   ListeningSocket pager_;
 };
 
+TEST_F(Webhooks, TheServerIsNotHealthyWhileRecordsAreHeldOrLatelyLost) {
+  start_with();
+  send({1});
+  Socket call = pager_.accept();
+  answer(call, 503);
+  await_count("failures", 1);
+  EXPECT_EQ(status("/problems/0/reason"), R"("1 record queued for its webhook: it answered 503")");
+  pass(1s);
+  answer(call, 200);
+  await_count("delivered", 1);
+  EXPECT_EQ(status("/healthy"), "true");
+
+  send({2});
+  answer(call, 400);
+  await_count("dropped", 1);
+  pass(4min);
+  const std::string metrics = request("GET /metrics").body;
+  EXPECT_THAT(metrics, testing::HasSubstr("\nwhilst_healthy 0\n"));
+  EXPECT_THAT(metrics, testing::HasSubstr(R"(problem{output="out",kind="webhook_dropped"} 1)"));
+  pass(1min);
+  EXPECT_EQ(status("/healthy"), "true");
+}
+
 TEST_F(Webhooks, EachRecordIsOnePostInOrderWithAKeyOfItsOwn) {
   ::setenv("WHILST_TEST_AUTH", "Bearer abc", 1);  // NOLINT(concurrency-mt-unsafe): no thread yet.
   start_with(", headers = 'Authorization=WHILST_TEST_AUTH'");

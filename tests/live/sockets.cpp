@@ -81,6 +81,7 @@ bool Socket::receive() {
   if (!is_readable(descriptor_, kPatienceMilliseconds)) throw std::runtime_error("nothing came");
   std::array<char, 65'536> room{};
   const ssize_t count = ::recv(descriptor_.number(), room.data(), room.size(), 0);
+  was_reset_ |= count < 0 && errno == ECONNRESET;
   if (count > 0) unread_.append(room.data(), static_cast<std::size_t>(count));
   return count > 0;
 }

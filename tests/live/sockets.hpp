@@ -40,12 +40,15 @@ class Socket {
   /// Until the peer closes.
   std::string rest();
   HttpMessage message();
+  /// Whether the peer's close was a reset.
+  bool was_reset() const { return was_reset_; }
 
  private:
   bool receive();
 
   Descriptor descriptor_;
   std::string unread_;
+  bool was_reset_ = false;
 };
 
 /// Listens on loopback, at a port that the system chooses.

@@ -19,11 +19,12 @@ class StoredVersion1 : public Served {
   }
 };
 
+// Version 1 wrote the same edges, but not in order of time.
 TEST_F(StoredVersion1, TheRecordingReplaysToWhatTheServerWrote) {
   EXPECT_EQ(
       shell(
           R"(whilst run query.sql --replay recording -o joined=j.csv -o listed=l.csv 2>/dev/null | wc -l
-                     cmp j.csv joined.csv && cmp l.csv listed.csv && echo same)"),
+                     cmp <(sort j.csv) <(sort joined.csv) && cmp l.csv listed.csv && echo same)"),
       "9\nsame\n");
   EXPECT_THAT(replay("CREATE INPUT jobs (note STRING); SELECT * FROM jobs", "recording"),
               HasSubstr(R"({"$edge":"start","start":"2026-01-01T00:00:03Z","note":"unread"})"));
@@ -31,7 +32,7 @@ TEST_F(StoredVersion1, TheRecordingReplaysToWhatTheServerWrote) {
 
 TEST_F(StoredVersion1, TheStateGoesOn) {
   const ListeningSocket pager;
-  const std::string joined = read("joined.csv");
+  const std::string joined = shell("sort joined.csv");
   const std::string listed = read("listed.csv");
   std::string script = read("query.sql");
   script.insert(script.find("paged") + 5, fmt::format(" TO '{}'", pager.url("/")));
@@ -40,7 +41,7 @@ TEST_F(StoredVersion1, TheStateGoesOn) {
   EXPECT_EQ(status("/outputs/paged/webhook/queued"), "9");
   EXPECT_EQ(pager.accept().message().body,
             R"({"$edge":"start","start":"2026-01-01T00:00:04Z","host":"a","level":0})");
-  EXPECT_EQ(read("joined.csv"), joined);
+  EXPECT_EQ(shell("sort joined.csv"), joined);
   EXPECT_EQ(read("listed.csv"), listed);
 
   const std::string cti = R"({"$cti":"2026-01-01T00:01:00Z"})";

@@ -198,7 +198,9 @@ class Trial {
     }
     if (output_.shape == Shape::edge) {
       EXPECT_TRUE(has_all(received_.wholes, ended)) << "an end edge is overdue";
-      for (const Event& event : received_.wholes) EXPECT_LT(event.end, received_.cti) << "too soon";
+      Time passed = received_.cti;
+      for (const Event& event : received_.starts) passed = std::max(passed, event.start + 1);
+      for (const Event& event : received_.wholes) EXPECT_LT(event.end, passed) << "too soon";
     }
     if (!query_.has_state && !output_.sorted) {
       EXPECT_TRUE(has_all(received_.starts, starts_of(query_.evaluate(arrived_).events)))

@@ -31,12 +31,12 @@ await test("it shows the figures and open results as they change", async () => {
 
   const edge = (host) => `{"$edge":"start","start":"${at(1)}","host":${JSON.stringify(host)},"id":9007199254740993}`;
   await server.post("hosts", [edge("web-1"), edge("db-1"), edge(hostile), { $cti: at(3) }, { time: at(0), host: "late" }]);
-  await shows("#outputs", /^alerts 0 .*waiting for maintenance\n/);
+  await shows("#outputs", /^alerts 0 .*(healthy|waiting for input `maintenance`.*)\n/);
   await shows("#inputs", /^hosts 3 (0\.[1-9]|[1-9])[.\d]* [.\d]+ d [.\d]+ K?i?B\s+1 late\s+open/);
 
   await server.post("maintenance", [{ start: at(4), end: at(8), host: "db-1" }, { $cti: at(6) }]);
   await shows("#results-title", /^3 open results of alerts$/);
-  await shows("#outputs", /^alerts 3 .*waiting for hosts\n/);
+  await shows("#outputs", /^alerts 3 .*(healthy, 3 open results|waiting for input `hosts`.*)\n/);
   assert.ok((await browser.texts("#results tbody tr")).includes(`${at(1)}\t${hostile}\t9007199254740993`));
   await browser.photograph("live-light");
 

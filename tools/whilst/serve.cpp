@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 
 #include "adapters/serve/server.hpp"
@@ -65,9 +66,11 @@ void allow_many_connections() {
 void run_server(const CommandLine& line) {
   const auto began = std::chrono::steady_clock::now();
   allow_many_connections();
+  // A server that is starting has nothing to open again.
+  std::ignore = std::signal(SIGHUP, SIG_IGN);
   const SourceText script = read_script(line);
   serve::Server server(script, read_bindings(line), read_options(line));
-  const StopSignal signal([&] { server.stop(); });
+  const ServerSignals signals([&] { server.stop(); }, [&] { server.reopen(); });
   server.log().say("ready");
   const Stats stats = server.wait();
   RejectReport().summarize(stats, true);

@@ -27,12 +27,16 @@ void remove_and_end(int signal) {
   std::ignore = std::raise(signal);
 }
 
-sem_t stop_asked;
+sem_t signalled;
+std::atomic<bool> is_stop_asked{false};
 
 void ask_to_stop(int /*signal*/) {
   for (const int signal : {SIGINT, SIGTERM}) std::ignore = std::signal(signal, SIG_DFL);
-  ::sem_post(&stop_asked);
+  is_stop_asked = true;
+  ::sem_post(&signalled);
 }
+
+void ask_to_reopen(int /*signal*/) { ::sem_post(&signalled); }
 
 }  // namespace
 
@@ -48,18 +52,21 @@ void remove_on_signal(const std::filesystem::path& file) {
   latest_temporary = new Temporary{file.string(), latest_temporary};
 }
 
-StopSignal::StopSignal(std::function<void()> on_signal) {
-  ::sem_init(&stop_asked, 0, 0);
+ServerSignals::ServerSignals(std::function<void()> stop, std::function<void()> reopen) {
+  ::sem_init(&signalled, 0, 0);
   for (const int signal : {SIGINT, SIGTERM}) std::ignore = std::signal(signal, ask_to_stop);
-  thread_ = std::thread([on_signal = std::move(on_signal)] {
-    while (::sem_wait(&stop_asked) != 0) {
+  std::ignore = std::signal(SIGHUP, ask_to_reopen);
+  thread_ = std::thread([stop = std::move(stop), reopen = std::move(reopen)] {
+    while (!is_stop_asked) {
+      if (::sem_wait(&signalled) == 0 && !is_stop_asked) reopen();
     }
-    on_signal();
+    stop();
   });
 }
 
-StopSignal::~StopSignal() {
-  ::sem_post(&stop_asked);
+ServerSignals::~ServerSignals() {
+  is_stop_asked = true;
+  ::sem_post(&signalled);
   thread_.join();
 }
 

@@ -12,14 +12,14 @@ void handle_signals();
 
 void remove_on_signal(const std::filesystem::path& file);
 
-/// While it lasts, SIGINT or SIGTERM calls `on_signal`, on a thread of its own, and a second one
-/// ends the program. If none has come, the destructor calls it.
-class StopSignal {
+/// While it lasts, a thread of its own calls `reopen` at each SIGHUP, and `stop` at SIGINT or
+/// SIGTERM, a second of which ends the program. If none has come, the destructor calls `stop`.
+class ServerSignals {
  public:
-  explicit StopSignal(std::function<void()> on_signal);
-  StopSignal(const StopSignal&) = delete;
-  StopSignal& operator=(const StopSignal&) = delete;
-  ~StopSignal();
+  ServerSignals(std::function<void()> stop, std::function<void()> reopen);
+  ServerSignals(const ServerSignals&) = delete;
+  ServerSignals& operator=(const ServerSignals&) = delete;
+  ~ServerSignals();
 
  private:
   std::thread thread_;

@@ -100,7 +100,7 @@ class JsonParser : public RowParser {
     if (!row) return false;
     record.line = line() - std::ranges::count(*row, '\n');
     record.text = *row;
-    read_row(*row, true, record);
+    read_row(*row, options().takes_values, record);
     if (!record.problem.empty() && record.line != line())
       record.line += lines_before_json_fault(*row);
     return true;
@@ -163,7 +163,7 @@ class JsonlParser : public JsonParser {
       if (const std::optional<std::string_view> row = rows().next(document_)) {
         record.line = line() - 1;
         record.text = *row;
-        read_row(*row, true, record);
+        read_row(*row, options().takes_values, record);
         return true;
       }
       if (!take_line(record)) return false;

@@ -9,6 +9,8 @@ struct JsonOptions {
   JsonLayout layout;
   /// Whether the option `rows` was given.
   bool has_rows = false;
+  /// Whether a row may be no object. It may not where no column could hold it.
+  bool takes_values = true;
 };
 
 /// A document on each line, so a malformed one is a bad record. It is the row, unless `has_rows`.

@@ -59,18 +59,16 @@ function inputStatus(input) {
   return input.cti === null ? ["warn", `no CTI yet${senders}`] : ["good", `open${senders}`];
 }
 
-function outputStatus(output) {
-  const inputs = output.waiting_for.join(", ");
-  if (output.webhook?.problem) return ["bad", `${countOf(output.webhook.queued, "record")} queued for its webhook: ${output.webhook.problem}`];
-  if (output.stalled) return ["bad", `stalled, waiting for ${inputs}`];
+function outputStatus(output, problems) {
+  if (problems.length > 0) return ["bad", problems.map(({ reason }) => reason).join("; ")];
   if (output.ended) return ["soft", "complete"];
-  return inputs ? ["", `waiting for ${inputs}`] : ["good", "waiting for nothing"];
+  return ["good", output.open > 0 ? `healthy, ${countOf(output.open, "open result")}` : "healthy"];
 }
 
 function showFigures(id, parts, extraCell, statusOf) {
   const row = ([name, part]) =>
     element("tr", "", element("th", "", name), numberCell(number(part.events)), rateCell(`${id} ${name}`, part.events),
-      lagCell(part), numberCell(sizeText(part.state_bytes)), extraCell(part), element("td", ...statusOf(part)));
+      lagCell(part), numberCell(sizeText(part.state_bytes)), extraCell(part), element("td", ...statusOf(part, name)));
   byId(id).replaceChildren(...Object.entries(parts).map(row));
 }
 
@@ -121,17 +119,20 @@ function showResults() {
 
 function showStatus(status) {
   const summary = [`up ${lengthText(Math.max(status.uptime_seconds, 1))}`, `state ${sizeText(status.state_bytes)}`];
+  const problemsOf = (name) => status.problems.filter(({ output }) => output === name);
+  summary.push(...problemsOf(null).map(({ reason }) => reason));
   if (status.checkpoints) summary.push(countOf(status.checkpoints.count, "checkpoint"));
   byId("version").textContent = status.version;
   byId("summary").textContent = summary.join(" · ");
   showFigures("inputs", status.inputs, rejectsCell, inputStatus);
-  showFigures("outputs", status.outputs, (output) => numberCell(number(output.subscribers ?? 0)), outputStatus);
+  showFigures("outputs", status.outputs, (output) => numberCell(number(output.subscribers ?? 0)),
+    (output, name) => outputStatus(output, problemsOf(name)));
   offerOutputs(Object.keys(status.outputs));
 }
 
-function showLink(className, text) {
+function showLink(className, text, isStale = true) {
   if (byId("link").textContent !== text) Object.assign(byId("link"), { className, textContent: text });
-  byId("main").classList.toggle("stale", className !== "good");
+  byId("main").classList.toggle("stale", isStale);
 }
 
 function askForToken() {
@@ -145,8 +146,9 @@ async function poll() {
   try {
     const reply = await fetch("status", { headers, signal: AbortSignal.timeout(5000) });
     if (reply.status === 401) return askForToken();
-    showStatus(parseExactly(await reply.text()));
-    showLink("good", "Live");
+    const status = parseExactly(await reply.text());
+    showStatus(status);
+    showLink(status.healthy ? "good" : "bad", status.healthy ? "Live" : "Results are being lost or held", false);
     byId("main").hidden = false;
   } catch {
     showLink("bad", "No answer from the server; trying again");

@@ -58,7 +58,7 @@ struct InputOptions {
 
 enum class Shape : std::uint8_t {
   interval,  ///< Whole events, each as soon as its end is known.
-  edge,      ///< Each start as soon as it is certain, then its end once the CTI has passed it.
+  edge,      ///< Each start once certain, and its end once the CTI or a later start passes it.
   point,     ///< Starts alone.
 };
 

@@ -33,6 +33,8 @@ struct OutputStats {
   std::size_t state_bytes = 0;
   /// The inputs whose CTIs have to move before it can give more. None if it answers at once.
   std::vector<std::string> waiting_for{};
+  /// In the `edge` shape: the results whose starts have been given, and whose ends have not.
+  std::size_t open = 0;
 };
 
 struct Stats {
