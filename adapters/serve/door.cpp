@@ -7,6 +7,19 @@
 #include "adapters/serve/connection.hpp"
 
 namespace whilst::serve {
+namespace {
+
+/// Turning the newcomer away would let connections that do nothing lock everyone out.
+template <class Connections>
+void cut_longest_silent(const Connections& open, std::string_view whose, std::string_view limit) {
+  if (open.empty()) return;
+  const auto least = std::ranges::min(open, {}, &Connection::standing)->shared_from_this();
+  least->cut(Cut::crowded,
+             fmt::format("of {}{} connections it was the longest silent, and another came; {}",
+                         whose, open.size(), limit));
+}
+
+}  // namespace
 
 Door::Door(const Context& context, std::string owner, const net::Address& address,
            std::shared_ptr<net::Tls> tls, Greeter greeter)
@@ -54,23 +67,11 @@ void Door::forget(const std::shared_ptr<Connection>& connection) {
   open_.erase(connection);
 }
 
-/// Turning the newcomer away would let connections that do nothing lock everyone out.
-void Door::make_room() {
-  if (open_.empty()) return;
-  const std::shared_ptr<Connection> least = std::ranges::min(open_, {}, &Connection::standing);
-  least->cut(Cut::crowded, fmt::format("of {} connections it was the longest silent, and another "
-                                       "came; --max-connections sets the limit",
-                                       open_.size()));
-}
+void Door::make_room() { cut_longest_silent(open_, "", "--max-connections sets the limit"); }
 
 void Door::free_a_descriptor() const {
-  const std::unordered_set<Connection*>& all = context_.crowd.open;
-  if (all.empty()) return;
-  const auto least = std::ranges::min(all, {}, &Connection::standing)->shared_from_this();
-  least->cut(Cut::crowded,
-             fmt::format("of the server's {} connections it was the longest silent, and another "
-                         "came; the limit on open files (`ulimit -n`) allows no more",
-                         all.size()));
+  cut_longest_silent(context_.crowd.open, "the server's ",
+                     "the limit on open files (`ulimit -n`) allows no more");
 }
 
 void Door::tick() {

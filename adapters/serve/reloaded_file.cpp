@@ -203,7 +203,7 @@ void ReloadedFile::advance(Time now) {
   std::optional<Listing> news = std::exchange(news_, std::nullopt);
   lock.unlock();
   news ? schedule_->replace(std::move(*news), now) : schedule_->advance(now);
-  count_expired();
+  if (news) count_expired();
 }
 
 ReloadStatus ReloadedFile::status() const {

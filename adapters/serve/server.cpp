@@ -110,7 +110,8 @@ void Server::start() {
   for (FileSource& source : script_.sources()) {
     if (start(source)) to_pump.push_back(&source);
   }
-  health_.see(status());
+  // So that `health_` has the counts of earlier runs before any new loss.
+  std::ignore = status();
   network_.every(kTickPeriod, [this] { tick(); });
   for (net::EventLoop* loop : {&query_loop_, &network_, &disk_})
     loop->start(std::bind_front(&Server::fail, this));

@@ -65,10 +65,8 @@ bool QueryRun::take_into(GraphInput& input, Entry& entry) {
       rest = events->slice(most, events->size() - most);
       *events = events->slice(0, most);
     }
-    records_[entry.input] += events->size();
-  } else if (entry.as<Entry::BadRecord>() != nullptr) {
-    ++records_[entry.input];
   }
+  records_[entry.input] += records_in(entry.body);
   input.for_each([&](const GraphInput::Reading& reading) { give(entry, reading); });
   if (rest) *events = std::move(*rest);
   return !rest;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <whilst/clock.hpp>
 
 #include "adapters/formats/values/spellings.hpp"
 #include "adapters/formats/wire.hpp"
@@ -74,7 +75,7 @@ class YearEvidence {
 
 }  // namespace
 
-Time Conventions::system_time() { return to_time(std::chrono::system_clock::now()); }
+Time Conventions::system_time() { return to_time(whilst::now()); }
 
 Conventions::Conventions(Clock clock, std::string_view saved) : clock_(std::move(clock)) {
   if (Unpacker in(saved); !in.is_done()) in(marks_, dates_);
