@@ -8,7 +8,7 @@ whilst_use_headers(whilst_adapters nlohmann_json::nlohmann_json)
 target_compile_definitions(whilst_adapters PRIVATE ZLIB_CONST)
 whilst_embed_page(whilst_adapters timeline dom times lane paint tip timeline)
 
-# It stands apart, so that a program which embeds Whilst needs no OpenSSL.
+# It stands apart, so that a program which embeds Whilst needs no OpenSSL or libcurl.
 add_library(whilst_server STATIC EXCLUDE_FROM_ALL ${server_sources})
 whilst_set_options(whilst_server)
 whilst_use_internals(whilst_server)
@@ -16,7 +16,7 @@ whilst_embed_page(whilst_server live dom results live)
 target_include_directories(whilst_server SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(whilst_server
   PUBLIC whilst::adapters
-  PRIVATE OpenSSL::SSL nlohmann_json::nlohmann_json ${RE2_LIBRARY})
+  PRIVATE OpenSSL::SSL CURL::libcurl nlohmann_json::nlohmann_json ${RE2_LIBRARY})
 
 # The C API is a shared library with all of the engine inside, and so is the bridge to Java.
 add_library(whilst_c_calls OBJECT EXCLUDE_FROM_ALL ${c_sources})

@@ -7,7 +7,6 @@
 #include <algorithm>
 
 #include "adapters/files/file_options.hpp"
-#include "adapters/formats/reject_line.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
@@ -154,12 +153,6 @@ void FileOutputs::begin(Sink& sink) {
   Buffer<char> header;
   sink.encoder->begin(header);
   sink.file->begin_with({header.data(), header.size()});
-}
-
-void FileOutputs::add_reject(const Reject& reject) {
-  if (rejects_ == nullptr) return;
-  append(rejects_->text(), reject_line(reject));
-  rejects_->flush_if_full();
 }
 
 void FileOutputs::flush() {

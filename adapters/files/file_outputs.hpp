@@ -5,6 +5,7 @@
 #include "adapters/files/output_file.hpp"
 #include "adapters/files/output_format.hpp"
 #include "adapters/files/write_behind.hpp"
+#include "adapters/formats/reject_line.hpp"
 
 namespace whilst {
 
@@ -55,7 +56,13 @@ class FileOutputs {
   /// Once they are open, the rejects among them.
   const std::deque<OutputFile>& files() const { return files_; }
   bool keeps_rejects() const { return rejects_ != nullptr; }
-  void add_reject(const Reject& reject);
+  /// A Reject, or an Undelivered.
+  template <class Record>
+  void add_reject(const Record& record) {
+    if (rejects_ == nullptr) return;
+    append(rejects_->text(), reject_line(record));
+    rejects_->flush_if_full();
+  }
 
   void flush();
   /// Of the files that are appended to, those that have been rotated are begun anew.

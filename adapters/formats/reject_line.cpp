@@ -16,6 +16,19 @@ std::string reject_line(const Reject& reject) {
   return line.dump(-1, ' ', false, Tree::error_handler_t::replace) + '\n';
 }
 
+std::string reject_line(const Undelivered& record) {
+  using Tree = nlohmann::ordered_json;
+  const auto if_answered = [&](const Tree& value) { return record.status == 0 ? Tree() : value; };
+  const Tree line = {{"output", record.output},
+                     {"kind", "undelivered"},
+                     {"reason", record.reason},
+                     {"status", if_answered(record.status)},
+                     {"reply", if_answered(record.reply)},
+                     {"key", record.key},
+                     {"text", record.text}};
+  return line.dump(-1, ' ', false, Tree::error_handler_t::replace) + '\n';
+}
+
 std::string_view fate_of(const Reject& reject) {
   constexpr std::array kFates = {"skipped", "dropped", "adjusted"};
   return kFates.at(static_cast<std::size_t>(reject.kind));

@@ -1,95 +1,107 @@
 #include "adapters/net/http_client.hpp"
 
+#include <curl/curl.h>
+
 #include <array>
-#include <whilst/error.hpp>
 
 namespace whilst::net {
+namespace {
 
-/// One connection, with the memory that its reads and writes use.
-struct HttpClient::Link {
-  std::shared_ptr<Channel> channel;
-  HttpParser parser{HttpParser::Side::responses};
-  std::string request{};
-  std::array<char, 4096> room{};
-  bool was_used = false;
+constexpr int kPollMilliseconds = 20;
+/// A server that turns a long body away may hang up before its answer can be read, so it is asked
+/// first.
+constexpr std::size_t kLongBodyBytes = std::size_t{32} * 1024;
+constexpr long kMillisecondsToWaitForContinue = 250;
+constexpr std::size_t kMostAnswerBytes = std::size_t{64} * 1024;
+
+using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
+
+HeaderList header_list(const HttpClient::Headers& headers) {
+  curl_slist* list = nullptr;
+  for (const auto& [name, value] : headers)
+    list = curl_slist_append(list, (value.empty() ? name + ';' : name + ": " += value).c_str());
+  return {list, curl_slist_free_all};
+}
+
+/// Ends the transfer once the answer is too long to be of interest.
+std::size_t keep_answer(char* bytes, std::size_t /*one*/, std::size_t count, void* answer) {
+  return static_cast<std::string*>(answer)->append(bytes, count).size() < kMostAnswerBytes ? count
+                                                                                           : 0;
+}
+
+}  // namespace
+
+struct HttpClient::Handles {
+  std::array<char, CURL_ERROR_SIZE> error{};
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy{curl_easy_init(), curl_easy_cleanup};
+  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi{curl_multi_init(),
+                                                              curl_multi_cleanup};
+
+  template <class Value>
+  void set(CURLoption option, Value value) const {
+    curl_easy_setopt(easy.get(), option, value);
+  }
+
+  template <class Value>
+  Value get(CURLINFO info) const {
+    Value value{};
+    curl_easy_getinfo(easy.get(), info, &value);
+    return value;
+  }
+
+  /// Nothing if it was given up.
+  std::optional<CURLcode> perform(const std::function<bool()>& gives_up) const {
+    curl_multi_add_handle(multi.get(), easy.get());
+    int count = 0;
+    while (curl_multi_perform(multi.get(), &count) == CURLM_OK && count > 0 && !gives_up())
+      curl_multi_poll(multi.get(), nullptr, 0, kPollMilliseconds, nullptr);
+    const CURLMsg* end = curl_multi_info_read(multi.get(), &count);
+    const auto result = end == nullptr ? std::nullopt : std::optional(end->data.result);
+    curl_multi_remove_handle(multi.get(), easy.get());
+    return result;
+  }
 };
 
-void HttpClient::send(std::string request, Done done) {
-  request_ = std::move(request);
-  done_ = std::move(done);
-  status_ = 0;
-  link_ ? write() : connect();
+HttpClient::HttpClient(const Address& url, const std::optional<std::string>& authorities_file)
+    : handles_(std::make_unique<Handles>()) {
+  Handles& curl = *handles_;
+  curl.set(CURLOPT_URL, (url.text() + url.path).c_str());
+  curl.set(CURLOPT_PATH_AS_IS, 1L);
+  curl.set(CURLOPT_NOSIGNAL, 1L);
+  curl.set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
+  curl.set(CURLOPT_EXPECT_100_TIMEOUT_MS, kMillisecondsToWaitForContinue);
+  curl.set(CURLOPT_ERRORBUFFER, curl.error.data());
+  curl.set(CURLOPT_WRITEFUNCTION, keep_answer);
+  // A site's `http_proxy` is not meant for a receiver on this machine.
+  if (url.is_local() && !url.is_encrypted()) curl.set(CURLOPT_PROXY, "");
+  if (!authorities_file) return;
+  curl.set(CURLOPT_CAINFO, authorities_file->c_str());
+  curl.set(CURLOPT_CAPATH, nullptr);
+  curl.set(CURLOPT_CA_CACHE_TIMEOUT, 0L);
 }
 
-std::function<void(std::error_code)> HttpClient::unless_lost(std::function<void()> action) {
-  return [this, link = link_, action = std::move(action)](std::error_code error) {
-    if (link == link_) error ? on_lost(error.message()) : action();
-  };
-}
+HttpClient::~HttpClient() = default;
 
-void HttpClient::connect() {
-  link_ = std::make_shared<Link>();
-  link_->channel = make_client(loop_, server_, tls_);
-  link_->channel->open(unless_lost([this] { write(); }));
-}
+std::optional<HttpAnswer> HttpClient::post(Headers headers, std::string_view body,
+                                           const std::function<bool()>& gives_up) {
+  if (body.size() > kLongBodyBytes) headers.emplace_back("Expect", "100-continue");
+  const HeaderList list = header_list(headers);
+  HttpAnswer answer;
+  const Handles& curl = *handles_;
+  curl.set(CURLOPT_HTTPHEADER, list.get());
+  curl.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+  curl.set(CURLOPT_POSTFIELDS, body.data());
+  curl.set(CURLOPT_WRITEDATA, &answer.text);
+  const std::optional<CURLcode> result = curl.perform(gives_up);
 
-void HttpClient::write() {
-  link_->request = request_;
-  link_->channel->write(std::array{std::string_view(link_->request)},
-                        unless_lost([this] { read(); }));
-}
-
-void HttpClient::read() {
-  link_->channel->read(link_->room, [this, link = link_](std::error_code error, std::size_t bytes) {
-    if (link != link_) return;
-    bytes > 0 ? on_read(bytes) : on_lost(error ? error.message() : "it hung up with no answer");
-  });
-}
-
-void HttpClient::on_read(std::size_t bytes) {
-  using Part = HttpParser::Part;
-  HttpParser& parser = link_->parser;
-  parser.add({link_->room.data(), bytes});
-  Part part = Part::body;
-  try {
-    // An interim answer, in the 100s, is followed by the real one.
-    while (part != Part::none_yet && (part != Part::end || status_ == 0)) {
-      part = parser.next();
-      if (part == Part::head && parser.head().status >= 200) status_ = parser.head().status;
-    }
-  } catch (const RunError& error) {
-    give_up(std::string("its answer is not HTTP: ") + error.what());
-    return;
+  // A status counts, whatever became of the body. One in the 100s is only interim.
+  if (const auto status = curl.get<long>(CURLINFO_RESPONSE_CODE); status >= 200) {
+    answer.status = static_cast<int>(status);
+    answer.retry_after = std::chrono::seconds(curl.get<curl_off_t>(CURLINFO_RETRY_AFTER));
+    return answer;
   }
-  if (status_ != 0 && !parser.head().keeps_alive) {
-    give_up({});
-  } else if (part == Part::end) {
-    link_->was_used = true;
-    end({});
-  } else {
-    read();
-  }
-}
-
-/// A server may close a connection that is at rest, which is no failure.
-void HttpClient::on_lost(std::string problem) {
-  if (!link_->was_used || status_ != 0) {
-    give_up(std::move(problem));
-    return;
-  }
-  hang_up();
-  connect();
-}
-
-void HttpClient::give_up(std::string problem) {
-  hang_up();
-  end(std::move(problem));
-}
-
-void HttpClient::hang_up() { std::exchange(link_, nullptr)->channel->close(); }
-
-void HttpClient::end(std::string problem) {
-  std::exchange(done_, nullptr)(status_, status_ == 0 ? std::move(problem) : "");
+  if (!result) return std::nullopt;
+  return HttpAnswer{.text = curl.error[0] != 0 ? curl.error.data() : curl_easy_strerror(*result)};
 }
 
 }  // namespace whilst::net

@@ -1,45 +1,44 @@
 #pragma once
 
-#include "adapters/net/http_parser.hpp"
-#include "adapters/net/streams.hpp"
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "adapters/net/address.hpp"
 
 namespace whilst::net {
 
-/// Makes one request at a time of one server, over a connection that it keeps if it may.
+struct HttpAnswer {
+  /// 0 if there was no answer.
+  int status = 0;
+  /// The start of its body, or why there was no answer.
+  std::string text{};
+  std::chrono::seconds retry_after{};
+};
+
+/// Posts to one URL, over a connection that it keeps if it may. It follows no redirect, and takes
+/// a proxy from the environment. One thread at a time may use it.
 class HttpClient {
  public:
-  /// The status, or else 0 and why there is none. The body is thrown away.
-  using Done = std::function<void(int status, std::string problem)>;
+  using Headers = std::vector<std::pair<std::string, std::string>>;
 
-  HttpClient(EventLoop& loop, Address server, std::shared_ptr<Tls> tls)
-      : loop_(loop), server_(std::move(server)), tls_(std::move(tls)) {}
+  /// It trusts the system's authorities, or those that the file has when it connects.
+  HttpClient(const Address& url, const std::optional<std::string>& authorities_file);
+  HttpClient(const HttpClient&) = delete;
+  HttpClient& operator=(const HttpClient&) = delete;
+  ~HttpClient();
 
-  bool is_busy() const { return done_ != nullptr; }
-  /// `request` is its whole text.
-  void send(std::string request, Done done);
-  /// Ends the request at once: with the status if that has come, and otherwise with this problem.
-  void give_up(std::string problem);
+  /// Waits for the answer. Gives nothing if `gives_up`, which it asks often, says so first.
+  std::optional<HttpAnswer> post(Headers headers, std::string_view body,
+                                 const std::function<bool()>& gives_up);
 
  private:
-  struct Link;
+  struct Handles;
 
-  void connect();
-  void write();
-  void read();
-  void on_read(std::size_t bytes);
-  void on_lost(std::string problem);
-  void end(std::string problem);
-  void hang_up();
-  /// Does nothing once the link has been given up.
-  std::function<void(std::error_code)> unless_lost(std::function<void()> action);
-
-  EventLoop& loop_;
-  Address server_;
-  std::shared_ptr<Tls> tls_;
-  std::shared_ptr<Link> link_;
-  std::string request_;
-  int status_ = 0;
-  Done done_;
+  std::unique_ptr<Handles> handles_;
 };
 
 }  // namespace whilst::net

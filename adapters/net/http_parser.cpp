@@ -18,25 +18,18 @@ std::optional<std::string_view> HttpHead::field(std::string_view name) const {
   return found == fields.end() ? std::nullopt : std::optional<std::string_view>(found->second);
 }
 
-class HttpParser::Message {
+class HttpParser::Message : http::basic_parser<true> {
  public:
-  virtual ~Message() = default;
-  virtual Part next() = 0;
-};
-
-template <bool kIsRequest>
-class HttpParser::BeastMessage : public Message, http::basic_parser<kIsRequest> {
- public:
-  explicit BeastMessage(HttpParser& owner) : owner_(owner) {
-    this->header_limit(kMostHeadBytes);
-    this->body_limit(UINT64_MAX);
+  explicit Message(HttpParser& owner) : owner_(owner) {
+    header_limit(kMostHeadBytes);
+    body_limit(UINT64_MAX);
   }
 
-  Part next() override {
-    while (!this->is_done()) {
-      const bool had_head = this->is_header_done();
+  Part next() {
+    while (!is_done()) {
+      const bool had_head = is_header_done();
       const bool needs_more = !put_some();
-      if (!had_head && this->is_header_done()) return take_head();
+      if (!had_head && is_header_done()) return take_head();
       if (!owner_.body_.empty()) return Part::body;
       if (needs_more) return Part::none_yet;
     }
@@ -51,7 +44,7 @@ class HttpParser::BeastMessage : public Message, http::basic_parser<kIsRequest> 
     const std::string_view rest = std::string_view(owner_.bytes_).substr(owner_.used_);
     if (rest.empty()) return false;
     ErrorCode error;
-    const std::size_t used = this->put(boost::asio::buffer(rest.data(), rest.size()), error);
+    const std::size_t used = put(boost::asio::buffer(rest.data(), rest.size()), error);
     owner_.used_ += used;
     // Beast itself would wait for ever for the end of a chunk's header.
     if (error == http::error::need_more && rest.size() - used > kMostHeadBytes)
@@ -61,9 +54,9 @@ class HttpParser::BeastMessage : public Message, http::basic_parser<kIsRequest> 
   }
 
   Part take_head() {
-    if (const auto length = this->content_length()) head_.body_bytes = *length;
-    head_.has_body = !this->is_done();
-    head_.keeps_alive = this->keep_alive();
+    if (const auto length = content_length()) head_.body_bytes = *length;
+    head_.has_body = !is_done();
+    head_.keeps_alive = keep_alive();
     owner_.head_ = std::move(head_);
     return Part::head;
   }
@@ -72,10 +65,6 @@ class HttpParser::BeastMessage : public Message, http::basic_parser<kIsRequest> 
                        ErrorCode& /*error*/) override {
     head_.method = method;
     head_.target = target;
-  }
-  void on_response_impl(int status, Text /*reason*/, int /*version*/,
-                        ErrorCode& /*error*/) override {
-    head_.status = status;
   }
   void on_field_impl(http::field /*field*/, Text name, Text value, ErrorCode& error) override {
     head_.fields.emplace_back(name, value);
@@ -90,6 +79,8 @@ class HttpParser::BeastMessage : public Message, http::basic_parser<kIsRequest> 
   std::size_t on_chunk_body_impl(std::uint64_t /*left*/, Text body, ErrorCode& error) override {
     return on_body_impl(body, error);
   }
+  void on_response_impl(int /*status*/, Text /*reason*/, int /*version*/,
+                        ErrorCode& /*error*/) override {}
   void on_header_impl(ErrorCode& /*error*/) override {}
   void on_body_init_impl(const boost::optional<std::uint64_t>& /*length*/,
                          ErrorCode& /*error*/) override {}
@@ -102,7 +93,7 @@ class HttpParser::BeastMessage : public Message, http::basic_parser<kIsRequest> 
   std::size_t field_bytes_ = 0;
 };
 
-HttpParser::HttpParser(Side side) : side_(side) {}
+HttpParser::HttpParser() = default;
 
 HttpParser::~HttpParser() = default;
 
@@ -114,8 +105,7 @@ void HttpParser::add(std::string_view bytes) {
 HttpParser::Part HttpParser::next() {
   body_ = {};
   if (!is_within_message()) return Part::none_yet;
-  if (!message_ && side_ == Side::requests) message_ = std::make_unique<BeastMessage<true>>(*this);
-  if (!message_) message_ = std::make_unique<BeastMessage<false>>(*this);
+  if (!message_) message_ = std::make_unique<Message>(*this);
   const Part part = message_->next();
   if (part == Part::end) message_.reset();
   return part;

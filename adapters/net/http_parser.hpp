@@ -10,11 +10,10 @@
 
 namespace whilst::net {
 
-/// What stands before the body of a request or a response.
+/// What stands before the body of a request.
 struct HttpHead {
   std::string method;
   std::string target;
-  int status = 0;
   std::vector<std::pair<std::string, std::string>> fields;
   std::optional<std::uint64_t> body_bytes;
   bool has_body = false;
@@ -24,16 +23,15 @@ struct HttpHead {
   std::optional<std::string_view> field(std::string_view name) const;
 };
 
-/// Splits a connection's bytes into HTTP messages, one after another. It does no I/O, and never
+/// Splits a connection's bytes into HTTP requests, one after another. It does no I/O, and never
 /// holds a whole body.
 class HttpParser {
  public:
   static constexpr std::size_t kMostHeadBytes = std::size_t{16} * 1024;
 
-  enum class Side : std::uint8_t { requests, responses };
   enum class Part : std::uint8_t { none_yet, head, body, end };
 
-  explicit HttpParser(Side side);
+  HttpParser();
   HttpParser(const HttpParser&) = delete;
   HttpParser& operator=(const HttpParser&) = delete;
   ~HttpParser();
@@ -51,10 +49,7 @@ class HttpParser {
 
  private:
   class Message;
-  template <bool kIsRequest>
-  class BeastMessage;
 
-  Side side_;
   std::unique_ptr<Message> message_;
   std::string bytes_;
   std::size_t used_ = 0;

@@ -53,13 +53,19 @@ Tcp::endpoint as_tcp(const Protocol::endpoint& generic) {
 
 class SocketChannel : public Channel, public std::enable_shared_from_this<SocketChannel> {
  public:
-  SocketChannel(Protocol::socket socket, std::shared_ptr<Tls> tls, std::optional<Address> server)
-      : socket_(std::move(socket)), tls_(std::move(tls)), server_(std::move(server)) {
+  SocketChannel(Protocol::socket socket, std::shared_ptr<Tls> tls)
+      : socket_(std::move(socket)), tls_(std::move(tls)) {
     if (tls_) secure_.emplace(socket_, tls_->context);
   }
 
   void open(Done done) override {
-    server_ ? resolve(std::move(done)) : shake_hands(std::move(done));
+    if (!secure_) {
+      done({});
+      return;
+    }
+    secure_->async_handshake(
+        ssl::stream_base::server,
+        [self = shared_from_this(), done = std::move(done)](ErrorCode error) { done(error); });
   }
 
   void read(std::span<char> room, ReadDone done) override {
@@ -113,60 +119,15 @@ class SocketChannel : public Channel, public std::enable_shared_from_this<Socket
   }
 
   void close() override {
-    is_closed_ = true;
     ErrorCode ignored;
     std::ignore = socket_.close(ignored);
   }
 
  private:
-  void resolve(Done done) {
-    const auto resolver = std::make_shared<Tcp::resolver>(socket_.get_executor());
-    resolver->async_resolve(server_->host, std::to_string(server_->port),
-                            [self = shared_from_this(), resolver, done = std::move(done)](
-                                ErrorCode error, const Tcp::resolver::results_type& found) {
-                              if (self->is_closed_) error = asio::error::operation_aborted;
-                              error ? done(error) : self->connect(found, done);
-                            });
-  }
-
-  void connect(const Tcp::resolver::results_type& found, Done done) {
-    std::vector<Protocol::endpoint> endpoints;
-    for (const auto& entry : found) endpoints.emplace_back(entry.endpoint());
-    asio::async_connect(socket_, endpoints,
-                        [self = shared_from_this(), done = std::move(done)](
-                            ErrorCode error, const Protocol::endpoint& /*chosen*/) {
-                          tune_tcp(self->socket_);
-                          error ? done(error) : self->shake_hands(done);
-                        });
-  }
-
-  void shake_hands(Done done) {
-    if (!secure_) {
-      done({});
-      return;
-    }
-    if (server_) {
-      secure_->set_verify_callback(ssl::host_name_verification(server_->host));
-      if (!is_ip_address(server_->host))
-        SSL_set_tlsext_host_name(secure_->native_handle(), server_->host.c_str());
-    }
-    secure_->async_handshake(
-        server_ ? ssl::stream_base::client : ssl::stream_base::server,
-        [self = shared_from_this(), done = std::move(done)](ErrorCode error) { done(error); });
-  }
-
   Protocol::socket socket_;
   std::shared_ptr<Tls> tls_;
   std::optional<ssl::stream<Protocol::socket&>> secure_;
-  std::optional<Address> server_;
-  bool is_closed_ = false;
 };
-
-std::shared_ptr<Tls> make_tls(ssl::context::method side) {
-  auto tls = std::make_shared<Tls>(Tls{ssl::context(side)});
-  SSL_CTX_set_min_proto_version(tls->context.native_handle(), TLS1_2_VERSION);
-  return tls;
-}
 
 /// Gives a failure the name of the file.
 void load(const std::string& file, std::string_view what, const std::function<void()>& action) {
@@ -191,7 +152,8 @@ void remove_if_stale(asio::io_context& context, const std::string& file) {
 }  // namespace
 
 std::shared_ptr<Tls> server_tls(const std::string& certificate_file, const std::string& key_file) {
-  std::shared_ptr<Tls> tls = make_tls(ssl::context::tls_server);
+  auto tls = std::make_shared<Tls>(Tls{ssl::context(ssl::context::tls_server)});
+  SSL_CTX_set_min_proto_version(tls->context.native_handle(), TLS1_2_VERSION);
   // Otherwise OpenSSL asks for a key's password on the terminal.
   tls->context.set_password_callback([](auto /*length*/, auto /*use*/) { return std::string(); });
   load(certificate_file, "a certificate chain in PEM",
@@ -207,21 +169,9 @@ void reload_server_tls(Tls& tls, const std::string& certificate_file, const std:
   tls = std::move(*server_tls(certificate_file, key_file));
 }
 
-std::shared_ptr<Tls> client_tls(const std::optional<std::string>& authorities_file) {
-  std::shared_ptr<Tls> tls = make_tls(ssl::context::tls_client);
-  tls->context.set_verify_mode(ssl::verify_peer);
-  if (authorities_file) {
-    load(*authorities_file, "certificates in PEM",
-         [&] { tls->context.load_verify_file(*authorities_file); });
-  } else {
-    tls->context.set_default_verify_paths();
-  }
-  return tls;
-}
-
-std::shared_ptr<Channel> make_client(EventLoop& loop, const Address& address,
-                                     std::shared_ptr<Tls> tls) {
-  return std::make_shared<SocketChannel>(Protocol::socket(loop.context()), std::move(tls), address);
+void check_authorities(const std::string& file) {
+  load(file, "certificates in PEM",
+       [&] { ssl::context(ssl::context::tls_client).load_verify_file(file); });
 }
 
 struct Acceptor::State {
@@ -250,21 +200,21 @@ Acceptor::~Acceptor() { close(); }
 
 void Acceptor::accept(Accepted done) {
   if (!state_->acceptor.is_open()) return;
-  state_->acceptor.async_accept(state_->peer, [this, done = std::move(done)](
-                                                  ErrorCode error, Protocol::socket socket) {
-    if (!state_->acceptor.is_open()) return;
-    if (error) {
-      done(error, nullptr, {});
-      return;
-    }
-    std::string peer = fmt::format("connection {}", ++state_->accepted);
-    if (address_.scheme != Address::Scheme::unix_socket) {
-      tune_tcp(socket);
-      const Tcp::endpoint from = as_tcp(state_->peer);
-      peer = Address{.host = from.address().to_string(), .port = from.port()}.authority();
-    }
-    done({}, std::make_shared<SocketChannel>(std::move(socket), state_->tls, std::nullopt), peer);
-  });
+  state_->acceptor.async_accept(
+      state_->peer, [this, done = std::move(done)](ErrorCode error, Protocol::socket socket) {
+        if (!state_->acceptor.is_open()) return;
+        if (error) {
+          done(error, nullptr, {});
+          return;
+        }
+        std::string peer = fmt::format("connection {}", ++state_->accepted);
+        if (address_.scheme != Address::Scheme::unix_socket) {
+          tune_tcp(socket);
+          const Tcp::endpoint from = as_tcp(state_->peer);
+          peer = Address{.host = from.address().to_string(), .port = from.port()}.authority();
+        }
+        done({}, std::make_shared<SocketChannel>(std::move(socket), state_->tls), peer);
+      });
 }
 
 void Acceptor::close() {

@@ -27,7 +27,7 @@ class Channel {
   Channel& operator=(const Channel&) = delete;
   virtual ~Channel() = default;
 
-  /// Before anything else. It connects, if this side is the client, and agrees on TLS.
+  /// Before anything else. It agrees on TLS.
   virtual void open(Done done) = 0;
   virtual void read(std::span<char> room, ReadDone done) = 0;
   virtual void write(std::span<const std::string_view> pieces, Done done) = 0;
@@ -44,17 +44,13 @@ class Channel {
   virtual void close() = 0;
 };
 
-/// The certificates of one side. Making one throws RunError.
+/// A server's certificate. Making one throws RunError.
 struct Tls;
 std::shared_ptr<Tls> server_tls(const std::string& certificate_file, const std::string& key_file);
 /// New connections then use these files. If it throws, nothing has changed.
 void reload_server_tls(Tls& tls, const std::string& certificate_file, const std::string& key_file);
-/// It trusts the system's authorities, or those in the file.
-std::shared_ptr<Tls> client_tls(const std::optional<std::string>& authorities_file);
-
-/// With `tls`, `open` fails unless the server has a trusted certificate for the address's host.
-std::shared_ptr<Channel> make_client(EventLoop& loop, const Address& address,
-                                     std::shared_ptr<Tls> tls);
+/// Throws RunError unless the file has certificates.
+void check_authorities(const std::string& file);
 
 class Acceptor {
  public:

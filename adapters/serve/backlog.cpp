@@ -44,7 +44,10 @@ void Backlog::follow(const std::optional<OpenRecords>& open) {
 Backlog::Contents Backlog::contents() const {
   const std::scoped_lock lock(mutex_);
   Contents all = contents_;
-  if (taken_) all.oldest.push_front(*taken_);
+  Posts first;
+  for (const Undelivered& record : given_up_) first.push_back({record.text, record.key});
+  for (const auto& [number, post] : taken_) first.push_back(post);
+  all.oldest.insert(all.oldest.begin(), first.begin(), first.end());
   return all;
 }
 
@@ -63,14 +66,14 @@ std::string Backlog::key_of(std::string_view record) {
 }
 
 std::uint64_t Backlog::add(std::string_view lines) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   for (OpenRecords& open : contents_.open) open.see(lines);
-  for_each_line(lines,
-                [&](std::string_view record) { push({std::string(record), key_of(record)}); });
+  for_each_line(
+      lines, [&](std::string_view record) { push({std::string(record), key_of(record)}, lock); });
   return added_;
 }
 
-void Backlog::push(Post post) {
+void Backlog::push(Post post, std::unique_lock<std::mutex>& lock) {
   ++added_;
   const std::size_t file_bytes = std::min(kFileBytes, most_bytes_ / 2);
   if (folder_ == nullptr ||
@@ -80,7 +83,12 @@ void Backlog::push(Post post) {
   }
   newest_bytes_ += contents_.newest.emplace_back(std::move(post)).bytes();
   if (newest_bytes_ < file_bytes) return;
-  contents_.files.emplace_back(folder_->put_posts(contents_.newest), contents_.newest.size());
+  is_spilling_ = true;
+  lock.unlock();
+  const std::uint64_t file = folder_->put_posts(contents_.newest);
+  lock.lock();
+  is_spilling_ = false;
+  contents_.files.emplace_back(file, contents_.newest.size());
   contents_.newest.clear();
   newest_bytes_ = 0;
 }
@@ -99,55 +107,93 @@ void Backlog::end_open_events(Time now, Time cti) {
   release(add(ends));
 }
 
-std::optional<Backlog::Post> Backlog::take() {
+bool Backlog::has_next() const {
   const std::scoped_lock lock(mutex_);
-  if (contents_.oldest.empty()) refill();
-  const std::uint64_t held = added_ - released_;
-  if (contents_.size() > held) {
-    taken_ = contents_.oldest.front();
-    pop();
-  }
-  return taken_;
+  return can_take();
 }
 
-void Backlog::refill() {
+bool Backlog::can_take() const {
+  // A few records that are each over the limit must not stop the rest.
+  constexpr std::size_t kAlwaysTaken = 16;
+  return contents_.size() > added_ - released_ && !is_spilling_ &&
+         (taken_bytes_ < most_bytes_ / 2 || taken_.size() < kAlwaysTaken);
+}
+
+std::optional<Backlog::Number> Backlog::take() {
+  std::unique_lock lock(mutex_);
+  if (!can_take()) return std::nullopt;
+  if (contents_.oldest.empty()) refill(lock);
+  taken_bytes_ += taken_.emplace(next_number_, pop()).first->second.bytes();
+  return next_number_++;
+}
+
+void Backlog::refill(std::unique_lock<std::mutex>& lock) {
   if (contents_.files.empty()) {
     contents_.oldest = std::exchange(contents_.newest, {});
     newest_bytes_ = 0;
   } else {
-    contents_.oldest = folder_->read_posts(contents_.files.front().first);
+    const std::uint64_t file = contents_.files.front().first;
+    lock.unlock();
+    Posts posts = folder_->read_posts(file);
+    lock.lock();
+    contents_.oldest = std::move(posts);
     contents_.files.pop_front();
   }
   oldest_bytes_ = bytes_of(contents_.oldest);
 }
 
-void Backlog::pop() {
-  oldest_bytes_ -= contents_.oldest.front().bytes();
+Backlog::Post Backlog::pop() {
+  Post post = std::move(contents_.oldest.front());
   contents_.oldest.pop_front();
+  oldest_bytes_ -= post.bytes();
+  return post;
 }
 
-void Backlog::done() {
+const Backlog::Post& Backlog::taken(Number number) const {
   const std::scoped_lock lock(mutex_);
-  taken_.reset();
+  return taken_.at(number);
 }
 
-void Backlog::put_back() {
+void Backlog::done(Number number) {
   const std::scoped_lock lock(mutex_);
-  oldest_bytes_ += contents_.oldest.emplace_front(*std::exchange(taken_, std::nullopt)).bytes();
+  taken_bytes_ -= taken_.extract(number).mapped().bytes();
+}
+
+void Backlog::give_up(Number number, std::string reason, net::HttpAnswer answer) {
+  const std::scoped_lock lock(mutex_);
+  Post post = std::move(taken_.extract(number).mapped());
+  taken_bytes_ -= post.bytes();
+  give_up(std::move(post), std::move(reason), std::move(answer));
+}
+
+void Backlog::give_up(Post post, std::string reason, net::HttpAnswer answer) {
+  given_up_.push_back({output_, std::move(reason), std::move(post.body), std::move(post.key),
+                       answer.status, std::move(answer.text)});
 }
 
 std::size_t Backlog::size() const {
   const std::scoped_lock lock(mutex_);
-  return contents_.size() + (taken_ ? 1 : 0);
+  return contents_.size() + taken_.size();
 }
 
 std::uint64_t Backlog::trim() {
   const std::scoped_lock lock(mutex_);
-  std::uint64_t dropped = 0;
-  for (; folder_ == nullptr && oldest_bytes_ > most_bytes_ && contents_.oldest.size() > 1;
-       ++dropped)
-    pop();
-  return dropped;
+  const std::size_t before = contents_.oldest.size();
+  const std::size_t room = most_bytes_ - std::min(taken_bytes_, most_bytes_ / 2);
+  while (folder_ == nullptr && oldest_bytes_ > room && contents_.oldest.size() > 1)
+    give_up(pop(), "the webhook's queue was past `queue_limit`");
+  return before - contents_.oldest.size();
+}
+
+void Backlog::give_up_all(const std::string& reason) {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [number, post] : std::exchange(taken_, {})) give_up(std::move(post), reason);
+  while (!contents_.oldest.empty()) give_up(pop(), reason);
+}
+
+std::vector<Undelivered> Backlog::take_given_up() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(given_up_, {});
 }
 
 }  // namespace whilst::serve

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <mutex>
 #include <unordered_map>
 
+#include "adapters/formats/reject_line.hpp"
+#include "adapters/net/http_client.hpp"
 #include "adapters/serve/open_records.hpp"
 
 namespace whilst::serve {
@@ -11,7 +14,7 @@ namespace whilst::serve {
 class StateFolder;
 
 /// The records that a webhook has yet to take, in order. The query's thread adds to it, and the
-/// network's takes from it.
+/// webhook's takes from it. Neither holds up any other thread while it uses the disk.
 class Backlog {
  public:
   struct Post {
@@ -22,6 +25,8 @@ class Backlog {
     auto fields() { return std::tie(body, key); }
   };
   using Posts = std::deque<Post>;
+  /// Posts are numbered as they are taken.
+  using Number = std::uint64_t;
 
   /// All that a checkpoint has of it.
   struct Contents {
@@ -54,20 +59,30 @@ class Backlog {
   /// Adds and releases the end edges of the events that are open.
   void end_open_events(Time now, Time cti);
 
-  /// One at a time. It is still in the backlog, until it is `done` or `put_back`.
-  std::optional<Post> take();
-  void done();
-  void put_back();
+  /// Whether `take` has a post to give. It has none while too many that were taken are left.
+  bool has_next() const;
+  /// The post is still in the backlog, and its reference valid, until it is `done` or given up.
+  std::optional<Number> take();
+  const Post& taken(Number number) const;
+  void done(Number number);
+  /// A checkpoint has the post until `take_given_up` has passed it on.
+  void give_up(Number number, std::string reason, net::HttpAnswer answer);
 
+  /// Not counting what has been given up.
   std::size_t size() const;
-  /// Drops the oldest records while it is past its limit, and returns how many.
+  /// Gives up the oldest posts while it is past its limit, and returns how many.
   std::uint64_t trim();
+  /// Once nothing takes from it, and if it is not kept in a folder.
+  void give_up_all(const std::string& reason);
+  std::vector<Undelivered> take_given_up();
 
  private:
   std::string key_of(std::string_view record);
-  void push(Post post);
-  void refill();
-  void pop();
+  void push(Post post, std::unique_lock<std::mutex>& lock);
+  void refill(std::unique_lock<std::mutex>& lock);
+  bool can_take() const;
+  Post pop();
+  void give_up(Post post, std::string reason, net::HttpAnswer answer = {});
 
   std::string output_;
   std::size_t most_bytes_;
@@ -75,7 +90,12 @@ class Backlog {
 
   mutable std::mutex mutex_;
   Contents contents_;
-  std::optional<Post> taken_;
+  std::map<Number, Post> taken_;
+  std::vector<Undelivered> given_up_;
+  /// Meanwhile `newest` is being written to a file, and is not to be touched.
+  bool is_spilling_ = false;
+  Number next_number_ = 0;
+  std::size_t taken_bytes_ = 0;
   std::size_t oldest_bytes_ = 0;
   std::size_t newest_bytes_ = 0;
   std::uint64_t added_ = 0;

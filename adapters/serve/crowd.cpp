@@ -10,7 +10,7 @@ namespace {
 std::size_t descriptors_to_spare(std::size_t places) {
   // For the loops, the state folder, the recording, sorting on disk, and looking up names.
   constexpr std::size_t kForTheServer = 64;
-  constexpr std::size_t kForEachPlace = 6;
+  constexpr std::size_t kForEachPlace = 8;
   constexpr std::size_t kLeastSpared = 8;
   rlimit files{};
   ::getrlimit(RLIMIT_NOFILE, &files);

@@ -122,6 +122,10 @@ void Endpoints::add_event_stream(ServedOutput& output) {
   routes_.outputs.push_back(&broadcast);
 }
 
+void Endpoints::start_webhooks(const std::function<void(std::exception_ptr)>& on_error) {
+  for (auto& [name, webhook] : webhooks_) webhook.start(on_error);
+}
+
 void Endpoints::describe(Status& status) {
   for (const auto& [key, door] : doors_) {
     const auto& [role, name] = key;
@@ -140,7 +144,7 @@ void Endpoints::describe(Status& status) {
 void Endpoints::tick() {
   for (auto& [key, door] : doors_) door.tick();
   for (auto& [name, input] : datagram_inputs_) input.tick();
-  for (auto& [name, webhook] : webhooks_) webhook.tick();
+  for (auto& [name, webhook] : webhooks_) webhook.wake();
   for (Broadcast& broadcast : broadcasts_) broadcast.subscribers();
 }
 
@@ -168,12 +172,13 @@ bool Endpoints::has_unsent() const {
   return std::ranges::any_of(doors_, has) || std::ranges::any_of(webhooks_, has);
 }
 
-void Endpoints::log_losses() const {
+void Endpoints::finish() {
   for (const auto& [key, door] : doors_) {
     if (door.has_unsent())
       context_.log.say(door.owner() + ": a client had not read all that was sent to it");
   }
-  for (const auto& [name, webhook] : webhooks_) {
+  for (auto& [name, webhook] : webhooks_) {
+    webhook.stop();
     if (const std::size_t left = webhook.status().queued; left > 0) {
       context_.log.say(fmt::format(
           "output {}: {} not delivered to its webhook{}", quote(name), count_of(left, "record"),

@@ -18,6 +18,7 @@ class Endpoints {
             std::function<Status()> status);
 
   const std::vector<Listening>& listening() const { return listening_; }
+  void start_webhooks(const std::function<void(std::exception_ptr)>& on_error);
   void describe(Status& status);
 
   void tick();
@@ -27,8 +28,8 @@ class Endpoints {
   void stop_accepting();
   bool has_unread() const;
   bool has_unsent() const;
-  /// The last: logs what was not delivered.
-  void log_losses() const;
+  /// The last: stops the webhooks, and logs what was not delivered.
+  void finish();
 
  private:
   void add_input(const SocketInput& input, bool has_http);

@@ -156,7 +156,7 @@ class HttpConnection : public Connection {
   }
 
   Routes& routes_;
-  net::HttpParser parser_{net::HttpParser::Side::requests};
+  net::HttpParser parser_;
   State state_ = State::reading;
   std::optional<PostedRecords> posted_;
   Duration pinged_{};

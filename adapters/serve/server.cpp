@@ -115,6 +115,7 @@ void Server::start() {
   network_.every(kTickPeriod, [this] { tick(); });
   for (net::EventLoop* loop : {&query_loop_, &network_, &disk_})
     loop->start(std::bind_front(&Server::fail, this));
+  endpoints_.start_webhooks(std::bind_front(&Server::fail, this));
   for (FileSource* source : to_pump)
     pumps_.emplace_back([this, source](const std::stop_token& stop) { pump(*source, stop); });
 }
@@ -166,10 +167,13 @@ void Server::catch_up() {
 }
 
 void Server::flush_outputs() {
-  script_.files().flush();
   for (const ServedOutput& output : script_.outputs()) {
     for (Outlet* outlet : output.outlets) outlet->flush();
+    if (!output.backlog) continue;
+    for (const Undelivered& record : output.backlog->take_given_up())
+      script_.files().add_reject(record);
   }
+  script_.files().flush();
 }
 
 void Server::note_reject(const Reject& reject) {
@@ -219,9 +223,10 @@ Stats Server::wait() {
   attempt([this] { finish_query(); });
   wait_while(&Endpoints::has_unsent, kLastWritingTime);
   network_.stop();
-  attempt([this] { keeper_.save_at_stop(); });
   log_.catch_up(true);
-  endpoints_.log_losses();
+  endpoints_.finish();
+  attempt([this] { keeper_.save_at_stop(); });
+  attempt([this] { close_files(); });
   lock.lock();
   if (error_) std::rethrow_exception(error_);
   return runtime_.stats();
@@ -260,6 +265,16 @@ void Server::finish_query() {
   if (fatal) script_.files().add_reject(*fatal);
   flush_outputs();
   keeper_.stop(last, runtime_.stats());
+}
+
+void Server::close_files() {
+  // With a state folder, the last checkpoint has what the webhooks did not take.
+  for (const ServedOutput& output : script_.outputs()) {
+    if (!output.backlog || keeper_.has_state()) continue;
+    output.backlog->give_up_all("the server stopped before the webhook took it");
+    for (const Undelivered& record : output.backlog->take_given_up())
+      script_.files().add_reject(record);
+  }
   script_.files().commit();
 }
 

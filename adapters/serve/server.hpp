@@ -11,7 +11,8 @@
 namespace whilst::serve {
 
 /// Runs a script on live inputs. One thread reads, decodes and writes the network, a second runs
-/// the query and writes its files, and others read files. No client can make one of them wait.
+/// the query and writes its files, and others read files and post to webhooks. No client can make
+/// one of them wait.
 class Server {
  public:
   /// It is serving when this returns. Mistakes in the script or the options throw QueryError, and
@@ -53,6 +54,7 @@ class Server {
   void attempt(const std::function<void()>& step);
   void finish_query();
   void stop_query();
+  void close_files();
 
   std::mutex mutex_;  // For these three.
   std::condition_variable stopping_;

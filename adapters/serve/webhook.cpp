@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <whilst/version.hpp>
 
+#include "adapters/net/streams.hpp"
 #include "adapters/serve/keeper.hpp"
 #include "adapters/serve/limits.hpp"
 #include "engine/text/times.hpp"
@@ -15,13 +16,16 @@
 namespace whilst::serve {
 namespace {
 
-constexpr Duration kFirstBackoff = std::chrono::milliseconds(100);
-constexpr Duration kLongestBackoff = std::chrono::seconds(30);
+constexpr std::chrono::seconds kLongestRetryAfter = std::chrono::hours(1);
+constexpr Duration kPatienceWithRefusals = std::chrono::seconds(5);
+/// The receiver says that a 500 is its own fault, and may yet mend it.
+constexpr Duration kPatienceWithErrors = std::chrono::minutes(10);
+constexpr std::size_t kMostReplyBytes = 1024;
 
 /// No message shows a value, since it may be a secret.
-std::string header_lines(const Setting& setting) {
+net::HttpClient::Headers headers_in(const Setting& setting) {
   static const RE2 pair(R"(\s*([\w-]+)\s*[=:]\s*\$?([A-Za-z_]\w*)\s*(?:,|$))");
-  std::string lines;
+  net::HttpClient::Headers headers;
   for (re2::StringPiece rest = setting.value; !rest.empty();) {
     std::string header;
     std::string variable;
@@ -34,26 +38,32 @@ std::string header_lines(const Setting& setting) {
     if (value == nullptr) setting.value_at.fail(quote(variable) + " is not in the environment");
     if (std::string_view(value).find_first_of("\r\n") != std::string_view::npos)
       setting.value_at.fail(quote(variable) + " holds a line break, which no header can");
-    lines += fmt::format("{}: {}\r\n", header, value);
+    headers.emplace_back(header, value);
   }
-  return lines;
+  return headers;
 }
 
-std::string head_of(const Webhook::Options& options) {
-  const std::string own = options.headers ? header_lines(*options.headers) : "";
-  std::string head = fmt::format("POST {} HTTP/1.1\r\n", options.address.path);
-  for (const auto& [header, value] : {std::pair("Host", options.address.authority()),
-                                      {"User-Agent", "whilst/" WHILST_VERSION},
-                                      {"Content-Type", "application/json"}}) {
-    if (lower_case('\n' + own).find(lower_case(fmt::format("\n{}:", header))) == std::string::npos)
-      head += fmt::format("{}: {}\r\n", header, value);
+net::HttpClient::Headers headers_of(const Webhook::Options& options) {
+  auto headers = options.headers ? headers_in(*options.headers) : net::HttpClient::Headers();
+  for (const auto& usual :
+       {std::pair("User-Agent", "whilst/" WHILST_VERSION), {"Content-Type", "application/json"}}) {
+    const auto is_it = [&](const auto& own) { return same_name(own.first, usual.first); };
+    if (std::ranges::none_of(headers, is_it)) headers.emplace_back(usual);
   }
-  return head + own;
+  return headers;
 }
 
-/// Whether the fault is the record's, so that trying again would hold up the rest for ever.
-bool refuses_record(int status) {
-  return status == 400 || status == 413 || status == 415 || status == 422;
+/// Whether the receiver is up, and might take another record. A passing 500 is common, so it
+/// counts only the third time.
+bool is_refusal(int status, int earlier_failures) {
+  if (status == 500) return earlier_failures >= 2;
+  return status >= 300 && status < 500 && status != 408 && status != 429;
+}
+
+std::string problem_in(const net::HttpAnswer& answer) {
+  if (answer.status == 0) return printable(answer.text);
+  // A receiver's text may repeat the URL's path, which may be a secret.
+  return fmt::format("it answered {}", answer.status);
 }
 
 }  // namespace
@@ -61,12 +71,25 @@ bool refuses_record(int status) {
 Webhook::Webhook(const Context& context, std::unique_ptr<Encoder> encoder, Options options)
     : Outlet(context, std::move(encoder)),
       options_(std::move(options)),
-      head_(head_of(options_)),
-      client_(
-          context.network, options_.address,
-          options_.address.is_encrypted() ? net::client_tls(options_.authorities_file) : nullptr) {}
+      headers_(headers_of(options_)),
+      client_(options_.address, options_.authorities_file),
+      order_(options_.backlog) {
+  if (options_.address.is_encrypted() && options_.authorities_file)
+    net::check_authorities(*options_.authorities_file);
+}
+
+void Webhook::start(std::function<void(std::exception_ptr)> on_error) {
+  thread_ = std::jthread([this, on_error = std::move(on_error)](const std::stop_token& stop) {
+    try {
+      run(stop);
+    } catch (...) {
+      on_error(std::current_exception());
+    }
+  });
+}
 
 WebhookStatus Webhook::status() const {
+  const std::scoped_lock lock(mutex_);
   WebhookStatus status = counts_;
   status.queued = options_.backlog.size();
   return status;
@@ -77,12 +100,9 @@ void Webhook::hand_over(Chunk text) {
   context().keeper.note_posts(options_.output, *text);
   context().keeper.then_on_network([this, added = options_.backlog.add(*text)] {
     options_.backlog.release(added);
-    post_next();
-    trim();
+    wake();
   });
-}
-
-void Webhook::trim() {
+  const std::scoped_lock lock(mutex_);
   const std::uint64_t dropped = options_.backlog.trim();
   if (dropped == 0) return;
   counts_.dropped += dropped;
@@ -91,52 +111,94 @@ void Webhook::trim() {
                                counts_.dropped));
 }
 
-void Webhook::tick() {
-  if (client_.is_busy() && context().clock.uptime() >= due_)
-    client_.give_up("no answer within " + format_duration(kWebhookTime.count()));
-  post_next();
+void Webhook::wake() {
+  const std::scoped_lock lock(mutex_);
+  is_woken_ = true;
+  woken_.notify_one();
 }
 
 void Webhook::hurry() {
+  const std::scoped_lock lock(mutex_);
+  is_hurried_ = is_woken_ = true;
+  woken_.notify_one();
+}
+
+void Webhook::run(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    if (post_next(stop)) continue;
+    std::unique_lock lock(mutex_);
+    woken_.wait(lock, stop, [this] { return std::exchange(is_woken_, false); });
+    if (!std::exchange(is_hurried_, false)) continue;
+    backoff_ = backoff_until_ = {};
+    order_.hurry();
+  }
+}
+
+/// False if there is nothing to post just now.
+bool Webhook::post_next(const std::stop_token& stop) {
+  const Clock& clock = context().clock;
+  const Duration began = clock.uptime();
+  if (began < std::max(backoff_until_, retry_after_)) return false;
+  const std::optional<Backlog::Number> number = order_.next(began);
+  if (!number) return false;
+
+  const Backlog::Post& post = options_.backlog.taken(*number);
+  net::HttpClient::Headers headers = headers_;
+  headers.emplace_back("Idempotency-Key", post.key);
+  std::optional<net::HttpAnswer> answer = client_.post(std::move(headers), post.body, [&] {
+    return stop.stop_requested() || clock.uptime() >= began + kWebhookTime;
+  });
+  if (!answer && stop.stop_requested()) return false;
+  if (!answer) answer = {.text = "no answer within " + format_duration(kWebhookTime.count())};
+
+  const std::scoped_lock lock(mutex_);
+  const Duration now = clock.uptime();
+  if (answer->status / 100 == 2) {
+    on_accepted(*number, now);
+    return true;
+  }
+  ++counts_.failures;
+  counts_.problem = problem_in(*answer);
+  retry_after_ = now + std::min(answer->retry_after, kLongestRetryAfter);
+  is_refusal(answer->status, failures_) ? on_refused(*number, std::move(*answer), now)
+                                        : on_failed(now);
+  return true;
+}
+
+void Webhook::on_accepted(Backlog::Number number, Duration now) {
+  failures_ = 0;
   backoff_ = {};
-  if (!client_.is_busy()) due_ = {};
-  post_next();
+  ++counts_.delivered;
+  order_.accepted(now);
+  options_.backlog.done(number);
+  if (counts_.problem.empty() || order_.has_any_aside()) return;
+  counts_.problem.clear();
+  complain("mended", "it takes records again");
 }
 
-void Webhook::post_next() {
-  const Duration now = context().clock.uptime();
-  if (client_.is_busy() || now < due_) return;
-  std::optional<Backlog::Post> next = options_.backlog.take();
-  if (!next) return;
-  posting_ = std::move(*next);
-  due_ = now + kWebhookTime;
-  client_.send(fmt::format("{}Idempotency-Key: {}\r\nContent-Length: {}\r\n\r\n{}", head_,
-                           posting_.key, posting_.body.size(), posting_.body),
-               std::bind_front(&Webhook::on_answer, this));
+void Webhook::on_refused(Backlog::Number number, net::HttpAnswer answer, Duration now) {
+  failures_ = 0;
+  backoff_ = {};
+  const std::string record = quote(options_.backlog.taken(number).body);
+  if (!order_.refused(now, answer.status == 500 ? kPatienceWithErrors : kPatienceWithRefusals)) {
+    complain("refused", fmt::format("{}, so this is set aside, and will be tried again: {}",
+                                    counts_.problem, record));
+    return;
+  }
+  ++counts_.dropped;
+  complain("given up",
+           fmt::format("{} while it took others, so this is dropped: {}", counts_.problem, record));
+  answer.text.resize(std::min(answer.text.size(), kMostReplyBytes));
+  options_.backlog.give_up(number, "the webhook refused it, and took others", std::move(answer));
+  if (!order_.has_any_aside()) counts_.problem.clear();
 }
 
-void Webhook::on_answer(int status, const std::string& problem) {
-  const bool is_taken = status / 100 == 2;
-  if (is_taken && !counts_.problem.empty()) complain("mended", "it takes records again");
-  counts_.problem = status == 0 || is_taken ? problem : fmt::format("it answered {}", status);
-  ++(is_taken ? counts_.delivered : counts_.failures);
-  if (is_taken || refuses_record(status)) {
-    backoff_ = {};
-    options_.backlog.done();
-  } else {
-    backoff_ = std::clamp(2 * backoff_, kFirstBackoff, kLongestBackoff);
-    complain("failed", fmt::format("{}; trying again in {}", counts_.problem,
-                                   format_duration(backoff_.count())));
-    options_.backlog.put_back();
-    trim();
-  }
-  if (refuses_record(status)) {
-    ++counts_.dropped;
-    complain("refused",
-             fmt::format("{}, so this is dropped: {}", counts_.problem, quote(posting_.body)));
-  }
-  due_ = context().clock.uptime() + backoff_;
-  post_next();
+void Webhook::on_failed(Duration now) {
+  ++failures_;
+  backoff_ = next_backoff(backoff_);
+  backoff_until_ = now + backoff_;
+  complain("failed", fmt::format("{}; trying again in {}", counts_.problem,
+                                 format_duration(std::max(backoff_, retry_after_ - now).count())));
 }
 
 void Webhook::complain(std::string_view topic, std::string_view problem) const {

@@ -1,14 +1,18 @@
 #pragma once
 
+#include <condition_variable>
+#include <thread>
+
 #include "adapters/net/http_client.hpp"
 #include "adapters/options/settings.hpp"
 #include "adapters/serve/backlog.hpp"
 #include "adapters/serve/outlet.hpp"
+#include "adapters/serve/post_order.hpp"
 #include "adapters/serve/status.hpp"
 
 namespace whilst::serve {
 
-/// Posts each record of an output, in order, and tries again until it is taken.
+/// Posts each record of an output, on a thread of its own, and tries again until it is taken.
 class Webhook : public Outlet {
  public:
   struct Options {
@@ -23,30 +27,46 @@ class Webhook : public Outlet {
   /// Throws if a variable or the file is not there.
   Webhook(const Context& context, std::unique_ptr<Encoder> encoder, Options options);
 
-  /// Looks at the time for an answer, or for the next try.
-  void tick();
-  /// Tries at once, whenever the next try was due.
+  void start(std::function<void(std::exception_ptr)> on_error);
+  /// Abandons the request that is under way, and makes no more.
+  void stop() { thread_ = {}; }
+
+  /// Has it look at its backlog and the clock.
+  void wake();
+  /// Tries at once, unless the receiver has asked it to wait.
   void hurry();
   WebhookStatus status() const;
   bool has_unsent() const { return status().queued > 0; }
 
  private:
   void hand_over(Chunk text) override;
-  void trim();
-  void post_next();
-  void on_answer(int status, const std::string& problem);
   void complain(std::string_view topic, std::string_view problem) const;
 
+  // For its own thread.
+  void run(const std::stop_token& stop);
+  bool post_next(const std::stop_token& stop);
+  void on_accepted(Backlog::Number number, Duration now);
+  void on_refused(Backlog::Number number, net::HttpAnswer answer, Duration now);
+  void on_failed(Duration now);
+
   Options options_;
-  /// All of a request but for its length, key and body.
-  std::string head_;
+  net::HttpClient::Headers headers_;
   net::HttpClient client_;
 
-  Backlog::Post posting_;
-  /// When the answer is overdue, or else when the next try may begin.
-  Duration due_{};
-  Duration backoff_{};
+  mutable std::mutex mutex_;  // For these five.
+  std::condition_variable_any woken_;
+  bool is_woken_ = false;
+  bool is_hurried_ = false;
   WebhookStatus counts_;
+
+  PostOrder order_;
+  /// Since the last post that was taken or refused.
+  int failures_ = 0;
+  Duration backoff_{};
+  /// No post begins before either.
+  Duration backoff_until_{};
+  Duration retry_after_{};
+  std::jthread thread_;
 };
 
 }  // namespace whilst::serve
