@@ -42,6 +42,7 @@ FileSource::FileSource(sql::Declaration declared, SourceContext context)
       survey_(fit_options_to_files()) {
   computed_times_ = ComputedTime::all_of(time_options_, declared_.columns.value_or(Schema()));
   for (ComputedTime& time : computed_times_) time.follow(survey_.conventions());
+  if (context_.is_served && setup_.format.is_built_in()) setup_.replaced_bytes = &replaced_bytes_;
   if (context_.names_files || !computed_times_.empty())
     setup_.complete = std::bind_front(&FileSource::complete, this);
 }
@@ -241,19 +242,7 @@ Decoder::Options FileSource::decoding() const {
 }
 
 void FileSource::pass_on(Entry::Body body, std::string copies) {
-  auto* events = std::get_if<EventBatch>(&body);
-  if (sending_.skipped == 0) {
-    target_(std::move(body), std::move(copies));
-  } else if (events == nullptr) {
-    sending_.skipped -= std::holds_alternative<Entry::BadRecord>(body) ? 1U : 0U;
-  } else if (events->size() <= sending_.skipped) {
-    sending_.skipped -= events->size();
-  } else {
-    const std::size_t first = std::exchange(sending_.skipped, 0);
-    std::string_view rest = copies;
-    for (std::size_t row = 0; row < first && !rest.empty(); ++row) take_copy(rest);
-    target_(events->slice(first, events->size() - first), std::string(rest));
-  }
+  sending_.skipping.pass_on(std::move(body), std::move(copies), target_);
 }
 
 bool FileSource::send_more_or_wait(std::chrono::milliseconds longest) {
@@ -317,7 +306,7 @@ void FileSource::finish() {
     notices_.absent_columns(use_, decoder_->fields().met(), declared_.paths);
   notices_.null_starts(decoder_->null_starts());
   if (!merge_) end_file(*survey_.file());
-  if (sending_.skipped > 0)
+  if (!sending_.skipping.is_done())
     notices_.say("it has fewer records than an earlier run took from it, so it has changed since");
   target_(sending_.ends_input ? Entry::Body(Entry::End()) : Entry::Close(), {});
 }

@@ -8,6 +8,7 @@
 #include "adapters/files/file_options.hpp"
 #include "adapters/files/file_rules.hpp"
 #include "adapters/files/read_ahead.hpp"
+#include "adapters/files/skipping.hpp"
 #include "adapters/files/source_notices.hpp"
 #include "adapters/files/source_survey.hpp"
 #include "adapters/record/description.hpp"
@@ -45,8 +46,7 @@ class FileSource {
     /// Whether rejects need their original text.
     bool keep_text = false;
     bool is_recorded = false;
-    /// How many events and bad records an earlier run has sent.
-    std::uint64_t skipped = 0;
+    Skipping skipping{0};
     /// If not, the end of the file only closes the producer.
     bool ends_input = true;
   };
@@ -71,6 +71,8 @@ class FileSource {
   bool is_blank() const { return findings().is_blank(); }
   bool is_pipe() const { return survey_.is_pipe(); }
   int descriptor() const { return survey_.file()->file().descriptor(); }
+  /// For any thread: how many bytes of a served pipe were not UTF-8.
+  std::uint64_t replaced_bytes() const { return replaced_bytes_; }
   /// Whether its CTI moves only when its records say so.
   bool is_manual() const;
 
@@ -129,6 +131,7 @@ class FileSource {
   InputOptions options_;
   bool files_share_cti_;
   TimeOptions time_options_;
+  std::atomic<std::uint64_t> replaced_bytes_ = 0;
   RecordFile::Setup setup_;
   std::vector<ComputedTime> computed_times_;
   SourceNotices notices_;

@@ -24,7 +24,7 @@ bool is_readable(int descriptor, int wait_milliseconds) {
 }  // namespace
 
 InputFile::InputFile(const std::string& place, std::optional<std::string> encoding,
-                     std::size_t most_held)
+                     std::size_t most_held, std::atomic<std::uint64_t>* replaced_bytes)
     : name_(place == kStandardPlace ? "<stdin>" : place),
       encoding_(std::move(encoding)),
       most_held_(most_held),
@@ -42,6 +42,8 @@ InputFile::InputFile(const std::string& place, std::optional<std::string> encodi
     start_ = ::lseek(descriptor(), 0, SEEK_CUR);
   }
   reset_stages();
+  if (is_pipe_ && !encoding_ && replaced_bytes != nullptr)
+    stages_.push_back({make_mender(*replaced_bytes)});
 }
 
 bool is_pipe_place(const std::string& place) {

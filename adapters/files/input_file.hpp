@@ -16,9 +16,11 @@ namespace whilst {
 class InputFile {
  public:
   /// The buffer gets its bytes unpacked, if its name says so, and in UTF-8, if an encoding is
-  /// given. Unpacking holds about `most_held` bytes at most.
+  /// given. Unpacking holds about `most_held` bytes at most. With `replaced_bytes`, a pipe's bytes
+  /// that are not UTF-8 become U+FFFD, and are counted there.
   explicit InputFile(const std::string& place, std::optional<std::string> encoding = {},
-                     std::size_t most_held = SIZE_MAX);
+                     std::size_t most_held = SIZE_MAX,
+                     std::atomic<std::uint64_t>* replaced_bytes = nullptr);
 
   /// For messages.
   const std::string& name() const { return name_; }

@@ -6,7 +6,7 @@ namespace whilst {
 
 RecordFile::RecordFile(const std::string& place, const Setup& setup, FieldMap& fields)
     : setup_(setup),
-      file_(place, setup.format.encoding(), setup.most_held),
+      file_(place, setup.format.encoding(), setup.most_held, setup.replaced_bytes),
       fields_(&fields),
       parser_(setup.format.make_parser(file_.buffer(), fields)) {
   if (setup.has_several_files) record_.file = file_.name();

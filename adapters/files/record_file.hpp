@@ -20,6 +20,8 @@ class RecordFile {
     /// Told of each so many bytes of a regular file.
     std::function<void(std::uint64_t)> on_read{};
     std::size_t most_held = SIZE_MAX;
+    /// As InputFile has it.
+    std::atomic<std::uint64_t>* replaced_bytes = nullptr;
   };
 
   RecordFile(const std::string& place, const Setup& setup, FieldMap& fields);

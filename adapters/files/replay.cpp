@@ -1,27 +1,15 @@
 #include "adapters/files/replay.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 
+#include "adapters/files/cores.hpp"
 #include "adapters/files/feeder.hpp"
 #include "adapters/options/memory_plan.hpp"
-#include "adapters/pages/timeline_page.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
-namespace {
-
-std::size_t usable_cores() {
-  cpu_set_t cores{};
-  ::sched_getaffinity(0, sizeof cores, &cores);
-  return std::clamp<std::size_t>(static_cast<std::size_t>(CPU_COUNT(&cores)), 1,
-                                 RuntimeOptions::kMaxThreads);
-}
-
-}  // namespace
-
 Replay::Replay(SourceText script, const Bindings& bindings, ReplaySetup setup)
     : script_name_(script.name),
       listener_(std::move(setup.listener)),
@@ -33,6 +21,7 @@ Replay::Replay(SourceText script, const Bindings& bindings, ReplaySetup setup)
                     ? std::make_unique<record::Playback>(*setup.recording, listener_.notify)
                     : nullptr),
       threads_(setup.threads.value_or(is_live() ? 1 : usable_cores())),
+      query_threads_(query_threads(setup.threads.has_value())),
       outputs_({OutputFile::Mode::replace, is_live() ? Shape::edge : Shape::interval, &extensions_,
                 listener_.before_results}) {
   if (playback_) playback_->declare_inputs(inputs_, program_);
@@ -90,6 +79,19 @@ std::vector<sql::BoundInput> Replay::add_inputs(Query& query) {
 bool Replay::has_threads_for_text() const {
   constexpr std::size_t kLeastMemory = std::size_t{128} << 20U;
   return threads_ > 1 && memory_limit_.value_or(SIZE_MAX) >= kLeastMemory;
+}
+
+/// The order of results depends on this, so a recording is replayed with as many as made it.
+std::size_t Replay::query_threads(bool are_stated) const {
+  if (playback_ && !are_stated && playback_->latest_run().threads > 0)
+    return playback_->latest_run().threads;
+  // Decoding and encoding are at least one core's work.
+  return threads_ - (has_threads_for_text() && !is_live() ? 1 : 0);
+}
+
+std::size_t Replay::batch_size(const ReplayOptions& options) const {
+  const std::size_t recorded = playback_ ? playback_->latest_run().batch_size : 0;
+  return options.batch_size.value_or(recorded > 0 ? recorded : RuntimeOptions().batch_size);
 }
 
 void Replay::note_read(std::uint64_t bytes) {
@@ -171,6 +173,8 @@ void Replay::warn() const {
                          return source.is_pipe() || !source.is_manual();
                        });
   for (const Warning& warning : plan().warnings()) {
+    // The keys of a run come to an end.
+    if (warning.kind == Warning::Kind::keeps_keys) continue;
     if (streams || warning.kind != Warning::Kind::growing_state)
       listener_.notify("warning: " + warning.message);
   }
@@ -186,15 +190,15 @@ Stats Replay::run(const ReplayOptions& options) {
   Trace drawn;
   Trace* trace = page != nullptr ? &drawn : options.trace;
   if (page != nullptr) wish_for_timeline(plan().internals(), drawn);
-  if (options.record) start_recording(*options.record);
+  if (options.record) start_recording(*options.record, batch_size(options));
   begin_reading(false);
   try {
     Stats stats = feed(options, trace);
     if (trace != nullptr) trace->finish();
     if (page != nullptr) {
-      append(page->text(),
-             timeline_page(plan().internals(), drawn,
-                           {script_name_, formats_[0]->layout().time_unit, listener_.notify}));
+      append(page->text(), timeline_page(plan().internals(), drawn,
+                                         {script_name_, formats_[0]->layout().time_unit,
+                                          listener_.notify, skipped_}));
     }
     if (recorder_) recorder_->writer().sync();
     outputs_.commit();
@@ -208,8 +212,8 @@ Stats Replay::run(const ReplayOptions& options) {
   }
 }
 
-void Replay::start_recording(const record::RecordOptions& options) {
-  record::RunDescription run;
+void Replay::start_recording(const record::RecordOptions& options, std::size_t batch_size) {
+  record::RunDescription run{.threads = query_threads_, .batch_size = batch_size};
   for (const FileSource& source : sources_)
     run.inputs.push_back(use_of(source.name()).used ? source.describe()
                                                     : record::InputDescription());
@@ -224,12 +228,11 @@ Stats Replay::feed(const ReplayOptions& options, Trace* trace) {
   const auto on_reject = [&](const Reject& reject) {
     if (options.on_reject) options.on_reject(reject);
     outputs_.add_reject(reject);
+    skipped_.see(reject);
   };
-  // Decoding and encoding are at least one core's work. The order of results depends on the
-  // number of partitions, so a recording is replayed with as many as it was made with.
   const RuntimeOptions runtime{
-      .batch_size = options.batch_size,
-      .threads = threads_ - (has_threads_for_text() && !is_live() ? 1 : 0),
+      .batch_size = batch_size(options),
+      .threads = query_threads_,
       .memory_limit = memory_limit_,
       .on_reject = on_reject,
       .internal = {recorder_ ? &*recorder_ : nullptr, trace, options.profile}};

@@ -9,6 +9,7 @@
 #include "adapters/files/bindings.hpp"
 #include "adapters/files/file_outputs.hpp"
 #include "adapters/files/file_source.hpp"
+#include "adapters/pages/timeline_page.hpp"
 #include "adapters/record/playback.hpp"
 #include "adapters/record/recorder.hpp"
 #include "engine/graph/trace.hpp"
@@ -22,7 +23,7 @@ struct ReplaySetup {
   /// The inputs that it has are read from there, and not from their places.
   std::optional<std::filesystem::path> recording{};
   std::optional<std::size_t> memory_limit{};
-  /// By default every core, but for a server's recording, which has a server's one.
+  /// By default every core, and for a recording's query as many as it had.
   std::optional<std::size_t> threads{};
   /// Whether the plan has a node for each view.
   bool names_views = false;
@@ -31,7 +32,8 @@ struct ReplaySetup {
 };
 
 struct ReplayOptions {
-  std::size_t batch_size = RuntimeOptions().batch_size;
+  /// By default, a recording's own.
+  std::optional<std::size_t> batch_size{};
   /// Where late and bad records go. It is kept when one of them fails the run.
   std::optional<sql::Name> rejects{};
   /// Told of each of them that does not.
@@ -74,13 +76,15 @@ class Replay {
   bool is_live() const { return playback_ != nullptr && playback_->is_live(); }
   /// They hold some batches each, which a small memory limit has no room for.
   bool has_threads_for_text() const;
+  std::size_t query_threads(bool are_stated) const;
+  std::size_t batch_size(const ReplayOptions& options) const;
   void begin_reading(bool is_survey);
   void note_read(std::uint64_t bytes);
   void add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& query);
   void add_unwritten_outputs(const std::vector<sql::BoundOutput>& outputs, Query& query);
   void check_inputs() const;
   void warn() const;
-  void start_recording(const record::RecordOptions& options);
+  void start_recording(const record::RecordOptions& options, std::size_t batch_size);
   Stats feed(const ReplayOptions& options, Trace* trace);
   const InputUse& use_of(const std::string& input) const;
   std::vector<FileSource*> sources();
@@ -97,10 +101,12 @@ class Replay {
   std::deque<FileSource> sources_;
   std::unique_ptr<record::Playback> playback_;
   std::size_t threads_;
+  std::size_t query_threads_;
   FileOutputs outputs_;
   std::deque<OutputFormat> unwritten_;
   std::vector<const OutputFormat*> formats_;
   std::optional<Plan> plan_;
+  SkippedRows skipped_;
   store::Disk disk_;
   std::optional<record::Recorder> recorder_;
 };

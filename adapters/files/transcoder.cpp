@@ -12,6 +12,7 @@
 #include <climits>
 #include <filesystem>
 
+#include "engine/text/utf8_mender.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
@@ -172,6 +173,28 @@ class TextDecoder : public Transcoder {
   iconv_t state_;
 };
 
+class Mender : public Transcoder {
+ public:
+  explicit Mender(std::atomic<std::uint64_t>& count) : count_(count) {}
+
+  std::size_t convert(std::string_view& in, bool last, std::span<char> out) override {
+    if (given_ == mended_.size()) {
+      mended_ = mender_.mend(std::exchange(in, {}), last);
+      given_ = 0;
+      count_ += mender_.take_count();
+    }
+    const std::size_t bytes = mended_.copy(out.data(), out.size(), given_);
+    given_ += bytes;
+    return bytes;
+  }
+
+ private:
+  Utf8Mender mender_;
+  std::string mended_;
+  std::size_t given_ = 0;
+  std::atomic<std::uint64_t>& count_;
+};
+
 }  // namespace
 
 std::unique_ptr<Transcoder> make_unpacker(const std::string& place, std::size_t most_held) {
@@ -186,6 +209,10 @@ std::unique_ptr<Transcoder> make_packer(const std::string& place) {
 
 std::unique_ptr<Transcoder> make_text_decoder(const std::string& encoding) {
   return std::make_unique<TextDecoder>(encoding);
+}
+
+std::unique_ptr<Transcoder> make_mender(std::atomic<std::uint64_t>& count) {
+  return std::make_unique<Mender>(count);
 }
 
 std::string format_extension(const std::string& place) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <string>
@@ -33,6 +34,9 @@ std::unique_ptr<Transcoder> make_packer(const std::string& place);
 
 /// To UTF-8. Throws QueryError unless iconv knows the encoding.
 std::unique_ptr<Transcoder> make_text_decoder(const std::string& encoding);
+
+/// Puts U+FFFD in the place of each byte that is not UTF-8, and adds those to `count`.
+std::unique_ptr<Transcoder> make_mender(std::atomic<std::uint64_t>& count);
 
 /// In lower case, and before any .gz or .zst.
 std::string format_extension(const std::string& place);

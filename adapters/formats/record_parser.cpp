@@ -51,8 +51,10 @@ bool RecordParser::next_block(std::size_t most_rows,
 bool RecordParser::take_line(TextRecord& record) {
   for (;;) {
     const std::string_view rest = buffer_.unread();
-    const std::size_t newline = rest.find('\n');
+    std::size_t newline = rest.find(line_end_);
     if (rest.empty() || (newline == std::string_view::npos && !buffer_.ended())) return false;
+    // A file with no line feed at all may have been saved with carriage returns.
+    if (newline == std::string_view::npos && line_ == 1) newline = rest.find(line_end_ = '\r');
     record.line = line_;
     record.text = rest.substr(0, newline);
     consume(std::min(record.text.size() + 1, rest.size()), 1);

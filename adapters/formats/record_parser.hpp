@@ -94,6 +94,7 @@ class RecordParser {
   RecordBlock block_;
   std::int64_t line_ = 1;
   bool started_ = false;
+  char line_end_ = '\n';
   bool takes_lines_alone_ = false;
 };
 

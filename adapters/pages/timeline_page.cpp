@@ -18,7 +18,6 @@ using Tree = nlohmann::json;
 
 constexpr std::size_t kMostEvents = 100'000;
 constexpr std::size_t kMostRejects = 1000;
-constexpr std::size_t kMostTextBytes = 300;
 constexpr std::string_view kDataMark = "/*DATA*/";
 constexpr const char* kPage =
 #include "timeline.html.inc"
@@ -73,12 +72,6 @@ std::vector<Lane> lanes_of(const PlannedQuery& plan) {
   return lanes;
 }
 
-std::string cut_short(std::string text) {
-  if (text.size() <= kMostTextBytes) return text;
-  text.resize(next_character(text, kMostTextBytes - 1));
-  return text + "…";
-}
-
 /// What the page's script reads. A time is a string, since a double cannot hold it.
 class PageData {
  public:
@@ -91,6 +84,8 @@ class PageData {
   Tree make() {
     Tree lanes = Tree::array();
     for (const Lane& lane : lanes_of(plan_)) lanes.push_back(tree_of(lane));
+    // A reject's time may be far out, so it counts only where there is nothing else to draw.
+    if (times_.empty()) times_ = reject_times_;
     const Tree unit = options_.time_unit ? Tree(*options_.time_unit) : Tree();
     return {{"name", options_.title},
             {"plan", explain(plan_, ExplainFormat::text)},
@@ -99,6 +94,8 @@ class PageData {
             {"first", std::to_string(times_.empty() ? 0 : times_.first)},
             {"last", std::to_string(times_.empty() ? 0 : times_.last)},
             {"omissions", omissions_},
+            {"skipped_rows", options_.skipped.count},
+            {"skipped_reasons", options_.skipped.reasons},
             {"lanes", std::move(lanes)}};
   }
 
@@ -107,16 +104,19 @@ class PageData {
     return time == kAlways || time == kForever ? Tree() : Tree(std::to_string(time));
   }
 
-  Tree drawn(Time time) {
-    if (time != kAlways && time != kForever) times_ = times_.hull(Span::at(time));
+  static Tree drawn(Time time, Span& all) {
+    if (time != kAlways && time != kForever) all = all.hull(Span::at(time));
     return time_tree(time);
   }
 
   Tree tree_of(const Lane& lane) {
     const Tap& tap = trace_.of(*lane.stream);
     const Batch& events = tap.events();
-    Tree tree = {
-        {"kind", lane.kind}, {"name", lane.name}, {"events", tap.events_seen()}, {"rejected", 0}};
+    Tree tree = {{"kind", lane.kind},
+                 {"name", lane.name},
+                 {"events", tap.events_seen()},
+                 {"rejected", 0},
+                 {"key", key_of(lane)}};
     for (const char* list : {"columns", "values", "starts", "ends", "ctis", "rejects"})
       tree[list] = Tree::array();
     for (std::size_t i = 0; i < lane.fields.size(); ++i) {
@@ -124,13 +124,36 @@ class PageData {
       tree["values"].push_back(events.empty() ? Tree::array()
                                               : values_of(events.columns[lane.columns[i]]));
     }
-    for (const Time start : events.starts) tree["starts"].push_back(drawn(start));
-    for (const Time end : events.ends) tree["ends"].push_back(drawn(end));
+    for (const Time start : events.starts) tree["starts"].push_back(drawn(start, times_));
+    for (const Time end : events.ends) tree["ends"].push_back(drawn(end, times_));
     for (const Time cti : tap.ctis()) tree["ctis"].push_back(time_tree(cti));
     note_omission(lane, events.size(), tap.events_seen(), "the first", "events");
     note_omission(lane, tap.ctis().size(), tap.ctis_seen(), "an evenly spread", "CTIs");
     if (lane.kind == "input") add_records(lane, tap, tree);
     return tree;
+  }
+
+  /// The column that most likely tells its events apart: one that an operator goes by, or else
+  /// text, or else one that is no aggregate. Null if there is none.
+  Tree key_of(const Lane& lane) const {
+    std::set<std::string> keys;
+    const Properties* gives = nullptr;
+    for (const PlannedNode& planned : plan_.nodes) {
+      if (planned.node.get() == lane.stream) gives = &planned.gives;
+      for (Port port = 0; port < planned.inputs.size(); ++port) {
+        for (const std::size_t column : planned.node->needs(port).distribution.key)
+          keys.insert(planned.node->inputs()[port]->schema()[column].name);
+      }
+    }
+    const auto rank = [&](std::size_t field) {
+      const std::size_t column = lane.columns[field];
+      return std::tuple(
+          !gives->is_aggregated(column), std::ranges::count(gives->distribution.key, column) > 0,
+          keys.contains(lane.fields[field].name), lane.fields[field].type == Type::string);
+    };
+    if (lane.fields.empty()) return {};
+    const std::size_t best = std::ranges::max(all_rows(lane.fields.size()), {}, rank);
+    return gives->is_aggregated(lane.columns[best]) ? Tree() : Tree(best);
   }
 
   Tree values_of(const Column& column) const {
@@ -158,7 +181,7 @@ class PageData {
       if (lane.fields.size() < spec.schema.size()) tree["texts"].push_back(cut_short(origin.text));
     }
     for (const LeftOut& record : tap.left_out()) {
-      tree["rejects"].push_back({{"time", drawn(record.time)},
+      tree["rejects"].push_back({{"time", drawn(record.time, reject_times_)},
                                  {"fate", record.fate},
                                  {"reason", record.reason},
                                  {"source", source_of(record.origin)},
@@ -182,6 +205,7 @@ class PageData {
   const TimelineOptions& options_;
   RecordLayout layout_;
   Span times_{kForever, kAlways};
+  Span reject_times_{kForever, kAlways};
   std::vector<std::string> omissions_;
 };
 
@@ -194,6 +218,10 @@ std::string for_script_element(const Tree& tree) {
 }
 
 }  // namespace
+
+void SkippedRows::see(const Reject& reject) {
+  if (reject.input.empty() && ++count <= kMostRejects) reasons.push_back(reject.reason);
+}
 
 void wish_for_timeline(const PlannedQuery& plan, Trace& trace) {
   for (const Lane& lane : lanes_of(plan))

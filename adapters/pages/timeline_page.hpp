@@ -12,12 +12,23 @@ namespace whilst {
 /// Before the run.
 void wish_for_timeline(const PlannedQuery& plan, Trace& trace);
 
+/// Rows that an expression failed on, in or after an operator with state.
+struct SkippedRows {
+  /// Of the first of them.
+  std::vector<std::string> reasons;
+  std::uint64_t count = 0;
+
+  /// A reject of an input is none of these.
+  void see(const Reject& reject);
+};
+
 struct TimelineOptions {
   std::string title;
   /// As in RecordLayout.
   std::optional<std::int64_t> time_unit;
   /// Told of what the page leaves out.
   std::function<void(const std::string&)> notify;
+  const SkippedRows& skipped;
 };
 
 std::string timeline_page(const PlannedQuery& plan, const Trace& trace,

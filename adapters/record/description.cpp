@@ -25,6 +25,7 @@ std::string RunDescription::to_bytes() const {
   Packer out;
   out(is_live, inputs);
   for (const InputDescription& input : inputs) out(input.conventions);
+  out(threads, batch_size);
   return std::move(out.bytes());
 }
 
@@ -39,6 +40,7 @@ RunDescription RunDescription::from_bytes(std::string_view bytes) {
       in(input.conventions);
     }
   }
+  if (!in.is_done()) in(run.threads, run.batch_size);
   return run;
 }
 

@@ -44,8 +44,11 @@ struct RunDescription {
   bool is_live = false;
   /// Numbered as the entries have them. One that was not read has no name.
   std::vector<InputDescription> inputs{};
+  /// Of the query, since the order of its results depends on them. 0 in version 1.
+  std::size_t threads = 0;
+  std::size_t batch_size = 0;
 
-  /// The inputs' conventions follow all the rest, which is as version 1 has it.
+  /// The inputs' conventions and those two follow all the rest, which is as version 1 has it.
   std::string to_bytes() const;
   static RunDescription from_bytes(std::string_view bytes);
 };

@@ -24,7 +24,8 @@ class Playback {
 
   Playback(const std::filesystem::path& folder, Notify notify);
 
-  bool is_live() const { return recording_.is_live(); }
+  const RunDescription& latest_run() const { return recording_.latest_run(); }
+  bool is_live() const { return latest_run().is_live; }
   std::uint64_t bytes() const;
   /// Adds the recorded inputs that the script does not declare.
   void declare_inputs(std::vector<sql::Declaration>& declared, const sql::Program& program) const;

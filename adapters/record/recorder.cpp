@@ -15,7 +15,7 @@ Recorder::Recorder(store::Disk& disk, RecordOptions options, bool is_live)
     : options_(std::move(options)), folder_(disk, options_.folder) {
   if (store::numbers_in(folder_.path(), kRecordingFormat.stem).empty()) return;
   const Recording earlier(folder_.path());
-  if (!is_live || !earlier.is_live()) {
+  if (!is_live || !earlier.latest_run().is_live) {
     throw RunError(printable(folder_.path().string()) +
                    ": there is a recording in it already, and only a server can add to a server's");
   }

@@ -36,7 +36,8 @@ class Recording {
   /// There is at least one.
   const std::vector<Part>& segments() const { return segments_; }
   const std::optional<Part>& carried() const { return carried_; }
-  bool is_live() const { return is_live_; }
+  /// Without its inputs.
+  const RunDescription& latest_run() const { return latest_run_; }
   /// The latest description of each.
   const std::vector<InputDescription>& inputs() const { return inputs_; }
   /// Whether it begins in a run whose earlier entries it knows nothing of.
@@ -51,7 +52,7 @@ class Recording {
   std::filesystem::path folder_;
   std::vector<Part> segments_;
   std::optional<Part> carried_;
-  bool is_live_ = false;
+  RunDescription latest_run_;
   std::vector<InputDescription> inputs_;
 };
 

@@ -94,7 +94,7 @@ std::string carried_file(const Recording& recording, std::size_t dropped) {
   }
 
   const Time now = recording.segments()[dropped].head.first.time;
-  RunDescription run{recording.is_live()};
+  RunDescription run = recording.latest_run();
   Packer entries;
   for (const auto& [name, input] : inputs) {
     input.write(run.inputs.size(), now, entries);

@@ -18,6 +18,15 @@ constexpr Duration kLongestUsualWait = std::chrono::seconds(30);
 
 std::vector<Problem> Health::see(const Status& status) {
   now_ = status.uptime;
+  for (const OutputStats& output : status.stats.outputs) {
+    if (!output.suspended.empty())
+      problems_.push_back({output.name, "suspended", output.suspended});
+  }
+  for (const std::string& input : status.unread_inputs) {
+    problems_.push_back({"", "file_not_read",
+                         fmt::format("input {} has changed since an earlier run read it to its end",
+                                     quote(input))});
+  }
   for (const auto& [output, why] : status.stalled) problems_.push_back({output, "stalled", why});
   for (const auto& [output, webhook] : status.webhooks) see_webhook(output, webhook);
   for (const auto& [output, door] : status.output_doors) {

@@ -62,7 +62,11 @@ void Keeper::start_state(RuntimeOptions& runtime) {
   recovery_.reset();
   is_restart_ = found.is_restart;
   next_.entry = found.next_entry;
-  records_.insert(found.query.internals().records.begin(), found.query.internals().records.end());
+  files_ = std::move(found.files);
+  unread_inputs_ = std::move(found.unread_inputs);
+  taken_files_.resize(script_.plan().inputs().size());
+  for (auto& [input, taken] : files_)
+    taken_files_[script_.plan().internals().input_index(input)] = &taken;
   taken_rows_.resize(script_.plan().inputs().size());
   for (const ReloadedFile& file : script_.reloaded_files()) {
     taken_rows_[script_.plan().internals().input_index(file.name())] =
@@ -90,13 +94,16 @@ void Keeper::start_state(RuntimeOptions& runtime) {
 
 void Keeper::start_recording() {
   if (!recorder_) return;
-  recorder_->start({script_.describe(), next_, is_restart_,
+  record::RunDescription run = script_.describe();
+  run.threads = options_.threads;
+  run.batch_size = options_.batch_size;
+  recorder_->start({std::move(run), next_, is_restart_,
                     MemoryPlan(options_.memory_limit).unwritten_log(),
                     std::bind_front(&Log::say, &log_), hooks_.on_error});
 }
 
-std::uint64_t Keeper::records_of(const std::string& input) const {
-  return records_.contains(input) ? records_.at(input) : 0;
+TakenFiles Keeper::files_of(const std::string& input) const {
+  return files_.contains(input) ? files_.at(input) : TakenFiles();
 }
 
 void Keeper::note(const Entry& entry) {
@@ -106,7 +113,13 @@ void Keeper::note(const Entry& entry) {
   if (!state_) return;
   if (entry.has_input() && taken_rows_[entry.input] != nullptr)
     taken_rows_[entry.input]->see(entry);
-  StateFolder::pack_entry(entry, unsettled_);
+  if (entry.has_input() && taken_files_[entry.input] != nullptr)
+    taken_files_[entry.input]->see(entry);
+  // The events' text is there for /status, and a recovery needs it only for the file of rejects.
+  Entry logged = entry;
+  if (auto* events = std::get_if<EventBatch>(&logged.body); events != nullptr && !options_.rejects)
+    events->texts = {};
+  StateFolder::pack_entry(logged, unsettled_);
 }
 
 void Keeper::settle() {
@@ -154,7 +167,8 @@ SavedServer Keeper::describe(const Checkpoint& query, const Stats& stats) {
   SavedServer saved{.entry = next_.entry,
                     .files = FileMark::of(script_.files()),
                     .reloads = reloads_,
-                    .query = query};
+                    .query = query,
+                    .inputs = files_};
   for (const ServedOutput& output : script_.outputs()) saved.ctis[output.name] = kAlways;
   for (const OutputStats& output : stats.outputs) saved.ctis[output.name] = output.cti;
   describe_webhooks(saved);

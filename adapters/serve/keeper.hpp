@@ -23,14 +23,16 @@ class Keeper : public detail::Journal {
   ~Keeper() override;
 
   // For any thread.
-  bool has_state() const { return state_.has_value(); }
+  bool has_state() const override { return state_.has_value(); }
   bool is_recording() const { return recorder_.has_value(); }
   std::optional<StateStatus> status() const;
+  /// Those whose files have changed since an earlier run read them to their end.
+  const std::vector<std::string>& unread_inputs() const { return unread_inputs_; }
 
   /// Opens the script's files and recovers. Sets `restore` and `journal`, for the run that follows.
   void start(RuntimeOptions& runtime, Time now);
   /// What the earlier runs had taken in.
-  std::uint64_t records_of(const std::string& input) const;
+  TakenFiles files_of(const std::string& input) const;
   TakenRows rows_of(const std::string& input) { return reloads_[input]; }
 
   void note(const Entry& entry) override;
@@ -70,10 +72,12 @@ class Keeper : public detail::Journal {
   std::optional<Recovery> recovery_;
 
   bool is_restart_ = false;
-  std::map<std::string, std::uint64_t> records_;
+  std::map<std::string, TakenFiles> files_;
+  std::vector<std::string> unread_inputs_;
   std::map<std::string, TakenRows> reloads_;
-  /// By the inputs' numbers. Null but for reloaded files.
+  /// By the inputs' numbers. Null for those of other kinds.
   std::vector<TakenRows*> taken_rows_;
+  std::vector<TakenFiles*> taken_files_;
 
   store::Mark next_;
   /// The entry that the query is working on. It is logged only if the query survives it.

@@ -34,6 +34,7 @@ Recovery::Recovery(StateFolder& folder, ServedScript& script, const ServerOption
       options_(options),
       log_(log),
       saved_(std::exchange(folder.found(), std::nullopt)) {
+  compare_files();
   if (!saved_) return;
   try {
     plan_ = detail::plan_as_saved(script.plan(), saved_->query->internals());
@@ -44,11 +45,12 @@ Recovery::Recovery(StateFolder& folder, ServedScript& script, const ServerOption
         folder.name(), error.what()));
   }
   const bool is_outdated = detail::lacks_amendments(*plan_, script.plan());
-  if (options.resets_on_change && (is_outdated || has_input_far_ahead())) plan_.reset();
+  if (options.resets_on_change && (is_outdated || cannot_go_on_rightly())) plan_.reset();
   if (!is_outdated || !plan_) return;
   log.say(folder.name() +
           ": its state goes on under the plan that saved it, which differs from a new one in empty "
-          "windows, in totals, or in which outputs skip a bad record; --on-change reset starts "
+          "windows, in totals, in which outputs skip a bad record, or in keeping alerts open "
+          "across a restart; --on-change reset starts "
           "afresh with the new plan");
 }
 
@@ -66,6 +68,7 @@ Recovery::Result Recovery::run(RuntimeOptions runtime, Time now) {
       store::File(folder_.disk(), file.appended_to().parent_path(), O_RDONLY).sync();
   }
   Result result = plan_ ? replay_log(std::move(runtime)) : afresh(next_entry);
+  resume_files(result);
   script_.files().flush();
   for (const CutTail& tail : tails) {
     if (const auto notice = tail.keep_what_is_missing()) log_.say(*notice);
@@ -92,10 +95,53 @@ std::vector<std::string> Recovery::inputs_far_ahead(const Stats& stats) const {
   return names;
 }
 
-bool Recovery::has_input_far_ahead() const {
+bool Recovery::cannot_go_on_rightly() const {
+  for (const auto& [input, now] : files_) {
+    if (now.has_news && (now.has_lost_one || saved_->inputs.at(input).has_ended)) return true;
+  }
   Stats stats;
   QueryRun(plan_->internals(), {.restore = saved_->query}).graph().update(stats);
-  return !inputs_far_ahead(stats).empty();
+  const auto is_suspended = [](const OutputStats& output) { return !output.suspended.empty(); };
+  return !inputs_far_ahead(stats).empty() || std::ranges::any_of(stats.outputs, is_suspended);
+}
+
+void Recovery::compare_files() {
+  for (const FileSource& source : script_.sources()) {
+    // The next run's pipe is taken to hold later events, or the same table.
+    const bool is_table = source.options().time == TimeKind::timeless;
+    if ((source.is_pipe() && !is_table) || !script_.use_of(source.name()).used) continue;
+    const bool is_known = saved_ && saved_->inputs.contains(source.name());
+    std::vector<std::string> places =
+        source.is_pipe() ? std::vector<std::string>() : source.files();
+    std::ranges::replace(places, std::string(kStandardPlace), "/dev/stdin");
+    files_[source.name()] =
+        (is_known ? saved_->inputs.at(source.name()) : TakenFiles()).compare_with(places);
+  }
+}
+
+void Recovery::resume_files(Result& result) const {
+  std::map<std::string, TakenFiles> before = std::exchange(result.files, {});
+  for (const auto& [input, now] : files_) {
+    const bool is_known = before.contains(input);
+    TakenFiles& taken = result.files[input] = std::move(before[input]);
+    if (is_known && taken.has_ended) {
+      if (now.has_news) result.unread_inputs.push_back(input);
+      continue;
+    }
+    if (!is_known) {
+      const auto stats = std::ranges::find(result.stats.inputs, input, &InputStats::name);
+      const bool has_run = stats != result.stats.inputs.end();
+      // The input may have been a pipe or a socket until now.
+      taken = {.uncounted = has_run && saved_->is_of_version_1 ? result.query.records(input) : 0,
+               .has_ended = has_run && stats->cti == kForever};
+    }
+    taken.go_on_with(is_known ? now : TakenFiles::Comparison{now.files, {}});
+    if (!is_known || !now.has_lost_one || !now.has_news) continue;
+    log_.say(
+        fmt::format("input {}: a file that an earlier run was reading has been replaced, so the "
+                    "new one is read from its start",
+                    quote(input)));
+  }
 }
 
 void Recovery::restore_backlogs() {
@@ -143,6 +189,7 @@ std::vector<FileMark> Recovery::files_to_cut() const {
 
 Recovery::Result Recovery::replay_log(RuntimeOptions runtime) {
   Result result{*saved_->query, true, 0, std::move(saved_->reloads)};
+  result.files = std::move(saved_->inputs);
   const auto numbers = input_numbers(result.query, *plan_);
   runtime.restore = result.query;
   std::optional<QueryRun> run;
@@ -152,8 +199,9 @@ Recovery::Result Recovery::replay_log(RuntimeOptions runtime) {
     if (entry.has_input()) {
       if (!numbers.at(entry.input)) return;
       entry.input = *numbers[entry.input];
-      const auto rows = result.reloads.find(plan_->inputs()[entry.input].name);
-      if (rows != result.reloads.end()) rows->second.see(entry);
+      const std::string& input = plan_->inputs()[entry.input].name;
+      if (result.reloads.contains(input)) result.reloads.at(input).see(entry);
+      if (result.files.contains(input)) result.files.at(input).see(entry);
     }
     records += records_in(entry.body);
     run->take_and_work(std::move(entry));

@@ -16,6 +16,10 @@ class Recovery {
     std::uint64_t next_entry;
     std::map<std::string, TakenRows> reloads;
     Stats stats{};
+    /// One for each used input that is read once.
+    std::map<std::string, TakenFiles> files{};
+    /// Those of them that have ended, though their files have news.
+    std::vector<std::string> unread_inputs{};
   };
 
   /// Changes nothing. Throws QueryError if the state is another query's, and is not to be reset.
@@ -26,7 +30,9 @@ class Recovery {
 
  private:
   std::vector<std::string> inputs_far_ahead(const Stats& stats) const;
-  bool has_input_far_ahead() const;
+  bool cannot_go_on_rightly() const;
+  void compare_files();
+  void resume_files(Result& result) const;
   std::vector<FileMark> files_to_cut() const;
   void restore_backlogs();
   Result replay_log(RuntimeOptions runtime);
@@ -40,6 +46,7 @@ class Recovery {
   std::optional<SavedServer> saved_;
   /// As it was rewritten then. Nothing if there is no state of this query's.
   std::optional<Plan> plan_;
+  std::map<std::string, TakenFiles::Comparison> files_;
 };
 
 }  // namespace whilst::serve

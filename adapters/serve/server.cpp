@@ -39,9 +39,14 @@ Server::Server(SourceText script, const Bindings& bindings, ServerOptions option
                replaced_bytes_,
                options_.access,
                options_.most_connections,
-               options_.rejects.has_value(),
+               options_.rejects || options_.http,
                [this] { flush_outputs(); }},
-      endpoints_(context_, script_, options_, [this] { return status(); }),
+      endpoints_(context_, script_, options_,
+                 [this] {
+                   Status all = status();
+                   all.rejects = rejects_.list();
+                   return all;
+                 }),
       began_(options_.clock->now()),
       began_uptime_(options_.clock->uptime()),
       runtime_(query_loop_.context(), script_.plan(), recover()),
@@ -67,7 +72,8 @@ RuntimeOptions Server::recover() {
       .on_reject = std::bind_front(&Server::note_reject, this),
       .on_error = [this](const std::exception& /*error*/) { fail(runtime_.error()); },
       .on_idle = context_.flush_outputs,
-      .on_tick = std::bind_front(&Server::on_tick, this)};
+      .on_tick = std::bind_front(&Server::on_tick, this),
+      .internal = {.suspends_outputs = true}};
   keeper_.start(runtime, to_time(began_));
   return runtime;
 }
@@ -86,18 +92,26 @@ bool Server::start(FileSource& source) {
   if (!use.used) return false;
   BatchProducer producer = runtime_.producer(use.name);
   if (producer.current_cti() == kForever) {
-    log_.say(
-        fmt::format("input {} was read to its end by an earlier run, and is not read again; "
-                    "`reload` would follow a file's changes",
-                    quote(use.name)));
+    const bool has_changed = std::ranges::count(keeper_.unread_inputs(), use.name) > 0;
+    log_.say(fmt::format(
+        "input {} was read to its end by an earlier run, and is not read again{}; `reload` would "
+        "follow a file's changes",
+        quote(use.name),
+        has_changed ? ", though it has changed; --on-change reset starts afresh with it" : ""));
     return false;
   }
   // The next run has another pipe, which goes on where this one stopped.
   const bool goes_on =
       source.is_pipe() && keeper_.has_state() && source.options().time != TimeKind::timeless;
+  const TakenFiles taken = keeper_.files_of(use.name);
+  Skipping earlier(taken.uncounted +
+                   (taken.files.size() == 1 ? taken.files.begin()->second.records : 0));
+  for (const auto& [file, part] : taken.files) {
+    if (taken.files.size() > 1) earlier.add(file, part.records);
+  }
   source.start(use, std::move(producer),
                {options_.batch_size, context_.keeps_text, keeper_.is_recording(),
-                goes_on ? 0 : keeper_.records_of(use.name), !goes_on});
+                std::move(earlier), !goes_on});
   return true;
 }
 
@@ -142,6 +156,12 @@ void Server::tick() {
   const Stats stats = status().stats;
   stalls_.see(stats, options_.clock->uptime());
   stalls_.see_query_busy(stats, time_without_answer());
+  for (const OutputStats& output : stats.outputs) {
+    if (output.suspended.empty() || !suspended_.insert(output.name).second) continue;
+    log_.say(fmt::format(
+        "output {} is suspended, and gives no results until a {}: {}", quote(output.name),
+        keeper_.has_state() ? "start with --on-change reset" : "restart", output.suspended));
+  }
   const auto has_ended = [](const InputStats& input) { return input.cti == kForever; };
   if (std::ranges::all_of(stats.inputs, has_ended) && !std::exchange(has_told_of_end_, true))
     log_.say("every input has ended; `whilst run` would exit now");
@@ -178,6 +198,7 @@ void Server::flush_outputs() {
 
 void Server::note_reject(const Reject& reject) {
   script_.files().add_reject(reject);
+  if (options_.http) rejects_.add(options_.clock->now(), reject);
   log_.say_sparingly(fmt::format("{} {}", reject.input, fate_of(reject)),
                      fmt::format("{}: {}", fate_of(reject), reject.message()));
 }
@@ -188,6 +209,10 @@ Status Server::status() {
   endpoints_.describe(status);
   for (const ReloadedFile& file : script_.reloaded_files())
     status.reloads[file.name()] = file.status();
+  for (const FileSource& source : script_.sources()) {
+    if (source.is_pipe()) status.replaced_bytes[source.name()] = source.replaced_bytes();
+  }
+  status.unread_inputs = keeper_.unread_inputs();
   status.state = keeper_.status();
   status.stalled = stalls_.stalled();
   status.problems = health_.see(status);

@@ -63,6 +63,7 @@ class Server {
 
   ServerOptions options_;
   Log log_;
+  LatestRejects rejects_;
   BufferBudget buffers_;
   // The loops outlive all that has work on them.
   net::EventLoop network_;
@@ -83,6 +84,8 @@ class Server {
   std::atomic<bool> has_answered_ = true;
   std::chrono::steady_clock::time_point asked_at_;
   bool has_told_of_end_ = false;
+  /// The outputs of which the log has said so.
+  std::set<std::string> suspended_;
   std::vector<std::jthread> pumps_;
 };
 

@@ -7,7 +7,7 @@
 namespace whilst::serve {
 namespace {
 
-constexpr StoredFormat kCheckpointFormat{"checkpoint", "WHILSTST", 1};
+constexpr StoredFormat kCheckpointFormat{"checkpoint", "WHILSTST", 2};
 constexpr StoredFormat kPostsFormat{"webhook's backlog", "WHILSTWH", 1};
 constexpr const char* kCheckpointName = "checkpoint";
 constexpr std::string_view kPostsStem = "posts";
@@ -40,7 +40,10 @@ void StateFolder::load() {
   const std::string bytes = store::read_part(file);
   store::blame_file(file, [&] {
     FrameReader frames(kCheckpointFormat, bytes);
-    found_ = Unpacker(frames.next()).take<SavedServer>();
+    Unpacker head(frames.next());
+    found_ = head.take<SavedServer>();
+    found_->is_of_version_1 = head.is_done();
+    if (!head.is_done()) head(found_->inputs);
     found_->query = Checkpoint::from_bytes(std::string_view(bytes).substr(frames.offset()));
   });
   for (FileMark& mark : found_->files) mark.path = resolved(folder_.path() / mark.path);
@@ -109,7 +112,7 @@ std::size_t StateFolder::save(SavedServer saved) {
     file.path = std::filesystem::path(file.path).lexically_relative(resolved(folder_.path()));
   }
   std::string head = heading_of(kCheckpointFormat);
-  append_frame(pack(saved), head);
+  append_frame(pack(saved, saved.inputs), head);
   const std::string query = saved.query->to_bytes();
   folder_.put(kCheckpointName, std::array<std::string_view, 2>{head, query});
   remove_needless(saved);

@@ -6,6 +6,7 @@
 #include "adapters/serve/backlog.hpp"
 #include "adapters/serve/file_mark.hpp"
 #include "adapters/serve/row_schedule.hpp"
+#include "adapters/serve/taken_files.hpp"
 #include "adapters/store/log_writer.hpp"
 
 namespace whilst::serve {
@@ -24,8 +25,12 @@ struct SavedServer {
   /// A file of posts with a lesser number is of no use, unless it is among `webhooks`.
   std::uint64_t next_posts = 0;
   std::optional<Checkpoint> query{};
+  /// It is stored after the others, and version 1 has none.
+  std::map<std::string, TakenFiles> inputs{};
+  /// Not stored.
+  bool is_of_version_1 = false;
 
-  /// All but `query`.
+  /// All before `query`.
   auto fields() {
     return std::tie(segment, entry, has_stopped, files, reloads, webhooks, ctis, next_posts);
   }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <whilst/version.hpp>
 
+#include "adapters/formats/reject_line.hpp"
 #include "engine/text/times.hpp"
 
 namespace whilst::serve {
@@ -91,7 +92,8 @@ Tree outputs_of(const Status& status) {
                                  {"open", output.open},
                                  {"state_bytes", output.state_bytes},
                                  {"waiting_for", output.waiting_for},
-                                 {"stalled", status.stalled.contains(output.name)}});
+                                 {"stalled", status.stalled.contains(output.name)},
+                                 {"suspended", !output.suspended.empty()}});
   }
   add_parts(outputs, "subscribers", status.subscribers);
   add_parts(outputs, "socket", status.output_doors);
@@ -104,6 +106,15 @@ Tree problems_of(const Status& status) {
   for (const auto& [output, kind, reason] : status.problems)
     problems.push_back({{"output", text_or_null(output)}, {"kind", kind}, {"reason", reason}});
   return problems;
+}
+
+Tree rejects_of(const Status& status) {
+  Tree rejects = Tree::array();
+  for (const auto& [time, reject] : status.rejects) {
+    rejects.push_back(Tree::parse(reject_line(reject)));
+    rejects.back()["time"] = describe_time(to_time(time), TimeKind::calendar);
+  }
+  return rejects;
 }
 
 }  // namespace
@@ -124,7 +135,8 @@ std::string status_json(const Status& status) {
                {"state_bytes", status.stats.state_bytes},
                {"bad_rows", status.stats.bad_rows},
                {"inputs", inputs_of(status)},
-               {"outputs", outputs_of(status)}};
+               {"outputs", outputs_of(status)},
+               {"rejects", rejects_of(status)}};
   if (status.state) {
     tree["checkpoints"] = {
         {"count", status.state->checkpoints},

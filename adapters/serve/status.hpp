@@ -6,6 +6,8 @@
 #include <string>
 #include <whilst/stats.hpp>
 
+#include "adapters/serve/latest_rejects.hpp"
+
 namespace whilst::serve {
 
 /// Why the server ended a connection.
@@ -86,9 +88,12 @@ struct Status {
   std::map<std::string, DoorStatus> output_doors{};
   std::map<std::string, std::size_t> subscribers{};
   std::map<std::string, WebhookStatus> webhooks{};
+  /// Those that had ended, and whose files have changed since.
+  std::vector<std::string> unread_inputs{};
   /// Why, for each output that is.
   std::map<std::string, std::string> stalled{};
   std::vector<Problem> problems{};
+  LatestRejects::List rejects{};
 
   std::optional<StateStatus> state{};
   std::optional<DoorStatus> http{};

@@ -139,12 +139,18 @@ Expr Binder::lag(const Expression& over, const Environment& environment, const S
   for (const Expression& arg : call.args) {
     if (is_option(arg, "order_by")) {
       options.order_by.add("", value(arg.args[0], environment, scope));
+    } else if (is_option(arg, "within")) {
+      const Value length = constant(arg.args[0], environment);
+      if (length.is_null() || (length.type() != Type::duration && length.type() != Type::integer))
+        arg.args[0].at.fail("`within` must be a length of time");
+      options.within = length.type() == Type::duration ? Length(Duration(length.integer()))
+                                                       : Length(length.integer());
     } else {
       given.push_back(&arg);
     }
   }
   if (given.empty() || given.size() > 3)
-    call.at.fail("`lag` is written lag(value [, distance [, default]])");
+    call.at.fail("`lag` is written lag(value [, distance [, default]] [, within => length])");
   if (given.size() > 1) {
     const Value distance = constant(*given[1], environment);
     if (distance.type() != Type::integer || distance.is_null())

@@ -119,7 +119,7 @@ template <class Body, class Transfer>
 void for_fields(Body& body, Transfer& transfer) {
   using Kind = std::remove_const_t<Body>;
   if constexpr (std::same_as<Kind, Entry::Begin>) transfer(body.has_grace);
-  if constexpr (std::same_as<Kind, Entry::Stop>) transfer(body.is_end_of_time);
+  if constexpr (std::same_as<Kind, Entry::Stop>) transfer(body.kind);
   if constexpr (std::same_as<Kind, Entry::Cti>) transfer(body.time);
   if constexpr (std::same_as<Kind, Entry::Tick>) transfer(body.is_busy);
   if constexpr (std::same_as<Kind, Entry::BadRecord>)

@@ -36,6 +36,10 @@ std::vector<bool> prompt_streams(std::span<const PlannedNode> nodes, bool is_tra
   return is_prompt;
 }
 
+std::string suspension_at(std::size_t vertex) {
+  return fmt::format("suspension of node {}", vertex);
+}
+
 }  // namespace
 
 Graph::Graph(const PlannedQuery& plan, Options options)
@@ -149,7 +153,10 @@ bool Graph::work() {
   }
   const std::size_t bytes = state_bytes();
   peak_state_bytes_ = std::max(peak_state_bytes_, bytes);
-  if (bytes > options_.memory_limit.value_or(SIZE_MAX)) fail_for_memory();
+  if (bytes > options_.memory_limit.value_or(SIZE_MAX)) {
+    free_memory();
+    return true;
+  }
   if (next == nullptr) return release_edges();
   next->op->work(next->out);
   return true;
@@ -184,6 +191,9 @@ bool Graph::has_work() const {
 
 std::vector<SavedState> Graph::save(SavedState& own) const {
   own.put("bad rows", bad_rows_);
+  for (const Sink& sink : sinks_) {
+    if (!sink.suspended.empty()) own.put(suspension_at(sink.vertex), sink.suspended);
+  }
   for (std::size_t i = 0; i < plan_.inputs.size(); ++i) inputs_[i].save(plan_.inputs[i].name, own);
   std::vector<SavedState> nodes(vertices_.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) {
@@ -195,6 +205,10 @@ std::vector<SavedState> Graph::save(SavedState& own) const {
 
 void Graph::restore(std::span<const SavedState> nodes, const SavedState& own) {
   own.get("bad rows", bad_rows_);
+  for (Sink& sink : sinks_) {
+    if (own.has(suspension_at(sink.vertex))) own.get(suspension_at(sink.vertex), sink.suspended);
+  }
+  drop_unread_vertices();
   for (std::size_t i = 0; i < plan_.inputs.size(); ++i)
     inputs_[i].restore(plan_.inputs[i].name, own);
   for (std::size_t i = 0; i < nodes.size(); ++i) vertices_[i].op->restore(nodes[i]);

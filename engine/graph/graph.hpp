@@ -32,6 +32,7 @@ class Graph {
     std::string spill_folder;
     detail::Trace* trace;
     Profile* profile;
+    bool suspends_outputs;
   };
 
   Graph(const PlannedQuery& plan, Options options);
@@ -60,6 +61,10 @@ class Graph {
   std::vector<SavedState> save(SavedState& own) const;
   void restore(std::span<const SavedState> nodes, const SavedState& own);
 
+  void note_downtime(Time stop, Time restart) {
+    for (Vertex& vertex : vertices_) vertex.op->on_downtime(stop, restart);
+  }
+
   /// Whether a subscriber is given CTIs.
   bool tells_of_ctis() const {
     return std::ranges::any_of(sinks_, &Egress::tells_of_ctis, &Sink::egress);
@@ -83,12 +88,16 @@ class Graph {
     bool lacks_ctis = false;
     /// Whether many results wait at it or after it, for some other stream to catch up.
     bool is_backed_up = false;
+    /// Whether all the outputs that it feeds are suspended.
+    bool is_dropped = false;
   };
   struct Sink {
     Egress* egress;
     std::size_t vertex;
     /// For each vertex, whether it feeds this one.
     std::vector<bool> feeders;
+    /// Why, if it is.
+    std::string suspended{};
   };
 
   void add_vertex(const PlannedNode& planned, bool keeps_order, bool is_prompt);
@@ -110,7 +119,13 @@ class Graph {
 
   // memory.cpp
   SortSpace sort_space() const;
-  [[noreturn]] void fail_for_memory() const;
+  std::size_t queued_at(std::size_t vertex) const;
+  std::size_t held_by(std::size_t vertex) const;
+  std::size_t hungriest() const;
+  std::string explain_hunger(std::size_t vertex) const;
+  void free_memory();
+  void drop_unread_vertices();
+  void drop(std::size_t position);
 
   const PlannedQuery& plan_;
   Options options_;

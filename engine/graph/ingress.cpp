@@ -40,7 +40,10 @@ void Ingress::push(const EventBatch& events, const Sender& sender, Output& out) 
   sender_ = sender.name;
   const Batch batch = as_batch(events);
   batch_ = &batch;
-  if (spec_->is_table() || (events.kinds.empty() && admit_all(batch))) {
+  if (discards_events_) {
+    stats_.events += batch.size();
+    for (const Time start : batch.starts) progress_.see_start(start == kForever ? kAlways : start);
+  } else if (spec_->is_table() || (events.kinds.empty() && admit_all(batch))) {
     stats_.events += batch.size();
     out.send(batch);
   } else {

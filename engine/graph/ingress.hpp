@@ -50,6 +50,12 @@ class Ingress : public Operator {
   }
 
   Origin origin(RowIndex record) const;
+  /// For when nothing reads it any more. Events then only count, and move the CTI.
+  void discard_events() {
+    discards_events_ = true;
+    edges_ = {};
+  }
+
   /// It is told of the records that are left out.
   void set_tap(Tap& tap) { tap_ = &tap; }
 
@@ -101,6 +107,7 @@ class Ingress : public Operator {
   std::shared_ptr<const InputSpec> spec_;
   std::vector<std::size_t> columns_;
   bool numbers_records_ = false;
+  bool discards_events_ = false;
   std::int64_t last_number_ = 0;
   TimeKind time_kind_;
   std::function<void(const Reject&)> on_reject_;

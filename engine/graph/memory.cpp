@@ -49,32 +49,84 @@ SortSpace Graph::sort_space() const {
   return {total / sorts, options_.spill_folder};
 }
 
-void Graph::fail_for_memory() const {
-  const auto queued_at = [&](std::size_t vertex) {
-    std::size_t bytes = 0;
-    for (Port port = 0; port < plan_.nodes[vertex].inputs.size(); ++port)
-      bytes += vertices_[vertex].op->queued_bytes(port);
-    return bytes;
+std::size_t Graph::queued_at(std::size_t vertex) const {
+  std::size_t bytes = 0;
+  for (Port port = 0; port < plan_.nodes[vertex].inputs.size(); ++port)
+    bytes += vertices_[vertex].op->queued_bytes(port);
+  return bytes;
+}
+
+std::size_t Graph::held_by(std::size_t vertex) const {
+  return vertices_[vertex].op->state_bytes() + queued_at(vertex);
+}
+
+/// One whose state can only grow is the likely cause, even beside a larger one that is steady.
+std::size_t Graph::hungriest() const {
+  constexpr std::size_t kWeightOfGrowth = 8;
+  const auto weight = [&](std::size_t vertex) {
+    const PlannedNode& planned = plan_.nodes[vertex];
+    const auto warning = planned.node->warning(properties_of(plan_.nodes, planned.inputs));
+    const bool grows = warning && (warning->kind == Warning::Kind::growing_state ||
+                                   warning->kind == Warning::Kind::keeps_keys);
+    return held_by(vertex) * (grows && options_.suspends_outputs ? kWeightOfGrowth : 1);
   };
-  const auto held_by = [&](std::size_t vertex) {
-    return vertices_[vertex].op->state_bytes() + queued_at(vertex);
-  };
-  std::size_t largest = 0;
-  for (std::size_t i = 1; i < vertices_.size(); ++i) {
-    if (held_by(i) > held_by(largest)) largest = i;
-  }
-  const PlannedNode& planned = plan_.nodes[largest];
+  return std::ranges::max(all_rows(vertices_.size()), {}, weight);
+}
+
+std::string Graph::explain_hunger(std::size_t vertex) const {
+  const PlannedNode& planned = plan_.nodes[vertex];
   const std::string name = fmt::format("{} {}", planned.node->kind(), planned.node->detail());
   const bool waits_for_another =
       planned.inputs.size() > 1 && std::ranges::count(plan_.inputs, true, &InputUse::used) > 1;
   std::string_view cause = likely_cause(planned, properties_of(plan_.nodes, planned.inputs));
-  if (queued_at(largest) > held_by(largest) / 2) {
+  if (queued_at(vertex) > held_by(vertex) / 2) {
     cause = waits_for_another ? kWaitsForAnotherInput : kWaitsForItsOwnInput;
   }
-  throw RunError(fmt::format(
+  return fmt::format(
       "the query has outgrown its memory limit of {}, and {} is in the operator `{}`: {}",
-      size_text(*options_.memory_limit), size_text(held_by(largest)), printable(trim(name)),
-      cause));
+      size_text(*options_.memory_limit), size_text(held_by(vertex)), printable(trim(name)), cause);
+}
+
+void Graph::free_memory() {
+  const std::size_t vertex = hungriest();
+  const std::string reason = explain_hunger(vertex);
+  if (!options_.suspends_outputs || vertices_[vertex].is_dropped) throw RunError(reason);
+  for (Sink& sink : sinks_) {
+    if (sink.feeders[vertex] && sink.suspended.empty()) sink.suspended = reason;
+  }
+  drop_unread_vertices();
+}
+
+void Graph::drop_unread_vertices() {
+  for (std::size_t i = vertices_.size(); i-- > 0;) {
+    const auto is_fed = [&](const Sink& sink) { return sink.feeders[i]; };
+    const auto reads = [&](const Sink& sink) { return is_fed(sink) && sink.suspended.empty(); };
+    // A view feeds no output, and stays.
+    if (!vertices_[i].is_dropped && std::ranges::any_of(sinks_, is_fed) &&
+        std::ranges::none_of(sinks_, reads))
+      drop(i);
+  }
+}
+
+/// Its readers have been dropped. An input goes on counting, and an output stays to be asked.
+void Graph::drop(std::size_t position) {
+  Vertex& vertex = vertices_[position];
+  const PlannedNode& planned = plan_.nodes[position];
+  vertex.is_dropped = true;
+  if (auto* ingress = dynamic_cast<Ingress*>(vertex.op.get())) {
+    ingress->discard_events();
+    return;
+  }
+  for (const std::size_t input : planned.inputs) vertices_[input].out.disconnect(*vertex.op);
+  while (vertex.op->has_results_under_way()) vertex.op->collect(vertex.out);
+  workers_.remove_jobs_of(*vertex.op);
+  const auto sink = std::ranges::find(sinks_, position, &Sink::vertex);
+  if (sink == sinks_.end()) {
+    vertex.op = std::make_unique<Operator>();
+    return;
+  }
+  vertex.op = planned.node->make_operator({options_.batch_size, plan_.time_kind});
+  sink->egress = dynamic_cast<Egress*>(vertex.op.get());
 }
 
 }  // namespace whilst

@@ -13,6 +13,11 @@ void Operator::on_closes(Port /*port*/, const Closes& closes, Output& out) { out
 
 void Operator::on_cti(Port /*port*/, Time cti, Output& out) { out.advance(cti); }
 
+void Output::disconnect(const Operator& consumer) {
+  std::erase_if(consumers_, [&](const Consumer& next) { return next.target == &consumer; });
+  for (Output& branch : branches_) branch.disconnect(consumer);
+}
+
 void Output::check_promise(const Array<Time>& times) const {
   if (kernels::extent(times).least < cti_)
     throw std::logic_error("an operator broke the promise of its CTI");

@@ -47,6 +47,10 @@ class Operator {
   /// announces the results that are under way.
   virtual void resume(Output& /*out*/) {}
 
+  /// Nothing was listening from `stop` until `restart`. No CTI of `observed()` has passed `stop`.
+  /// Its event is about to end there, and another to begin.
+  virtual void on_downtime(Time /*stop*/, Time /*restart*/) {}
+
   virtual std::size_t state_bytes() const { return 0; }
   /// Batches that wait at a port. They are not in `state_bytes`, since the stream's other readers
   /// hold the same ones.
@@ -68,6 +72,9 @@ class Output {
   void connect(Operator& consumer, Port port, Output& consumer_output) {
     consumers_.push_back({&consumer, port, &consumer_output});
   }
+
+  /// From its branches too.
+  void disconnect(const Operator& consumer);
 
   /// For an operator that gives several streams. They have this one's CTI. The reference is valid
   /// until a later branch is first asked for.

@@ -34,7 +34,7 @@ class Partitioned : public SteppedOperator {
       context.partition = {index, partitions};
       parts_.push_back(
           {std::make_unique<PartitionJob>(*planned.node, planned.gives.branches.size(), context)});
-      workers.add(*parts_.back().job);
+      workers.add(*parts_.back().job, *this);
     }
   }
 

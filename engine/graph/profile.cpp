@@ -36,6 +36,7 @@ class Metered : public Operator {
   void save(SavedState& state) const override { op_->save(state); }
   void restore(const SavedState& state) override { op_->restore(state); }
   void resume(Output& out) override { op_->resume(out); }
+  void on_downtime(Time stop, Time restart) override { op_->on_downtime(stop, restart); }
   std::size_t state_bytes() const override { return op_->state_bytes(); }
   std::size_t queued_bytes(Port port) const override { return op_->queued_bytes(port); }
   std::size_t backlog() const override { return op_->backlog(); }

@@ -63,7 +63,10 @@ void Graph::update(const Sink& sink, OutputStats& stats) const {
   stats.events = stream.events_sent();
   stats.cti = stream.cti();
   stats.open = sink.egress->open_count();
+  stats.suspended = sink.suspended;
   stats.state_bytes = 0;
+  stats.waiting_for.clear();
+  if (!sink.suspended.empty()) return;
 
   // An output of filters and unions alone waits for nothing.
   std::vector<bool> awaited(vertices_.size());
@@ -74,7 +77,6 @@ void Graph::update(const Sink& sink, OutputStats& stats) const {
     if (plan_.nodes[i].node->waits_for_ctis()) awaited[sink.vertex] = true;
   }
   mark_awaited(awaited);
-  stats.waiting_for.clear();
   for (std::size_t input = 0; input < plan_.inputs.size(); ++input) {
     if (inputs_[input].is_among(awaited)) stats.waiting_for.push_back(plan_.inputs[input].name);
   }

@@ -13,6 +13,13 @@ Workers::~Workers() {
   for (std::thread& thread : threads_) thread.join();
 }
 
+void Workers::add(Job& job, const Operator& owner) { jobs_.emplace_back(&job, &owner); }
+
+void Workers::remove_jobs_of(const Operator& owner) {
+  const Lock held = lock();
+  std::erase_if(jobs_, [&](const auto& job) { return job.second == &owner; });
+}
+
 void Workers::wake() {
   while (threads_.size() < count_)
     threads_.emplace_back(&Workers::serve, this, threads_.size() + 1);
@@ -25,14 +32,16 @@ void Workers::serve(std::size_t first_job) {
 
 void Workers::work_until(Lock& lock, Job& wanted, const std::function<bool()>& is_done) {
   while (!is_done()) {
-    auto next = static_cast<std::size_t>(std::ranges::find(jobs_, &wanted) - jobs_.begin());
+    auto next = static_cast<std::size_t>(
+        std::ranges::find(jobs_, &wanted, [](const auto& job) { return job.first; }) -
+        jobs_.begin());
     run_or_wait(lock, next);
   }
 }
 
 void Workers::run_or_wait(Lock& lock, std::size_t& next) {
   for (std::size_t tried = 0; tried < jobs_.size(); ++tried, ++next) {
-    Job& job = *jobs_[next %= jobs_.size()];
+    Job& job = *jobs_[next %= jobs_.size()].first;
     if (!job.is_ready()) continue;
     job.run(lock);
     note_change();

@@ -9,6 +9,8 @@
 
 namespace whilst {
 
+class Operator;
+
 /// Threads that do a graph's jobs. The graph's own thread joins in whenever it must wait for one.
 class Workers {
  public:
@@ -35,8 +37,9 @@ class Workers {
   /// Waits for the pieces that are being run.
   ~Workers();
 
-  /// The job must outlive this.
-  void add(Job& job) { jobs_.push_back(&job); }
+  /// The job must outlive this, or be removed while it is not running.
+  void add(Job& job, const Operator& owner);
+  void remove_jobs_of(const Operator& owner);
 
   Lock lock() { return Lock(mutex_); }
   /// Says, with the lock held, that a job may have become ready.
@@ -52,7 +55,7 @@ class Workers {
   void await_change(Lock& lock);
 
   std::size_t count_;
-  std::vector<Job*> jobs_;
+  std::vector<std::pair<Job*, const Operator*>> jobs_;
   std::vector<std::thread> threads_;
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -69,7 +69,10 @@ void check_inputs(PlannedQuery& query) {
 Plan Plan::live() const {
   if (query_->is_live) return *this;
   Recipe recipe = query_->recipe;
-  if (!recipe.is_as_saved) recipe.allow_readings(true);
+  if (!recipe.is_as_saved) {
+    recipe.allow_readings(true);
+    if (recipe.time_kind == TimeKind::calendar) recipe.allowed.emplace(kBridgingRestarts);
+  }
   const Plan plan = recipe.allowed == query_->recipe.allowed ? *this : follow(std::move(recipe));
   const PlannedQuery& query = plan.internals();
   const Roots roots = make_live(query.roots, query.time_kind);

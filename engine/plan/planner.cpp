@@ -174,6 +174,10 @@ Plan follow(Recipe recipe) {
   const Optimizer& optimizer = recipe.optimizer;
   recipe.applied.clear();
   Roots roots = with_separate_readings(recipe);
+  if (recipe.allowed.contains(kBridgingRestarts)) {
+    const Roots before = std::exchange(roots, optimizer.bridge_restarts(roots));
+    if (roots != before) recipe.applied.emplace(kBridgingRestarts);
+  }
   if (recipe.allowed.contains(kTidyingUp)) {
     std::vector<Rule> rules;
     std::ranges::copy_if(optimizer.rules, std::back_inserter(rules), [&](const Rule& rule) {

@@ -23,6 +23,9 @@ std::vector<Properties> properties_of(std::span<const PlannedNode> nodes,
 std::vector<bool> feeding(std::span<const PlannedNode> nodes,
                           const std::function<bool(const PlanNode&)>& test);
 
+/// The name of `Optimizer::bridge_restarts` among the rewrites.
+inline constexpr const char* kBridgingRestarts = "bridge restarts";
+
 /// What a plan was made of, so that it can be made again.
 struct Recipe {
   std::vector<std::shared_ptr<const InputSpec>> inputs;

@@ -27,6 +27,8 @@ struct Optimizer {
   /// A last rewrite, which sees the whole plan.
   std::string_view finish_name;
   Roots (*finish)(const Roots& roots);
+  /// For a live plan, optimized or not. It changes only what comes of a restart.
+  Roots (*bridge_restarts)(const Roots& roots);
 };
 
 /// Every node once, each after its inputs.

@@ -91,7 +91,8 @@ void Dispatcher::stop_observing_if_all_ended() {
     any_was_live |= plan_.inputs[i].used ? plan_.specs[i]->is_live : inputs_[i].inbox->is_closed();
   }
   if (!any_was_live) return;
-  own_entries_.push_back({Entry::Stop{true}, to_time(options_.clock->now())});
+  own_entries_.push_back(
+      {Entry::Stop{Entry::Stop::Kind::end_of_time}, to_time(options_.clock->now())});
   is_observing_ = false;
 }
 
@@ -104,7 +105,10 @@ void Dispatcher::shut_down(Time now, std::function<void()> done) {
   auto in_order = arrivals_->lock();
   now_ = std::max({now_, now, arrivals_->next() - 1});
   in_order.unlock();
-  if (std::exchange(is_observing_, false)) own_entries_.push_back({Entry::Stop(), now_});
+  const bool is_pause =
+      options_.internal.journal != nullptr && options_.internal.journal->has_state();
+  const Entry::Stop stop{is_pause ? Entry::Stop::Kind::pause : Entry::Stop::Kind::last};
+  if (std::exchange(is_observing_, false)) own_entries_.push_back({stop, now_});
   // An end at `now` is delivered once the CTIs exceed it.
   tick(now_ + 1, true);
   for (const Input& input : inputs_) input.inbox->close(false);

@@ -18,8 +18,14 @@ struct Entry {
   /// A reading of the clock, for `observed()`.
   struct Clock {};
   struct Stop {
-    /// Whether it is because every input has ended.
-    bool is_end_of_time;
+    /// The order is part of the stored formats.
+    enum class Kind : std::uint8_t {
+      last,         ///< No run is known to follow.
+      end_of_time,  ///< Every input has ended.
+      pause,        ///< The state is kept for the next run.
+    };
+
+    Kind kind;
   };
 
   struct Open {};
@@ -95,6 +101,8 @@ class Journal {
   virtual void settle() {}
   /// Whether the run takes over from one whose senders may have records left to deliver.
   virtual bool is_restart() const { return false; }
+  /// Whether a later run will take over from this one.
+  virtual bool has_state() const { return false; }
 };
 
 /// Gives the producer's next batch or bad record its `original`.

@@ -11,7 +11,8 @@ QueryRun::QueryRun(const PlannedQuery& plan, const RuntimeOptions& options)
       batch_size_(options.batch_size),
       profile_(options.internal.profile),
       graph_(plan, {options.batch_size, options.threads, options.on_reject, options.memory_limit,
-                    options.spill_folder, options.internal.trace, options.internal.profile}),
+                    options.spill_folder, options.internal.trace, options.internal.profile,
+                    options.internal.suspends_outputs}),
       records_(plan.inputs.size()) {
   if (options.restore) restore(*options.restore);
 }
@@ -47,7 +48,7 @@ bool QueryRun::take(Entry& entry) {
   if (const auto* start = entry.as<Entry::Begin>()) {
     begin(entry.time, start->has_grace);
   } else if (const auto* end = entry.as<Entry::Stop>()) {
-    stop(entry.time, end->is_end_of_time);
+    stop(entry.time, end->kind);
   } else {
     see_clock(entry.time);
   }
@@ -105,9 +106,13 @@ void QueryRun::begin(Time now, bool has_grace) {
       reading.ingress->begin_run(now, has_grace);
   }
   if (graph_.observed().cti() == kForever) return;
-  // A run that did not stop saw nothing after its last reading of the clock.
-  if (is_observing_) observe(EventKind::end_edge, now_);
-  began_ = std::max({now, now_, graph_.observed().cti()});
+  const Time restart = std::max({now, now_, graph_.observed().cti()});
+  // A run that has paused or crashed saw nothing after its last reading of the clock.
+  if (is_observing_) {
+    graph_.note_downtime(now_, restart);
+    observe(EventKind::end_edge, now_);
+  }
+  began_ = restart;
   observe(EventKind::start_edge, kForever);
   see_clock(began_);
 }
@@ -118,13 +123,13 @@ void QueryRun::see_clock(Time now) {
     ingress->push_cti(now_, {}, *out);
 }
 
-void QueryRun::stop(Time now, bool is_end_of_time) {
+void QueryRun::stop(Time now, Entry::Stop::Kind kind) {
   if (!is_observing_) return;
   now_ = std::max(now_, now);
-  observe(EventKind::end_edge, now_);
+  if (kind != Entry::Stop::Kind::pause) observe(EventKind::end_edge, now_);
   // An end is delivered once the CTI exceeds it.
   see_clock(now_ + 1);
-  if (!is_end_of_time) return;
+  if (kind != Entry::Stop::Kind::end_of_time) return;
   for (const auto& [ingress, out, vertex] : graph_.observed().readings()) ingress->end(*out);
 }
 

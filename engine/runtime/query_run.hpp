@@ -34,7 +34,7 @@ class QueryRun {
   void give(const Entry& entry, const GraphInput::Reading& reading);
   void begin(Time now, bool has_grace);
   void see_clock(Time now);
-  void stop(Time now, bool is_end_of_time);
+  void stop(Time now, Entry::Stop::Kind kind);
   void observe(EventKind edge, Time end);
 
   const PlannedQuery& plan_;

@@ -107,6 +107,7 @@ bool lacks_amendments(const Plan& as_saved, const Plan& plan) {
   const Recipe& saved = as_saved.internals().recipe;
   const Recipe& own = plan.internals().recipe;
   return query_of(saved) != query_of(own) ||
+         saved.applied.contains(kBridgingRestarts) != own.applied.contains(kBridgingRestarts) ||
          !std::ranges::includes(saved.inputs_read_apart(), own.inputs_read_apart());
 }
 

@@ -96,6 +96,8 @@ class SavedState {
     ((values = T()), ...);
     Unpacker{bytes_of(name)}(values...);
   }
+  bool has(const std::string& name) const { return values_.contains(name); }
+
   /// These do nothing if the hook is not set, or nothing was saved.
   void put_user_state(const std::string& name, const StateHook& hook);
   void get_user_state(const std::string& name, const StateHook& hook) const;

@@ -83,6 +83,14 @@ std::string quote(std::string_view text) {
   return fmt::format("`{}…`", printable(text.substr(0, cut)));
 }
 
+std::string cut_short(std::string_view text) {
+  constexpr std::size_t kMostBytes = 300;
+  if (text.size() <= kMostBytes) return std::string(text);
+  std::size_t cut = kMostBytes;
+  while (cut > 0 && is_continuation(text[cut])) --cut;
+  return std::string(text.substr(0, cut)) + "…";
+}
+
 std::string quote_list(std::span<const std::string> names, std::string_view conjunction) {
   const std::size_t shown = std::min(names.size(), kLongestList);
   std::string list;

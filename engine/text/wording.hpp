@@ -40,6 +40,9 @@ std::size_t display_width(std::string_view text);
 /// For a message: printable, cut short if it is long, and in backticks.
 std::string quote(std::string_view text);
 
+/// For a page: as much of a record or a value as fits a few lines.
+std::string cut_short(std::string_view text);
+
 /// "`a`, `b` or `c`", cut short if there are many.
 std::string quote_list(std::span<const std::string> names, std::string_view conjunction);
 

@@ -10,9 +10,10 @@ namespace {
 /// At each start of a group, the aggregates of its latest rows.
 class LastN : public SteppedOperator {
  public:
-  LastN(std::size_t count, const AggregateLayout& layout, const OperatorContext& context)
+  LastN(std::size_t count, Time within, const AggregateLayout& layout,
+        const OperatorContext& context)
       : SteppedOperator(1, context.batch_size),
-        recent_(layout.rows, count, context.batch_size),
+        recent_(layout.rows, count, within, context.batch_size),
         aggregator_(layout, true, context) {}
 
  private:
@@ -26,6 +27,7 @@ class LastN : public SteppedOperator {
     for (RowIndex row = rows.first_new(); row < rows.size(); ++row) {
       const Group group = rows.groups()[row];
       const Time start = rows.rows().starts()[row];
+      forget_by(start);
       if (owed_at_[group] < start) settle(group);
       owed_at_[group] = start;
       aggregator_.note(group, row, 1);
@@ -33,9 +35,21 @@ class LastN : public SteppedOperator {
         aggregator_.note(group, oldest, -1);
     }
     for (RowIndex row = rows.first_new(); row < rows.size(); ++row) settle(rows.groups()[row]);
+    forget_by(until);
     aggregator_.send(recent_.keys(), rows.rows().columns().share(), out);
-    recent_.end_step(until);
+    if (const auto kept = recent_.end_step(until)) {
+      owed_at_.retain(kept->groups);
+      aggregator_.retain(kept->groups);
+    }
     return true;
+  }
+
+  void forget_by(Time now) {
+    recent_.forget_by(now, [&](RowIndex row, Time /*when*/) {
+      const Group group = recent_.rows().groups()[row];
+      settle(group);
+      aggregator_.note(group, row, -1);
+    });
   }
 
   void settle(Group group) {
@@ -66,17 +80,25 @@ class LastN : public SteppedOperator {
 WindowPlan plan_last_n(Arguments& arguments) {
   arguments.require_starts();
   const std::size_t count = arguments.count(0, "count");
-  return {.description = fmt::format("LAST_N({})", count),
+  const Time within = within_of(arguments);
+  return {.description =
+              fmt::format("LAST_N({}{})", count, describe_within(within, arguments.time_kind())),
           .starts = StartRange{"LAST_N"},
           .orders_ties = true,
+          .warning = warn_of_kept_keys("LAST_N", true, within),
           .lookback = {.kind = Lookback::Kind::merges, .latest = count},
-          .make = make_window<LastN>(count)};
+          .make = make_window<LastN>(count, within)};
 }
 
 }  // namespace
 
 WindowKind last_n_window() {
-  return {{"LAST_N", "LAST_N(count [, order_by => value])", 1, 1, {"order_by"}}, plan_last_n};
+  return {{"LAST_N",
+           "LAST_N(count [, within => length] [, order_by => value])",
+           1,
+           1,
+           {"within", "order_by"}},
+          plan_last_n};
 }
 
 }  // namespace whilst

@@ -8,6 +8,7 @@
 #include "engine/text/wording.hpp"
 #include "operators/basic/filter.hpp"
 #include "operators/basic/project.hpp"
+#include "operators/common/recent_rows.hpp"
 #include "operators/lifetime/lag.hpp"
 #include "operators/lifetime/read_lifetime.hpp"
 
@@ -33,7 +34,8 @@ Expr lag_call(const Expr& value, const LagOptions& options) {
   if (options.distance < 0)
     throw QueryError("`lag` cannot look ahead, so its distance cannot be negative");
   if (options.distance == 0) return value;
-  std::vector<Expr> args = {value, options.distance, options.partition_by.size()};
+  std::vector<Expr> args = {value, options.distance, options.partition_by.size(),
+                            options.within ? to_expr(*options.within) : Expr(Value())};
   for (const Row* some : {&options.partition_by, &options.order_by}) {
     std::ranges::copy(values_of(*some), std::back_inserter(args));
   }
@@ -105,8 +107,12 @@ Expr RowScope::lagged(const Expr& lag) {
     const auto number = [&](std::size_t at) {
       return static_cast<std::size_t>(args[at].node().value.integer());
     };
-    LagSpec spec{columns(args.first(1))[0], number(1), key(args.subspan(3, number(2))),
-                 ties(args.subspan(3 + number(2)))};
+    const bool is_bounded = !args[3].node().value.is_null();
+    Arguments options({kLag, "", 0, 0, {"within"}}, is_bounded ? Row{{"within", args[3]}} : Row(),
+                      node_->time_kind());
+    LagSpec spec{
+        columns(args.first(1))[0],         number(1),          key(args.subspan(4, number(2))),
+        ties(args.subspan(4 + number(2))), within_of(options), options.time_kind()};
     known->second = width();
     node_ = make_lag(node_, std::move(spec));
   }

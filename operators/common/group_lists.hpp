@@ -13,6 +13,7 @@ class GroupLists {
     later_.pad(rows, kNoRow);
   }
   std::size_t size(Group group) const { return lists_[group].size; }
+  RowIndex back(Group group) const { return lists_[group].last; }
   std::size_t bytes() const { return lists_.bytes() + later_.bytes(); }
 
   void push_back(Group group, RowIndex row) {

@@ -156,6 +156,12 @@ std::size_t JoinNode::filterable_as(std::size_t column) const {
 }
 
 std::optional<Warning> JoinNode::warning(std::span<const Properties> inputs) const {
+  if (kind_ == &kUntilJoin && inputs[kLeft].has_endless_events() &&
+      time_kind() != TimeKind::timeless) {
+    return Warning{Warning::Kind::keeps_keys,
+                   "an until join holds each left event until its match comes, so its state grows "
+                   "with each that has none; `WITHIN` bounds the wait"};
+  }
   if (!kind_->holds_live_events) return std::nullopt;
   if (std::ranges::count(inputs, Lifetimes::points, &Properties::lifetimes) == 2 &&
       !takes_away_leftovers(*this)) {

@@ -26,7 +26,7 @@ class Lag : public SteppedOperator {
  public:
   Lag(const LagSpec& spec, const OperatorContext& context)
       : SteppedOperator(1, context.batch_size),
-        recent_({spec.key, {spec.value}}, spec.distance, context.batch_size),
+        recent_({spec.key, {spec.value}}, spec.distance, spec.within, context.batch_size),
         twins_(full_order(spec), context.inputs[0].lanes) {}
 
  private:
@@ -36,7 +36,10 @@ class Lag : public SteppedOperator {
     RowIndex next = recent_.rows().first_new();
     if (Batch batch = joined(step.inputs[0].batches); !batch.empty()) {
       Buffer<RowIndex> earlier(batch.size());
-      for (RowIndex& row : earlier) row = recent_.push(next++);
+      for (std::size_t i = 0; i < earlier.size(); ++i) {
+        forget_by(batch.starts[i]);
+        earlier[i] = recent_.push(next++);
+      }
       batch.records = {};
       batch.columns.push_back(gather_or_null(values, values.type(), earlier));
       out.send(twins_.admit(std::move(batch)));
@@ -46,8 +49,13 @@ class Lag : public SteppedOperator {
   }
 
   bool continue_step(Time until, Output& /*out*/) override {
+    forget_by(until);
     recent_.end_step(until);
     return true;
+  }
+
+  void forget_by(Time now) {
+    recent_.forget_by(now, [](RowIndex /*row*/, Time /*when*/) {});
   }
 
   void save_held(SavedState& state) const override {
@@ -75,15 +83,18 @@ Schema with_lag(Schema schema, const LagSpec& spec) {
 class LagNode : public PlanNode {
  public:
   LagNode(const NodePtr& input, LagSpec spec)
-      : PlanNode(with_lag(input->schema(), spec), {input}), spec_(std::move(spec)) {}
+      : PlanNode(with_lag(input->schema(), spec), {input}, spec.kind_of_within),
+        spec_(std::move(spec)) {}
 
   std::string_view kind() const override { return "lag"; }
   std::string detail() const override {
-    return fmt::format("{}, {} back{}", schema()[spec_.value].name, spec_.distance,
+    return fmt::format("{}, {} back{}{}", schema()[spec_.value].name, spec_.distance,
+                       describe_within(spec_.within, time_kind()),
                        column_list(", by ", schema(), spec_.key));
   }
   std::string signature() const override {
-    return fmt::format("{} {} {} {}", spec_.value, spec_.distance, spec_.key, spec_.ties);
+    return fmt::format("{} {} {} {} {}", spec_.value, spec_.distance, spec_.key, spec_.ties,
+                       spec_.within);
   }
   Needs needs(Port /*port*/) const override {
     return Needs::by_start(spec_.key, full_order(spec_));
@@ -99,6 +110,11 @@ class LagNode : public PlanNode {
   std::size_t filterable_as(std::size_t column) const override {
     return std::ranges::count(spec_.key, column) > 0 ? column : kDropped;
   }
+  std::optional<Warning> warning(std::span<const Properties> /*inputs*/) const override {
+    return warn_of_kept_keys("lag", !spec_.key.empty() && time_kind() != TimeKind::timeless,
+                             spec_.within);
+  }
+
   Lookback lookback() const override { return {.latest = spec_.distance + 1}; }
 
   std::vector<ColumnSet> reads(const ColumnSet& wanted) const override {
@@ -113,9 +129,9 @@ class LagNode : public PlanNode {
     const std::vector<std::size_t>& positions = inputs[0].positions;
     rebuilt.positions.push_back(wanted.back() ? rebuilt.node->schema().size() : kDropped);
     if (wanted.back()) {
-      rebuilt.node =
-          make_lag(rebuilt.node, {positions[spec_.value], spec_.distance,
-                                  moved(spec_.key, positions), moved(spec_.ties, positions)});
+      rebuilt.node = make_lag(rebuilt.node,
+                              {positions[spec_.value], spec_.distance, moved(spec_.key, positions),
+                               moved(spec_.ties, positions), spec_.within, spec_.kind_of_within});
     }
     return rebuilt;
   }

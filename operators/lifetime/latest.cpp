@@ -6,12 +6,12 @@
 namespace whilst {
 namespace {
 
-/// Each event lasts until the next one with its key starts.
+/// Each event lasts until the next one with its key starts, or its key is forgotten.
 class Latest : public SteppedOperator {
  public:
-  Latest(const LifetimeColumns& columns, const OperatorContext& context)
+  Latest(const LifetimeColumns& columns, Time within, const OperatorContext& context)
       : SteppedOperator(1, context.batch_size),
-        recent_({*columns.key, columns.all}, 1, context.batch_size),
+        recent_({*columns.key, columns.all}, 1, within, context.batch_size),
         parts_(columns.all, context.partition) {}
 
  private:
@@ -21,14 +21,16 @@ class Latest : public SteppedOperator {
     const KeyedRows& rows = recent_.rows();
     const Buffer<Time>& starts = rows.rows().starts();
     parts_.grow(rows.size());
+    const auto finish = [&](RowIndex row, Time end) { parts_.finish(row, starts[row], end); };
     for (RowIndex row = rows.first_new(); row < rows.size(); ++row) {
-      const RowIndex before = recent_.push(row);
-      if (before != kNoRow) parts_.finish(before, starts[before], starts[row]);
+      recent_.forget_by(starts[row], finish);
+      if (const RowIndex before = recent_.push(row); before != kNoRow) finish(before, starts[row]);
     }
+    recent_.forget_by(until, finish);
     for (RowIndex row = rows.first_new(); row < rows.size(); ++row)
       parts_.announce(row, starts[row]);
     parts_.send(rows.rows().columns(), out);
-    if (const auto kept = recent_.end_step(until)) parts_.retain(*kept);
+    if (const auto kept = recent_.end_step(until)) parts_.retain(kept->rows);
     return true;
   }
 
@@ -55,21 +57,37 @@ NodePtr latest(RowScope& rows, Arguments& arguments) {
   }
   const LifetimeColumns read{rows.key(arguments.positional()),
                              rows.ties(arguments.option("order_by"))};
+  const Time within = within_of(arguments);
+  const bool is_bounded = within != kForever;
+  const bool has_key = !read.key->empty() && arguments.time_kind() != TimeKind::timeless;
   return make_lifetime_node(
-      rows.node(), {.name = "latest",
-                    .pace = LifetimeOperator::Pace::by_start,
-                    .columns = read,
-                    .lifetimes = Lifetimes::unknown,
-                    .lookback = Lookback{Lookback::Kind::replaces, Lookback::by_start},
-                    .make = [](const LifetimeColumns& columns, const OperatorContext& context) {
-                      return std::make_unique<Latest>(columns, context);
-                    }});
+      rows.node(),
+      {.name = "latest",
+       .detail = is_bounded ? fmt::format("within {} ", arguments.describe(within)) : "",
+       .time_kind = is_bounded ? arguments.time_kind() : TimeKind::timeless,
+       .pace = LifetimeOperator::Pace::by_start,
+       .columns = read,
+       .lifetimes = Lifetimes::unknown,
+       .warning =
+           [=](const Properties& /*input*/) {
+             return warn_of_kept_keys("latest", has_key, within);
+           },
+       .lookback = Lookback{Lookback::Kind::replaces, Lookback::by_start},
+       .make =
+           [=](const LifetimeColumns& columns, const OperatorContext& context) {
+             return std::make_unique<Latest>(columns, within, context);
+           }});
 }
 
 }  // namespace
 
 StreamFunction latest_function() {
-  return {{"latest", "latest(x, key… [, order_by => value])", 0, SIZE_MAX, {"order_by"}}, latest};
+  return {{"latest",
+           "latest(x, key… [, within => length] [, order_by => value])",
+           0,
+           SIZE_MAX,
+           {"within", "order_by"}},
+          latest};
 }
 
 }  // namespace whilst

@@ -37,7 +37,7 @@ struct LifetimeOperator {
   std::optional<Lifetimes> lifetimes{};
   /// Whether it gives a table, whatever it gets.
   bool gives_table = false;
-  std::optional<Warning> (*warning)(const Properties& input) = nullptr;
+  std::function<std::optional<Warning>(const Properties& input)> warning{};
   Lookback lookback{.sources = Lookback::any_time};
   std::function<std::unique_ptr<Operator>(const LifetimeColumns&, const OperatorContext&)> make;
 };

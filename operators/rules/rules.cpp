@@ -8,6 +8,7 @@
 #include "operators/basic/union.hpp"
 #include "operators/join/join_node.hpp"
 #include "operators/join/shared_index.hpp"
+#include "operators/rules/bridge_restarts.hpp"
 
 namespace whilst {
 namespace {
@@ -151,6 +152,8 @@ constexpr std::array kRules = {
 
 }  // namespace
 
-Optimizer optimizer() { return {kRules, "share the indexes of joins", share_join_indexes}; }
+Optimizer optimizer() {
+  return {kRules, "share the indexes of joins", share_join_indexes, bridge_restarts};
+}
 
 }  // namespace whilst

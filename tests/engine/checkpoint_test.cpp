@@ -221,7 +221,7 @@ TEST(Checkpoints, CountRecordsOverAllRunsAndKeepWhatIsLate) {
   EXPECT_EQ(std::tuple(stats.events, stats.late, stats.bad), std::tuple(2U, 2U, 1U));
 }
 
-TEST(Checkpoints, NothingIsObservedBetweenTwoLiveRuns) {
+TEST(Checkpoints, AJoinWithObservedStaysOpenUnlessTheRunWasShutDown) {
   for (const bool shuts_down : {false, true}) {
     Lines results;
     const Query query = noting(
@@ -242,7 +242,7 @@ TEST(Checkpoints, NothingIsObservedBetweenTwoLiveRuns) {
       checkpoint = stored(runtime);
       clock->advance(90ns);
     }
-    EXPECT_THAT(results, ElementsAre("[0, 10) 7", "[100, 110) 7"));
+    EXPECT_EQ(results, shuts_down ? Lines({"[0, 10) 7", "[100, 110) 7"}) : Lines{"[0, 110) 7"});
   }
 }
 

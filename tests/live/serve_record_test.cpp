@@ -74,6 +74,22 @@ TEST_F(Recorded, AReplayWritesWhatTheServerWroteByteForByte) {
   }
 }
 
+TEST_F(Recorded, AReplayTakesTheThreadsAndTheBatchSizeThatTheServerHad) {
+  const std::string script = R"(CREATE INPUT src (k INT) WITH (unit = 'ticks', delay = 0);
+    CREATE OUTPUT out TO 'out.jsonl' WITH (shape = 'interval') AS
+      SELECT k, count(*) AS n FROM src GROUP BY k, TUMBLE(100);)";
+  options_.threads = 4;
+  options_.batch_size = 50;
+  start(script);
+  std::string lines;
+  for (int time = 0; time < 1000; ++time)
+    lines += fmt::format("{{\"time\":{},\"k\":{}}}\n", time, time % 37);
+  request("POST /inputs/src", lines);
+  stop();
+  EXPECT_EQ(count_in(read("out.jsonl"), "\n"), 9 * 37);
+  EXPECT_EQ(Served::replay(script, "recording"), read("out.jsonl"));
+}
+
 TEST_F(Recorded, ItFollowsAServerWithStateAcrossCrashes) {
   Random random(2);
   options_.state = path("state");

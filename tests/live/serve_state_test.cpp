@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tests/live/alert_lines.hpp"
+#include "tests/live/restart.hpp"
 #include "tests/live/served.hpp"
 #include "tests/support/errors.hpp"
 
@@ -11,30 +12,6 @@ namespace {
 
 using testing::HasSubstr;
 using testing::Not;
-
-enum class Ending : std::uint8_t { stop, crash, crash_after_checkpoint };
-
-class Restart : public Served, public testing::WithParamInterface<Ending> {
- protected:
-  Restart() {
-    options_.state = path("state");
-    options_.checkpoint_period = GetParam() == Ending::crash_after_checkpoint ? 0s : 1h;
-  }
-
-  /// All so far is on disk.
-  void end_run() {
-    request("POST /inputs/src");
-    // The first to be written may have been taken before now.
-    for (int i = 0; i < 2 && GetParam() == Ending::crash_after_checkpoint; ++i) await_checkpoint();
-    GetParam() == Ending::stop ? (void)stop() : crash();
-  }
-  void post(const std::string& lines) {
-    ASSERT_EQ(request("POST /inputs/src", lines).status(), 200);
-  }
-  void beat(int second, std::string_view host) {
-    post(fmt::format(R"({{"time":"{}","host":"{}"}})", time_at(second), host));
-  }
-};
 
 TEST_P(Restart, AnOpenEventStaysOpenAndIsEndedOnce) {
   const std::string script = R"(CREATE INPUT src (v INT) WITH (unit = 'ticks', delay = 0);
@@ -76,21 +53,6 @@ TEST_P(Restart, SendersGetTimeToFlushSoThatNoAlarmIsFalse) {
   pass(1s);
   EXPECT_EQ(read("out.csv"), kHeader + opens(90, "b"));
   EXPECT_EQ(status("/inputs/src/late"), "0");
-}
-
-TEST_P(Restart, ObservedEndsWhereTheRunDid) {
-  const std::string script = R"(CREATE INPUT src (host STRING) WITH (time = arrival());
-    CREATE OUTPUT out TO 'out.csv' AS SELECT 'a' AS host FROM sustained(observed(), 30s)
-      ANTI JOIN lasting(src, 30s) ON true;)";
-  start(script);
-  pass(40s);
-  end_run();
-  pass(100s);
-  start(script);
-  pass(29s);
-  EXPECT_EQ(read("out.csv"), kHeader + opens(30, "a") + closes(30, 40, "a"));
-  pass(2s);
-  EXPECT_EQ(read("out.csv"), kHeader + opens(30, "a") + closes(30, 40, "a") + opens(170, "a"));
 }
 
 TEST_P(Restart, AReloadedFileIsComparedWithTheRowsThatWereTaken) {

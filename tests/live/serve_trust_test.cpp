@@ -142,6 +142,42 @@ TEST_F(Trust, ARefusedPostIsLogged) {
   EXPECT_THAT(log(), HasSubstr("`scr`"));
 }
 
+TEST_F(Trust, TheLatestRejectsAreInTheStatusAndSkippedRowsAreAProblem) {
+  start(R"(CREATE INPUT src (v INT) FROM 'tcp://:0' WITH (unit = 'ticks', delay = 0);
+    CREATE OUTPUT out TO 'out.csv' AS SELECT max(v) + 9223372036854775807 AS w FROM src GROUP BY TUMBLE(10);)");
+  connect("src").send_and_sync(repeated("garbage\n", 30) + R"({"time":5,"v":7})"
+                                                           "\n"
+                                                           R"({"time":1,"v":2})");
+  EXPECT_EQ(status("/rejects/0/kind"), R"("late")");
+  EXPECT_EQ(status("/rejects/0/text"), R"("{\"time\":1,\"v\":2}")");
+  EXPECT_THAT(status("/rejects/0/file"), HasSubstr("127.0.0.1:"));
+  EXPECT_EQ(count_in(status("/rejects"), R"("text":"garbage")"), 19);
+  EXPECT_EQ(status("/healthy"), "true");
+  post(R"({"$cti":20})");
+  EXPECT_EQ(status("/rejects/0/input"), "null");
+  EXPECT_THAT(status("/rejects/0/reason"), HasSubstr("in a row that starts at 0"));
+  EXPECT_EQ(status("/problems/0/kind"), R"("rows_skipped")");
+}
+
+TEST_F(Trust, ASubscriberThatIsCutOffIsAProblem) {
+  start(R"(CREATE INPUT src (s STRING) WITH (unit = 'ticks');
+    CREATE OUTPUT out TO 'tcp://:0' WITH (shape = 'point', queue_limit = '64K') AS SELECT s FROM src;)");
+  const Socket deaf = subscribe("out");
+  const std::string record = fmt::format(R"({{"time":1,"s":"{}"}})", repeated("a", 50'000));
+  await([&] { return post(record) == 200 && status("/healthy") == "false"; });
+  EXPECT_EQ(status("/problems/0/kind"), R"("subscriber_cut")");
+}
+
+TEST_F(Trust, NoRowOfAReloadedFileVanishesUncounted) {
+  write("log.csv", "time,v\n2020-01-01,1\n");
+  start(R"(CREATE INPUT src (v INT) FROM 'log.csv' WITH (reload = 1s, on_error = 'skip');
+    CREATE OUTPUT out TO 'out.csv' AS SELECT v FROM src;)");
+  write("log.csv", "time,v\n2020-01-01,1\n2020-01-02,2\n2020-01-03,bad\n");
+  pass(1s);
+  await([&] { return status("/inputs/src/file/expired") == "2"; });
+  EXPECT_EQ(status("/inputs/src/file/skipped"), "1");
+}
+
 TEST_F(Trust, AProxyIsToldNotToHoldEventsBack) {
   start_echo();
   Socket client = connect();

@@ -39,8 +39,10 @@ void Served::start(const std::string& sql, const std::map<std::string, std::stri
 
 Stats Served::stop() {
   server_->stop();
-  return std::exchange(server_, nullptr)->wait();
+  return wait();
 }
+
+Stats Served::wait() { return std::exchange(server_, nullptr)->wait(); }
 
 void Served::pass(Duration length) {
   clock_->advance(length);

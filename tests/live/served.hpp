@@ -28,6 +28,8 @@ class Served : public testing::Test {
   void start(const std::string& sql, const std::map<std::string, std::string>& addresses = {});
   /// Shuts down, as a signal makes it.
   Stats stop();
+  /// For one that stops by itself.
+  Stats wait();
   /// Ends it with no shutdown, and so with no last checkpoint.
   void crash();
   /// With no server, only the clock moves.

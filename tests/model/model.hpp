@@ -93,9 +93,16 @@ Events sustained_by_key(const Events& input, Time length, const Key& key);
 Events forever(Events input);
 Events at_end(const Events& input);
 Events chop(const Events& input, Time size, Time offset);
-Events latest(const Events& input, const Key& key, bool by_n);
+/// When a key whose latest event is this one is forgotten. `within` may be kForever.
+inline Time forgotten_at(const Event& event, Time within) {
+  const bool is_never =
+      within == kForever || event.start == kAlways || event.start > kForever - within;
+  return is_never ? kForever : event.start + within;
+}
+
+Events latest(const Events& input, const Key& key, bool by_n, Time within);
 /// Each event's `x` becomes that of the one `distance` before.
-Events lag(const Events& input, const Key& key, std::size_t distance, bool by_n);
+Events lag(const Events& input, const Key& key, std::size_t distance, bool by_n, Time within);
 Events stitch(const Events& input, std::size_t most_levels);
 Events observed(const Events& all);
 
@@ -124,7 +131,8 @@ Events empty_hops(const Events& group, Time size, Time hop, Time offset, Wide af
 /// From each time that the group ceases to be live, until it is again or `length` has passed.
 Events spans_after(const Events& group, Time length);
 Events sessions(const Events& group, Time gap, const Summarize& summarize);
-Events last_n(const Events& group, std::size_t count, bool by_n, const Summarize& summarize);
+Events last_n(const Events& group, std::size_t count, bool by_n, Time within,
+              const Summarize& summarize);
 Events overall(const Events& group, const Summarize& summarize);
 
 }  // namespace whilst::model

@@ -81,11 +81,12 @@ Events chop(const Events& input, Time size, Time offset) {
   return pieces;
 }
 
-Events latest(const Events& input, const Key& key, bool by_n) {
+Events latest(const Events& input, const Key& key, bool by_n, Time within) {
   Events results;
   for (const auto& [unused, group] : by_key(in_order(input, by_n), key)) {
     for (std::size_t i = 0; i < group.size(); ++i) {
-      const Time end = i + 1 < group.size() ? group[i + 1].start : kForever;
+      const Time end = std::min(i + 1 < group.size() ? group[i + 1].start : kForever,
+                                forgotten_at(group[i], within));
       if (group[i].start < end)
         results.push_back({group[i].start, end, group[i].values, false, group[i].arrival});
     }
@@ -93,12 +94,13 @@ Events latest(const Events& input, const Key& key, bool by_n) {
   return results;
 }
 
-Events lag(const Events& input, const Key& key, std::size_t distance, bool by_n) {
+Events lag(const Events& input, const Key& key, std::size_t distance, bool by_n, Time within) {
   Events results;
   for (const auto& [unused, group] : by_key(in_order(input, by_n), key)) {
-    for (std::size_t i = 0; i < group.size(); ++i) {
+    for (std::size_t i = 0, first = 0; i < group.size(); ++i) {
+      if (i > 0 && forgotten_at(group[i - 1], within) <= group[i].start) first = i;
       Event& result = results.emplace_back(group[i]);
-      result.values.x = i < distance ? std::nullopt : group[i - distance].values.x;
+      result.values.x = i < first + distance ? std::nullopt : group[i - distance].values.x;
       result.end_comes_with_start = false;
     }
   }

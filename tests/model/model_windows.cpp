@@ -88,10 +88,13 @@ Events sessions(const Events& group, Time gap, const Summarize& summarize) {
   return results;
 }
 
-Events last_n(const Events& group, std::size_t count, bool by_n, const Summarize& summarize) {
+Events last_n(const Events& group, std::size_t count, bool by_n, Time within,
+              const Summarize& summarize) {
   std::map<Time, Values> at_starts;
   std::vector<Values> recent;
+  Time forgotten = kForever;
   for (const Event& event : in_order(with_finite_starts(group), by_n)) {
+    if (std::exchange(forgotten, forgotten_at(event, within)) <= event.start) recent.clear();
     recent.push_back(event.values);
     if (recent.size() > count) recent.erase(recent.begin());
     at_starts[event.start] = summarize(recent);

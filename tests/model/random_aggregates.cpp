@@ -237,6 +237,7 @@ RandomWindow random_window(Random& random, bool says_order) {
   const Time step = random.among({1, 3, 7});
   const Time offset = random.among({0, 2, -13});
   const bool by_n = random.one_in(3);
+  const bool forgets = offset == 2;
   return random.among<RandomWindow>({
       {"", snapshot(), snapshots, {}, false, std::array<Time, 3>{}},
       {"SNAPSHOT()", snapshot(), snapshots, {}, false, std::array<Time, 3>{}},
@@ -247,10 +248,12 @@ RandomWindow random_window(Random& random, bool says_order) {
       {fmt::format("SESSION({})", size), session(size),
        [=](const Events& in, const Summarize& summarize) { return sessions(in, size, summarize); },
        [](Time cti, const Events& /*in*/, const Events& out) { return held_by(out, cti); }},
-      {fmt::format("LAST_N({}{})", step, by_n && says_order ? ", order_by => n" : ""),
-       whilst::last_n(step),
+      {fmt::format("LAST_N({}{}{})", step, forgets ? fmt::format(", within => {}", size) : "",
+                   by_n && says_order ? ", order_by => n" : ""),
+       forgets ? whilst::last_n(step, size) : whilst::last_n(step),
        [=](const Events& in, const Summarize& summarize) {
-         return last_n(in, static_cast<std::size_t>(step), by_n, summarize);
+         return last_n(in, static_cast<std::size_t>(step), by_n, forgets ? size : kForever,
+                       summarize);
        },
        {},
        by_n},

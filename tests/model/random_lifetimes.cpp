@@ -108,12 +108,24 @@ RandomQuery chopped(Random& random, const RandomQuery& a) {
                        [=](const Events& in) { return chop(in, size, offset); }});
 }
 
+/// kForever stands for none.
+Time random_within(Random& random) { return random.among<Time>({kForever, kForever, 1, 6}); }
+
+std::string within_sql(Time within) {
+  return within == kForever ? "" : fmt::format(", within => {}", within);
+}
+
 RandomQuery with_latest(Random& random, const RandomQuery& a) {
   const RandomKey key = random_key(random);
   const bool by_n = random.one_in(3);
-  return then(a, {call_sql("latest", a, key.sql + (by_n ? ", order_by => n" : "")),
-                  [=](const Typed& in) { return in.latest(key.traced, ordering(by_n)); },
-                  [=](const Events& in) { return latest(in, key.of, by_n); }});
+  const Time within = random_within(random);
+  const auto build = [=](const Typed& in) {
+    return within == kForever ? in.latest(key.traced, ordering(by_n))
+                              : in.latest_within(within, key.traced, ordering(by_n));
+  };
+  return then(
+      a, {call_sql("latest", a, key.sql + within_sql(within) + (by_n ? ", order_by => n" : "")),
+          build, [=](const Events& in) { return latest(in, key.of, by_n, within); }});
 }
 
 /// With few columns, so that there are often copies.
@@ -131,17 +143,19 @@ RandomQuery lagged(Random& random, const RandomQuery& a) {
   const RandomKey key = random_key(random);
   const bool by_n = random.one_in(3);
   const std::int64_t distance = random.among({1, 1, 3});
+  const Time within = random_within(random);
+  const auto length = within == kForever ? std::nullopt : std::optional<Length>(within);
   const std::string sql =
-      fmt::format("SELECT k, s, lag(x, {}) OVER ({} {}) AS x, n FROM {}", distance,
-                  key.sql.empty() ? "" : "PARTITION BY" + key.sql.substr(1),
+      fmt::format("SELECT k, s, lag(x, {}{}) OVER ({} {}) AS x, n FROM {}", distance,
+                  within_sql(within), key.sql.empty() ? "" : "PARTITION BY" + key.sql.substr(1),
                   by_n ? "ORDER BY start_time(), n" : "", a.sql);
   const auto selector = [=](const Symbols& l) {
-    return row<Values>(l.k, l.s, whilst::lag(l.x, {distance, key.traced(l), ordering(by_n)(l)}),
-                       l.n);
+    return row<Values>(l.k, l.s,
+                       whilst::lag(l.x, {distance, key.traced(l), ordering(by_n)(l), length}), l.n);
   };
   return then(a, {sql, [=](const Typed& in) { return in.select(selector); },
                   [=](const Events& in) {
-                    return lag(in, key.of, static_cast<std::size_t>(distance), by_n);
+                    return lag(in, key.of, static_cast<std::size_t>(distance), by_n, within);
                   },
                   true, kShowsEnds});
 }

@@ -27,7 +27,7 @@ await test("it shows the figures and open results as they change", async () => {
   const server = await serve("--http", "0");
   await browser.go(server.address);
   await shows("#inputs", /^hosts 0 .* no CTI yet/);
-  await shows("#results-note", /None at present/);
+  await shows("#results-note", /None yet/);
 
   const edge = (host) => `{"$edge":"start","start":"${at(1)}","host":${JSON.stringify(host)},"id":9007199254740993}`;
   await server.post("hosts", [edge("web-1"), edge("db-1"), edge(hostile), { $cti: at(3) }, { time: at(0), host: "late" }]);
@@ -53,7 +53,7 @@ await test("it shows the figures and open results as they change", async () => {
 
   await browser.type(keys.tab.repeat(2) + keys.enter);
   await shows("#results-title", /of all\/<b>$/);
-  await shows("#results-note", /None at present/);
+  await shows("#results-note", /It has given 3 results/);
   await server.post("hosts", [{ time: at(7), host: "new" }]);
   await shows("#results tbody", /^2026-01-01T10:07:00Z new$/);
 
@@ -75,6 +75,11 @@ await test("it asks for the token, and outlasts a restart", async () => {
   await browser.type(`secret${keys.enter}`);
   await shows("#link", /Live/);
 
+  await browser.run(() => document.querySelector("#choices button:last-child").click());
+  await browser.send("/refresh", {});
+  await shows("#results-title", /of all\/<b>$/);
+  await browser.run(() => document.querySelector("#choices button").click());
+
   await first.stop();
   await shows("#link", /No answer/);
   const second = await serve("--http", new URL(first.address).port, "--token-file", "token");
@@ -83,6 +88,40 @@ await test("it asks for the token, and outlasts a restart", async () => {
   await second.post("maintenance", [{ $cti: at(2) }], headers);
   await shows("#results-title", /^1 open result of alerts$/);
   await second.stop();
+});
+
+await test("it shows rejects and finished results, keeps a selection, and fits 800 pixels", async () => {
+  const server = await serve("--http", "0");
+  await browser.go(server.address);
+  await browser.resize(800, 800);
+  await shows("#results-note", /None yet/);
+  await server.post("hosts", [{ time: at(1), host: "brief" }, { $cti: at(3) }, { time: at(0), host: hostile }]);
+  await server.post("maintenance", [{ $cti: at(3) }]);
+  await shows("#rejects tbody", /hosts 127\.0\.0\.1:\d+:3 late: .* before the CTI .*<img src=x/);
+  await shows("#results tbody", /10:01:00\.000000001Z brief/);
+  await browser.photograph("live-narrow");
+  const overflows = () => [...document.querySelectorAll(".figures, .figures td")].some((node) => node.scrollWidth > (node.rows ? node.parentNode : node).clientWidth);
+  assert.equal(await browser.run(overflows), false);
+
+  await browser.run(() => getSelection().selectAllChildren(document.querySelector("#inputs th")));
+  await server.post("hosts", [{ time: at(4), host: "more" }]);
+  await shows("#inputs", /^hosts 2 /);
+  assert.equal(await browser.run(() => getSelection().toString()), "hosts");
+  await browser.resize(1200, 800);
+  await server.stop();
+});
+
+await test("seven windows all get their answers", async () => {
+  const server = await serve("--http", "0");
+  await browser.go(server.address);
+  for (let count = 1; count < 7; ++count) {
+    await shows("#results-note", /None yet/);
+    await browser.send("/window", { handle: (await browser.send("/window/new", { type: "window" })).handle });
+    await browser.go(server.address);
+  }
+  await server.post("hosts", [{ time: at(1), host: "a" }]);
+  await shows("#inputs", /^hosts 1 /);
+  await server.stop();
 });
 
 await browser.close();

@@ -163,7 +163,84 @@ await pageTest("past 100,000 events it says so, and a frame paints far fewer sha
   assert.ok(shapes > 0 && shapes < 5000, `${shapes} shapes`);
   assert.ok((await ink(0, "input")).count > 100000);
   await browser.type("/k=7");
-  assert.deepEqual(await headings(), ["INPUT e 100 of 100,001 events", "OUTPUT result 100 of 99,901 events"]);
+  assert.deepEqual(await headings(), ["INPUT e 100 of the first 100,000 of 100,001 events, up to 99999", "OUTPUT result 100 of 99,901 events"]);
+});
+
+/** What the page writes on its canvases when it paints them anew. */
+async function paintedTexts() {
+  await browser.run(() => {
+    window.texts = [];
+    CanvasRenderingContext2D.prototype.fillText = (text) => window.texts.push(text);
+  });
+  await browser.type("0");
+  return browser.run(() => window.texts);
+}
+
+await pageTest("the filter finds a value in a column that the query does not read", async () => {
+  writeRecords([{ time: 1, region: "eu", v: 1 }, { time: 2, region: "europe", v: 1 }, { time: 3, region: "us", v: 1 }]);
+  for (const column of ["count(*)", "sum(v)"]) {
+    await draw("-q", `SELECT ${column} AS n FROM e GROUP BY TUMBLE(10)`, "-i", "e=e.jsonl");
+    await browser.type("/region=eu");
+    assert.deepEqual(await headings(), ["INPUT e 1 of 3 events", "OUTPUT result 1 event · not filtered, as it has no such column"]);
+    await browser.type(`${keys.escape}eu`);
+    assert.equal((await headings())[0], "INPUT e 2 of 3 events");
+  }
+});
+
+await pageTest("a click filters by the key, wherever that stands", async () => {
+  writeRecords([{ time: 1, id: 7 }, { time: 2, id: 8 }]);
+  await draw("-q", "SELECT count(*) AS n, id FROM e GROUP BY id, TUMBLE(10)", "-i", "e=e.jsonl");
+  await browser.type(keys.tab.repeat(7) + keys.right + keys.enter);
+  assert.equal(await browser.run(() => document.getElementById("filter").value), "id=7");
+});
+
+await pageTest("a stray time stretches nothing, and rows that are skipped further on are listed", async () => {
+  writeRecords([{ time: "2026-01-01T00:00:00Z", v: 0 }, { time: "1970-01-01T00:00:00Z", v: 1 }, { time: "2026-01-01T01:00:00Z", v: 1 }]);
+  await draw("-q", "SELECT 9223372036854775807 - max(v) + 1 AS w FROM e GROUP BY TUMBLE(1m)", "-i", "e=e.jsonl",
+    "--with", "e.delay=0", "--with", "e.late=drop", "--with", "e.on_error=skip");
+  assert.match(await axis(), /from 2025-12-31T23:5/);
+  assert.equal(await browser.text("#rejects summary"), "1 rejected record, and 1 row skipped further on");
+  assert.match(await browser.text("#rejects tbody tr:last-child"), /skipped: .*in a row that starts at/);
+  assert.equal(await browser.run(() => getComputedStyle(document.querySelector("#rejects .whole")).whiteSpace), "nowrap");
+});
+
+await pageTest("a wide record's tip keeps its times", async () => {
+  writeRecords([{ start: 1, end: 9, ...Object.fromEntries(Array.from({ length: 80 }, (_, i) => [`c${i}`, "x".repeat(200)])) }]);
+  await draw("-q", "SELECT * FROM e", "-i", "e=e.jsonl");
+  await browser.type(keys.tab.repeat(6) + keys.right);
+  assert.match(await tip(), / more start 1 end 9 /);
+  assert.ok(await browser.run(() => document.querySelector("#tip dd:last-child").getBoundingClientRect().bottom <= innerHeight));
+});
+
+await pageTest("a tap shows an event, and a pinch zooms", async () => {
+  await draw(overload);
+  const { x, y } = await ink(2, "output");
+  const touch = async (type, ...offsets) => {
+    await browser.devTools("Input.dispatchTouchEvent", { type, touchPoints: offsets.map((offset, id) => ({ id, x: x + offset, y: y + 8 })) });
+    await browser.painted();
+  };
+  await touch("touchStart", 20);
+  await touch("touchEnd");
+  assert.match(await tip(), /^host api start/);
+  const whole = await axis();
+  await touch("touchStart", 0, 60);
+  for (const offset of [120, 240]) await touch("touchMove", 0, offset);
+  await touch("touchEnd");
+  assert.notEqual(await axis(), whole);
+  assert.match(await axis(), /from 2026-03-02T10:0[3-6]/);
+});
+
+await pageTest("the axis has every month and its date, and no label cuts a character", async () => {
+  const family = "👨‍👩‍👧";
+  writeRecords([{ start: "2026-01-01", end: "2026-09-01", k: "a", s: "" }, { start: "2026-02-01", end: "2026-03-01", k: "a", s: family.repeat(30) }]);
+  await draw("-q", "SELECT k, s FROM e", "-i", "e=e.jsonl");
+  const texts = await paintedTexts();
+  assert.deepEqual(texts.filter((text) => /^2026-\d\d$/.test(text)), [1, 2, 3, 4, 5, 6, 7, 8, 9].map((month) => `2026-0${month}`));
+  assert.equal(texts.find((text) => text.endsWith("…")).replaceAll(family, ""), "s=…");
+  await browser.resize(360, 800);
+  await browser.painted();
+  assert.ok((await paintedTexts()).includes("2026-01-01 UTC"));
+  await browser.resize(1200, 800);
 });
 
 await browser.close();

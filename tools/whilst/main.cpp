@@ -22,7 +22,7 @@ void run(const CommandLine& line) {
   const auto began = std::chrono::steady_clock::now();
   RejectReport rejects;
   ReplayOptions options;
-  options.batch_size = line.batch_size.value_or(options.batch_size);
+  options.batch_size = line.batch_size;
   options.rejects = read_argument("--rejects", line.rejects);
   options.on_reject = [&](const Reject& reject) { rejects.add(reject); };
   options.on_temporary = remove_on_signal;

@@ -16,15 +16,18 @@ export function firstWhere(list, test) {
 const compare = (a, b) => (a > b) - (a < b);
 
 export class Lane {
-  constructor(data, times) {
+  /** `length` is the offset of the run's last time. */
+  constructor(data, times, length) {
     this.data = data;
     this.starts = Float64Array.from(data.starts, (time) => times.offset(time, -Infinity));
     this.ends = Float64Array.from(data.ends, (time) => times.offset(time, Infinity));
     this.ctis = data.ctis.map((time) => times.offset(time));
-    this.rejects = data.rejects.map((reject) => times.offset(reject.time, 0));
+    this.rejects = data.rejects.map((reject) => Math.min(Math.max(times.offset(reject.time, 0), 0), length));
     this.all = Array.from(data.starts.keys()).sort(
       (a, b) => compare(this.starts[a], this.starts[b]) || compare(this.ends[a], this.ends[b]),
     );
+    /** The event that starts last, if some are not drawn. */
+    this.lastDrawn = data.events > this.all.length ? this.all.at(-1) : undefined;
     this.filter("");
   }
 
@@ -45,27 +48,42 @@ export class Lane {
 
   /** The filter that picks out the event's key. */
   filterFor(event) {
-    const column = this.key ?? 0;
-    return this.data.columns.length > 0 ? `${this.data.columns[column]}=${this.value(column, event)}` : "";
+    const { key, columns } = this.data;
+    return key === null ? "" : `${columns[key]}=${this.value(key, event)}`;
   }
 
-  filter(text) {
-    this.shown = text === "" ? this.all : this.all.filter(this.test(text));
+  hasColumn(name) {
+    return this.data.columns.some((column) => column.toLowerCase() === name);
+  }
+
+  /** `isRead` says whether any lane has a column of that name, in lower case. */
+  filter(text, isRead) {
+    const test = text === "" ? () => true : this.test(text, isRead);
+    this.canTell = test !== undefined;
+    this.shown = this.all.filter(test ?? (() => true));
     this.layOut();
   }
 
-  /** A key often changes its name on the way, so where the column is missing any other will do. */
-  test(text) {
-    const all = Array.from(this.data.columns.keys());
-    const [, name, value] = text.match(/^([^=]*)=(.*)$/s) ?? [];
+  /**
+   * A key often changes its name on the way, so where the column is missing any other will do. One
+   * that the query does not read is only in an input's text. Nothing if the lane cannot tell.
+   */
+  test(text, isRead) {
+    const { texts, columns } = this.data;
+    const all = Array.from(columns.keys());
+    const [, written, value] = text.match(/^([^=]*)=(.*)$/s) ?? [];
+    if (all.length === 0 && !texts) return undefined;
     if (value === undefined) {
-      const part = text.toLowerCase();
-      return (event) => all.some((column) => this.value(column, event).toLowerCase().includes(part));
+      const has = (whole) => whole?.toLowerCase().includes(text.toLowerCase());
+      return (event) => has(texts?.[event]) || all.some((column) => has(this.value(column, event)));
     }
-    const named = all.filter((column) => this.data.columns[column].toLowerCase() === name.trim().toLowerCase());
-    const columns = named.length > 0 ? named : all;
+    const name = written.trim().toLowerCase();
     const wanted = [value, value.trim(), value.trim().replace(/^'(.*)'$/s, "$1")];
-    return (event) => all.length === 0 || columns.some((column) => wanted.includes(this.value(column, event)));
+    const isIn = (some) => (event) => some.some((column) => wanted.includes(this.value(column, event)));
+    if (this.hasColumn(name)) return isIn(all.filter((column) => columns[column].toLowerCase() === name));
+    if (!texts) return isRead(name) ? isIn(all) : undefined;
+    const field = new RegExp(String.raw`(^|[\s,;|"':=[])${wanted[2].replace(/\W/g, "\\$&")}($|[\s,;|"'}\]])`);
+    return (event) => isIn(all)(event) || field.test(texts[event]);
   }
 
   layOut() {
@@ -79,18 +97,18 @@ export class Lane {
     }
   }
 
-  /** By the first column, if it has few enough values to list. */
+  /** By the key, if it has few enough values to list. */
   grouped() {
     const groups = new Map();
     this.key = undefined;
-    if (this.data.columns.length === 0) return [["", this.shown]];
+    if (this.data.key === null) return [["", this.shown]];
     for (const event of this.shown) {
-      const key = this.value(0, event);
+      const key = this.value(this.data.key, event);
       if (!groups.has(key)) groups.set(key, []);
       if (groups.size > MOST_GROUPS) return [["", this.shown]];
       groups.get(key).push(event);
     }
-    this.key = 0;
+    this.key = this.data.key;
     return [...groups].sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
   }
 

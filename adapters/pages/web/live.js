@@ -1,10 +1,15 @@
-import { byId, countOf, element, number } from "./dom.js";
-import { MOST_SHOWN, Results, parseExactly } from "./results.js";
+import { byId, countOf, element, hasSelection, number, placeOf, setText, update } from "./dom.js";
+import { MOST_SHOWN, Results, Tabs, parseExactly } from "./results.js";
 
 const SAMPLES = 60;
 const histories = new Map(); // For each input and output, its counts of events and their times.
-let headers = {};
-let results;
+const tabs = new Tabs();
+let token = sessionStorage.getItem("token");
+let outputs = {};
+let chosen = new URLSearchParams(location.hash.slice(1)).get("output");
+let results; // Of the chosen output, while this tab follows it.
+
+const headers = () => (token === null ? {} : { Authorization: `Bearer ${token}` });
 
 function scaled(value, units) {
   const [size, unit] = units.findLast(([least]) => Math.abs(value) >= least) ?? units[0];
@@ -29,12 +34,12 @@ function sparkline(rates) {
 /** The figure is over the last five samples, and the line has one point for each. */
 function rateCell(key, events) {
   const known = histories.get(key) ?? [];
-  const history = [...(known.at(-1)?.events > events ? [] : known.slice(-SAMPLES)), { events, time: performance.now() }];
-  histories.set(key, history);
-  if (history.length < 2) return numberCell(sparkline([]), element("span", "rate"));
+  const samples = [...(known.at(-1)?.events > events ? [] : known.slice(-SAMPLES)), { events, time: performance.now() }];
+  histories.set(key, samples);
+  if (samples.length < 2) return numberCell(sparkline([]), element("span", "rate"));
   const rate = (from, to) => ((to.events - from.events) * 1000) / (to.time - from.time);
-  const recent = rate(history.slice(-6)[0], history.at(-1));
-  const rates = history.slice(1).map((sample, i) => rate(history[i], sample));
+  const recent = rate(samples.slice(-6)[0], samples.at(-1));
+  const rates = samples.slice(1).map((sample, i) => rate(samples[i], sample));
   return numberCell(sparkline(rates), element("span", "rate", number(Number(recent.toFixed(recent < 10 ? 1 : 0)))));
 }
 
@@ -69,85 +74,115 @@ function showFigures(id, parts, extraCell, statusOf) {
   const row = ([name, part]) =>
     element("tr", "", element("th", "", name), numberCell(number(part.events)), rateCell(`${id} ${name}`, part.events),
       lagCell(part), numberCell(sizeText(part.state_bytes)), extraCell(part), element("td", ...statusOf(part, name)));
-  byId(id).replaceChildren(...Object.entries(parts).map(row));
+  update(byId(id), Object.entries(parts).map(row));
 }
 
-function follow(name) {
+function showRejects(rejects) {
+  byId("rejects").hidden = rejects.length === 0;
+  if (hasSelection(byId("rejects"))) return;
+  const row = ({ time, input, file, line, kind, reason, text }) =>
+    element("tr", "", element("td", "whole", `${time.slice(0, 19)}Z`), element("td", "", input ?? "a row further on"),
+      element("td", "value", placeOf(file ?? "", line)), element("td", "", `${kind}: ${reason}`), element("td", "value", text ?? ""));
+  update(byId("rejects").querySelector("tbody"), rejects.map(row));
+}
+
+function follow() {
   results?.stop();
-  results = new Results(name, headers);
-  for (const button of byId("choices").children) button.ariaPressed = button.textContent === name;
+  results = new Results(chosen, headers());
+  tabs.say(true);
+}
+
+function followIfAllowed() {
+  if (tabs.mayFollow && chosen !== null && (results?.name !== chosen || results.hasEnded)) follow();
+  if (tabs.mayFollow || !results) return;
+  results.stop();
+  results = undefined;
+  tabs.say(false);
+}
+
+function choose(name) {
+  chosen = name;
+  history.replaceState(null, "", `#${new URLSearchParams({ output: name })}`);
+  follow();
+  offerOutputs();
 }
 
 /** The buttons stay as they are if the names do, so that they keep the focus. */
-function offerOutputs(names) {
-  const buttons = [...byId("choices").children];
-  const areSame = JSON.stringify(buttons.map((button) => button.textContent)) === JSON.stringify(names);
-  if (!areSame) {
-    byId("choices").replaceChildren(...names.map((name) => Object.assign(element("button", "", name), { onclick: () => follow(name) })));
-    byId("choices").hidden = names.length < 2;
+function offerOutputs() {
+  const names = Object.keys(outputs);
+  if (!names.includes(chosen)) chosen = names[0];
+  const { children } = byId("choices");
+  if (JSON.stringify([...children].map((button) => button.textContent)) !== JSON.stringify(names)) {
+    byId("choices").replaceChildren(...names.map((name) => Object.assign(element("button", "", name), { onclick: () => choose(name) })));
   }
-  if (!areSame || results.hasEnded) follow(names.includes(results?.name) ? results.name : names[0]);
+  byId("choices").hidden = names.length < 2;
+  for (const button of children) button.ariaPressed = button.textContent === chosen;
 }
 
-function resultsNote(count) {
+function resultsNote() {
+  if (!results) return tabs.mayFollow ? "Connecting…" : "Other tabs are following this server's results. Close one to see them here.";
   if (!results.isFollowing) return "Connecting…";
   if (results.isFull) return "There are too many to follow them all. These are the latest.";
-  if (count > MOST_SHOWN) return `These are the latest ${MOST_SHOWN}.`;
-  return count === 0 ? "None at present." : "";
+  if (results.open.size > MOST_SHOWN) return `These are the latest ${MOST_SHOWN}.`;
+  if (results.open.size + results.finished.length > 0) return "";
+  const earlier = outputs[chosen].events;
+  return earlier === 0 ? "None yet." : `It has given ${countOf(earlier, "result")}. The next will show here.`;
 }
 
+/** The open results if there are any, and otherwise the latest. */
 function showResults() {
-  if (!results) return;
-  const all = [...results.rows.values()];
-  const shown = all.slice(-MOST_SHOWN).reverse();
+  if (!(chosen in outputs) || hasSelection(byId("results"))) return;
+  const open = [...(results?.open.values() ?? [])];
+  const shown = (open.length > 0 ? open : (results?.finished ?? [])).slice(-MOST_SHOWN).reverse();
   const names = Object.keys(shown[0]?.row ?? {});
-  const count = all.reduce((sum, { copies }) => sum + copies, 0);
-  const content = JSON.stringify([results.name, results.isFollowing, count, shown]);
-  // Redrawing would undo a selection of text.
-  if (content === showResults.content) return;
-  showResults.content = content;
-  const title = results.hasEdges ? `${countOf(count, "open result")} of ` : "Latest results of ";
-  byId("results-title").textContent = title + results.name;
-  byId("results").tHead.replaceChildren(element("tr", "", ...names.map((name) => element("th", "", name))));
+  const count = open.reduce((sum, { copies }) => sum + copies, 0);
+  setText(byId("results-title"), `${count > 0 ? countOf(count, "open result") : "Latest finished results"} of ${chosen}`);
+  update(byId("results").tHead, [element("tr", "", ...names.map((name) => element("th", "", name)))]);
   const line = ({ row, copies }) =>
     element("tr", "", ...names.map((name) => element("td", row[name] === null ? "value soft" : "value", valueText(row[name]))),
       ...(copies > 1 ? [element("td", "soft", `× ${copies}`)] : []));
-  byId("results").tBodies[0].replaceChildren(...shown.map(line));
-  byId("results-note").textContent = resultsNote(all.length);
+  update(byId("results").tBodies[0], shown.map(line));
+  setText(byId("results-note"), resultsNote());
   byId("results-note").hidden = byId("results-note").textContent === "";
 }
 
 function showStatus(status) {
   const summary = [`up ${lengthText(Math.max(status.uptime_seconds, 1))}`, `state ${sizeText(status.state_bytes)}`];
   const problemsOf = (name) => status.problems.filter(({ output }) => output === name);
+  if (status.bad_rows > 0) summary.push(`${countOf(status.bad_rows, "row")} skipped further on`);
   summary.push(...problemsOf(null).map(({ reason }) => reason));
   if (status.checkpoints) summary.push(countOf(status.checkpoints.count, "checkpoint"));
-  byId("version").textContent = status.version;
-  byId("summary").textContent = summary.join(" · ");
+  setText(byId("version"), status.version);
+  setText(byId("summary"), summary.join(" · "));
   showFigures("inputs", status.inputs, rejectsCell, inputStatus);
   showFigures("outputs", status.outputs, (output) => numberCell(number(output.subscribers ?? 0)),
     (output, name) => outputStatus(output, problemsOf(name)));
-  offerOutputs(Object.keys(status.outputs));
+  showRejects(status.rejects);
+  outputs = status.outputs;
+  offerOutputs();
 }
 
 function showLink(className, text, isStale = true) {
-  if (byId("link").textContent !== text) Object.assign(byId("link"), { className, textContent: text });
+  byId("link").className = className;
+  setText(byId("link"), text);
   byId("main").classList.toggle("stale", isStale);
 }
 
 function askForToken() {
-  showLink("warn", headers.Authorization ? "That token is wrong" : "Locked");
+  showLink("warn", token === null ? "Locked" : "That token is wrong");
   byId("main").hidden = true;
   byId("login").hidden = false;
   byId("token").select();
 }
 
 async function poll() {
+  if (!tabs.mayFollow) followIfAllowed();
   try {
-    const reply = await fetch("status", { headers, signal: AbortSignal.timeout(5000) });
+    const reply = await fetch("status", { headers: headers(), signal: AbortSignal.timeout(5000) });
     if (reply.status === 401) return askForToken();
     const status = parseExactly(await reply.text());
     showStatus(status);
+    followIfAllowed();
     showLink(status.healthy ? "good" : "bad", status.healthy ? "Live" : "Results are being lost or held", false);
     byId("main").hidden = false;
   } catch {
@@ -158,9 +193,11 @@ async function poll() {
 
 byId("login").addEventListener("submit", (submit) => {
   submit.preventDefault();
-  headers = { Authorization: `Bearer ${byId("token").value.trim().replace(/[^!-~]/g, "?")}` };
+  token = byId("token").value.trim().replace(/[^!-~]/g, "?");
+  sessionStorage.setItem("token", token);
   byId("login").hidden = true;
   poll();
 });
+document.addEventListener("visibilitychange", () => document.hidden && followIfAllowed());
 setInterval(showResults, 250);
 poll();

@@ -40,23 +40,30 @@ function prepare(canvas, width, height) {
   return pen;
 }
 
+const graphemes = new Intl.Segmenter();
+
+/** The text up to the character in which that position lies. */
+const before = (text, position) => text.slice(0, graphemes.segment(text).containing(position)?.index);
+
 function fittedText(pen, text, x, y, room) {
-  let part = text.slice(0, room / 4);
-  while (part && pen.measureText(`${part}…`).width > room) part = part.slice(0, Math.floor(part.length * 0.9));
-  if (text.length < room && pen.measureText(text).width <= room) pen.fillText(text, x, y);
-  else if (part.length > 3) pen.fillText(`${part}…`, x, y);
+  if (text.length < room && pen.measureText(text).width <= room) return pen.fillText(text, x, y);
+  let part = before(text, Math.max(room / 4, 0));
+  while (part && pen.measureText(`${part}…`).width > room) part = before(part, part.length * 0.9);
+  if (part.length > 3) pen.fillText(`${part}…`, x, y);
 }
 
+/** A caption that has no room beside the labels stands above them. */
 export function paintAxis(canvas, sight, marks, caption) {
   const pen = prepare(canvas, sight.width, 34);
+  const isNarrow = pen.measureText(caption).width > sight.left - 36;
   pen.fillStyle = colour("soft");
   pen.textAlign = "left";
-  fittedText(pen, caption, 14, 16, sight.left - 36);
+  pen.fillText(caption, 14, isNarrow ? 8 : 16);
   pen.textAlign = "center";
   for (const { offset, label } of marks) {
     const x = Math.round(sight.x(offset));
     pen.fillRect(x, 27, 1, 7);
-    pen.fillText(label, Math.min(x, sight.width - pen.measureText(label).width / 2 - 4), 16);
+    pen.fillText(label, Math.min(x, sight.width - pen.measureText(label).width / 2 - 4), isNarrow ? 21 : 16);
   }
 }
 
@@ -180,6 +187,16 @@ function paintKeys(pen, lane, sight) {
   }
 }
 
+/** Shades the time after the last event that the lane holds, if it has more. */
+function paintUndrawn(pen, lane, sight, height) {
+  if (lane.lastDrawn === undefined) return;
+  const x = Math.max(sight.x(lane.starts[lane.lastDrawn]), sight.left);
+  pen.fillStyle = colour("warn-back");
+  pen.fillRect(x, 0, sight.width - x, height);
+  pen.fillStyle = colour("warn");
+  fittedText(pen, "later events are not drawn", x + 6, 7, sight.width - x - 20);
+}
+
 /** Where an event is, within its lane's canvas. */
 export function boxOf(lane, event, sight) {
   const x = Math.max(sight.x(lane.starts[event]), sight.left);
@@ -198,6 +215,7 @@ export function paintLane(canvas, lane, sight, { marks, showsCtis, chosen }) {
   pen.rect(sight.left, 0, sight.pixels, height);
   pen.clip();
   pen.lineWidth = 2;
+  paintUndrawn(pen, lane, sight, height);
   (trackHeight(lane) < 4 ? paintDensity : paintBars)(pen, lane, sight);
   paintStrips(pen, lane, sight, showsCtis);
   if (chosen !== undefined) {

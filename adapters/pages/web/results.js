@@ -1,4 +1,4 @@
-// Follows one output's events, and keeps its open results.
+// Follows one output's events, and keeps its open and its latest finished results.
 
 const MOST_OPEN = 100000;
 export const MOST_SHOWN = 200;
@@ -10,9 +10,10 @@ export function parseExactly(text) {
 }
 
 export class Results {
-  /** By their text, with the number of copies. If the output sends no edges, its latest results. */
-  rows = new Map();
-  hasEdges = true;
+  /** By their text, with the number of copies. */
+  open = new Map();
+  /** Those that have ended, or that came whole. */
+  finished = [];
   isFull = false;
   isFollowing = false;
   #stop = new AbortController();
@@ -44,14 +45,36 @@ export class Results {
 
   #take({ $edge: edge, $cti: cti, ...row }) {
     if (cti !== undefined) return;
-    this.hasEdges = edge !== undefined;
-    if (this.hasEdges) delete row.end;
-    const key = JSON.stringify(row);
-    const copies = (this.rows.get(key)?.copies ?? 0) + (edge === "end" ? -1 : 1);
-    if (copies > 0) this.rows.set(key, { row, copies });
-    else this.rows.delete(key);
-    if (this.rows.size <= (this.hasEdges ? MOST_OPEN : MOST_SHOWN)) return;
-    this.rows.delete(this.rows.keys().next().value);
-    this.isFull = this.hasEdges;
+    if (edge !== "start" && this.finished.push({ row, copies: 1 }) > MOST_SHOWN) this.finished.shift();
+    if (edge === undefined) return;
+    const key = JSON.stringify({ ...row, end: undefined });
+    const known = this.open.get(key) ?? { row, copies: 0 };
+    known.copies += edge === "end" ? -1 : 1;
+    if (known.copies > 0) this.open.set(key, known);
+    else this.open.delete(key);
+    if (this.open.size <= MOST_OPEN) return;
+    this.open.delete(this.open.keys().next().value);
+    this.isFull = true;
+  }
+}
+
+/** A browser makes six connections to a server, so only the four latest tabs may hold one. */
+export class Tabs {
+  #own = Math.random();
+  #later = new Set();
+  #channel = new BroadcastChannel("following");
+
+  constructor() {
+    this.#channel.onmessage = ({ data: [tab, follows] }) => (follows ? this.#later.add(tab) : this.#later.delete(tab));
+    addEventListener("pagehide", () => this.say(false));
+  }
+
+  get mayFollow() {
+    return !document.hidden && this.#later.size < 4;
+  }
+
+  say(follows) {
+    if (follows) this.#later.clear();
+    this.#channel.postMessage([this.#own, follows]);
   }
 }

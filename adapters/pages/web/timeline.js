@@ -1,8 +1,8 @@
-import { byId, countOf, element, number } from "./dom.js";
+import { byId, countOf, element, number, placeOf } from "./dom.js";
 import { Lane, firstWhere } from "./lane.js";
 import { STRIP, Sight, boxOf, paintAxis, paintLane, trackHeight } from "./paint.js";
 import { Times } from "./times.js";
-import { factsOfEvent, factsOfReject, placeOf, showTip } from "./tip.js";
+import { factsOfEvent, factsOfReject, showTip } from "./tip.js";
 
 const run = JSON.parse(byId("run").textContent);
 const times = new Times(run.first, run.unit);
@@ -13,7 +13,7 @@ let chosen = {}; // A panel, and one of its events.
 let isPaintDue = false;
 
 function addPanel(data) {
-  const panel = { lane: new Lane(data, times), canvas: element("canvas"), count: element("span", "soft") };
+  const panel = { lane: new Lane(data, times, length), canvas: element("canvas"), count: element("span", "soft") };
   const { canvas } = panel;
   canvas.tabIndex = 0;
   canvas.role = "application";
@@ -22,7 +22,7 @@ function addPanel(data) {
   byId("chart").append(element("section", `lane ${data.kind}`, heading, canvas));
   followPointer(panel);
   canvas.addEventListener("keydown", (key) => onLaneKey(panel, key));
-  canvas.addEventListener("blur", () => choose());
+  canvas.addEventListener("blur", () => chosen.panel === panel && choose());
   return panel;
 }
 
@@ -71,15 +71,23 @@ function choose(panel, event) {
   if (!panel) showTip();
 }
 
+function countText(lane) {
+  const { events, starts } = lane.data;
+  const isWhole = lane.lastDrawn === undefined;
+  const part = lane.shown.length === lane.all.length ? "" : `${number(lane.shown.length)} of `;
+  const drawn = isWhole ? "" : `the first ${number(lane.all.length)} of `;
+  const reach = isWhole ? "" : `, up to ${times.text(starts[lane.lastDrawn], "always")}`;
+  return part + drawn + countOf(events, "event") + reach + (lane.canTell ? "" : " · not filtered, as it has no such column");
+}
+
 function setFilter(text) {
   byId("filter").value = text;
   choose();
+  const isRead = (name) => panels.some(({ lane }) => lane.hasColumn(name));
   for (const { lane, count } of panels) {
-    lane.filter(text);
-    const { events, rejected } = lane.data;
-    const part = lane.shown.length === events ? "" : `${number(lane.shown.length)} of `;
-    count.replaceChildren(part + countOf(events, "event"));
-    if (rejected > 0) count.append(" · ", element("span", "bad", `${number(rejected)} rejected`));
+    lane.filter(text, isRead);
+    count.replaceChildren(countText(lane));
+    if (lane.data.rejected > 0) count.append(" · ", element("span", "bad", `${number(lane.data.rejected)} rejected`));
   }
   repaint();
 }
@@ -103,29 +111,44 @@ function factsAt(panel, x, y) {
   return isOnCti ? [["CTI", times.text(lane.data.ctis[near(lane.ctis)])]] : undefined;
 }
 
+/** A finger cannot hover, so its first tap shows an event, and its second filters by it. */
+function onClick(panel, pointer) {
+  const before = chosen;
+  const facts = factsAt(panel, pointer.offsetX, pointer.offsetY);
+  const isNew = before.panel !== panel || before.event !== chosen.event || chosen.event === undefined;
+  if (pointer.pointerType === "touch" && isNew) showTip(facts, pointer.clientX, pointer.clientY);
+  else if (facts) toggleFilter();
+}
+
 function followPointer(panel) {
   const { canvas } = panel;
-  let drag;
+  const down = new Map(); // Where each pointer that is down has last been.
+  let hasMoved = false;
   canvas.addEventListener("pointerdown", (pointer) => {
-    drag = { x: pointer.clientX, hasMoved: false };
+    hasMoved = down.set(pointer.pointerId, pointer.offsetX).size > 1;
     canvas.setPointerCapture(pointer.pointerId);
   });
-  canvas.addEventListener("pointermove", (pointer) => {
-    byId("cursor").hidden = pointer.offsetX < sight.left;
-    byId("cursor").style.left = `${pointer.offsetX}px`;
-    if (!drag) showTip(factsAt(panel, pointer.offsetX, pointer.offsetY), pointer.clientX, pointer.clientY);
-    if (!drag || (!drag.hasMoved && Math.abs(pointer.clientX - drag.x) < 4)) return;
+  canvas.addEventListener("pointermove", ({ pointerId, offsetX, offsetY, clientX, clientY }) => {
+    byId("cursor").hidden = offsetX < sight.left;
+    byId("cursor").style.left = `${offsetX}px`;
+    const last = down.get(pointerId);
+    if (last === undefined) return showTip(factsAt(panel, offsetX, offsetY), clientX, clientY);
+    hasMoved ||= Math.abs(offsetX - last) >= 4;
+    if (!hasMoved) return;
     choose();
-    pan((drag.x - pointer.clientX) / sight.pixels);
-    drag = { x: pointer.clientX, hasMoved: true };
+    const other = [...down].find(([id]) => id !== pointerId)?.[1];
+    const reach = (x) => Math.max(Math.abs(x - other), 20);
+    if (other === undefined) pan((last - offsetX) / sight.pixels);
+    else zoom(reach(offsetX) / reach(last), sight.offsetAt(other));
+    down.set(pointerId, offsetX);
   });
   canvas.addEventListener("pointerup", (pointer) => {
-    if (drag && !drag.hasMoved && factsAt(panel, pointer.offsetX, pointer.offsetY)) toggleFilter();
+    if (down.has(pointer.pointerId) && !hasMoved) onClick(panel, pointer);
   });
-  canvas.addEventListener("lostpointercapture", () => (drag = undefined));
-  canvas.addEventListener("pointerleave", () => {
+  canvas.addEventListener("lostpointercapture", (pointer) => down.delete(pointer.pointerId));
+  canvas.addEventListener("pointerleave", (pointer) => {
     byId("cursor").hidden = true;
-    choose();
+    if (pointer.pointerType !== "touch") choose();
   });
   canvas.addEventListener("wheel", onWheel, { passive: false });
 }
@@ -175,12 +198,16 @@ function onPageKey(key) {
 
 function listRejects() {
   const rejects = run.lanes.flatMap((lane) => lane.rejects);
-  const row = (reject) =>
-    element("tr", "", element("td", "value", placeOf(reject)), element("td", "", `${reject.fate}: ${reject.reason}`), element("td", "value", reject.text));
-  byId("rejects").hidden = rejects.length === 0;
-  byId("rejects").open = rejects.length <= 20;
-  byId("rejects").querySelector("summary").textContent = countOf(rejects.length, "rejected record");
-  for (const reject of rejects) byId("rejects").querySelector("tbody").append(row(reject));
+  const row = (place, what, text) => element("tr", "", element("td", "value", place), element("td", "", what), element("td", "value", text));
+  const rows = [
+    ...rejects.map(({ source, line, fate, reason, text }) => row(placeOf(source, line), `${fate}: ${reason}`, text)),
+    ...run.skipped_reasons.map((reason) => row("a row further on", `skipped: ${reason}`, "")),
+  ];
+  const further = run.skipped_rows > 0 ? `, and ${countOf(run.skipped_rows, "row")} skipped further on` : "";
+  byId("rejects").hidden = rows.length === 0;
+  byId("rejects").open = rows.length <= 20;
+  byId("rejects").querySelector("summary").textContent = countOf(rejects.length, "rejected record") + further;
+  for (const one of rows) byId("rejects").querySelector("tbody").append(one);
 }
 
 document.title = `${run.name} · Whilst timeline`;

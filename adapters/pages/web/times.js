@@ -60,14 +60,9 @@ export class Times {
     const steps = this.unit ? PLAIN_STEPS : CLOCK_STEPS;
     const fits = (step) => (step / (to - from)) * pixels >= 44 + 7 * this.label(floorTo(this.at(to), BigInt(step)) + BigInt(step), step).length;
     const step = steps.find(fits) ?? steps.at(-1);
-    const marks = [];
-    const last = this.at(to + step);
-    for (let time = floorTo(this.at(from), BigInt(step)); time <= last; time += BigInt(step)) {
-      const round = this.unit || step < 31 * DAY ? time : startOfMonth(time, step > 92 * DAY);
-      const offset = this.offset(round);
-      if (offset >= from && offset <= to) marks.push({ offset, label: this.label(round, step) });
-    }
-    return marks;
+    const [first, last] = [this.at(from), this.at(to)];
+    const all = this.unit || step < 31 * DAY ? multiples(first, last, BigInt(step)) : months(first, last, Math.round(step / (30.5 * DAY)));
+    return [...all].map((time) => ({ offset: this.offset(time), label: this.label(time, step) })).filter(({ offset }) => offset >= from);
   }
 
   label(time, step) {
@@ -79,7 +74,15 @@ export class Times {
   }
 }
 
-function startOfMonth(time, isOfYear) {
-  const date = new Date(Number(time / 1000000n));
-  return BigInt(Date.UTC(date.getUTCFullYear(), isOfYear ? 0 : date.getUTCMonth())) * 1000000n;
+function* multiples(first, last, step) {
+  for (let time = floorTo(first, step); time <= last; time += step) yield time;
+}
+
+/** The start of every so many months, counted from the year 0. */
+function* months(first, last, step) {
+  const monthOf = (time) => {
+    const date = new Date(Number(time / 1000000n));
+    return BigInt(12 * date.getUTCFullYear() + date.getUTCMonth());
+  };
+  for (const month of multiples(monthOf(first), monthOf(last), BigInt(step))) yield BigInt(Date.UTC(Number(month / 12n), Number(month % 12n))) * 1000000n;
 }

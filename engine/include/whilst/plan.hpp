@@ -34,7 +34,8 @@ struct Warning {
   enum class Kind : std::uint8_t {
     growing_state,  ///< It matters only where the inputs go on and on.
     doubtful_result,
-    may_stall,  ///< Results wait for as long as an input is quiet.
+    may_stall,   ///< Results wait for as long as an input is quiet.
+    keeps_keys,  ///< As `growing_state`, but only if ever new keys come.
   };
 
   Kind kind;

@@ -28,6 +28,8 @@ struct Hooks {
   Journal* journal = nullptr;
   Trace* trace = nullptr;
   Profile* profile = nullptr;
+  /// Whether passing the memory limit ends only the outputs that are to blame.
+  bool suspends_outputs = false;
 };
 }  // namespace detail
 

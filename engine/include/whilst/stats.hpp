@@ -35,6 +35,8 @@ struct OutputStats {
   std::vector<std::string> waiting_for{};
   /// In the `edge` shape: the results whose starts have been given, and whose ends have not.
   std::size_t open = 0;
+  /// Why a server has stopped computing it, if it has.
+  std::string suspended{};
 };
 
 struct Stats {

@@ -74,6 +74,11 @@ inline Window session(Length gap) { return {"session", detail::lengths(gap)}; }
 /// At each start, the group's latest `count` events.
 inline Window last_n(std::int64_t count) { return {"last_n", {{"", count}}}; }
 
+/// The same, but a group is forgotten once it has had no event for `within`.
+inline Window last_n(std::int64_t count, Length within) {
+  return {"last_n", {{"", count}, {"within", detail::to_expr(within)}}};
+}
+
 /// All of a group's events, once the input ends.
 inline Window overall() { return {"overall"}; }
 
@@ -192,6 +197,8 @@ struct LagOptions {
   Row partition_by{};
   /// Among equal starts.
   Row order_by{};
+  /// A key is forgotten once it has had no event for so long.
+  std::optional<Length> within{};
 };
 
 namespace detail {

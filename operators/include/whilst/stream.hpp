@@ -162,6 +162,12 @@ class Stream {
     return apply_with("latest", key, order_by);
   }
 
+  /// The same, but for at most `within`, after which the key is forgotten.
+  template <class Key = detail::NoKey, class Order = detail::NoKey>
+  Stream latest_within(Length within, const Key& key = {}, const Order& order_by = {}) const {
+    return apply_with("latest", key, order_by, {{"within", detail::to_expr(within)}});
+  }
+
   /// For each distinct row, the maximal intervals during which a copy is live.
   Stream distinct() const { return apply("distinct"); }
   /// The same for each n, while at least n copies are.
@@ -252,9 +258,10 @@ class Stream {
   }
 
   template <class Selector, class Order>
-  Stream apply_with(std::string_view name, const Selector& selector, const Order& order_by) const {
+  Stream apply_with(std::string_view name, const Selector& selector, const Order& order_by,
+                    const Row& options = {}) const {
     return Stream(stream_.apply(name, [&](const Row& row) {
-      Row arguments;
+      Row arguments = options;
       for (const Row::Item& item : detail::untyped_key<T>(selector)(row))
         arguments.add("", item.value);
       return detail::ordered_by(arguments, detail::untyped_key<T>(order_by)(row));

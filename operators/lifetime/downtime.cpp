@@ -1,0 +1,130 @@
+#include "operators/lifetime/downtime.hpp"
+
+#include <algorithm>
+
+#include "engine/graph/open_events.hpp"
+#include "engine/text/times.hpp"
+#include "operators/lifetime/lifetime_node.hpp"
+
+namespace whilst {
+namespace {
+
+class Unbroken : public Operator {
+ public:
+  void on_downtime(Time /*stop*/, Time /*restart*/) override { is_restarting_ = true; }
+
+  void on_batch(Port /*port*/, const Batch& batch, Output& out) override {
+    if (std::exchange(is_restarting_, false)) return;
+    id_ = batch.ids[0];
+    out.send(batch);
+  }
+
+  void on_closes(Port /*port*/, const Closes& closes, Output& out) override {
+    if (!is_restarting_) out.send(Closes{std::vector{id_}, closes.ends});
+  }
+
+  void save(SavedState& state) const override { state.put("id", id_); }
+  void restore(const SavedState& state) override { state.get("id", id_); }
+
+ private:
+  EventId id_ = kWhole;
+  bool is_restarting_ = false;
+};
+
+/// Its input is later than `observed()`, so it hears of a downtime before any event that starts in
+/// it.
+class Deferred : public Operator {
+ public:
+  Deferred(Time warm_up, std::size_t batch_size)
+      : warm_up_(warm_up), batch_size_(batch_size), open_(true, batch_size) {}
+
+  void on_downtime(Time stop, Time restart) override {
+    const Time end = add_clamped(restart, warm_up_);
+    if (!blind_.empty() && blind_.back().second >= stop) {
+      blind_.back().second = end;
+    } else {
+      blind_.emplace_back(stop, end);
+    }
+    const Batch held = std::exchange(open_, {true, batch_size_}).save().events();
+    if (!held.empty()) open_.hold(deferred(held));
+  }
+
+  void on_batch(Port /*port*/, const Batch& batch, Output& out) override {
+    blind_.empty() ? out.send(batch) : send_what_is_left(open_.hold(deferred(batch)), out);
+  }
+
+  void on_closes(Port /*port*/, const Closes& closes, Output& out) override {
+    send_what_is_left(open_.close(closes), out);
+    out.send(closes);
+  }
+
+  void on_cti(Port /*port*/, Time cti, Output& out) override {
+    std::erase_if(blind_, [&](const auto& period) { return period.second < cti; });
+    out.send(open_.release_before(cti));
+    out.advance(cti);
+  }
+
+  void save(SavedState& state) const override {
+    state.put("blind", blind_);
+    state.add("open", open_.save());
+  }
+
+  void restore(const SavedState& state) override {
+    state.get("blind", blind_);
+    open_.restore(state.table("open"));
+  }
+
+  std::size_t state_bytes() const override { return open_.bytes(); }
+
+ private:
+  Batch deferred(Batch batch) const {
+    Buffer<Time> starts(batch.size());
+    std::ranges::transform(batch.starts, starts.data(), [&](Time start) {
+      for (const auto& [from, until] : blind_) {
+        if (from <= start && start < until) return until;
+      }
+      return start;
+    });
+    batch.starts = starts.share();
+    return batch;
+  }
+
+  static void send_what_is_left(const Batch& whole, Output& out) {
+    out.send(whole.gather(rows_where(
+        whole.size(), [&](RowIndex row) { return whole.starts[row] < whole.ends[row]; })));
+  }
+
+  Time warm_up_;
+  std::size_t batch_size_;
+  /// The periods in which nothing may start. They are apart, and in order.
+  std::vector<std::pair<Time, Time>> blind_;
+  OpenEvents open_;
+};
+
+}  // namespace
+
+NodePtr make_unbroken(const NodePtr& observed) {
+  return make_lifetime_node(observed, {.name = "unbroken",
+                                       .detail = "across restarts",
+                                       .lookback = {.kind = Lookback::Kind::nothing},
+                                       .make = [](const LifetimeColumns& /*columns*/,
+                                                  const OperatorContext& /*context*/) {
+                                         return std::make_unique<Unbroken>();
+                                       }});
+}
+
+NodePtr make_deferred(const NodePtr& input, Time warm_up) {
+  const auto sources = [](Bounds result) {
+    return Bounds{{kAlways, result.starts.last}, result.ends};
+  };
+  return make_lifetime_node(
+      input, {.name = "deferred",
+              .detail = fmt::format("until {} after a restart", format_duration(warm_up)),
+              .pace = LifetimeOperator::Pace::by_cti,
+              .lookback = {.sources = sources, .is_implied = true},
+              .make = [=](const LifetimeColumns& /*columns*/, const OperatorContext& context) {
+                return std::make_unique<Deferred>(warm_up, context.batch_size);
+              }});
+}
+
+}  // namespace whilst
