@@ -16,7 +16,8 @@ whilst_embed_page(whilst_server live dom results live)
 target_include_directories(whilst_server SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(whilst_server
   PUBLIC whilst::adapters
-  PRIVATE OpenSSL::SSL CURL::libcurl nlohmann_json::nlohmann_json ${RE2_LIBRARY})
+  PRIVATE OpenSSL::SSL nlohmann_json::nlohmann_json ${RE2_LIBRARY} ${CMAKE_DL_LIBS})
+whilst_use_headers(whilst_server CURL::libcurl)
 
 # The C API is a shared library with all of the engine inside, and so is the bridge to Java.
 add_library(whilst_c_calls OBJECT EXCLUDE_FROM_ALL ${c_sources})

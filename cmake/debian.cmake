@@ -9,7 +9,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 
 # The shared libraries are found from the program itself.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 (>= 7.87), tzdata")
 # The authorities are for webhooks, and the rest for linking with the static libraries.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, libcctz-dev, libfmt-dev, libhwy-dev, \
 libre2-dev, libsimdjson-dev, libutf8proc-dev, libzstd-dev, zlib1g-dev")

@@ -60,6 +60,8 @@ class Decoder {
   std::optional<std::string> column_if_all_missing(const TextRecord& record) const;
   TimeKind time_kind() const { return options_.times.kind; }
 
+  /// Nothing may be unsent.
+  void keep_text(bool keeps) { options_.keep_text = keeps; }
   std::size_t unsent() const { return events_.size(); }
   void send();
 

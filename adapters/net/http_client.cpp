@@ -1,8 +1,10 @@
 #include "adapters/net/http_client.hpp"
 
 #include <curl/curl.h>
+#include <dlfcn.h>
 
 #include <array>
+#include <whilst/error.hpp>
 
 namespace whilst::net {
 namespace {
@@ -14,13 +16,48 @@ constexpr std::size_t kLongBodyBytes = std::size_t{32} * 1024;
 constexpr long kMillisecondsToWaitForContinue = 250;
 constexpr std::size_t kMostAnswerBytes = std::size_t{64} * 1024;
 
-using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
+template <class Function>
+Function* load(const char* name) {
+  static void* const library = ::dlopen("libcurl.so.4", RTLD_NOW);
+  void* found = library == nullptr ? nullptr : ::dlsym(library, name);
+  if (found == nullptr) throw RunError("a webhook needs libcurl; install the package libcurl4");
+  return reinterpret_cast<Function*>(found);
+}
+
+/// libcurl brings in some twenty other libraries. Linked to the program, they would add 8 ms and
+/// 5 MiB to every run, so it is loaded for the first webhook.
+struct Curl {
+#define WHILST_LOAD(name) decltype(&curl_##name) name = load<decltype(curl_##name)>("curl_" #name)
+  WHILST_LOAD(easy_cleanup);
+  WHILST_LOAD(easy_getinfo);
+  WHILST_LOAD(easy_init);
+  WHILST_LOAD(easy_setopt);
+  WHILST_LOAD(easy_strerror);
+  WHILST_LOAD(multi_add_handle);
+  WHILST_LOAD(multi_cleanup);
+  WHILST_LOAD(multi_info_read);
+  WHILST_LOAD(multi_init);
+  WHILST_LOAD(multi_perform);
+  WHILST_LOAD(multi_poll);
+  WHILST_LOAD(multi_remove_handle);
+  WHILST_LOAD(slist_append);
+  WHILST_LOAD(slist_free_all);
+#undef WHILST_LOAD
+};
+
+const Curl& libcurl() {
+  static const Curl functions;
+  return functions;
+}
+
+using HeaderList = std::unique_ptr<curl_slist, decltype(Curl::slist_free_all)>;
 
 HeaderList header_list(const HttpClient::Headers& headers) {
   curl_slist* list = nullptr;
   for (const auto& [name, value] : headers)
-    list = curl_slist_append(list, (value.empty() ? name + ';' : name + ": " += value).c_str());
-  return {list, curl_slist_free_all};
+    list =
+        libcurl().slist_append(list, (value.empty() ? name + ';' : name + ": " += value).c_str());
+  return {list, libcurl().slist_free_all};
 }
 
 /// Ends the transfer once the answer is too long to be of interest.
@@ -33,31 +70,32 @@ std::size_t keep_answer(char* bytes, std::size_t /*one*/, std::size_t count, voi
 
 struct HttpClient::Handles {
   std::array<char, CURL_ERROR_SIZE> error{};
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy{curl_easy_init(), curl_easy_cleanup};
-  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi{curl_multi_init(),
-                                                              curl_multi_cleanup};
+  std::unique_ptr<CURL, decltype(Curl::easy_cleanup)> easy{libcurl().easy_init(),
+                                                           libcurl().easy_cleanup};
+  std::unique_ptr<CURLM, decltype(Curl::multi_cleanup)> multi{libcurl().multi_init(),
+                                                              libcurl().multi_cleanup};
 
   template <class Value>
   void set(CURLoption option, Value value) const {
-    curl_easy_setopt(easy.get(), option, value);
+    libcurl().easy_setopt(easy.get(), option, value);
   }
 
   template <class Value>
   Value get(CURLINFO info) const {
     Value value{};
-    curl_easy_getinfo(easy.get(), info, &value);
+    libcurl().easy_getinfo(easy.get(), info, &value);
     return value;
   }
 
   /// Nothing if it was given up.
   std::optional<CURLcode> perform(const std::function<bool()>& gives_up) const {
-    curl_multi_add_handle(multi.get(), easy.get());
+    libcurl().multi_add_handle(multi.get(), easy.get());
     int count = 0;
-    while (curl_multi_perform(multi.get(), &count) == CURLM_OK && count > 0 && !gives_up())
-      curl_multi_poll(multi.get(), nullptr, 0, kPollMilliseconds, nullptr);
-    const CURLMsg* end = curl_multi_info_read(multi.get(), &count);
+    while (libcurl().multi_perform(multi.get(), &count) == CURLM_OK && count > 0 && !gives_up())
+      libcurl().multi_poll(multi.get(), nullptr, 0, kPollMilliseconds, nullptr);
+    const CURLMsg* end = libcurl().multi_info_read(multi.get(), &count);
     const auto result = end == nullptr ? std::nullopt : std::optional(end->data.result);
-    curl_multi_remove_handle(multi.get(), easy.get());
+    libcurl().multi_remove_handle(multi.get(), easy.get());
     return result;
   }
 };
@@ -101,7 +139,8 @@ std::optional<HttpAnswer> HttpClient::post(Headers headers, std::string_view bod
     return answer;
   }
   if (!result) return std::nullopt;
-  return HttpAnswer{.text = curl.error[0] != 0 ? curl.error.data() : curl_easy_strerror(*result)};
+  return HttpAnswer{.text =
+                        curl.error[0] != 0 ? curl.error.data() : libcurl().easy_strerror(*result)};
 }
 
 }  // namespace whilst::net

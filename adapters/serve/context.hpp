@@ -30,6 +30,8 @@ struct Context {
   std::size_t most_connections;
   /// Whether rejects need their original text.
   bool keeps_text;
+  /// Whether /status would show it, if they have it.
+  bool shows_rejects;
   /// For the query's thread: sends on the results that the outputs have collected.
   std::function<void()> flush_outputs;
   /// Set before any thread starts.

@@ -14,6 +14,7 @@ namespace {
 constexpr const char* kTooLong = "the record is longer than the limit of 1 MiB";
 /// Of a record that is too long, a reject keeps so much.
 constexpr std::size_t kKeptBytes = 1024;
+constexpr std::size_t kFlatOutBytes = std::size_t{32} * 1024;
 
 }  // namespace
 
@@ -51,6 +52,9 @@ std::string_view RecordStream::mend(std::string_view text, bool is_last) {
 }
 
 void RecordStream::take(std::string_view text) {
+  // Copying each record's text would slow a sender that is going flat out by a quarter.
+  const bool is_flat_out = text.size() > kFlatOutBytes;
+  decoder_.keep_text(context_.keeps_text || (context_.shows_rejects && !is_flat_out));
   const bool was_long = buffer_.unread().size() > kMostLineBytes / 16;
   buffer_.append(mend(skip_long_line(text), false));
   parse();

@@ -39,7 +39,8 @@ Server::Server(SourceText script, const Bindings& bindings, ServerOptions option
                replaced_bytes_,
                options_.access,
                options_.most_connections,
-               options_.rejects || options_.http,
+               options_.rejects.has_value(),
+               options_.http.has_value(),
                [this] { flush_outputs(); }},
       endpoints_(context_, script_, options_,
                  [this] {
@@ -109,9 +110,10 @@ bool Server::start(FileSource& source) {
   for (const auto& [file, part] : taken.files) {
     if (taken.files.size() > 1) earlier.add(file, part.records);
   }
-  source.start(use, std::move(producer),
-               {options_.batch_size, context_.keeps_text, keeper_.is_recording(),
-                std::move(earlier), !goes_on});
+  source.start(
+      use, std::move(producer),
+      {options_.batch_size, context_.keeps_text || (context_.shows_rejects && source.is_pipe()),
+       keeper_.is_recording(), std::move(earlier), !goes_on});
   return true;
 }
 

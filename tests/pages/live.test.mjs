@@ -97,7 +97,7 @@ await test("it shows rejects and finished results, keeps a selection, and fits 8
   await shows("#results-note", /None yet/);
   await server.post("hosts", [{ time: at(1), host: "brief" }, { $cti: at(3) }, { time: at(0), host: hostile }]);
   await server.post("maintenance", [{ $cti: at(3) }]);
-  await shows("#rejects tbody", /hosts 127\.0\.0\.1:\d+:3 late: .* before the CTI .*<img src=x/);
+  await shows("#rejects tbody", /hosts 127\.0\.0\.1:\d+:3 a late event.* before the CTI .*<img src=x/);
   await shows("#results tbody", /10:01:00\.000000001Z brief/);
   await browser.photograph("live-narrow");
   const overflows = () => [...document.querySelectorAll(".figures, .figures td")].some((node) => node.scrollWidth > (node.rows ? node.parentNode : node).clientWidth);

@@ -80,9 +80,9 @@ function showFigures(id, parts, extraCell, statusOf) {
 function showRejects(rejects) {
   byId("rejects").hidden = rejects.length === 0;
   if (hasSelection(byId("rejects"))) return;
-  const row = ({ time, input, file, line, kind, reason, text }) =>
+  const row = ({ time, input, file, line, reason, text }) =>
     element("tr", "", element("td", "whole", `${time.slice(0, 19)}Z`), element("td", "", input ?? "a row further on"),
-      element("td", "value", placeOf(file ?? "", line)), element("td", "", `${kind}: ${reason}`), element("td", "value", text ?? ""));
+      element("td", "value sender", placeOf(file ?? "", line)), element("td", "", reason), element("td", "value", text ?? ""));
   update(byId("rejects").querySelector("tbody"), rejects.map(row));
 }
 

@@ -194,7 +194,7 @@ function paintUndrawn(pen, lane, sight, height) {
   pen.fillStyle = colour("warn-back");
   pen.fillRect(x, 0, sight.width - x, height);
   pen.fillStyle = colour("warn");
-  fittedText(pen, "later events are not drawn", x + 6, 7, sight.width - x - 20);
+  fittedText(pen, "not drawn", x + 6, 7, sight.width - x - 20);
 }
 
 /** Where an event is, within its lane's canvas. */
