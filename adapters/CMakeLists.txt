@@ -1,4 +1,5 @@
-file(GLOB server_sources CONFIGURE_DEPENDS net/*.cpp serve/*.cpp)
+file(GLOB server_sources CONFIGURE_DEPENDS net/*.cpp live/*.cpp state/*.cpp server/*.cpp
+  connectors/*.cpp connectors/follow/*.cpp connectors/reload/*.cpp connectors/socket/*.cpp connectors/webhook/*.cpp)
 file(GLOB c_sources CONFIGURE_DEPENDS c/*.cpp hosted/*.cpp)
 whilst_add_layer(adapters ${server_sources} ${c_sources} ${CMAKE_CURRENT_SOURCE_DIR}/flink/bridge.cpp)
 target_link_libraries(whilst_adapters

@@ -4,7 +4,7 @@
 
 #include "operators/aggregate/accumulator.hpp"
 #include "operators/aggregate/aggregate_node.hpp"
-#include "operators/builder/stream_function.hpp"
+#include "operators/rows/stream_function.hpp"
 
 namespace whilst {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "adapters/codegen/codegen.hpp"
-#include "adapters/files/input_file.hpp"
 #include "adapters/formats/json/json_fault.hpp"
 #include "adapters/formats/json/json_rows.hpp"
+#include "adapters/io/input_file.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::codegen {

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "adapters/codegen/codegen.hpp"
-#include "adapters/files/descriptor.hpp"
 #include "adapters/formats/wire.hpp"
+#include "adapters/io/descriptor.hpp"
 #include "engine/text/json.hpp"
 #include "engine/text/wording.hpp"
 

@@ -4,9 +4,9 @@
 #include <filesystem>
 
 #include "adapters/codegen/codegen.hpp"
-#include "adapters/files/descriptor.hpp"
-#include "adapters/files/file_options.hpp"
 #include "adapters/formats/json/json_path.hpp"
+#include "adapters/formats/registry.hpp"
+#include "adapters/io/descriptor.hpp"
 
 namespace whilst::codegen {
 namespace {

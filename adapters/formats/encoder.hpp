@@ -7,7 +7,7 @@
 #include <whilst/events.hpp>
 #include <whilst/options.hpp>
 
-#include "adapters/formats/record_parser.hpp"
+#include "adapters/formats/records/record_parser.hpp"
 #include "engine/time/calendar.hpp"
 
 namespace whilst {
@@ -57,25 +57,6 @@ class Encoder {
   /// After the last record.
   virtual void finish(Buffer<char>& text) { flush(text); }
 };
-
-struct CsvStyle {
-  char delimiter = ',';
-  bool header = true;
-  /// Whether a string that a spreadsheet would run as a formula gets a leading apostrophe.
-  bool escape_formulas = true;
-};
-
-/// The one array of a JSON document, which several outputs may write to.
-struct JsonArray {
-  std::size_t writers = 0;
-  bool is_empty = true;
-};
-
-std::unique_ptr<Encoder> make_jsonl_encoder(RecordLayout layout);
-std::unique_ptr<Encoder> make_json_encoder(RecordLayout layout, std::shared_ptr<JsonArray> array);
-std::unique_ptr<Encoder> make_csv_encoder(RecordLayout layout, CsvStyle style);
-/// For people. Columns are aligned over a page of rows at a time.
-std::unique_ptr<Encoder> make_table_encoder(RecordLayout layout);
 
 inline void append(Buffer<char>& text, std::string_view more) { text.append(more); }
 

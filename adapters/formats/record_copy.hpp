@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "adapters/formats/record_parser.hpp"
+#include "adapters/formats/records/record_parser.hpp"
 
 // A recording keeps a copy of each record that stands alone, with every field, so that another
 // query can decode it in its own way.

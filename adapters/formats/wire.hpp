@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "adapters/formats/record_parser.hpp"
+#include "adapters/formats/records/record_parser.hpp"
 #include "adapters/formats/values/cell_reader.hpp"
 #include "adapters/options/settings.hpp"
 

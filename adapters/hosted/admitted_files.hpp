@@ -1,8 +1,8 @@
 #pragma once
 
 #include "adapters/hosted/parcel.hpp"
-#include "engine/graph/ingress.hpp"
-#include "engine/graph/open_events.hpp"
+#include "engine/exec/ingress.hpp"
+#include "engine/exec/open_events.hpp"
 
 namespace whilst::hosted {
 

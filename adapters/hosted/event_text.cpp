@@ -1,5 +1,6 @@
 #include "adapters/hosted/event_text.hpp"
 
+#include "adapters/formats/json/json_encoders.hpp"
 #include "adapters/hosted/parcel.hpp"
 
 namespace whilst::hosted {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "adapters/files/feeder.hpp"
-#include "adapters/files/flags.hpp"
+#include "adapters/job/feeder.hpp"
+#include "adapters/job/flags.hpp"
 #include "adapters/sql/host_input.hpp"
 #include "engine/store/frames.hpp"
 #include "engine/store/pack.hpp"

@@ -3,9 +3,9 @@
 #include <deque>
 #include <map>
 
-#include "adapters/files/bindings.hpp"
-#include "adapters/files/file_source.hpp"
-#include "adapters/files/output_format.hpp"
+#include "adapters/connectors/file/file_source.hpp"
+#include "adapters/formats/output_format.hpp"
+#include "adapters/job/bindings.hpp"
 #include "engine/plan/division.hpp"
 
 // A script that another system hosts, through the C API: it moves the events, and keeps the state.

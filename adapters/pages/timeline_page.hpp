@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "engine/graph/trace.hpp"
+#include "engine/exec/trace.hpp"
 #include "engine/plan/planner.hpp"
 
 // One self-contained page that draws the inputs, views and outputs of a run.

@@ -164,7 +164,8 @@ void Playback::stop() {
   }
   if (!is_live() || is_stopped_ || now_ == kAlways) return;
   const Time now = now_;
-  take({Entry::Stop(), now});
+  using Kind = Entry::Stop::Kind;
+  take({Entry::Stop{latest_run().has_state ? Kind::pause : Kind::last}, now});
   for (const auto& [name, input] : used_) {
     take({input->is_reloaded() ? Entry::Body(Entry::Cti{now + 1}) : Entry::Tick{false}, now + 1,
           plan_->input_index(name)});

@@ -129,7 +129,7 @@ void RecordedInput::start(const InputUse& use, bool keep_text, Take take) {
     for (const std::string& field : time.needs()) decoder.fields().share(field);
   }
   copies_.emplace(decoder.fields(), [&](TextBuffer& buffer) {
-    return format_.make_parser_of_copies(buffer, decoder.fields(), recorded_.format == "lines");
+    return format_.parser_of_copies(buffer, decoder.fields(), recorded_.format == "lines");
   });
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "adapters/files/file_source.hpp"
-#include "adapters/record/description.hpp"
+#include "adapters/connectors/file/file_source.hpp"
+#include "adapters/job/description.hpp"
 
 namespace whilst::record {
 

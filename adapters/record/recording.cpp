@@ -59,7 +59,7 @@ Recording::Recording(std::filesystem::path folder) : folder_(std::move(folder)) 
 
 void Recording::describe(const Part& part) {
   auto run = RunDescription::from_bytes(part.head.about);
-  latest_run_ = {run.is_live, {}, run.threads, run.batch_size};
+  latest_run_ = {run.is_live, {}, run.threads, run.batch_size, run.has_state};
   for (InputDescription& input : run.inputs) {
     std::erase_if(inputs_, [&](const auto& known) { return same_name(known.name, input.name); });
     if (!input.name.empty()) inputs_.push_back(std::move(input));

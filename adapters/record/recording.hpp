@@ -1,7 +1,7 @@
 #pragma once
 
-#include "adapters/files/file_options.hpp"
-#include "adapters/record/description.hpp"
+#include "adapters/job/description.hpp"
+#include "adapters/job/places.hpp"
 #include "adapters/store/segment.hpp"
 #include "engine/runtime/entry.hpp"
 #include "engine/store/pack.hpp"

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "adapters/files/input_file.hpp"
+#include "adapters/io/input_file.hpp"
 #include "adapters/sql/binder.hpp"
 #include "adapters/sql/script.hpp"
 #include "engine/expr/functions.hpp"

@@ -7,7 +7,7 @@
 #include <vector>
 #include <whilst/error.hpp>
 
-#include "adapters/files/descriptor.hpp"
+#include "adapters/io/descriptor.hpp"
 #include "engine/text/wording.hpp"
 
 // Files that must outlast a crash. Failures throw RunError, with the file's name.

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/time/wide_time.hpp"
+#include "engine/base/wide_time.hpp"
 
 namespace whilst::store {
 namespace {

@@ -20,14 +20,14 @@ constexpr T choose(bool condition, T a, T b) {
 
 /// Adds to a list: each item is written, and then counted in or not.
 template <class T>
-class Sieve {
+class BranchlessAppender {
  public:
   /// `list` is added to when this goes. At most `most` items may be offered.
-  Sieve(Buffer<T>& list, std::size_t most)
+  BranchlessAppender(Buffer<T>& list, std::size_t most)
       : list_(list), first_(list.prepare(most)), next_(first_) {}
-  Sieve(const Sieve&) = delete;
-  Sieve& operator=(const Sieve&) = delete;
-  ~Sieve() { list_.commit(static_cast<std::size_t>(next_ - first_)); }
+  BranchlessAppender(const BranchlessAppender&) = delete;
+  BranchlessAppender& operator=(const BranchlessAppender&) = delete;
+  ~BranchlessAppender() { list_.commit(static_cast<std::size_t>(next_ - first_)); }
 
   void add_if(bool is_wanted, T item) {
     *next_ = item;

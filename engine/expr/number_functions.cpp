@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "engine/base/wide_time.hpp"
 #include "engine/expr/scalar.hpp"
 #include "engine/text/numbers.hpp"
-#include "engine/time/wide_time.hpp"
 
 namespace whilst {
 namespace {

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/base/wide_time.hpp"
 #include "engine/expr/scalar.hpp"
 #include "engine/text/wording.hpp"
-#include "engine/time/wide_time.hpp"
 
 namespace whilst {
 namespace {

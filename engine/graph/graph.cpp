@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <whilst/runtime.hpp>
 
+#include "engine/exec/trace.hpp"
 #include "engine/graph/partitioned.hpp"
-#include "engine/graph/trace.hpp"
 #include "engine/text/times.hpp"
 
 namespace whilst {
@@ -25,15 +25,15 @@ std::vector<bool> orders_relied_on(std::span<const PlannedNode> nodes) {
   return relied_on;
 }
 
-/// For each node, whether its stream has to be prompt.
-std::vector<bool> prompt_streams(std::span<const PlannedNode> nodes, bool is_traced) {
+/// For each node, whether its stream has to be eager.
+std::vector<bool> eager_streams(std::span<const PlannedNode> nodes, bool is_traced) {
   // A trace shows the events that are still open when a run stops.
-  std::vector<bool> is_prompt(nodes.size(), is_traced);
+  std::vector<bool> is_eager(nodes.size(), is_traced);
   for (std::size_t i = nodes.size(); i-- > 0;) {
-    if (!nodes[i].node->needs_prompt_inputs(is_prompt[i])) continue;
-    for (const std::size_t input : nodes[i].inputs) is_prompt[input] = true;
+    if (!nodes[i].node->needs_eager_inputs(is_eager[i])) continue;
+    for (const std::size_t input : nodes[i].inputs) is_eager[input] = true;
   }
-  return is_prompt;
+  return is_eager;
 }
 
 std::string suspension_at(std::size_t vertex) {
@@ -55,14 +55,14 @@ Graph::Graph(const PlannedQuery& plan, Options options)
     throw QueryError(
         fmt::format("there must be from 1 to {} threads", RuntimeOptions::kMaxThreads));
   const std::vector<bool> keeps_order = orders_relied_on(plan.nodes);
-  const std::vector<bool> is_prompt = prompt_streams(plan.nodes, options_.trace != nullptr);
+  const std::vector<bool> is_eager = eager_streams(plan.nodes, options_.trace != nullptr);
   for (std::size_t i = 0; i < plan.nodes.size(); ++i)
-    add_vertex(plan.nodes[i], keeps_order[i], is_prompt[i]);
+    add_vertex(plan.nodes[i], keeps_order[i], is_eager[i]);
 }
 
-void Graph::add_vertex(const PlannedNode& planned, bool keeps_order, bool is_prompt) {
+void Graph::add_vertex(const PlannedNode& planned, bool keeps_order, bool is_eager) {
   const std::size_t position = vertices_.size();
-  Vertex& vertex = vertices_.emplace_back(Vertex{nullptr, Output(options_.batch_size, is_prompt)});
+  Vertex& vertex = vertices_.emplace_back(Vertex{nullptr, Output(options_.batch_size, is_eager)});
   for (const std::size_t each : planned.inputs) {
     const Vertex& input = vertices_[each];
     vertex.depth = std::max(vertex.depth, input.depth + (planned.node->waits_for_ctis() ? 1 : 0));
@@ -77,7 +77,7 @@ void Graph::add_vertex(const PlannedNode& planned, bool keeps_order, bool is_pro
                                 std::bind_front(&Graph::report_faults, this, std::cref(vertex)),
                                 planned.node->sorts() ? sort_space() : SortSpace(),
                                 Partition(),
-                                is_prompt};
+                                is_eager};
   vertex.op = options_.threads > 1 && !why_not_partitioned(*planned.node)
                   ? make_partitioned(planned, context, options_.threads, keeps_order, workers_)
                   : planned.node->make_operator(context);
@@ -151,9 +151,7 @@ bool Graph::work() {
     }
     if (next == nullptr || rank(vertex) < rank(*next)) next = &vertex;
   }
-  const std::size_t bytes = state_bytes();
-  peak_state_bytes_ = std::max(peak_state_bytes_, bytes);
-  if (bytes > options_.memory_limit.value_or(SIZE_MAX)) {
+  if (!check_memory()) {
     free_memory();
     return true;
   }

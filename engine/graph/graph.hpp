@@ -6,9 +6,9 @@
 #include <vector>
 #include <whilst/stats.hpp>
 
-#include "engine/graph/egress.hpp"
+#include "engine/exec/egress.hpp"
+#include "engine/exec/profile.hpp"
 #include "engine/graph/graph_input.hpp"
-#include "engine/graph/profile.hpp"
 #include "engine/graph/workers.hpp"
 #include "engine/plan/planner.hpp"
 
@@ -90,6 +90,8 @@ class Graph {
     bool is_backed_up = false;
     /// Whether all the outputs that it feeds are suspended.
     bool is_dropped = false;
+    /// What it held when the graph last had a quarter of its memory to spare.
+    std::size_t held_with_room = 0;
   };
   struct Sink {
     Egress* egress;
@@ -100,7 +102,7 @@ class Graph {
     std::string suspended{};
   };
 
-  void add_vertex(const PlannedNode& planned, bool keeps_order, bool is_prompt);
+  void add_vertex(const PlannedNode& planned, bool keeps_order, bool is_eager);
   std::size_t number_of(const InputNode& input) const;
   std::function<void(const Reject&)> reject_handler_for(const PlanNode& node);
   void note_source_or_sink(std::size_t position);
@@ -123,6 +125,7 @@ class Graph {
   std::size_t held_by(std::size_t vertex) const;
   std::size_t hungriest() const;
   std::string explain_hunger(std::size_t vertex) const;
+  bool check_memory();
   void free_memory();
   void drop_unread_vertices();
   void drop(std::size_t position);

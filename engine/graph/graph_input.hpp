@@ -3,7 +3,7 @@
 #include <map>
 #include <tuple>
 
-#include "engine/graph/ingress.hpp"
+#include "engine/exec/ingress.hpp"
 
 namespace whilst {
 

@@ -60,17 +60,24 @@ std::size_t Graph::held_by(std::size_t vertex) const {
   return vertices_[vertex].op->state_bytes() + queued_at(vertex);
 }
 
-/// One whose state can only grow is the likely cause, even beside a larger one that is steady.
+/// Where outputs are suspended, the one that has grown most of late is to blame, even beside a
+/// larger one that is steady.
 std::size_t Graph::hungriest() const {
-  constexpr std::size_t kWeightOfGrowth = 8;
-  const auto weight = [&](std::size_t vertex) {
-    const PlannedNode& planned = plan_.nodes[vertex];
-    const auto warning = planned.node->warning(properties_of(plan_.nodes, planned.inputs));
-    const bool grows = warning && (warning->kind == Warning::Kind::growing_state ||
-                                   warning->kind == Warning::Kind::keeps_keys);
-    return held_by(vertex) * (grows && options_.suspends_outputs ? kWeightOfGrowth : 1);
-  };
-  return std::ranges::max(all_rows(vertices_.size()), {}, weight);
+  return std::ranges::max(all_rows(vertices_.size()), {}, [&](std::size_t vertex) {
+    const std::size_t held = held_by(vertex);
+    return std::pair(held - std::min(held, vertices_[vertex].held_with_room), held);
+  });
+}
+
+/// False if it is past the limit.
+bool Graph::check_memory() {
+  const std::size_t bytes = state_bytes();
+  peak_state_bytes_ = std::max(peak_state_bytes_, bytes);
+  if (!options_.memory_limit) return true;
+  if (options_.suspends_outputs && bytes <= *options_.memory_limit / 4 * 3) {
+    for (std::size_t i = 0; i < vertices_.size(); ++i) vertices_[i].held_with_room = held_by(i);
+  }
+  return bytes <= *options_.memory_limit;
 }
 
 std::string Graph::explain_hunger(std::size_t vertex) const {

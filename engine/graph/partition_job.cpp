@@ -21,7 +21,7 @@ void PartitionJob::Collector::on_closes(Port stream, const Closes& closes, Outpu
 PartitionJob::PartitionJob(const PlanNode& node, std::size_t branches, OperatorContext context)
     : partition_(context.partition),
       batch_size_(context.batch_size),
-      out_(batch_size_, context.is_prompt) {
+      out_(batch_size_, context.is_eager) {
   for (Port port = 0; port < node.inputs().size(); ++port)
     keys_.push_back(node.needs(port).distribution.key);
   out_.connect(collector_, 0, out_);

@@ -3,7 +3,7 @@
 #include <exception>
 #include <variant>
 
-#include "engine/graph/stepped_operator.hpp"
+#include "engine/exec/stepped_operator.hpp"
 #include "engine/graph/workers.hpp"
 #include "engine/plan/plan_node.hpp"
 

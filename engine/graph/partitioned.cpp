@@ -156,18 +156,6 @@ class Partitioned : public SteppedOperator {
 
 }  // namespace
 
-std::optional<std::string_view> why_not_partitioned(const PlanNode& node) {
-  switch (node.partitioning()) {
-    case Partitioning::needless: return "it keeps nothing by key";
-    case Partitioning::no_key: return "it has no key";
-    case Partitioning::user_code: return "it runs user code";
-    case Partitioning::unable: return "this operator cannot be";
-    case Partitioning::by_key: break;
-  }
-  if (node.time_kind() == TimeKind::timeless) return "the rows of tables keep their order";
-  return std::nullopt;
-}
-
 std::unique_ptr<Operator> make_partitioned(const PlannedNode& planned,
                                            const OperatorContext& context, std::size_t partitions,
                                            bool keeps_order, Workers& workers) {

@@ -5,15 +5,11 @@
 
 namespace whilst {
 
-/// Nothing if the node is partitioned when there are several threads.
-std::optional<std::string_view> why_not_partitioned(const PlanNode& node);
-
 /// An operator that stands for `partitions` of the node's, each with a share of the keys, which the
 /// workers run. It gives the same events as one would, in an order that does not depend on timing,
 /// and saves the same state.
 ///
-/// Its results are in order of start only if it
-/// `keeps_order`.
+/// Its results are in order of start only if it `keeps_order`.
 std::unique_ptr<Operator> make_partitioned(const PlannedNode& planned,
                                            const OperatorContext& context, std::size_t partitions,
                                            bool keeps_order, Workers& workers);

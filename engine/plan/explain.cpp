@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "engine/graph/partitioned.hpp"
 #include "engine/plan/output_node.hpp"
 #include "engine/plan/view_node.hpp"
 #include "engine/text/wording.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/profile.hpp"
+#include "engine/exec/profile.hpp"
 #include "engine/plan/planner.hpp"
 
 namespace whilst {

@@ -1,6 +1,6 @@
 #include "engine/plan/output_node.hpp"
 
-#include "engine/graph/egress.hpp"
+#include "engine/exec/egress.hpp"
 
 namespace whilst {
 

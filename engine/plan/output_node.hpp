@@ -23,7 +23,7 @@ class OutputNode : public PlanNode {
   std::string_view kind() const override { return "output"; }
   std::string detail() const override;
   bool sorts() const override { return options_.sorted; }
-  bool needs_prompt_inputs(bool /*is_prompt*/) const override {
+  bool needs_eager_inputs(bool /*is_eager*/) const override {
     return options_.shape != Shape::interval || options_.sorted || subscriber_.on_cti != nullptr;
   }
   Properties gives(std::span<const Properties> /*inputs*/) const override { return {}; }

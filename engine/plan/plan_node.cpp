@@ -20,15 +20,6 @@ const InputNode* timed_input(const PlanNode& node) {
 
 }  // namespace
 
-Distribution Distribution::moved(std::span<const std::size_t> positions) const {
-  Distribution result = *this;
-  for (std::size_t& column : result.key) {
-    column = positions[column];
-    if (column == kDropped) return {};
-  }
-  return result;
-}
-
 Needs Needs::by_start(std::vector<std::size_t> key, std::vector<std::size_t> ties) {
   const auto kind = key.empty() ? Distribution::Kind::single : Distribution::Kind::by_key;
   return {Order::by_start, {kind, std::move(key)}, std::move(ties)};
@@ -50,6 +41,18 @@ NodePtr PlanNode::with_inputs(std::span<const NodePtr> inputs) const {
     unchanged.push_back({input, packed_positions(ColumnSet(input->schema().size(), true))});
   }
   return rebuild(ColumnSet(schema_.size(), true), unchanged).node;
+}
+
+std::optional<std::string_view> why_not_partitioned(const PlanNode& node) {
+  switch (node.partitioning()) {
+    case Partitioning::needless: return "it keeps nothing by key";
+    case Partitioning::no_key: return "it has no key";
+    case Partitioning::user_code: return "it runs user code";
+    case Partitioning::unable: return "this operator cannot be";
+    case Partitioning::by_key: break;
+  }
+  if (node.time_kind() == TimeKind::timeless) return "the rows of tables keep their order";
+  return std::nullopt;
 }
 
 TimeKind common_time_kind(std::span<const NodePtr> nodes) {

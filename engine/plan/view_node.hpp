@@ -18,7 +18,7 @@ class ViewNode : public PlanNode {
 
   std::string_view kind() const override { return "view"; }
   std::string detail() const override { return name_; }
-  bool needs_prompt_inputs(bool is_prompt) const override { return is_prompt; }
+  bool needs_eager_inputs(bool is_eager) const override { return is_eager; }
   Properties gives(std::span<const Properties> /*inputs*/) const override { return {}; }
   std::vector<ColumnSet> reads(const ColumnSet& /*wanted*/) const override { return {{}}; }
   Rebuilt rebuild(const ColumnSet& /*wanted*/, std::span<const Rebuilt> inputs) const override {

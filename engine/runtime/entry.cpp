@@ -1,6 +1,6 @@
 #include "engine/runtime/entry.hpp"
 
-#include "engine/time/wide_time.hpp"
+#include "engine/base/wide_time.hpp"
 
 namespace whilst {
 

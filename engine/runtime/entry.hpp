@@ -3,7 +3,7 @@
 #include <variant>
 #include <whilst/producer.hpp>
 
-#include "engine/graph/ingress.hpp"
+#include "engine/exec/ingress.hpp"
 
 namespace whilst {
 

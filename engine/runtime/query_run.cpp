@@ -105,8 +105,9 @@ void QueryRun::begin(Time now, bool has_grace) {
     for (const GraphInput::Reading& reading : graph_.input(input).readings())
       reading.ingress->begin_run(now, has_grace);
   }
-  if (graph_.observed().cti() == kForever) return;
-  const Time restart = std::max({now, now_, graph_.observed().cti()});
+  const Time observed_until = graph_.observed().is_used() ? graph_.observed().cti() : kAlways;
+  if (observed_until == kForever) return;
+  const Time restart = std::max({now, now_, observed_until});
   // A run that has paused or crashed saw nothing after its last reading of the clock.
   if (is_observing_) {
     graph_.note_downtime(now_, restart);

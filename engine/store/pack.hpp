@@ -12,7 +12,7 @@
 #include <whilst/error.hpp>
 #include <whilst/types.hpp>
 
-#include "engine/time/wide_time.hpp"
+#include "engine/base/wide_time.hpp"
 
 // How stored values are spelt, whatever their C++ types. docs/formats.md has the rules.
 

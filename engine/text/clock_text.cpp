@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "engine/time/wide_time.hpp"
+#include "engine/base/wide_time.hpp"
 
 namespace whilst {
 

@@ -4,9 +4,9 @@
 #include <array>
 #include <chrono>
 
+#include "engine/base/wide_time.hpp"
 #include "engine/text/clock_text.hpp"
 #include "engine/text/wording.hpp"
-#include "engine/time/wide_time.hpp"
 
 namespace whilst {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <whilst/time.hpp>
 
+#include "engine/base/wide_time.hpp"
 #include "engine/text/numbers.hpp"
-#include "engine/time/wide_time.hpp"
 
 namespace whilst {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/time/wide_time.hpp"
+#include "engine/base/wide_time.hpp"
 
 namespace whilst {
 

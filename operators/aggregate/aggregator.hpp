@@ -121,8 +121,8 @@ class Aggregator::Notes {
   }
 
  private:
-  Sieve<GroupChange> changes_;
-  Sieve<Result> results_;
+  BranchlessAppender<GroupChange> changes_;
+  BranchlessAppender<Result> results_;
 };
 
 }  // namespace whilst

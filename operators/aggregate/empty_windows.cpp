@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "engine/data/order.hpp"
-#include "engine/graph/stepped_operator.hpp"
+#include "engine/exec/stepped_operator.hpp"
 #include "engine/state/key_table.hpp"
 #include "engine/state/sweep_schedule.hpp"
 #include "operators/lifetime/lifetime_node.hpp"

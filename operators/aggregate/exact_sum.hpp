@@ -5,7 +5,7 @@
 #include <span>
 #include <tuple>
 
-#include "engine/time/wide_time.hpp"
+#include "engine/base/wide_time.hpp"
 
 namespace whilst {
 

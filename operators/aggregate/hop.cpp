@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include "engine/base/wide_time.hpp"
 #include "engine/state/sweep_schedule.hpp"
-#include "engine/time/wide_time.hpp"
 #include "operators/aggregate/aggregate_node.hpp"
 
 namespace whilst {

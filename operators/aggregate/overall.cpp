@@ -1,4 +1,4 @@
-#include "engine/graph/open_events.hpp"
+#include "engine/exec/open_events.hpp"
 #include "operators/aggregate/aggregate_node.hpp"
 
 namespace whilst {

@@ -1,8 +1,8 @@
 #include <cmath>
 #include <set>
 
+#include "engine/base/wide_time.hpp"
 #include "engine/expr/functions.hpp"
-#include "engine/time/wide_time.hpp"
 #include "operators/aggregate/accumulator.hpp"
 #include "operators/aggregate/held_value.hpp"
 

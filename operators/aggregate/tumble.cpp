@@ -54,7 +54,7 @@ class Tumbling : public SteppedOperator {
 
   void list(Rows groups) {
     if (listed_.size() == keys_.size()) return;
-    Sieve listed(listed_, groups.size());
+    BranchlessAppender listed(listed_, groups.size());
     RowIndex* is_listed = is_listed_.data();
     for (const Group group : groups) listed.add_if(std::exchange(is_listed[group], 1) == 0, group);
   }

@@ -18,7 +18,7 @@ class ProjectNode : public PlanNode {
   bool can_fail() const override;
   bool is_repeatable() const override;
   /// A row that fails is reported when it starts.
-  bool needs_prompt_inputs(bool is_prompt) const override { return is_prompt || can_fail(); }
+  bool needs_eager_inputs(bool is_eager) const override { return is_eager || can_fail(); }
   std::vector<ColumnSet> reads(const ColumnSet& wanted) const override;
   Rebuilt rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inputs) const override;
   std::unique_ptr<Operator> make_operator(const OperatorContext& context) const override;

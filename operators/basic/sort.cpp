@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "engine/graph/open_events.hpp"
+#include "engine/exec/open_events.hpp"
 
 namespace whilst {
 namespace {

@@ -10,7 +10,7 @@ class UnionNode : public PlanNode {
   explicit UnionNode(const std::vector<NodePtr>& inputs) : PlanNode(inputs[0]->schema(), inputs) {}
 
   std::string_view kind() const override { return "union"; }
-  bool needs_prompt_inputs(bool is_prompt) const override { return is_prompt; }
+  bool needs_eager_inputs(bool is_eager) const override { return is_eager; }
   Properties gives(std::span<const Properties> inputs) const override;
   std::vector<ColumnSet> reads(const ColumnSet& wanted) const override;
   Rebuilt rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inputs) const override;

@@ -3,7 +3,7 @@
 #include <whilst/stream.hpp>
 
 #include "operators/aggregate/accumulator.hpp"
-#include "operators/builder/row_scope.hpp"
+#include "operators/rows/row_scope.hpp"
 
 namespace whilst::detail {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/text/json.hpp"
-#include "operators/builder/row_scope.hpp"
+#include "operators/rows/row_scope.hpp"
 
 namespace whilst::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operators/builder/row_scope.hpp"
+#include "operators/rows/row_scope.hpp"
 
 namespace whilst::detail {
 

@@ -35,7 +35,7 @@ void Endpoints::list_ending(Time until, Buffer<RowIndex>& rows) {
 
   const RowIndex first = rows_.first_new();
   Buffer<Time> timers(rows_.size() - first);
-  Sieve ending(rows, timers.size());
+  BranchlessAppender ending(rows, timers.size());
   for (RowIndex i = 0; i < timers.size(); ++i) {
     const Time end = ends[first + i];
     ending.add_if(end < until, first + i);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/stepped_operator.hpp"
+#include "engine/exec/stepped_operator.hpp"
 #include "engine/state/key_table.hpp"
 #include "engine/state/row_log.hpp"
 

@@ -3,7 +3,7 @@
 #include "engine/state/due_times.hpp"
 #include "engine/state/sweep_schedule.hpp"
 #include "operators/common/group_lists.hpp"
-#include "operators/common/parts.hpp"
+#include "operators/common/interval_emitter.hpp"
 #include "operators/join/pair_columns.hpp"
 
 namespace whilst {
@@ -184,7 +184,7 @@ class FirstMatchJoin : public SteppedOperator {
   JoinSides sides_;
   std::size_t partner_columns_;
   GroupLists waiting_;
-  Parts parts_;
+  IntervalEmitter parts_;
   Buffer<RowIndex> partners_;  // One for each unsent result, if it waits for partners.
   DueTimes last_ticks_;
   SweepSchedule sweeps_;

@@ -2,8 +2,8 @@
 
 #include "engine/state/due_times.hpp"
 #include "engine/state/sweep_schedule.hpp"
+#include "operators/common/interval_emitter.hpp"
 #include "operators/common/keyed_rows.hpp"
-#include "operators/common/parts.hpp"
 #include "operators/join/anti_join.hpp"
 
 namespace whilst {
@@ -33,7 +33,7 @@ class KeyAntiJoin : public SteppedOperator {
     Time until;
     Group group;
   };
-  using Part = Parts::Part;
+  using Part = IntervalEmitter::Part;
 
   const KeyedRows& left() const { return sides_[kLeft]; }
   const KeyedRows& right() const { return sides_[kRight]; }
@@ -111,7 +111,7 @@ class KeyAntiJoin : public SteppedOperator {
     const Time* starts = rows.starts().data();
     const Time* ends = rows.ends().data();
     Cover* covers = covers_.data();
-    Sieve holes(holes_, right().size() - right().first_new());
+    BranchlessAppender holes(holes_, right().size() - right().first_new());
     for (RowIndex row = right().first_new(), size = right().size(); row < size; ++row) {
       if (groups[row] == kNoGroup) continue;
       Cover& cover = covers[groups[row]];
@@ -160,8 +160,8 @@ class KeyAntiJoin : public SteppedOperator {
   void settle_new_rows(Time until, Buffer<Part>& ended) {
     const RowIndex first = left().first_new();
     Buffer<Time> last_ticks(left().size() - first);
-    Sieve ending(ended, last_ticks.size());
-    Sieve going_on(parts_, last_ticks.size());
+    BranchlessAppender ending(ended, last_ticks.size());
+    BranchlessAppender going_on(parts_, last_ticks.size());
     for (RowIndex i = 0; i < last_ticks.size(); ++i) {
       const Part rest = rest_of(first + i);
       ending.add_if(rest.until <= until, rest);
@@ -232,7 +232,7 @@ class KeyAntiJoin : public SteppedOperator {
 
   KeyTable keys_;
   std::array<KeyedRows, 2> sides_;
-  Parts gaps_;
+  IntervalEmitter gaps_;
   Buffer<Cover> covers_;    // By group.
   DueTimes cover_ends_;     // By group.
   Buffer<RowIndex> later_;  // By left row: the next in its key's list.

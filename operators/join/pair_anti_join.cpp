@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "operators/common/parts.hpp"
+#include "operators/common/interval_emitter.hpp"
 #include "operators/join/anti_join.hpp"
 #include "operators/join/matcher.hpp"
 
@@ -13,7 +13,7 @@ class PairAntiJoin : public SteppedOperator {
                const OperatorContext& context)
       : SteppedOperator(2, context.batch_size),
         gives_pairs_(gives_pairs),
-        gaps_(std::move(gap_outputs), context.partition, context.is_prompt),
+        gaps_(std::move(gap_outputs), context.partition, context.is_eager),
         matcher_(std::move(layout), context) {}
 
   void resume(Output& out) override {
@@ -22,7 +22,7 @@ class PairAntiJoin : public SteppedOperator {
   }
 
  private:
-  using Part = Parts::Part;
+  using Part = IntervalEmitter::Part;
 
   void begin_step(const Step& step, Output& out) override {
     const EndedPairs ended = matcher_.begin_step(step);
@@ -67,7 +67,7 @@ class PairAntiJoin : public SteppedOperator {
     if (kAnyOpen) open_pairs_.pad(covered_.size(), 0);
     prefetch(covered_, pairs.rows[kLeft]);
     Time* covered = covered_.data();
-    Sieve ending(ending_, overlaps.size());
+    BranchlessAppender ending(ending_, overlaps.size());
     for (std::size_t i = 0, count = overlaps.size(); i < count; ++i) {
       const RowIndex row = pairs.rows[kLeft][i];
       const Time from = covered[row];
@@ -94,8 +94,8 @@ class PairAntiJoin : public SteppedOperator {
     ending_.clear();
     going_on_.clear();
     {
-      Sieve ending(ending_, timers.size());
-      Sieve going_on(going_on_, timers.size());
+      BranchlessAppender ending(ending_, timers.size());
+      BranchlessAppender going_on(going_on_, timers.size());
       const auto judge = [&, covered = covered_.data(), ends = left.rows().ends().data(),
                           announces = gaps_.announces()](RowIndex row) {
         const Part gap{covered[row], ends[row], row};
@@ -153,7 +153,7 @@ class PairAntiJoin : public SteppedOperator {
   }
 
   bool gives_pairs_;
-  Parts gaps_;
+  IntervalEmitter gaps_;
   Matcher matcher_;
   // By left row.
   Buffer<Time> covered_;         // By the pairs whose ends are known.

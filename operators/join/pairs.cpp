@@ -3,7 +3,7 @@
 #include <numeric>
 #include <whilst/untyped_stream.hpp>
 
-#include "operators/builder/row_scope.hpp"
+#include "operators/rows/row_scope.hpp"
 
 namespace whilst::detail {
 

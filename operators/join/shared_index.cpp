@@ -74,7 +74,7 @@ class BranchNode : public PlanNode {
   std::string_view kind() const override { return join().kind(); }
   std::string detail() const override { return join().detail(); }
   std::optional<std::size_t> branch() const override { return branch_; }
-  bool needs_prompt_inputs(bool is_prompt) const override { return is_prompt; }
+  bool needs_eager_inputs(bool is_eager) const override { return is_eager; }
   Properties gives(std::span<const Properties> inputs) const override {
     return inputs[0].branches[branch_];
   }

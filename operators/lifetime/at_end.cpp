@@ -1,6 +1,6 @@
-#include "engine/graph/open_events.hpp"
-#include "operators/builder/stream_function.hpp"
+#include "engine/exec/open_events.hpp"
 #include "operators/lifetime/lifetime_node.hpp"
+#include "operators/rows/stream_function.hpp"
 
 namespace whilst {
 namespace {

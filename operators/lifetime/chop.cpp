@@ -1,15 +1,15 @@
 #include <fmt/core.h>
 
-#include "engine/graph/stepped_operator.hpp"
+#include "engine/exec/stepped_operator.hpp"
 #include "engine/state/due_times.hpp"
 #include "engine/state/row_log.hpp"
 #include "engine/state/sweep_schedule.hpp"
 #include "engine/text/times.hpp"
-#include "operators/builder/stream_function.hpp"
 #include "operators/common/grid.hpp"
-#include "operators/common/parts.hpp"
+#include "operators/common/interval_emitter.hpp"
 #include "operators/lifetime/lifetime_node.hpp"
 #include "operators/lifetime/start_range.hpp"
+#include "operators/rows/stream_function.hpp"
 
 namespace whilst {
 namespace {
@@ -124,7 +124,7 @@ class Chop : public SteppedOperator {
   OperatorContext context_;
   RowLog rows_;
   Buffer<Time> uncut_from_;
-  Parts parts_;
+  IntervalEmitter parts_;
   DueTimes due_;  // Each lies in the cell of the row's next piece.
   SweepSchedule sweeps_;
 };

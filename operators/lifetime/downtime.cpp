@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/graph/open_events.hpp"
+#include "engine/exec/open_events.hpp"
 #include "engine/text/times.hpp"
 #include "operators/lifetime/lifetime_node.hpp"
 
@@ -35,13 +35,13 @@ class Unbroken : public Operator {
 /// it.
 class Deferred : public Operator {
  public:
-  Deferred(Time warm_up, std::size_t batch_size)
-      : warm_up_(warm_up), batch_size_(batch_size), open_(true, batch_size) {}
+  Deferred(Time warm_up, Time reach, std::size_t batch_size)
+      : warm_up_(warm_up), reach_(reach), batch_size_(batch_size), open_(true, batch_size) {}
 
   void on_downtime(Time stop, Time restart) override {
-    const Time end = add_clamped(restart, warm_up_);
+    const Time end = add_clamped(restart, std::max(warm_up_, std::min(reach_, restart - stop)));
     if (!blind_.empty() && blind_.back().second >= stop) {
-      blind_.back().second = end;
+      blind_.back().second = std::max(blind_.back().second, end);
     } else {
       blind_.emplace_back(stop, end);
     }
@@ -95,10 +95,35 @@ class Deferred : public Operator {
   }
 
   Time warm_up_;
+  Time reach_;
   std::size_t batch_size_;
   /// The periods in which nothing may start. They are apart, and in order.
   std::vector<std::pair<Time, Time>> blind_;
   OpenEvents open_;
+};
+
+class Heard : public Operator {
+ public:
+  void on_downtime(Time stop, Time restart) override { downtimes_.emplace_back(stop, restart); }
+
+  void on_batch(Port /*port*/, const Batch& windows, Output& out) override {
+    out.send(windows.gather(rows_where(windows.size(), [&](RowIndex row) {
+      return std::ranges::none_of(downtimes_, [&](const auto& downtime) {
+        return windows.starts[row] < downtime.second && downtime.first < windows.ends[row];
+      });
+    })));
+  }
+
+  void on_cti(Port /*port*/, Time cti, Output& out) override {
+    std::erase_if(downtimes_, [&](const auto& downtime) { return downtime.second <= cti; });
+    out.advance(cti);
+  }
+
+  void save(SavedState& state) const override { state.put("downtimes", downtimes_); }
+  void restore(const SavedState& state) override { state.get("downtimes", downtimes_); }
+
+ private:
+  std::vector<std::pair<Time, Time>> downtimes_;
 };
 
 }  // namespace
@@ -113,18 +138,29 @@ NodePtr make_unbroken(const NodePtr& observed) {
                                        }});
 }
 
-NodePtr make_deferred(const NodePtr& input, Time warm_up) {
+NodePtr make_deferred(const NodePtr& input, Time warm_up, Time reach) {
   const auto sources = [](Bounds result) {
     return Bounds{{kAlways, result.starts.last}, result.ends};
   };
   return make_lifetime_node(
       input, {.name = "deferred",
-              .detail = fmt::format("until {} after a restart", format_duration(warm_up)),
+              .detail = fmt::format("{} {} after a restart", reach > 0 ? "at most" : "until",
+                                    format_duration(std::max(warm_up, reach))),
               .pace = LifetimeOperator::Pace::by_cti,
               .lookback = {.sources = sources, .is_implied = true},
               .make = [=](const LifetimeColumns& /*columns*/, const OperatorContext& context) {
-                return std::make_unique<Deferred>(warm_up, context.batch_size);
+                return std::make_unique<Deferred>(warm_up, reach, context.batch_size);
               }});
+}
+
+NodePtr make_heard(const NodePtr& windows) {
+  return make_lifetime_node(
+      windows, {.name = "heard",
+                .detail = "in full",
+                .lookback = {.is_implied = true},
+                .make = [](const LifetimeColumns& /*columns*/, const OperatorContext& /*context*/) {
+                  return std::make_unique<Heard>();
+                }});
 }
 
 }  // namespace whilst

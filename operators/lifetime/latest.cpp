@@ -1,7 +1,7 @@
-#include "operators/builder/stream_function.hpp"
-#include "operators/common/parts.hpp"
+#include "operators/common/interval_emitter.hpp"
 #include "operators/common/recent_rows.hpp"
 #include "operators/lifetime/lifetime_node.hpp"
+#include "operators/rows/stream_function.hpp"
 
 namespace whilst {
 namespace {
@@ -46,7 +46,7 @@ class Latest : public SteppedOperator {
   std::size_t held_bytes() const override { return recent_.bytes() + parts_.bytes(); }
 
   RecentRows recent_;
-  Parts parts_;
+  IntervalEmitter parts_;
 };
 
 NodePtr latest(RowScope& rows, Arguments& arguments) {

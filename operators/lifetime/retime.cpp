@@ -4,14 +4,14 @@
 
 #include <fmt/core.h>
 
+#include "engine/base/wide_time.hpp"
 #include "engine/plan/amendment.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
-#include "engine/time/wide_time.hpp"
 #include "engine/vector/kernels.hpp"
 #include "operators/basic/filter.hpp"
-#include "operators/builder/stream_function.hpp"
 #include "operators/lifetime/lifetime_node.hpp"
+#include "operators/rows/stream_function.hpp"
 
 namespace whilst {
 namespace {

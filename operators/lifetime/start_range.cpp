@@ -1,7 +1,7 @@
 #include "operators/lifetime/start_range.hpp"
 
+#include "engine/base/wide_time.hpp"
 #include "engine/text/wording.hpp"
-#include "engine/time/wide_time.hpp"
 #include "engine/vector/kernels.hpp"
 #include "operators/common/arguments.hpp"
 

@@ -5,9 +5,9 @@
 #include <boost/container/small_vector.hpp>
 
 #include "engine/state/id_source.hpp"
-#include "operators/builder/stream_function.hpp"
 #include "operators/common/endpoints.hpp"
 #include "operators/lifetime/lifetime_node.hpp"
+#include "operators/rows/stream_function.hpp"
 
 namespace whilst {
 namespace {

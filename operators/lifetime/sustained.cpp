@@ -1,10 +1,10 @@
-#include "engine/graph/open_events.hpp"
+#include "engine/exec/open_events.hpp"
 #include "operators/basic/project.hpp"
-#include "operators/builder/stream_function.hpp"
 #include "operators/join/join_node.hpp"
 #include "operators/lifetime/lifetime_node.hpp"
 #include "operators/lifetime/start_range.hpp"
 #include "operators/lifetime/stitch.hpp"
+#include "operators/rows/stream_function.hpp"
 
 namespace whilst {
 namespace {

@@ -32,6 +32,15 @@ NodePtr unbroken_gate(const NodePtr& gate) {
   return gate->with_inputs(std::array{unbroken_gate(gate->inputs()[0])});
 }
 
+/// How long after an input's event the node's result can still be live. 0 if there is no bound.
+Time reach_of(const PlanNode& node) {
+  const Span sources = node.inputs().size() == 1
+                           ? node.lookback().sources(Bounds::live_in(Span::at(0))).span()
+                           : Span::at(0);
+  if (sources.first == kAlways || node.inputs().empty()) return 0;
+  return add_clamped(reach_of(*node.inputs()[0]), -std::min<Time>(sources.first, 0));
+}
+
 /// What a node's events do to the outputs' results. They may do both.
 struct Effect {
   bool raises = false;
@@ -65,7 +74,7 @@ Roots bridge_restarts(const Roots& roots) {
   const auto effects = effects_in(roots);
   // Of each node that an unbroken gate feeds, the longest.
   std::unordered_map<const PlanNode*, std::optional<Time>> warm_ups;
-  return transform(roots, [&](const NodePtr& node, const PlanNode& original) {
+  return transform(roots, [&](const NodePtr& node, const PlanNode& original) -> NodePtr {
     const Effect effect = effects.at(&original);
     const bool is_anti_join = is_join(original, kAntiJoin);
     std::optional<Time>& warm_up = warm_ups[&original];
@@ -79,9 +88,15 @@ Roots bridge_restarts(const Roots& roots) {
       warm_up = std::max(warm_up, joins_gate ? gate : warm_ups[&input]);
     }
     const bool has_gate = inputs != node->inputs();
-    NodePtr bridged = has_gate ? node->with_inputs(inputs) : node;
-    const bool starts_by_time = has_gate || is_anti_join || original.lookback().held_for > 0;
-    return warm_up && effect.raises && starts_by_time ? make_deferred(bridged, *warm_up) : bridged;
+    const NodePtr bridged = has_gate ? node->with_inputs(inputs) : node;
+    if (original.lookback().kind == Lookback::Kind::follows && effect.raises)
+      return make_heard(bridged);
+    const Time held_for = original.lookback().held_for;
+    if (!warm_up || !effect.raises || !(has_gate || is_anti_join || held_for > 0)) return bridged;
+    warm_up = add_clamped(*warm_up, held_for);
+    // A query that states no warm-up gets one from how far back it looks for what is absent.
+    const Time reach = is_anti_join && *warm_up == 0 ? reach_of(*original.inputs()[kRight]) : 0;
+    return make_deferred(bridged, *warm_up, reach);
   });
 }
 

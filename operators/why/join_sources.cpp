@@ -1,6 +1,6 @@
 // What made a row of a join.
 
-#include "operators/why/detective.hpp"
+#include "operators/why/lineage_tracer.hpp"
 
 namespace whilst::why {
 namespace {
@@ -14,7 +14,7 @@ Bounds covering(const Event& event) { return {{kAlways, event.start}, {event.end
 
 }  // namespace
 
-Findings Detective::joined_from(const JoinNode& join, const Event& event, Span span) {
+Findings LineageTracer::joined_from(const JoinNode& join, const Event& event, Span span) {
   const auto from = [&] {
     if (&join.join_kind() == &kInnerJoin) return pair_from(join, event, span);
     if (is_cut_by_first_match(join)) return cut_from(join, event, span);
@@ -24,7 +24,7 @@ Findings Detective::joined_from(const JoinNode& join, const Event& event, Span s
   return step(join_title(join), from());
 }
 
-Findings Detective::pair_from(const JoinNode& join, const Event& event, Span span) {
+Findings LineageTracer::pair_from(const JoinNode& join, const Event& event, Span span) {
   const auto find_on = [&](Port side) {
     return find(*join.inputs()[side], values_on_side(join, side, event), covering(event));
   };
@@ -42,7 +42,7 @@ Findings Detective::pair_from(const JoinNode& join, const Event& event, Span spa
               });
 }
 
-Findings Detective::unmatched_from(const JoinNode& join, const Event& event, Span span) {
+Findings LineageTracer::unmatched_from(const JoinNode& join, const Event& event, Span span) {
   const Pairing pairing(join, kLeft,
                         find(*join.inputs()[kRight], {}, Bounds::live_in(span.moved(-1, 1))));
   // The trace may lack what made those of its ends that are outside the span.
@@ -61,7 +61,7 @@ Findings Detective::unmatched_from(const JoinNode& join, const Event& event, Spa
   });
 }
 
-Findings Detective::matched_from(const JoinNode& join, const Event& event, Span span) {
+Findings LineageTracer::matched_from(const JoinNode& join, const Event& event, Span span) {
   const JoinNode& condition = *semi_join_condition(join);
   const Pairing pairing(condition, kLeft,
                         find(*condition.inputs()[kRight], {}, Bounds::live_in(span)));
@@ -73,7 +73,7 @@ Findings Detective::matched_from(const JoinNode& join, const Event& event, Span 
   });
 }
 
-Findings Detective::cut_from(const JoinNode& join, const Event& event, Span span) {
+Findings LineageTracer::cut_from(const JoinNode& join, const Event& event, Span span) {
   const Pairing pairing(join, kLeft, find(*join.inputs()[kRight], {}, {{event.start, event.end}}));
   const Terms of_partner = values_on_side(join, kRight, event);
   const auto gives_it = [&](const Event& left) {
@@ -93,8 +93,8 @@ Findings Detective::cut_from(const JoinNode& join, const Event& event, Span span
   });
 }
 
-Findings Detective::lack_of_partner(const Pairing& pairing, const Event& event,
-                                    const Question& on_both) {
+Findings LineageTracer::lack_of_partner(const Pairing& pairing, const Event& event,
+                                        const Question& on_both) {
   const PlanNode& other = pairing.other();
   const Terms rest = pairing.other_terms(event, on_both.terms);
   if (are_impossible(rest)) return remark("no partner, since this row alone fails the condition");

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/data/order.hpp"
-#include "operators/why/detective.hpp"
+#include "operators/why/lineage_tracer.hpp"
 
 namespace whilst::why {
 namespace {
@@ -23,7 +23,7 @@ Question on_side(const JoinNode& join, Port side, const Question& question) {
 
 }  // namespace
 
-Findings Detective::stops_at_join(const JoinNode& join, const Question& question) {
+Findings LineageTracer::stops_at_join(const JoinNode& join, const Question& question) {
   if (&join.join_kind() == &kInnerJoin) return stops_at_inner(join, question);
   if (is_cut_by_first_match(join)) return stops_at_cut(join, question);
   const PlanNode& left = *join.inputs()[kLeft];
@@ -36,7 +36,7 @@ Findings Detective::stops_at_join(const JoinNode& join, const Question& question
          stops(left, on_left);
 }
 
-Findings Detective::stops_at_inner(const JoinNode& join, const Question& question) {
+Findings LineageTracer::stops_at_inner(const JoinNode& join, const Question& question) {
   const std::array sides{on_side(join, kLeft, question), on_side(join, kRight, question)};
   const Question on_both = question.moved(join.spec().outputs, sides[kLeft].when);
   const auto rows_on = [&](Port side) {
@@ -55,8 +55,8 @@ Findings Detective::stops_at_inner(const JoinNode& join, const Question& questio
                           : unpaired + earlier;
 }
 
-Findings Detective::without_partners(const JoinNode& join, Port side, const Batch& rows,
-                                     const Question& on_both) {
+Findings LineageTracer::without_partners(const JoinNode& join, Port side, const Batch& rows,
+                                         const Question& on_both) {
   const JoinNode* semi = semi_join_condition(join);
   const JoinNode& condition = semi != nullptr ? *semi : join;
   const Pairing pairing(condition, side, find(*condition.inputs()[1 - side], {}, on_both.when));
@@ -75,7 +75,7 @@ Findings Detective::without_partners(const JoinNode& join, Port side, const Batc
   });
 }
 
-Findings Detective::stops_at_anti(const JoinNode& join, const Question& question) {
+Findings LineageTracer::stops_at_anti(const JoinNode& join, const Question& question) {
   if (question.only_lost) return {};
   const Question on_left = on_side(join, kLeft, question);
   const Span span = on_left.when.span();
@@ -95,7 +95,7 @@ Findings Detective::stops_at_anti(const JoinNode& join, const Question& question
   });
 }
 
-Findings Detective::stops_at_cut(const JoinNode& join, const Question& question) {
+Findings LineageTracer::stops_at_cut(const JoinNode& join, const Question& question) {
   const std::vector<std::size_t> of_left = columns_on_side(join, kLeft);
   const Question on_left =
       question.moved(of_left, {question.when.starts, {question.when.ends.first, kForever}});

@@ -7,7 +7,7 @@
 #include "engine/text/wording.hpp"
 #include "operators/aggregate/aggregate_node.hpp"
 #include "operators/basic/union.hpp"
-#include "operators/why/detective.hpp"
+#include "operators/why/lineage_tracer.hpp"
 
 namespace whilst::why {
 namespace {
@@ -22,7 +22,7 @@ Terms key_terms(const PlanNode& node, const Event& event) {
 
 }  // namespace
 
-Findings Detective::find_sources(const PlanNode& node, const Event& event, Span span) {
+Findings LineageTracer::find_sources(const PlanNode& node, const Event& event, Span span) {
   if (const auto* input = node.as<InputNode>()) return records(*input, event);
   if (const auto* project = node.as<ProjectNode>()) return projected_from(*project, event, span);
   if (const auto* join = node.as<JoinNode>()) return joined_from(*join, event, span);
@@ -43,7 +43,7 @@ Findings Detective::find_sources(const PlanNode& node, const Event& event, Span 
                                         : changed_from(node, event, span);
 }
 
-Findings Detective::records(const InputNode& input, const Event& event) {
+Findings LineageTracer::records(const InputNode& input, const Event& event) {
   const InputSpec& spec = input.spec();
   if (spec.name == kObservedInput) return lead("observed: " + wording_.event(input, event));
   const Batch rows = find(input, have_values(event.values.size(), event.values),
@@ -56,7 +56,7 @@ Findings Detective::records(const InputNode& input, const Event& event) {
   return findings + and_more(rows.size() - findings.size(), "more record");
 }
 
-Findings Detective::projected_from(const ProjectNode& project, const Event& event, Span span) {
+Findings LineageTracer::projected_from(const ProjectNode& project, const Event& event, Span span) {
   const PlanNode& input = *project.inputs()[0];
   Terms same;
   std::vector<std::string> computed;
@@ -72,7 +72,7 @@ Findings Detective::projected_from(const ProjectNode& project, const Event& even
   return step(fmt::format("project {}", fmt::join(computed, ", ")), findings);
 }
 
-Findings Detective::changed_from(const PlanNode& node, const Event& event, Span span) {
+Findings LineageTracer::changed_from(const PlanNode& node, const Event& event, Span span) {
   const PlanNode& input = *node.inputs()[0];
   const Lookback back = node.lookback();
   const Bounds bounds = back.sources(Bounds::exactly(event.start, event.end));
@@ -94,12 +94,12 @@ Findings Detective::changed_from(const PlanNode& node, const Event& event, Span 
 }
 
 /// Those with the key that start by then, in the order in which the node takes them.
-Batch Detective::latest_events(const PlanNode& node, const Terms& key, Time start) const {
+Batch LineageTracer::latest_events(const PlanNode& node, const Terms& key, Time start) const {
   return sort_ties(sort_fully(find(*node.inputs()[0], key, {{kAlways, start}})),
                    node.needs(0).ties);
 }
 
-Findings Detective::lagged_event(const PlanNode& node, const Event& event) {
+Findings LineageTracer::lagged_event(const PlanNode& node, const Event& event) {
   const PlanNode& input = *node.inputs()[0];
   Event own = event;
   own.values.resize(input.schema().size());
@@ -122,11 +122,11 @@ Findings Detective::lagged_event(const PlanNode& node, const Event& event) {
 }
 
 /// The records that inputs left out, and that would have reached the node as such rows.
-Findings Detective::lost_before(const PlanNode& node, const Terms& key, Bounds bounds) {
+Findings LineageTracer::lost_before(const PlanNode& node, const Terms& key, Bounds bounds) {
   return stops(*node.inputs()[0], {.terms = key, .when = bounds, .only_lost = true});
 }
 
-Findings Detective::merged_from(const PlanNode& node, const Event& event, Span span) {
+Findings LineageTracer::merged_from(const PlanNode& node, const Event& event, Span span) {
   if (const auto* aggregate = node.as<AggregateNode>())
     return aggregated_from(*aggregate, event, span);
   const PlanNode& input = *node.inputs()[0];
@@ -134,7 +134,7 @@ Findings Detective::merged_from(const PlanNode& node, const Event& event, Span s
   return under_title(node, sources_of_all(input, find(input, key, Bounds::live_in(span)), span));
 }
 
-Findings Detective::follows_from(const PlanNode& node, const Event& event) {
+Findings LineageTracer::follows_from(const PlanNode& node, const Event& event) {
   const Terms key = key_terms(node, event);
   const Batch before = latest_events(node, key, event.start);
   const Batch last = before.empty() ? before : before.slice(before.size() - 1, 1);
@@ -143,7 +143,8 @@ Findings Detective::follows_from(const PlanNode& node, const Event& event) {
                                step("not counted", lost_before(node, key, {event.life()})));
 }
 
-Findings Detective::aggregated_from(const AggregateNode& aggregate, const Event& event, Span span) {
+Findings LineageTracer::aggregated_from(const AggregateNode& aggregate, const Event& event,
+                                        Span span) {
   const Terms key = have_values(columns_passed_on(aggregate), event.values);
   Bounds counted = Bounds::live_in(aggregate.window().starts ? event.life() : event.during(span));
   Batch rows;
@@ -167,8 +168,8 @@ Findings Detective::aggregated_from(const AggregateNode& aggregate, const Event&
 }
 
 /// Those that decide a minimum or a maximum come first, so that the limit does not hide them.
-Findings Detective::members_of(const AggregateNode& aggregate, const Event& event,
-                               const Batch& rows, Span span) {
+Findings LineageTracer::members_of(const AggregateNode& aggregate, const Event& event,
+                                   const Batch& rows, Span span) {
   const PlanNode& input = *aggregate.inputs()[0];
   Findings findings;
   Batch others = rows;

@@ -10,7 +10,7 @@
 #include "engine/plan/explain.hpp"
 #include "engine/text/wording.hpp"
 #include "operators/basic/union.hpp"
-#include "operators/why/detective.hpp"
+#include "operators/why/lineage_tracer.hpp"
 
 namespace whilst::why {
 namespace {
@@ -59,7 +59,7 @@ Span finite_part(Span span) {
 
 }  // namespace
 
-Findings Detective::find_stops(const PlanNode& node, const Question& question) {
+Findings LineageTracer::find_stops(const PlanNode& node, const Question& question) {
   if (const auto* input = node.as<InputNode>()) return stops_at_input(*input, question);
   if (const auto* filter = node.as<FilterNode>()) return stops_at_filter(*filter, question);
   if (const auto* project = node.as<ProjectNode>()) return stops_at_project(*project, question);
@@ -80,7 +80,7 @@ Findings Detective::find_stops(const PlanNode& node, const Question& question) {
   return {};
 }
 
-Findings Detective::stops_at_input(const InputNode& input, const Question& question) {
+Findings LineageTracer::stops_at_input(const InputNode& input, const Question& question) {
   const Terms all = question.terms + question.later;
   Findings lost = lost_records(input, [&](const LeftOut& record) {
     const Batch given = satisfying(within(record.event, question.when), all);
@@ -100,8 +100,8 @@ Findings Detective::stops_at_input(const InputNode& input, const Question& quest
   return bad.empty() ? remark(text) : step(text + ", unless it is a bad one", bad);
 }
 
-Findings Detective::lost_records(const InputNode& input,
-                                 const std::function<bool(const LeftOut&)>& test) {
+Findings LineageTracer::lost_records(const InputNode& input,
+                                     const std::function<bool(const LeftOut&)>& test) {
   const InputSpec& spec = input.spec();
   Findings findings;
   std::size_t count = 0;
@@ -114,7 +114,7 @@ Findings Detective::lost_records(const InputNode& input,
   return findings + and_more(count - findings.size(), "more record");
 }
 
-Findings Detective::stops_at_filter(const FilterNode& filter, const Question& question) {
+Findings LineageTracer::stops_at_filter(const FilterNode& filter, const Question& question) {
   const PlanNode& input = *filter.inputs()[0];
   const Terms terms = conjuncts(filter.predicate());
   Question earlier = question;
@@ -128,7 +128,7 @@ Findings Detective::stops_at_filter(const FilterNode& filter, const Question& qu
          stops(input, earlier);
 }
 
-Findings Detective::stops_at_project(const ProjectNode& project, const Question& question) {
+Findings LineageTracer::stops_at_project(const ProjectNode& project, const Question& question) {
   const PlanNode& input = *project.inputs()[0];
   const auto item = [&](const ExprNode& column) { return project.items().at(column.position); };
   const Question earlier{rewritten(question.terms, item), rewritten(question.later, item),
@@ -151,8 +151,8 @@ Findings Detective::stops_at_project(const ProjectNode& project, const Question&
 }
 
 /// The node's own rows that are as the question wants, but for the columns that it has added.
-Findings Detective::mismatches(const PlanNode& node, const Question& question,
-                               const SplitTerms& terms) {
+Findings LineageTracer::mismatches(const PlanNode& node, const Question& question,
+                                   const SplitTerms& terms) {
   if (question.only_lost || terms.rest.empty()) return {};
   const auto explain = [&](const Event& event) {
     return lead(first_failure(node, event, terms.rest),
@@ -161,7 +161,7 @@ Findings Detective::mismatches(const PlanNode& node, const Question& question,
   return each(node, failing(find(node, terms.movable, question.when), terms.rest), explain);
 }
 
-Findings Detective::stops_at_change(const PlanNode& node, const Question& question) {
+Findings LineageTracer::stops_at_change(const PlanNode& node, const Question& question) {
   const PlanNode& input = *node.inputs()[0];
   const Lookback back = node.lookback();
   const std::vector<std::size_t> passed = columns_passed_on(node);
@@ -187,7 +187,7 @@ Findings Detective::stops_at_change(const PlanNode& node, const Question& questi
   return each(input, dropped, explain) + mismatches(node, question, terms) + before;
 }
 
-Findings Detective::too_young(const PlanNode& node, const Event& event, Span span) {
+Findings LineageTracer::too_young(const PlanNode& node, const Event& event, Span span) {
   const PlanNode& input = *node.inputs()[0];
   const Question before{.terms = have_values(event.values.size(), event.values),
                         .when = Bounds::live_in(Span::at(event.start).moved(-1))};
@@ -197,7 +197,7 @@ Findings Detective::too_young(const PlanNode& node, const Event& event, Span spa
                   step("not there just before", stops(input, before)));
 }
 
-Findings Detective::stops_at_merge(const PlanNode& node, const Question& question) {
+Findings LineageTracer::stops_at_merge(const PlanNode& node, const Question& question) {
   const PlanNode& input = *node.inputs()[0];
   const std::vector<std::size_t> key = columns_passed_on(node);
   const SplitTerms terms = split(question.terms, key);
@@ -221,7 +221,7 @@ Findings Detective::stops_at_merge(const PlanNode& node, const Question& questio
 }
 
 /// For a node that merges, and has no row in the span. `earlier` is about its input.
-Findings Detective::without_result(const PlanNode& node, const Question& earlier, Span span) {
+Findings LineageTracer::without_result(const PlanNode& node, const Question& earlier, Span span) {
   if (earlier.when.starts.empty())
     return earlier.only_lost ? Findings() : remark("no window covers that time");
   const PlanNode& input = *node.inputs()[0];
@@ -236,7 +236,7 @@ Findings Detective::without_result(const PlanNode& node, const Question& earlier
          stops(input, earlier);
 }
 
-Findings Detective::stops_at_latest(const PlanNode& node, const Question& question) {
+Findings LineageTracer::stops_at_latest(const PlanNode& node, const Question& question) {
   const PlanNode& input = *node.inputs()[0];
   std::vector<std::size_t> key;
   for (std::size_t column = 0; column < node.schema().size(); ++column)
@@ -265,7 +265,8 @@ Findings Detective::stops_at_latest(const PlanNode& node, const Question& questi
 }
 
 /// For each key whose current row is not as wanted, the last one that was.
-Findings Detective::replaced(const PlanNode& node, const Question& question, const Batch& current) {
+Findings LineageTracer::replaced(const PlanNode& node, const Question& question,
+                                 const Batch& current) {
   const PlanNode& input = *node.inputs()[0];
   const std::vector<std::size_t> key = node.needs(0).distribution.key;
   const Batch others = failing(current, question.terms);

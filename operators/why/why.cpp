@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "engine/text/wording.hpp"
-#include "operators/why/detective.hpp"
+#include "operators/why/lineage_tracer.hpp"
 
 namespace whilst::why {
 namespace {
@@ -67,10 +67,10 @@ std::string answer(const Inquiry& inquiry, const PlannedQuery& plan, const Trace
   const OutputNode& output = *inquiry.output;
   const PlanNode& results = *output.inputs()[0];
   const Wording wording(inquiry.write_time);
-  Detective detective(plan, trace, wording, inquiry.limit);
+  LineageTracer tracer(plan, trace, wording, inquiry.limit);
   const Terms terms = conjuncts(inquiry.where);
   const Bounds live = Bounds::live_in(Span::at(inquiry.at));
-  const Batch matching = detective.find(results, terms, {});
+  const Batch matching = tracer.find(results, terms, {});
   const Batch rows = within(matching, live);
 
   const bool is_table = output.time_kind() == TimeKind::timeless;
@@ -80,15 +80,15 @@ std::string answer(const Inquiry& inquiry, const PlannedQuery& plan, const Trace
                   where(output.schema(), terms), is_table ? "" : " at " + wording.time(inquiry.at));
   const std::string progress = note_on_progress(inquiry, trace.of(results).cti(), wording);
   if (rows.empty()) {
-    return draw(headline, detective.stops(results, {.terms = terms, .when = live})) +
+    return draw(headline, tracer.stops(results, {.terms = terms, .when = live})) +
            (is_table ? "" : nearest_rows(inquiry, matching, wording)) + progress;
   }
   const auto explain = [&](const Event& row) {
     const std::string copies = row.copies > 1 ? fmt::format(", {} times", row.copies) : "";
-    return detective.step(wording.event(output, row) + copies,
-                          detective.sources(results, row, Span::at(inquiry.at)));
+    return tracer.step(wording.event(output, row) + copies,
+                       tracer.sources(results, row, Span::at(inquiry.at)));
   };
-  return draw(headline, detective.each(results, rows, explain)) + progress;
+  return draw(headline, tracer.each(results, rows, explain)) + progress;
 }
 
 }  // namespace whilst::why

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "engine/graph/trace.hpp"
+#include "engine/exec/trace.hpp"
 #include "engine/plan/output_node.hpp"
 #include "engine/plan/planner.hpp"
 

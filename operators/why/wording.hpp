@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/edge_matcher.hpp"
+#include "engine/exec/edge_matcher.hpp"
 #include "operators/why/events.hpp"
 
 // How an answer speaks of things. All of it is fit for a terminal.

@@ -1,4 +1,4 @@
-#include "adapters/files/cores.hpp"
+#include "adapters/io/cores.hpp"
 
 #include <gtest/gtest.h>
 

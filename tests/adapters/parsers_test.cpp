@@ -4,8 +4,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "adapters/formats/csv/csv.hpp"
 #include "adapters/formats/json/json_parsers.hpp"
-#include "adapters/formats/record_parser.hpp"
+#include "adapters/formats/records/record_parser.hpp"
 #include "engine/text/digits.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/random.hpp"

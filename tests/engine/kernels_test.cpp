@@ -8,10 +8,10 @@
 
 #include <numeric>
 
+#include "engine/base/wide_time.hpp"
 #include "engine/data/batch.hpp"
 #include "engine/data/radix_sort.hpp"
 #include "engine/state/due_times.hpp"
-#include "engine/time/wide_time.hpp"
 #include "engine/vector/scramble.hpp"
 #include "tests/support/random.hpp"
 #include "tests/support/vector_targets.hpp"

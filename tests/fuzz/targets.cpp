@@ -4,6 +4,7 @@
 
 #include <whilst/whilst.hpp>
 
+#include "adapters/formats/csv/csv.hpp"
 #include "adapters/formats/json/json_parsers.hpp"
 #include "adapters/formats/survey.hpp"
 #include "engine/text/times.hpp"

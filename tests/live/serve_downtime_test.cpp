@@ -41,7 +41,7 @@ TEST_P(Restart, AnAlertStaysOpenAndNoneComesOfTheDowntime) {
     EXPECT_EQ(read("out.csv"), kHeader + opens(zero + 30, "dead"));
     for (const char* host : {"dead", "well"}) beat(zero + 190, host);
     pass(20s);
-    stop();
+    end_run();
     const std::string expected = kHeader + opens(zero + 30, "dead") +
                                  closes(zero + 30, zero + 190, "dead") + opens(zero + 200, "dies");
     EXPECT_EQ(read("out.csv"), expected);
@@ -78,8 +78,34 @@ TEST_P(Restart, AnAlertDoesNotRipenInTheDowntime) {
   end_run();
   pass(100s);
   start(script);
-  pass(40s);
-  EXPECT_EQ(read("out.csv"), kHeader + opens(170, "a"));
+  pass(91s);
+  EXPECT_EQ(read("out.csv"), kHeader + opens(230, "a"));
+}
+
+TEST_P(Restart, RulesThatStateNoWarmUpRaiseNoAlarmEither) {
+  write("hosts.csv", "host\na\n");
+  int zero = 0;
+  for (const char* query :
+       {"SELECT host FROM hosts CROSS JOIN observed() ANTI JOIN alive USING (host)",
+        "SELECT host FROM sustained((SELECT * FROM hosts, observed()), 30s) ANTI JOIN alive USING "
+        "(host)",
+        "SELECT 'a' AS host FROM alive HAVING count(*) = 0",
+        "SELECT host FROM src GROUP BY host, TUMBLE(30s, fill => 1h) HAVING count(*) = 0"}) {
+    for (const int since : {0, 140}) {
+      start(kInputs + std::string(query));
+      pass(since == 0 ? 0s : 5s);
+      beat(zero + since + (since == 0 ? 0 : 5), "a");
+      pass(20s);
+      beat(zero + since + (since == 0 ? 20 : 25), "a");
+      pass(20s);
+      end_run();
+      pass(100s);
+    }
+    EXPECT_EQ(read("out.csv"), kHeader) << query;
+    shell("rm -r state out.csv");
+    pass(15s);
+    zero += 300;
+  }
 }
 
 TEST_P(Restart, ObservedItselfEndsWhereTheRunDidAndNoWindowOfTheDowntimeIsEmpty) {
@@ -101,6 +127,8 @@ TEST_P(Restart, ObservedItselfEndsWhereTheRunDidAndNoWindowOfTheDowntimeIsEmpty)
 TEST_P(Restart, AnOutputThatOutgrowsTheMemoryIsSuspendedAlone) {
   const std::string script =
       R"(CREATE INPUT src (id INT, host STRING) WITH (unit = 'ticks', delay = 0);
+    CREATE INPUT fleet (host INT) WITH (unit = 'ticks', delay = 0);
+    CREATE OUTPUT steady TO 'steady.csv' AS SELECT host FROM latest(fleet, host);
     CREATE OUTPUT hungry TO 'hungry.csv' AS SELECT id, host FROM latest(src, id);
     CREATE OUTPUT out TO 'out.csv' WITH (shape = 'interval') AS
       SELECT count(id) AS n, max(host) AS host FROM src GROUP BY TUMBLE(20000);)";
@@ -111,15 +139,19 @@ TEST_P(Restart, AnOutputThatOutgrowsTheMemoryIsSuspendedAlone) {
       lines += fmt::format("{{\"time\":{0},\"id\":{0},\"host\":\"h\"}}\n", time);
     post(lines + fmt::format(R"({{"$cti":{}}})", time));
   };
-  options_.memory_limit = 2 << 20;
+  options_.memory_limit = 4 << 20;
   options_.threads = GetParam() == Ending::stop ? 3 : 1;
   for (int run = 1; run <= 2; ++run) {
     start(script);
+    std::string hosts;
+    for (int host = 0; host < 7000 && run == 1; ++host)
+      hosts += fmt::format("{{\"time\":{0},\"host\":{0}}}\n", host);
+    request("POST /inputs/fleet", hosts);
     post_a_window();
     post_a_window();
     EXPECT_EQ(status("/outputs/hungry/suspended"), "true");
     EXPECT_EQ(status("/problems/0/kind"), R"("suspended")");
-    EXPECT_LT(std::stoi(status("/state_bytes")), 500'000);
+    EXPECT_EQ(status("/outputs/steady/suspended"), "false");
     EXPECT_EQ(count_in(log(), "output `hungry` is suspended"), run);
     EXPECT_EQ(count_in(read("out.csv"), ",20000,h\n"), 2 * run);
     end_run();

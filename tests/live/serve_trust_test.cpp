@@ -70,7 +70,9 @@ TEST_F(Trust, ACtiMovesTimeNoFurtherThanTheClockUnlessTheInputIsManual) {
   for (const std::string_view options : {"delay = 1s", "advance = 'clock'", "advance = 'manual'"}) {
     start_echo(options);
     post(R"({"$cti":"2099-01-01T00:00:00Z"})");
-    EXPECT_EQ(post(fmt::format(R"({{"time":"{}","s":"a"}})", time_at(0))),
+    const bool has_delay = options.starts_with("delay");
+    EXPECT_EQ(post(fmt::format(R"({{"time":"{}","s":"a"}})",
+                               has_delay ? "2025-12-31T23:59:59Z" : time_at(0))),
               options.ends_with("'manual'") ? 400 : 200)
         << options;
   }

@@ -202,6 +202,22 @@ TEST_F(Webhooks, ItWaitsForAsLongAsTheReceiverAsks) {
   EXPECT_EQ(answer(call, 200).body, record(1));
 }
 
+TEST_F(Webhooks, ARefusalThatAsksForAWaitHoldsUpNoOther) {
+  start_with();
+  send({1, 2});
+  Socket call = pager_.accept();
+  call.message();
+  call.send("HTTP/1.1 403 No\r\nRetry-After: 120\r\nContent-Length: 0\r\n\r\n");
+  EXPECT_EQ(answer(call, 200).body, record(2));
+  await_count("delivered", 1);
+  pass(119s);
+  send({3});
+  EXPECT_EQ(answer(call, 200).body, record(3));
+  await_count("delivered", 2);
+  pass(1s);
+  EXPECT_EQ(answer(call, 200).body, record(1));
+}
+
 TEST_F(Webhooks, ALongRecordMayBeRefusedBeforeItIsSent) {
   start(fmt::format(R"(CREATE INPUT src (s STRING) WITH (unit = 'ticks');
                        CREATE OUTPUT out TO '{}' WITH (shape = 'point') AS SELECT s FROM src;)",

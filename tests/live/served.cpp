@@ -6,8 +6,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "adapters/files/replay.hpp"
-#include "adapters/serve/server.hpp"
+#include "adapters/batch/batch_job.hpp"
+#include "adapters/server/server.hpp"
 
 namespace whilst::test {
 
@@ -104,7 +104,7 @@ std::string Served::log() const {
 std::string Served::replay(const std::string& sql, std::string_view recording) {
   Bindings bindings;
   bindings.outputs.push_back({"", {path("replayed.jsonl"), Location::of_argument("-o", "")}});
-  Replay({"query", sql, folder_}, bindings, {{}, {options_.log}, path(recording)}).run({});
+  BatchJob({"query", sql, folder_}, bindings, {{}, {options_.log}, path(recording)}).run({});
   return read("replayed.jsonl");
 }
 

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <whilst/clock.hpp>
 
-#include "adapters/serve/server_options.hpp"
+#include "adapters/server/server_options.hpp"
 #include "tests/live/sockets.hpp"
 
 namespace whilst::serve {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "adapters/files/descriptor.hpp"
+#include "adapters/io/descriptor.hpp"
 #include "adapters/net/address.hpp"
 
 // The other end of the server's connections. These block, and throw if nothing comes for long.

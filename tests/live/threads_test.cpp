@@ -4,7 +4,7 @@
 
 #include <whilst/whilst.hpp>
 
-#include "adapters/files/replay.hpp"
+#include "adapters/batch/batch_job.hpp"
 #include "tests/live/served.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/random.hpp"
@@ -75,7 +75,7 @@ class Text : public Served {
         "{}; CREATE OUTPUT o TO '{}' WITH (sorted = true) AS SELECT * FROM e", input, output);
     std::string said;
     const auto say = [&](const std::string& line) { said += line + '\n'; };
-    Replay({"query", script, path("")}, {}, {.listener = {say}, .threads = threads})
+    BatchJob({"query", script, path("")}, {}, {.observer = {say}, .threads = threads})
         .run({.batch_size = batch_size,
               .rejects = {},
               .on_reject = [&](const Reject& reject) { said += reject.message() + '\n'; },

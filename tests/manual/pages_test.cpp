@@ -14,7 +14,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <sstream>
 
-#include "adapters/files/descriptor.hpp"
+#include "adapters/io/descriptor.hpp"
 #include "adapters/sql/syntax.hpp"
 #include "tests/support/shell.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "adapters/files/flags.hpp"
-#include "adapters/files/input_file.hpp"
+#include "adapters/io/input_file.hpp"
+#include "adapters/job/flags.hpp"
 #include "adapters/options/memory_plan.hpp"
 #include "engine/text/numbers.hpp"
 #include "engine/text/wording.hpp"
@@ -55,9 +55,9 @@ std::optional<double> read_speed(const CommandLine& line) {
   Location::of_argument("--speed", *line.speed).fail("expected a factor, such as 10x or 0.5x");
 }
 
-ReplaySetup read_replay_setup(const CommandLine& line) {
+BatchSetup read_batch_setup(const CommandLine& line) {
   return {.plan = {.optimize = !line.no_optimize},
-          .listener = {say, show_progress, hide_progress},
+          .observer = {say, show_progress, hide_progress},
           .recording = line.replay,
           .memory_limit = read_memory_limit(line),
           .threads = line.threads,

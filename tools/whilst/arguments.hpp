@@ -1,6 +1,6 @@
 #pragma once
 
-#include "adapters/files/replay.hpp"
+#include "adapters/batch/batch_job.hpp"
 #include "tools/whilst/command_line.hpp"
 
 // What the arguments mean. Mistakes throw QueryError.
@@ -19,6 +19,6 @@ Settings flag_as_setting(const std::string& flag, const std::optional<std::strin
 std::optional<std::size_t> read_memory_limit(const CommandLine& line);
 std::optional<record::RecordOptions> read_record_options(const CommandLine& line);
 std::optional<double> read_speed(const CommandLine& line);
-ReplaySetup read_replay_setup(const CommandLine& line);
+BatchSetup read_batch_setup(const CommandLine& line);
 
 }  // namespace whilst::cli

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "adapters/serve/served_script.hpp"
+#include "adapters/server/served_script.hpp"
 #include "engine/plan/explain.hpp"
 #include "engine/text/wording.hpp"
 #include "tools/whilst/arguments.hpp"
@@ -39,15 +39,15 @@ std::string totals(const Profile& profile, Duration time, const Stats& stats) {
 void analyze(const CommandLine& line, ExplainFormat format) {
   const auto began = std::chrono::steady_clock::now();
   const SourceText script = read_script(line);
-  ReplaySetup setup = read_replay_setup(line);
+  BatchSetup setup = read_batch_setup(line);
   setup.threads = 1;
   setup.writes_results = false;
-  Replay replay(script, read_bindings(line), setup);
-  const PlannedQuery& plan = replay.plan().internals();
+  BatchJob job(script, read_bindings(line), setup);
+  const PlannedQuery& plan = job.plan().internals();
   Profile profile(plan.nodes.size());
-  ReplayOptions options;
+  BatchOptions options;
   options.profile = &profile;
-  const Stats stats = replay.run(options);
+  const Stats stats = job.run(options);
   const Duration time = std::chrono::steady_clock::now() - began;
   print_answer(whilst::explain(plan, format, profile.figures()) +
                (format == ExplainFormat::text ? totals(profile, time, stats) : ""));
@@ -68,7 +68,7 @@ void explain(const CommandLine& line) {
     const serve::ServedScript served(script, bindings, {{!line.no_optimize}, false, say});
     show_plan(served.plan(), format);
   } else {
-    show_plan(Replay(script, bindings, read_replay_setup(line)).plan(), format);
+    show_plan(BatchJob(script, bindings, read_batch_setup(line)).plan(), format);
   }
 }
 

@@ -2,8 +2,8 @@
 #include <chrono>
 #include <new>
 
+#include "adapters/batch/batch_job.hpp"
 #include "adapters/codegen/codegen.hpp"
-#include "adapters/files/replay.hpp"
 #include "engine/text/wording.hpp"
 #include "tools/whilst/arguments.hpp"
 #include "tools/whilst/explain.hpp"
@@ -21,7 +21,7 @@ enum ExitStatus : std::uint8_t { kDone = 0, kRunFailed = 1, kWrongUse = 2 };
 void run(const CommandLine& line) {
   const auto began = std::chrono::steady_clock::now();
   RejectReport rejects;
-  ReplayOptions options;
+  BatchOptions options;
   options.batch_size = line.batch_size;
   options.rejects = read_argument("--rejects", line.rejects);
   options.on_reject = [&](const Reject& reject) { rejects.add(reject); };
@@ -31,7 +31,7 @@ void run(const CommandLine& line) {
   options.timeline = read_argument("--timeline", line.timeline);
 
   const SourceText script = read_script(line);
-  const Stats stats = Replay(script, read_bindings(line), read_replay_setup(line)).run(options);
+  const Stats stats = BatchJob(script, read_bindings(line), read_batch_setup(line)).run(options);
   hide_progress();
   rejects.summarize(stats, line.rejects.has_value());
   if (line.stats) print_stats(stats, std::chrono::steady_clock::now() - began);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "adapters/files/file_options.hpp"
+#include "adapters/job/places.hpp"
 
 namespace whilst::cli {
 

@@ -5,8 +5,8 @@
 #include <iostream>
 #include <vector>
 
-#include "adapters/files/output_file.hpp"
 #include "adapters/formats/reject_line.hpp"
+#include "adapters/io/output_file.hpp"
 #include "engine/text/wording.hpp"
 #include "tools/whilst/progress_bar.hpp"
 

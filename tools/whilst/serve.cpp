@@ -6,7 +6,7 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "adapters/serve/server.hpp"
+#include "adapters/server/server.hpp"
 #include "engine/text/wording.hpp"
 #include "tools/whilst/arguments.hpp"
 #include "tools/whilst/report.hpp"

@@ -14,16 +14,16 @@ namespace whilst::cli {
 namespace {
 
 /// The nanoseconds in one of the inputs' numeric times, if they agree.
-std::optional<std::int64_t> unit_of_inputs(const Replay& replay) {
+std::optional<std::int64_t> unit_of_inputs(const BatchJob& job) {
   std::set<std::int64_t> units;
-  for (sql::Declaration input : replay.inputs()) {
+  for (sql::Declaration input : job.inputs()) {
     if (const auto unit = parse_unit(input.settings.text("unit").value_or(""))) units.insert(*unit);
   }
   return units.size() == 1 ? std::optional(*units.begin()) : std::nullopt;
 }
 
 /// Reads `--at`, and makes the layout write times in the way that it is written.
-Time read_instant(const sql::Name& given, const Replay& replay, RecordLayout& layout) {
+Time read_instant(const sql::Name& given, const BatchJob& job, RecordLayout& layout) {
   const std::string_view text = trim(given.text);
   if (layout.time_kind != TimeKind::calendar) {
     if (const std::optional<std::int64_t> ticks = parse_integer(text)) return *ticks;
@@ -31,7 +31,7 @@ Time read_instant(const sql::Name& given, const Replay& replay, RecordLayout& la
   }
   if (parse_real(text)) {
     const std::optional<std::int64_t> unit =
-        layout.time_unit ? layout.time_unit : unit_of_inputs(replay);
+        layout.time_unit ? layout.time_unit : unit_of_inputs(job);
     const Parsed time = parse_scaled(text, unit.value_or(1));
     if (!unit)
       given.at.fail(
@@ -50,16 +50,15 @@ Time read_instant(const sql::Name& given, const Replay& replay, RecordLayout& la
                                     : time.value;
 }
 
-why::Inquiry inquire(const CommandLine& line, const Replay& replay, std::size_t output) {
-  RecordLayout layout = replay.formats()[output]->layout();
-  why::Inquiry inquiry{replay.plan().internals().roots[output]->as<OutputNode>(), 0};
+why::Inquiry inquire(const CommandLine& line, const BatchJob& job, std::size_t output) {
+  RecordLayout layout = job.formats()[output]->layout();
+  why::Inquiry inquiry{job.plan().internals().roots[output]->as<OutputNode>(), 0};
   inquiry.limit = line.limit;
-  if (line.where)
-    inquiry.where = replay.program().condition({"--where", *line.where}, layout.columns);
+  if (line.where) inquiry.where = job.program().condition({"--where", *line.where}, layout.columns);
   if (layout.time_kind != TimeKind::timeless) {
     if (!line.at) throw QueryError("say which instant is meant, with --at TIME");
     const sql::Name given = *read_argument("--at", line.at);
-    inquiry.at = read_instant(given, replay, layout);
+    inquiry.at = read_instant(given, job, layout);
     if (inquiry.at == kAlways || inquiry.at == kForever) given.at.fail("no event is live then");
   }
   inquiry.write_time = [layout](Time time) {
@@ -69,15 +68,15 @@ why::Inquiry inquire(const CommandLine& line, const Replay& replay, std::size_t 
 }
 
 /// Of the named output, or of each that the condition makes sense of.
-std::vector<why::Inquiry> inquiries_of(const CommandLine& line, const Replay& replay) {
+std::vector<why::Inquiry> inquiries_of(const CommandLine& line, const BatchJob& job) {
   std::vector<why::Inquiry> inquiries;
   std::vector<std::string> names;
   std::exception_ptr first_error;
-  for (const OutputFormat* format : replay.formats()) {
+  for (const OutputFormat* format : job.formats()) {
     names.push_back(format->name().text);
     if (line.output_name && !same_name(*line.output_name, names.back())) continue;
     try {
-      inquiries.push_back(inquire(line, replay, names.size() - 1));
+      inquiries.push_back(inquire(line, job, names.size() - 1));
     } catch (const QueryError&) {
       if (!first_error) first_error = std::current_exception();
     }
@@ -92,23 +91,23 @@ std::vector<why::Inquiry> inquiries_of(const CommandLine& line, const Replay& re
 
 void ask_why(const CommandLine& line) {
   const SourceText script = read_script(line);
-  ReplaySetup setup = read_replay_setup(line);
+  BatchSetup setup = read_batch_setup(line);
   setup.plan.optimize = false;
   setup.names_views = true;
   setup.writes_results = false;
-  Replay replay(script, read_bindings(line), setup);
-  const std::vector<why::Inquiry> inquiries = inquiries_of(line, replay);
+  BatchJob job(script, read_bindings(line), setup);
+  const std::vector<why::Inquiry> inquiries = inquiries_of(line, job);
 
   Trace trace;
   for (const why::Inquiry& inquiry : inquiries) why::prepare(inquiry, trace);
-  ReplayOptions options;
+  BatchOptions options;
   options.trace = &trace;
-  const Stats stats = replay.run(options);
+  const Stats stats = job.run(options);
 
   std::string text;
   for (const why::Inquiry& inquiry : inquiries) {
     if (!text.empty()) text += '\n';
-    text += why::answer(inquiry, replay.plan().internals(), trace);
+    text += why::answer(inquiry, job.plan().internals(), trace);
   }
   print_answer(text);
   RejectReport().summarize(stats, true);

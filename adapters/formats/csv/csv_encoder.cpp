@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "adapters/formats/csv/csv.hpp"
 #include "adapters/formats/csv/formulas.hpp"
 #include "adapters/formats/line_writer.hpp"
 #include "adapters/formats/values/spellings.hpp"

@@ -4,6 +4,7 @@
 #include <set>
 #include <whilst/error.hpp>
 
+#include "adapters/formats/csv/csv.hpp"
 #include "adapters/formats/csv/csv_row.hpp"
 #include "adapters/formats/csv/csv_start.hpp"
 #include "adapters/formats/csv/formulas.hpp"

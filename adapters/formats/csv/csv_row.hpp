@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "adapters/formats/record_parser.hpp"
+#include "adapters/formats/records/record_parser.hpp"
 
 namespace whilst {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "adapters/formats/csv/csv.hpp"
 #include "adapters/formats/csv/csv_row.hpp"
 #include "adapters/formats/values/spellings.hpp"
 #include "engine/text/date_spellings.hpp"

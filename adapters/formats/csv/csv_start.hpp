@@ -1,6 +1,7 @@
 #pragma once
 
-#include "adapters/formats/record_parser.hpp"
+#include "adapters/formats/csv/csv.hpp"
+#include "adapters/formats/records/record_parser.hpp"
 
 namespace whilst {
 

@@ -1,4 +1,5 @@
 #include "adapters/formats/encoder.hpp"
+#include "adapters/formats/json/json_encoders.hpp"
 
 namespace whilst {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "adapters/formats/record_parser.hpp"
+#include "adapters/formats/records/record_parser.hpp"
 
 namespace whilst {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "adapters/formats/json/json_layout.hpp"
-#include "adapters/formats/record_parser.hpp"
+#include "adapters/formats/records/record_parser.hpp"
 
 namespace whilst {
 

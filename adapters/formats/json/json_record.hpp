@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "adapters/formats/record_parser.hpp"
+#include "adapters/formats/records/record_parser.hpp"
 
 namespace whilst {
 

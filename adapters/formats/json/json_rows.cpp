@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <whilst/error.hpp>
 
-#include "adapters/formats/record_parser.hpp"
+#include "adapters/formats/records/record_parser.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "adapters/formats/json/json_layout.hpp"
-#include "adapters/formats/text_buffer.hpp"
+#include "adapters/io/text_buffer.hpp"
 #include "engine/text/json.hpp"
 
 namespace whilst {

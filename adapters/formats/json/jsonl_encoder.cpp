@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "adapters/formats/json/json_encoders.hpp"
 #include "adapters/formats/line_writer.hpp"
 #include "adapters/formats/wire.hpp"
 #include "engine/text/json.hpp"

@@ -6,7 +6,7 @@
 #include <whilst/time.hpp>
 #include <whilst/types.hpp>
 
-#include "adapters/formats/record_parser.hpp"
+#include "adapters/formats/records/record_parser.hpp"
 #include "adapters/formats/values/spellings.hpp"
 #include "adapters/formats/values/time_reader.hpp"
 #include "adapters/options/settings.hpp"

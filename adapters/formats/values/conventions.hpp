@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "adapters/formats/record_parser.hpp"
+#include "adapters/formats/records/record_parser.hpp"
 #include "adapters/formats/values/time_spelling.hpp"
 
 namespace whilst {

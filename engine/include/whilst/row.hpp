@@ -246,9 +246,9 @@ using Symbolic = detail::Codec<T>::Symbolic;
 
 /// The result of a selector: a `T` made of terms, constants and `whilst::null`, one for each field
 /// in the order of its WHILST_ROW.
-template <class T, class... Parts>
-Symbolic<T> row(const Parts&... parts) {
-  static_assert(sizeof...(Parts) * sizeof(Expr) == sizeof(Symbolic<T>),
+template <class T, class... IntervalEmitter>
+Symbolic<T> row(const IntervalEmitter&... parts) {
+  static_assert(sizeof...(IntervalEmitter) * sizeof(Expr) == sizeof(Symbolic<T>),
                 "whilst::row takes one value for each field");
   return Symbolic<T>{parts...};
 }

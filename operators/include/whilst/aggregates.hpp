@@ -177,8 +177,8 @@ auto top_k(const Term<T>& value, std::int64_t k) {
 }
 
 /// Several terms or expressions as one key.
-template <class... Parts>
-Row keys(const Parts&... parts) {
+template <class... IntervalEmitter>
+Row keys(const IntervalEmitter&... parts) {
   Row row;
   const auto add = [&]<class Part>(const Part& part) {
     std::string name = "key" + std::to_string(row.size() + 1);

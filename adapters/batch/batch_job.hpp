@@ -1,0 +1,114 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <whilst/runtime.hpp>
+
+#include "adapters/connectors/file/file_outputs.hpp"
+#include "adapters/connectors/file/file_source.hpp"
+#include "adapters/job/bindings.hpp"
+#include "adapters/pages/timeline_page.hpp"
+#include "adapters/record/playback.hpp"
+#include "adapters/record/recorder.hpp"
+#include "engine/exec/trace.hpp"
+
+namespace whilst {
+
+/// What a BatchJob needs to know before it plans.
+struct BatchSetup {
+  PlanOptions plan{};
+  Observer observer;
+  /// The inputs that it has are read from there, and not from their places.
+  std::optional<std::filesystem::path> recording{};
+  std::optional<std::size_t> memory_limit{};
+  /// By default every core, and for a recording's query as many as it had.
+  std::optional<std::size_t> threads{};
+  /// Whether the plan has a node for each view.
+  bool names_views = false;
+  /// If not, the outputs are computed, and go nowhere.
+  bool writes_results = true;
+};
+
+struct BatchOptions {
+  /// By default, a recording's own.
+  std::optional<std::size_t> batch_size{};
+  /// Where late and bad records go. It is kept when one of them fails the run.
+  std::optional<sql::Name> rejects{};
+  /// Told of each of them that does not.
+  std::function<void(const Reject&)> on_reject{};
+  /// Told of each temporary file, which is left behind if the process is killed.
+  std::function<void(const std::filesystem::path&)> on_temporary{};
+  /// Where to record this run.
+  std::optional<record::RecordOptions> record{};
+  /// For a recording that is read: how many times faster than it was made.
+  std::optional<double> speed{};
+  /// Where to write a page that draws the run. The plan should name its views.
+  std::optional<sql::Name> timeline{};
+  /// To be filled by the run. There is no page with a trace.
+  Trace* trace = nullptr;
+  Profile* profile = nullptr;
+};
+
+/// A script over files, pipes or a recording. Mistakes in the script or the bindings throw
+/// QueryError, and trouble with the data or the files throws RunError.
+class BatchJob {
+ public:
+  /// Surveys the inputs and plans the query. Nothing is written yet.
+  BatchJob(SourceText script, const Bindings& bindings, BatchSetup setup);
+  BatchJob(const BatchJob&) = delete;
+  BatchJob& operator=(const BatchJob&) = delete;
+  ~BatchJob() = default;
+
+  const Plan& plan() const { return plan_.value(); }
+  const sql::Program& program() const { return program_; }
+  const std::vector<sql::Declaration>& inputs() const { return inputs_; }
+  /// One for each output, in order.
+  const std::vector<const OutputFormat*>& formats() const { return formats_; }
+
+  /// Once, to the end of the inputs. Output files appear only if it succeeds.
+  Stats run(const BatchOptions& options);
+
+ private:
+  std::vector<sql::BoundInput> add_inputs(Query& query);
+  std::vector<sql::BoundOutput> bind(Query& query, sql::NamedStreams& views);
+  bool is_live() const { return playback_ != nullptr && playback_->is_live(); }
+  /// They hold some batches each, which a small memory limit has no room for.
+  bool has_threads_for_text() const;
+  std::size_t query_threads(bool are_stated) const;
+  std::size_t batch_size(const BatchOptions& options) const;
+  void begin_reading(bool is_survey);
+  void note_read(std::uint64_t bytes);
+  void add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& query);
+  void add_unwritten_outputs(const std::vector<sql::BoundOutput>& outputs, Query& query);
+  void check_inputs() const;
+  void warn() const;
+  void start_recording(const record::RecordOptions& options, std::size_t batch_size);
+  Stats feed(const BatchOptions& options, Trace* trace);
+  const InputUse& use_of(const std::string& input) const;
+  std::vector<FileSource*> sources();
+
+  std::string script_name_;
+  Observer observer_;
+  std::optional<std::size_t> memory_limit_;
+  ReadProgress progress_{};
+  std::atomic<std::uint64_t> bytes_read_ = 0;
+  std::thread::id own_thread_ = std::this_thread::get_id();
+  Extensions extensions_;
+  sql::Program program_;
+  std::vector<sql::Declaration> inputs_;
+  std::deque<FileSource> sources_;
+  std::unique_ptr<record::Playback> playback_;
+  std::size_t threads_;
+  std::size_t query_threads_;
+  FileOutputs outputs_;
+  std::deque<OutputFormat> unwritten_;
+  std::vector<const OutputFormat*> formats_;
+  std::optional<Plan> plan_;
+  SkippedRows skipped_;
+  store::Disk disk_;
+  std::optional<record::Recorder> recorder_;
+};
+
+}  // namespace whilst

@@ -1,0 +1,72 @@
+#include "adapters/connectors/file/cut_tail.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <set>
+
+namespace whilst::serve {
+namespace {
+
+/// With its end, if it has one.
+std::string_view first_line(std::string_view text) {
+  return text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+}
+
+/// From the first line of `cut` that `rewritten` lacks. Results of one moment may come in another
+/// order, and a line that a crash has cut short is there if one begins with it.
+std::string_view not_rewritten(std::string_view cut, std::string_view rewritten) {
+  if (rewritten.starts_with(cut)) return {};
+  std::multiset<std::string_view> lines;
+  while (!rewritten.empty()) rewritten.remove_prefix(lines.insert(first_line(rewritten))->size());
+  while (!cut.empty()) {
+    const std::string_view line = first_line(cut);
+    const auto found = lines.lower_bound(line);
+    if (found == lines.end() || !found->starts_with(line)) break;
+    lines.erase(found);
+    cut.remove_prefix(line.size());
+  }
+  return cut;
+}
+
+std::string unused_name_beside(const std::string& file) {
+  for (int number = 1;; ++number) {
+    std::string name = fmt::format("{}.cut-{}", file, number);
+    if (!std::filesystem::exists(name)) return name;
+  }
+}
+
+}  // namespace
+
+CutTail::CutTail(store::Disk& disk, FileMark mark) : disk_(disk), mark_(std::move(mark)) {
+  const std::string tail = store::read_part(mark_.path, mark_.size);
+  if (tail.empty()) return;
+  aside_ = unused_name_beside(mark_.path);
+  put_aside({}, O_CREAT | O_EXCL);
+  std::filesystem::permissions(aside_, std::filesystem::status(mark_.path).permissions());
+  put_aside(tail, 0);
+  store::File(disk_, std::filesystem::path(aside_).parent_path(), O_RDONLY).sync();
+  store::File(disk_, mark_.path, O_WRONLY).truncate(mark_.size);
+}
+
+void CutTail::put_aside(std::string_view text, int flags) const {
+  store::File file(disk_, aside_, O_WRONLY | flags);
+  file.write(text);
+  file.truncate(text.size());
+  file.sync();
+}
+
+std::optional<std::string> CutTail::keep_what_is_missing() const {
+  if (aside_.empty()) return std::nullopt;
+  const std::string cut = store::read_part(aside_);
+  const std::string_view missing = not_rewritten(cut, store::read_part(mark_.path, mark_.size));
+  if (missing.empty()) {
+    std::filesystem::remove(aside_);
+    return std::nullopt;
+  }
+  put_aside(missing, 0);
+  return fmt::format("{}: it ended in {} that the log has no cause for, which {} now holds",
+                     printable(mark_.path), count_of(missing.size(), "byte"), printable(aside_));
+}
+
+}  // namespace whilst::serve

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <deque>
+
+#include "adapters/formats/output_format.hpp"
+#include "adapters/formats/reject_line.hpp"
+#include "adapters/io/output_file.hpp"
+#include "adapters/io/write_behind.hpp"
+
+namespace whilst {
+
+/// Where the output goes: standard output, unless it says otherwise.
+std::string place_of(const sql::BoundOutput& output);
+
+/// The outputs of a run that go to files and pipes, which several may share, and its rejects.
+class FileOutputs {
+ public:
+  using OnTemporary = std::function<void(const std::filesystem::path&)>;
+  struct Options {
+    OutputFile::Mode mode;
+    Shape default_shape;
+    const Extensions* extensions;
+    /// Called before results go to a terminal.
+    std::function<void()> before_results{};
+  };
+  struct Sink {
+    std::string place;
+    OutputFormat format;
+    std::unique_ptr<Encoder> encoder{};
+    OutputFile* file = nullptr;
+    WriteBehind* writer = nullptr;  ///< If set, it alone encodes and writes.
+
+    /// It may be made before `open`, but not called.
+    Subscriber subscriber();
+    void write(TaskQueue::Task encode) const;
+  };
+
+  explicit FileOutputs(Options options) : options_(std::move(options)) {}
+
+  /// Nothing may write over an input's files, or a script's.
+  void protect(const std::string& input, std::span<const std::string> files);
+  void protect(const sql::Program& program);
+  /// `all` are the run's outputs, so that it knows whether it shares its place.
+  Sink& add(const sql::BoundOutput& output, std::span<const sql::BoundOutput> all);
+
+  /// `on_temporary` is told of each file that is left behind if the process is killed.
+  void open(const std::optional<sql::Name>& rejects, const OnTemporary& on_temporary = {});
+  /// After `open`: one more file, which is committed with the others.
+  OutputFile& open_another(const sql::Name& place, const OnTemporary& on_temporary);
+  /// Throws what `open` would of a file that is there to be appended to, and changes nothing.
+  void check_can_append(const std::filesystem::path& file);
+  /// After `open`: from now on each file that has only JSON Lines or delimited text, and is no
+  /// terminal, is encoded and written by a thread of its own.
+  void write_behind();
+  const std::deque<Sink>& sinks() const { return sinks_; }
+  /// Once they are open, the rejects among them.
+  const std::deque<OutputFile>& files() const { return files_; }
+  bool keeps_rejects() const { return rejects_ != nullptr; }
+  /// A Reject, or an Undelivered.
+  template <class Record>
+  void add_reject(const Record& record) {
+    if (rejects_ == nullptr) return;
+    append(rejects_->text(), reject_line(record));
+    rejects_->flush_if_full();
+  }
+
+  void flush();
+  /// Of the files that are appended to, those that have been rotated are begun anew.
+  void reopen();
+  /// Ends the files, and gives them their names.
+  void commit();
+  /// The same for the rejects alone, when one of them has failed the run.
+  void commit_rejects(const Reject& fatal);
+
+ private:
+  void check_is_no_input(const sql::Name& place) const;
+  void check_is_free(const sql::Name& place) const;
+  OutputFile& open_file(const std::string& place, const OnTemporary& on_temporary);
+  static void begin(Sink& sink);
+
+  Options options_;
+  /// What each is, and its path.
+  std::vector<std::pair<std::string, std::string>> protected_files_;
+  std::deque<Sink> sinks_;
+  std::deque<OutputFile> files_;
+  OutputFile* rejects_ = nullptr;
+  std::string rejects_place_;
+  std::deque<WriteBehind> writers_;  // Last, so that they stop first.
+};
+
+}  // namespace whilst

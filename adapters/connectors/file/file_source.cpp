@@ -1,0 +1,314 @@
+#include "adapters/connectors/file/file_source.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+
+#include <algorithm>
+
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+namespace {
+
+// Long records make a batch end sooner.
+constexpr std::size_t kBatchBytes = std::size_t{4} << 20U;
+
+std::string shown_place(const sql::Declaration& declared, std::span<const std::string> files) {
+  if (!declared.place) return {};
+  if (declared.place->text == kStandardPlace) return "<stdin>";
+  return files.size() == 1 ? files[0] : declared.place->text;
+}
+
+}  // namespace
+
+FileSource::FileSource(sql::Declaration declared, SourceContext context)
+    : declared_(std::move(declared)),
+      context_(std::move(context)),
+      files_(declared_.place ? files_at(*declared_.place) : std::vector<std::string>()),
+      options_(read_input_options(declared_.settings)),
+      files_share_cti_(options_.progress == Progress::shared),
+      time_options_(TimeOptions::read(declared_.settings)),
+      setup_{name(),
+             InputFormat(declared_, files_, *context_.extensions),
+             files_.size() > 1,
+             {},
+             [this](std::uint64_t bytes) {
+               if (context_.on_read) ahead_.later(std::bind_front(context_.on_read, bytes));
+             },
+             context_.most_held},
+      notices_(
+          [this](const std::string& text) { ahead_.later(std::bind_front(context_.notify, text)); },
+          name(), shown_place(declared_, files_)),
+      survey_(fit_options_to_files()) {
+  computed_times_ = ComputedTime::all_of(time_options_, declared_.columns.value_or(Schema()));
+  for (ComputedTime& time : computed_times_) time.follow(survey_.conventions());
+  if (context_.is_served && !setup_.format.is_user_code) setup_.replaced_bytes = &replaced_bytes_;
+  if (context_.names_files || !computed_times_.empty())
+    setup_.complete = std::bind_front(&FileSource::complete, this);
+}
+
+SourceSurvey::Options FileSource::fit_options_to_files() {
+  declared_.settings.wall_time("reload");
+  declared_.settings.refuse_unknown("an input");
+  options_.source = shown_place(declared_, files_);
+  const bool are_regular = !files_.empty() && !is_pipe_place(files_[0]);
+  fit_to_files(options_, {files_.size(), are_regular, context_.is_served});
+  if (are_regular) time_options_.by_arrival = false;
+  return {files_,        &setup_,           &computed_times_,
+          time_options_, declared_.columns, std::bind_front(&FileSource::remark_on, this)};
+}
+
+bool FileSource::is_manual() const {
+  return !options_.delay && !options_.arrival && !options_.idle &&
+         options_.advance.value_or(Advance::manual) == Advance::manual;
+}
+
+void FileSource::complete(TextRecord& record, FieldMap& fields, const std::string& file) {
+  if (context_.names_files)
+    name_file(record, fields, std::string_view(file).substr(context_.added_folder.size()));
+  for (ComputedTime& time : computed_times_)
+    time.add_to(record, fields,
+                decoder_ || !findings().knows_kind_of_time() || findings().events() == 0);
+}
+
+bool FileSource::survey_would_do() const {
+  return findings().knows_kind_of_time() || (context_.is_served && declared_.columns) ||
+         (findings().saw_bad_record() && options_.on_error != OnError::skip);
+}
+
+sql::BoundInput FileSource::add_to(Query& query) {
+  survey_.finish();
+  check_time_fields();
+  settle_times();
+  options_.points = findings().saw_only_points();
+  if (survey_.file() != nullptr) remark_on_layout();
+  const Setting* delay = declared_.settings.find("delay");
+  const Stream<> stream = (delay != nullptr ? delay->value_at : declared_.name.at).blame([&] {
+    return query.input(name(), schema(), options_);
+  });
+  return {declared_.name,
+          {stream, findings().time_fields(), findings().is_blank() && !declared_.columns},
+          [this](const std::string& column) {
+            if (!declared_.columns)
+              notices_.ordered_as_text(findings(), column, !survey_.has_seen_all());
+          }};
+}
+
+void FileSource::settle_times() {
+  times_ = findings().times();
+  if (context_.is_served && is_pipe() && findings().is_blank())
+    times_ = TimeLayout::for_any_record(time_options_);
+  if (options_.arrival && !time_options_.by_arrival) {
+    options_.arrival = times_.fields.empty();
+    time_options_.by_arrival = options_.arrival;
+    if (options_.arrival) {
+      times_ = TimeLayout::choose(time_options_, {});
+    } else {
+      notices_.say("it is a file, so its own times stand in for `arrival()`");
+    }
+  }
+  options_.time = times_.kind;
+}
+
+void FileSource::remark_on(const RecordFile& file) {
+  for (const std::string& remark : file.parser().remarks())
+    notices_.once(file.file().name(), remark);
+}
+
+void FileSource::end_file(const RecordFile& file) {
+  remark_on(file);
+  const std::string& name = file.file().name();
+  for (const std::string& doubt : decoder_->take_doubts(files_.size() > 1 ? name : ""))
+    notices_.once(name, doubt);
+  if (const auto own = file.parser().header(); own && files_.size() > 1) check_header(name, *own);
+}
+
+void FileSource::check_header(const std::string& file, std::span<const std::string> names) {
+  // Where there are times, a first row that is data has been found to lack them.
+  if (declared_.columns && times_.fields.empty()) notices_.refuse_foreign_header(file, use_, names);
+  notices_.absent_in_file(file, use_, names);
+}
+
+void FileSource::remark_on_layout() {
+  remark_on(*survey_.file());
+  if (setup_.format.encoding() && survey_.has_seen_all() && findings().is_empty())
+    notices_.say("it has no rows; is its `encoding` right?");
+  if (time_options_.shape) return;
+  if (options_.time == TimeKind::timeless) notices_.no_time_column();
+  if (knows_all_fields() && findings().lacks_ends()) notices_.no_end_column();
+}
+
+void FileSource::warn_of_strays(const SourceNotices::ColumnTest& matters) const {
+  if (survey_.file() != nullptr && !declared_.columns)
+    notices_.strays(findings(), setup_.format.is_delimited, matters);
+}
+
+void FileSource::check_time_fields() const {
+  for (const ComputedTime& time : computed_times_) {
+    if (findings().is_blank() || !knows_all_fields()) break;
+    for (const std::string& field : time.needs()) check_has_field(field, time.setting().value_at);
+  }
+  const Setting* unseen = findings().unseen_time_option();
+  if (unseen == nullptr || unseen->expression) return;
+  // A pipe's first records may all be open, and so have no end.
+  const bool is_end = same_name(unseen->name, "end") || same_name(unseen->name, "duration");
+  if (!is_end || knows_all_fields()) check_has_field(unseen->value, unseen->value_at);
+}
+
+void FileSource::check_has_field(const std::string& field, const Location& at) const {
+  std::vector<std::string> fields = findings().all_fields();
+  for (const ComputedTime& time : computed_times_) {
+    if (time.setting().value != field) std::erase(fields, time.setting().value);
+  }
+  if (std::ranges::any_of(fields, [&](const std::string& own) { return same_name(own, field); }))
+    return;
+  at.fail(fmt::format("{} has no field {}{}", printable(options_.source), quote(field),
+                      suggest(field, fields, "it has")));
+}
+
+Schema FileSource::schema() const {
+  Schema schema = declared_.columns ? *declared_.columns : findings().columns();
+  for (Field& field : schema) {
+    // Whatever the rest of a pipe brings, a string holds it.
+    if (field.type == Type::null && !survey_.has_seen_all()) field.type = Type::string;
+  }
+  if (context_.names_files) add_file_column(schema);
+  if (context_.has_copy_column) schema.push_back({"$copy", Type::string});
+  return schema;
+}
+
+record::InputDescription FileSource::describe() const {
+  using Source = record::InputDescription::Source;
+  record::InputDescription input(declared_, is_pipe() ? Source::pipe : Source::files, schema());
+  if (context_.has_copy_column) input.columns.pop_back();
+  input.place = place();
+  input.files = files_.size();
+  input.format = setup_.format.name();
+  input.times = times_;
+  input.inferred_from = declared_.columns ? 0 : findings().events();
+  std::vector<std::string> time_fields = findings().time_fields();
+  for (const Field& column : schema()) {
+    if (column.type == Type::timestamp) time_fields.push_back(column.name);
+  }
+  input.conventions =
+      survey_.conventions()->save(time_fields, time_options_.cells.times().spelling());
+  return input;
+}
+
+void FileSource::start(const InputUse& use, BatchProducer producer, const Sending& sending) {
+  producer_ = std::move(producer);
+  start(use, target_of(*producer_), sending);
+}
+
+void FileSource::start(const InputUse& use, DecoderTarget target, const Sending& sending) {
+  use_ = use;
+  if (context_.has_copy_column) use_.reads.back() = false;
+  if (header() && files_.size() == 1) check_header(place(), *header());
+  warn_of_strays([&](const std::string& column) {
+    const auto field = std::ranges::find(use.schema, column, &Field::name);
+    return field != use.schema.end() &&
+           use.reads[static_cast<std::size_t>(field - use.schema.begin())];
+  });
+  target_ = std::move(target);
+  sending_ = sending;
+  Decoder& decoder = decoder_.emplace(decoding(), std::bind_front(&FileSource::pass_on, this));
+  for (ComputedTime& time : computed_times_) {
+    time.follow(survey_.conventions());
+    for (const std::string& field : time.needs()) decoder.fields().share(field);
+  }
+  if (files_.size() == 1) {
+    survey_.file()->rewind(decoder.fields());
+    return;
+  }
+  merge_ = std::make_unique<FileMerge>(
+      files_, setup_, decoder,
+      FileMerge::Options{!is_manual() && !files_share_cti_, files_share_cti_,
+                         std::bind_front(&FileSource::end_file, this)});
+}
+
+Decoder::Options FileSource::decoding() const {
+  const bool is_sampled = !declared_.columns && !survey_.has_seen_all();
+  // A copy of the text would not say which file it is from.
+  const Copying copying = files_.size() > 1 ? Copying::fields : setup_.format.copying;
+  return {.times = times_,
+          .time_options = time_options_,
+          .conventions = survey_.conventions(),
+          .use = use_,
+          .keep_text = sending_.keep_text,
+          .is_inferred = !declared_.columns,
+          .inferred_from = is_sampled ? findings().events() : context_.inferred_from,
+          .copying = sending_.is_recorded || context_.has_copy_column ? copying : Copying::none,
+          .copies_into_column = context_.has_copy_column};
+}
+
+void FileSource::pass_on(Entry::Body body, std::string copies) {
+  sending_.skipping.pass_on(std::move(body), std::move(copies), target_);
+}
+
+bool FileSource::send_more_or_wait(std::chrono::milliseconds longest) {
+  const Outcome outcome = send_more();
+  if (outcome != Outcome::blocked) return outcome == Outcome::sent;
+  pollfd pipe{descriptor(), POLLIN, 0};
+  ::poll(&pipe, 1, static_cast<int>(longest.count()));
+  return true;
+}
+
+const TextRecord* FileSource::next_record() {
+  if (merge_) return merge_->next();
+  return survey_.file()->next() ? &survey_.file()->record() : nullptr;
+}
+
+bool FileSource::may_use_other_threads() const {
+  return !files_.empty() && !is_pipe() && !setup_.format.is_user_code && computed_times_.empty();
+}
+
+void FileSource::decode_ahead() {
+  target_ = [this, target = std::move(target_)](Entry::Body body, std::string copies) {
+    ahead_.later([&target, body = std::move(body), copies = std::move(copies)]() mutable {
+      target(std::move(body), std::move(copies));
+    });
+  };
+  ahead_.start([this] { return decode_more() != Outcome::ended; });
+}
+
+FileSource::Outcome FileSource::send_more() {
+  if (!ahead_.has_started()) return decode_more();
+  return ahead_.take_step() ? Outcome::sent : Outcome::ended;
+}
+
+FileSource::Outcome FileSource::decode_more() {
+  const auto decode = [this](const RecordBlock& block) { return decoder_->add(block); };
+  if (!merge_ && survey_.file()->next_block(sending_.batch_size, decode)) return Outcome::sent;
+  std::size_t bytes = 0;
+  bool sent = false;
+  while (!sent && decoder_->unsent() < sending_.batch_size && bytes < kBatchBytes) {
+    const TextRecord* record = next_record();
+    if (record == nullptr) break;
+    sent = decoder_->add(*record);
+    if (decoder_->unsent() > 0) bytes += record->text.size();
+  }
+  if (sent || decoder_->unsent() > 0) {
+    decoder_->send();
+    // Only a query that reads every column can be said to miss another.
+    if (!declared_.columns && !survey_.has_seen_all() &&
+        std::ranges::count(use_.reads, false) == 0) {
+      notices_.new_fields(findings(), decoder_->fields().met());
+    }
+    return Outcome::sent;
+  }
+  if (!merge_ && !survey_.file()->ended()) return Outcome::blocked;
+  finish();
+  return Outcome::ended;
+}
+
+void FileSource::finish() {
+  if (!header() && findings().events() > 0)
+    notices_.absent_columns(use_, decoder_->fields().met(), declared_.paths);
+  notices_.null_starts(decoder_->null_starts());
+  if (!merge_) end_file(*survey_.file());
+  if (!sending_.skipping.is_done())
+    notices_.say("it has fewer records than an earlier run took from it, so it has changed since");
+  target_(sending_.ends_input ? Entry::Body(Entry::End()) : Entry::Close(), {});
+}
+
+}  // namespace whilst

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "adapters/connectors/file/record_file.hpp"
+#include "adapters/formats/computed_time.hpp"
+#include "adapters/formats/survey.hpp"
+
+namespace whilst {
+
+/// The first reading of an input's files, or of the start of its pipe. It never waits.
+class SourceSurvey {
+ public:
+  /// What it refers to must outlive the survey.
+  struct Options {
+    std::span<const std::string> files;
+    const RecordFile::Setup* setup;
+    const std::vector<ComputedTime>* computed_times;
+    TimeOptions times;
+    std::optional<Schema> declared_columns;
+    /// Told of each file that it has read to the end.
+    std::function<void(const RecordFile&)> on_end;
+  };
+
+  explicit SourceSurvey(Options options);
+  SourceSurvey(const SourceSurvey&) = delete;
+  SourceSurvey& operator=(const SourceSurvey&) = delete;
+  ~SourceSurvey() = default;
+
+  void open();
+  /// Surveys what has arrived. Returns whether that is all that it wants.
+  bool go_on();
+  /// Call last.
+  void finish();
+
+  const Survey& findings() const { return survey_; }
+  const std::shared_ptr<Conventions>& conventions() const { return conventions_; }
+  /// Of the first file.
+  const std::optional<std::vector<std::string>>& header() const { return header_; }
+  bool has_seen_all() const { return has_seen_all_; }
+  /// The one that it has read last. Null if there is none.
+  RecordFile* file() const { return file_.get(); }
+  bool is_pipe() const { return file_ && file_->file().is_pipe(); }
+
+ private:
+  Conventions::Files files_to_scan();
+  void scan(const std::string& file, FieldMap& fields, const Conventions::Files::See& see);
+  /// For a pipe: shows `see` the records that have arrived.
+  void scan_sample(FieldMap& fields,
+                   const std::function<bool(TextRecord&, const RecordParser&)>& see);
+  void survey_sample_again();
+  bool open_next_file();
+  bool knows_enough() const;
+  bool is_complete();
+  bool is_in_doubt();
+
+  Options options_;
+  std::shared_ptr<Conventions> conventions_;
+  Survey survey_;
+  std::size_t files_opened_ = 0;
+  std::unique_ptr<RecordFile> file_;
+  std::optional<std::vector<std::string>> header_;
+  bool has_seen_all_ = false;
+  std::size_t records_ = 0;
+  /// Of a pipe: how many records there were when the conventions were last revised, and its text
+  /// once the survey has finished.
+  std::size_t records_at_revision_ = 0;
+  std::optional<std::string> sample_;
+};
+
+}  // namespace whilst

@@ -1,0 +1,216 @@
+#include "adapters/connectors/webhook/webhook.hpp"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <whilst/version.hpp>
+
+#include "adapters/live/limits.hpp"
+#include "adapters/net/streams.hpp"
+#include "adapters/state/checkpoint_coordinator.hpp"
+#include "engine/text/times.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst::serve {
+namespace {
+
+constexpr std::chrono::seconds kLongestRetryAfter = std::chrono::hours(1);
+constexpr Duration kPatienceWithRefusals = std::chrono::seconds(5);
+/// The receiver says that a 500 is its own fault, and may yet mend it.
+constexpr Duration kPatienceWithErrors = std::chrono::minutes(10);
+constexpr std::size_t kMostReplyBytes = 1024;
+
+/// No message shows a value, since it may be a secret.
+net::HttpClient::Headers headers_in(const Setting& setting) {
+  static const RE2 pair(R"(\s*([\w-]+)\s*[=:]\s*\$?([A-Za-z_]\w*)\s*(?:,|$))");
+  net::HttpClient::Headers headers;
+  for (re2::StringPiece rest = setting.value; !rest.empty();) {
+    std::string header;
+    std::string variable;
+    if (!RE2::Consume(&rest, pair, &header, &variable)) {
+      setting.value_at.fail(
+          "`headers` names the environment variable that holds each, as in "
+          "'Authorization=PAGER_AUTH, X-Team=TEAM'");
+    }
+    const char* value = std::getenv(variable.c_str());  // NOLINT(concurrency-mt-unsafe): none sets.
+    if (value == nullptr) setting.value_at.fail(quote(variable) + " is not in the environment");
+    if (std::string_view(value).find_first_of("\r\n") != std::string_view::npos)
+      setting.value_at.fail(quote(variable) + " holds a line break, which no header can");
+    headers.emplace_back(header, value);
+  }
+  return headers;
+}
+
+net::HttpClient::Headers headers_of(const Webhook::Options& options) {
+  auto headers = options.headers ? headers_in(*options.headers) : net::HttpClient::Headers();
+  for (const auto& usual :
+       {std::pair("User-Agent", "whilst/" WHILST_VERSION), {"Content-Type", "application/json"}}) {
+    const auto is_it = [&](const auto& own) { return same_name(own.first, usual.first); };
+    if (std::ranges::none_of(headers, is_it)) headers.emplace_back(usual);
+  }
+  return headers;
+}
+
+/// Whether the receiver is up, and might take another record. A passing 500 is common, so one
+/// counts only if it `is_repeated`.
+bool is_refusal(int status, bool is_repeated) {
+  if (status == 500) return is_repeated;
+  return status >= 300 && status < 500 && status != 408 && status != 429;
+}
+
+std::string problem_in(const net::HttpAnswer& answer) {
+  if (answer.status == 0) return printable(answer.text);
+  // A receiver's text may repeat the URL's path, which may be a secret.
+  return fmt::format("it answered {}", answer.status);
+}
+
+}  // namespace
+
+Webhook::Webhook(const Context& context, std::unique_ptr<Encoder> encoder, Options options)
+    : Outlet(context, std::move(encoder)),
+      options_(std::move(options)),
+      headers_(headers_of(options_)),
+      client_(options_.address, options_.authorities_file),
+      order_(options_.outbox) {
+  if (options_.address.is_encrypted() && options_.authorities_file)
+    net::check_authorities(*options_.authorities_file);
+}
+
+void Webhook::start(std::function<void(std::exception_ptr)> on_error) {
+  thread_ = std::jthread([this, on_error = std::move(on_error)](const std::stop_token& stop) {
+    try {
+      run(stop);
+    } catch (...) {
+      on_error(std::current_exception());
+    }
+  });
+}
+
+WebhookStatus Webhook::status() const {
+  const std::scoped_lock lock(mutex_);
+  WebhookStatus status = counts_;
+  status.queued = options_.outbox.size();
+  return status;
+}
+
+/// No result is posted before what caused it is on disk, or a crash could take it back.
+void Webhook::hand_over(Chunk text) {
+  context().coordinator.note_posts(options_.output, *text);
+  context().coordinator.then_on_network([this, added = options_.outbox.add(*text)] {
+    options_.outbox.release(added);
+    wake();
+  });
+  const std::scoped_lock lock(mutex_);
+  const std::uint64_t dropped = options_.outbox.trim();
+  if (dropped == 0) return;
+  counts_.dropped += dropped;
+  complain("full", fmt::format("its queue is past `queue_limit`, so the oldest records are "
+                               "dropped: {} so far",
+                               counts_.dropped));
+}
+
+void Webhook::wake() {
+  const std::scoped_lock lock(mutex_);
+  is_woken_ = true;
+  woken_.notify_one();
+}
+
+void Webhook::hurry() {
+  const std::scoped_lock lock(mutex_);
+  is_hurried_ = is_woken_ = true;
+  woken_.notify_one();
+}
+
+void Webhook::run(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    if (post_next(stop)) continue;
+    std::unique_lock lock(mutex_);
+    woken_.wait(lock, stop, [this] { return std::exchange(is_woken_, false); });
+    if (!std::exchange(is_hurried_, false)) continue;
+    backoff_ = backoff_until_ = {};
+    order_.hurry();
+  }
+}
+
+/// False if there is nothing to post just now.
+bool Webhook::post_next(const std::stop_token& stop) {
+  const Clock& clock = context().clock;
+  const Duration began = clock.uptime();
+  if (began < std::max(backoff_until_, retry_after_)) return false;
+  const std::optional<Outbox::Number> number = order_.next(began);
+  if (!number) return false;
+
+  const Outbox::Post& post = options_.outbox.taken(*number);
+  net::HttpClient::Headers headers = headers_;
+  headers.emplace_back("Idempotency-Key", post.key);
+  std::optional<net::HttpAnswer> answer = client_.post(std::move(headers), post.body, [&] {
+    return stop.stop_requested() || clock.uptime() >= began + kWebhookTime;
+  });
+  if (!answer && stop.stop_requested()) return false;
+  if (!answer) answer = {.text = "no answer within " + format_duration(kWebhookTime.count())};
+
+  const std::scoped_lock lock(mutex_);
+  const Duration now = clock.uptime();
+  if (answer->status / 100 == 2) {
+    on_accepted(*number, now);
+    return true;
+  }
+  ++counts_.failures;
+  counts_.problem = problem_in(*answer);
+  const Duration not_before = now + std::min(answer->retry_after, kLongestRetryAfter);
+  if (is_refusal(answer->status, failures_ >= 2 || order_.has_any_aside())) {
+    order_.rest_until(not_before);
+    on_refused(*number, std::move(*answer), now);
+  } else {
+    retry_after_ = not_before;
+    on_failed(now);
+  }
+  return true;
+}
+
+void Webhook::on_accepted(Outbox::Number number, Duration now) {
+  failures_ = 0;
+  backoff_ = {};
+  ++counts_.delivered;
+  order_.accepted(now);
+  options_.outbox.done(number);
+  if (counts_.problem.empty() || order_.has_any_aside()) return;
+  counts_.problem.clear();
+  complain("mended", "it takes records again");
+}
+
+void Webhook::on_refused(Outbox::Number number, net::HttpAnswer answer, Duration now) {
+  failures_ = 0;
+  backoff_ = {};
+  const std::string record = quote(options_.outbox.taken(number).body);
+  if (!order_.refused(now, answer.status == 500 ? kPatienceWithErrors : kPatienceWithRefusals)) {
+    complain("refused", fmt::format("{}, so this is set aside, and will be tried again: {}",
+                                    counts_.problem, record));
+    return;
+  }
+  ++counts_.dropped;
+  complain("given up",
+           fmt::format("{} while it took others, so this is dropped: {}", counts_.problem, record));
+  answer.text.resize(std::min(answer.text.size(), kMostReplyBytes));
+  options_.outbox.give_up(number, "the webhook refused it, and took others", std::move(answer));
+  if (!order_.has_any_aside()) counts_.problem.clear();
+}
+
+void Webhook::on_failed(Duration now) {
+  ++failures_;
+  backoff_ = next_backoff(backoff_);
+  backoff_until_ = now + backoff_;
+  complain("failed", fmt::format("{}; trying again in {}", counts_.problem,
+                                 format_duration(std::max(backoff_, retry_after_ - now).count())));
+}
+
+void Webhook::complain(std::string_view topic, std::string_view problem) const {
+  const std::string owner = "output " + quote(options_.output);
+  context().log.say_sparingly(
+      fmt::format("{} {}", owner, topic),
+      fmt::format("{}: webhook {}: {}", owner, options_.address.text(), problem));
+}
+
+}  // namespace whilst::serve

@@ -1,0 +1,93 @@
+#include "adapters/formats/output_format.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "adapters/formats/registry.hpp"
+#include "adapters/formats/wire.hpp"
+#include "adapters/io/descriptor.hpp"
+#include "engine/text/times.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+
+OutputFormat::OutputFormat(sql::BoundOutput output, const Context& context)
+    : output_(std::move(output)),
+      options_(read_output_options(output_.declaration.settings, context.default_shape)),
+      layout_{stream().schema(), stream().time_kind(), options_.shape} {
+  if (context.shares_place) layout_.label = name().text;
+  read_format_options(context);
+  // A script that is served runs on recordings too, with a file in place of an address.
+  for (const char* name : {"queue_limit", "headers", "ca_file"})
+    output_.declaration.settings.find(name);
+  output_.declaration.settings.refuse_unknown("an output");
+  check_names();
+}
+
+void OutputFormat::read_format_options(const Context& context) {
+  const std::string& place = context.file;
+  Settings& settings = output_.declaration.settings;
+  const bool terminal = place == kStandardPlace && ::isatty(STDOUT_FILENO) == 1;
+  const Formats formats(Formats::Use::writing, *context.extensions);
+  const Format& format = formats.choose(settings, [&] {
+    const std::string usual = format_by_extension(place).value_or(terminal ? "table" : "jsonl");
+    return usual == "json" && !context.is_finite ? "jsonl" : usual;
+  });
+  format_ = format.name;
+  writer_ = format.write({name(), settings, layout_, terminal});
+  if (context.extensions->find<FileWriter>(format_) != nullptr) return;
+  if (format_ == "json" && !context.is_finite)
+    settings.find("format")->value_at.fail(
+        "one JSON document needs an output that ends; this one takes 'jsonl'");
+  formats.check_options(format, settings, false);
+  layout_.zone = read_time_zone(settings);
+  using Unit = std::optional<std::int64_t>;
+  layout_.time_unit =
+      settings
+          .choice<Unit>(
+              "time_format",
+              {{"iso", Unit()}, {"s", kSecond}, {"ms", 1'000'000}, {"us", 1000}, {"ns", 1}})
+          .value_or(Unit());
+  layout_.ctis =
+      settings.boolean("ctis").value_or(false) && layout_.time_kind != TimeKind::timeless;
+}
+
+void OutputFormat::check_names() const {
+  std::vector<std::string> reserved = layout_.leading_names();
+  reserved.insert(reserved.end(), kWireFields.begin(), kWireFields.end());
+  std::set<std::string> taken;
+  for (std::size_t i = 0; i < layout_.columns.size(); ++i) {
+    const std::string& column = layout_.columns[i].name;
+    const Location& at = output_.relation.column_sources[i];
+    if (std::ranges::count(reserved, lower_case(column)) > 0) {
+      at.fail(
+          fmt::format("the output writes its own {}, so a column cannot have that name; give it "
+                      "another with AS",
+                      quote(column)));
+    }
+    if (!taken.insert(column).second) {
+      at.fail(
+          fmt::format("the output has two columns {}; list the columns and give one another name "
+                      "with AS, or join with USING, which keeps one",
+                      quote(column)));
+    }
+  }
+}
+
+void OutputFormat::share_place_with(const OutputFormat& first) {
+  const bool same_columns = layout_.names() == first.layout_.names() &&
+                            layout_.ctis == first.layout_.ctis && delimiter() == first.delimiter();
+  if (format_ != first.format_ || (is_delimited() && !same_columns)) {
+    name().at.fail(
+        fmt::format("outputs {} and {} go to one place, but differ in their {}; give one "
+                    "a file of its own with -o {}=FILE",
+                    quote(first.name().text), quote(name().text),
+                    format_ != first.format_ ? "formats" : "CSV headers", printable(name().text)));
+  }
+  writer_->share_place_with(*first.writer_);
+}
+
+}  // namespace whilst

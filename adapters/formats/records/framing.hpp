@@ -1,0 +1,43 @@
+// Where one record of a stream of bytes ends and the next begins, whatever is in them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace whilst {
+
+enum class Framing : std::uint8_t {
+  /// The format finds the ends itself, and a record may hold any bytes.
+  own,
+  lines,
+  /// Each is its length in digits, a space, and so many bytes.
+  counted,
+  /// Counted, or else ended by a line feed or a NUL, as RFC 6587 has it for syslog.
+  messages,
+};
+
+struct Frame {
+  std::string_view text;
+  /// With its length or its end.
+  std::size_t bytes;
+};
+
+/// Takes the frames off a text, which may come in pieces.
+class Framer {
+ public:
+  explicit Framer(Framing framing = Framing::lines) : framing_(framing) {}
+
+  /// The first of `text`. Nothing if more must come. At the end, a frame that is cut short is
+  /// given as far as it goes.
+  std::optional<Frame> next(std::string_view text, bool is_last);
+
+ private:
+  std::optional<Frame> next_line(std::string_view text, bool is_last);
+
+  Framing framing_;
+  char line_end_ = '\n';
+  bool is_first_ = true;
+};
+
+}  // namespace whilst

@@ -1,0 +1,74 @@
+#include "adapters/formats/records/record_parser.hpp"
+
+#include <algorithm>
+#include <whilst/error.hpp>
+
+#include "engine/text/json.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+
+Cell cell_of_json(std::string_view json, std::string& storage) {
+  if (json.empty()) return {};
+  switch (json[0]) {
+    case '"': storage = json_unquoted(json); return {Cell::Kind::string, storage};
+    case '{':
+    case '[': return {Cell::Kind::nested, json};
+    case 't':
+    case 'f': return {Cell::Kind::boolean, json};
+    case 'n': return {Cell::Kind::no_value};
+    default: return {Cell::Kind::number, json};
+  }
+}
+
+bool RecordParser::next(TextRecord& record) {
+  if (!started_ && is_text() && !skip_byte_order_mark()) return false;
+  record.problem.clear();
+  const bool whole = parse(record);
+  record.is_malformed = !record.problem.empty();
+  if (whole ? record.text.size() > kMaxRecordBytes : buffer_.unread().size() > most_held()) {
+    if (whole) line_ = record.line;
+    const bool is_json = (whole ? record.text : buffer_.unread()).starts_with('{');
+    throw RunError(std::string("a record is longer than the limit of 16 MiB") +
+                   (is_json ? "; if it holds the rows, set `format` to 'json' and `rows` to their "
+                              "path, such as '$.data[*]'"
+                            : ""));
+  }
+  return whole;
+}
+
+bool RecordParser::next_block(std::size_t most_rows,
+                              const std::function<bool(const RecordBlock&)>& take) {
+  if (most_rows < RecordBlock::kLeastRows ||
+      !parse_block({buffer_.unread(), line_, most_rows}, block_))
+    return false;
+  const bool is_taken = block_.rows() >= RecordBlock::kLeastRows && take(block_);
+  block_.note_use(is_taken);
+  if (is_taken) consume(block_.bytes(), static_cast<std::int64_t>(block_.rows()));
+  return is_taken;
+}
+
+bool RecordParser::take_line(TextRecord& record) {
+  while (const std::optional<Frame> frame = framer_.next(buffer_.unread(), buffer_.ended())) {
+    record.line = line_;
+    record.text = frame->text;
+    consume(frame->bytes, 1);
+    if (record.text.ends_with('\r')) record.text.remove_suffix(1);
+    if (record.text.find_first_not_of(" \t\r") != std::string_view::npos) return true;
+  }
+  return false;
+}
+
+bool RecordParser::skip_byte_order_mark() {
+  const std::string_view text = buffer_.unread();
+  const bool may_grow = text.size() < kByteOrderMark.size() && !buffer_.ended();
+  if (may_grow && (text.size() < 2 || kByteOrderMark.starts_with(text))) return false;
+  const bool is_wide = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
+                       text.substr(0, 2).find('\0') != std::string_view::npos;
+  if (is_wide && !takes_lines_alone_) throw RunError("the file is " + std::string(kNotUtf8));
+  if (text.starts_with(kByteOrderMark)) buffer_.consume(kByteOrderMark.size());
+  started_ = true;
+  return true;
+}
+
+}  // namespace whilst

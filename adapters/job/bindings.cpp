@@ -1,0 +1,129 @@
+#include "adapters/job/bindings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "adapters/formats/registry.hpp"
+#include "adapters/io/descriptor.hpp"
+#include "adapters/job/places.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+namespace {
+
+auto named(const std::string& name) {
+  return [&name](const std::string& other) { return same_name(name, other); };
+}
+
+std::string name_of(const sql::Declaration& declared) { return declared.name.text; }
+
+void check_bound_once(std::set<std::string>& bound, const std::string& name, const Location& at) {
+  if (!bound.insert(lower_case(name)).second)
+    at.fail(quote(name) + " has been given a place already");
+}
+
+bool is_standard_input(const sql::Declaration& input) {
+  return input.place && input.place->text == kStandardPlace;
+}
+
+void check_standard_input(std::span<const sql::Declaration> inputs) {
+  const auto first = std::ranges::find_if(inputs, is_standard_input);
+  for (const sql::Declaration& input : inputs) {
+    if (!is_standard_input(input) || &input == &*first) continue;
+    input.place->at.fail(
+        fmt::format("input {} already reads standard input; a query can use one "
+                    "input twice, under two aliases",
+                    quote(first->name.text)));
+  }
+}
+
+/// So that a script which was written for a file can be served as it is.
+void drop_file_format(sql::Declaration& input) {
+  if (input.place && is_address(input.place->text)) return;
+  const std::optional<std::string> format = input.settings.text("format");
+  const Format* known = format ? find_built_in_format(*format) : nullptr;
+  if (known == nullptr || !known->suits_any_place) input.settings.remove("format");
+  input.settings.remove("encoding");
+}
+
+/// A script's paths are relative to it.
+void resolve_path(sql::Declaration& declared) {
+  if (!declared.place || declared.place->text == kStandardPlace || is_address(declared.place->text))
+    return;
+  declared.place->text = (declared.place->at.folder() / file_place(*declared.place)).string();
+}
+
+}  // namespace
+
+std::vector<Setting> Bindings::options_of(const sql::Declaration& declared) const {
+  std::vector<Setting> settings;
+  for (const Option& option : options) {
+    if (same_name(option.owner, declared.name.text)) settings.push_back(option.setting);
+  }
+  return settings;
+}
+
+void Bindings::apply_to_inputs(std::vector<sql::Declaration>& declared,
+                               const sql::Program& program) const {
+  for (sql::Declaration& input : declared) {
+    if (std::ranges::none_of(inputs, named(input.name.text), &Place::name)) resolve_path(input);
+  }
+  std::set<std::string> bound;
+  for (const auto& [name, place] : inputs) {
+    check_bound_once(bound, name, place.at);
+    auto input = std::ranges::find_if(declared, named(name), name_of);
+    if (input == declared.end()) input = declared.insert(input, sql::Declaration{{name, place.at}});
+    if (is_address(place.text)) drop_file_format(*input);
+    input->place = place;
+  }
+  for (sql::Declaration& input : declared) {
+    for (Setting& setting : options_of(input)) {
+      program.read_expression(setting);
+      input.settings.add(std::move(setting));
+    }
+  }
+  check_standard_input(declared);
+}
+
+void Bindings::apply_to_outputs(std::vector<sql::BoundOutput>& bound,
+                                std::span<const sql::Declaration> declared_inputs) const {
+  std::vector<std::string> names;
+  for (sql::BoundOutput& output : bound) {
+    sql::Declaration& declared = output.declaration;
+    names.push_back(declared.name.text);
+    resolve_path(declared);
+    for (const Setting& setting : for_every_output) declared.settings.add(setting);
+    for (const Setting& setting : options_of(declared)) declared.settings.add(setting);
+  }
+  std::set<std::string> placed;
+  for (const auto& [given, place] : outputs) {
+    std::string name = given;
+    if (name.empty()) name = names.size() == 1 ? names[0] : "result";
+    const auto found = std::ranges::find_if(names, named(name));
+    if (found == names.end() && given.empty()) {
+      place.at.fail(fmt::format("say which output goes there, as in -o {}=FILE; the script has {}",
+                                printable(names[0]), quote_list(names, "and")));
+    }
+    if (found == names.end()) {
+      place.at.fail(
+          fmt::format("no output {}{}", quote(name), suggest(name, names, "the script has")));
+    }
+    check_bound_once(placed, name, place.at);
+    bound[static_cast<std::size_t>(found - names.begin())].declaration.place = place;
+  }
+
+  std::ranges::transform(declared_inputs, std::inserter(names, names.begin()), name_of);
+  for (const auto& [owner, setting] : options) {
+    const auto owners = std::ranges::count_if(names, named(owner));
+    if (owners > 1)
+      setting.name_at.fail(quote(owner) + " is both an input and an output; rename one");
+    if (owners == 0) {
+      setting.name_at.fail(
+          fmt::format("no input or output {}{}", quote(owner), suggest(owner, names, "there is")));
+    }
+  }
+}
+
+}  // namespace whilst

@@ -1,0 +1,35 @@
+#include "adapters/job/places.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "adapters/io/glob.hpp"
+#include "adapters/io/transcoder.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst {
+
+std::string file_place(const sql::Name& place) {
+  if (place.text.empty())
+    place.at.fail("a place is a file's name, or - for standard input or output");
+  if (is_address(place.text))
+    place.at.fail("an address is for `whilst serve`; to replay, give a file with -i or -o");
+  return place.text;
+}
+
+std::vector<std::string> files_at(const sql::Name& place) {
+  const std::string pattern = file_place(place);
+  std::error_code ignored;
+  if (pattern.find_first_of("*?[") == std::string::npos ||
+      std::filesystem::exists(pattern, ignored))
+    return {pattern};
+  std::vector<std::string> files = glob_matches(pattern);
+  std::erase_if(files, [&](const std::string& file) {
+    return std::filesystem::exists(file, ignored) &&
+           !std::filesystem::is_regular_file(file, ignored);
+  });
+  if (files.empty()) throw RunError(printable(pattern) + ": no file matches");
+  return files;
+}
+
+}  // namespace whilst

@@ -1,0 +1,187 @@
+#include "adapters/live/record_stream.hpp"
+
+#include <fmt/core.h>
+
+#include "adapters/live/limits.hpp"
+#include "adapters/state/checkpoint_coordinator.hpp"
+#include "engine/text/json.hpp"
+#include "engine/text/times.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst::serve {
+namespace {
+
+constexpr const char* kTooLong = "the record is longer than the limit of 1 MiB";
+/// Of a record that is too long, a reject keeps so much.
+constexpr std::size_t kKeptBytes = 1024;
+constexpr std::size_t kFlatOutBytes = std::size_t{32} * 1024;
+
+}  // namespace
+
+RecordStream::RecordStream(const Context& context, const SocketInput& input, Options options)
+    : context_(context),
+      input_(input),
+      options_(std::move(options)),
+      producer_(context.runtime->producer(input.name(),
+                                          {WhenFull::exceed, options_.sender, options_.on_reject})),
+      decoder_(input.decoding(context.keeps_text, context.coordinator.is_recording(),
+                              [&context] { return to_time(context.clock.now()); }),
+               std::bind_front(&RecordStream::send, this)),
+      computed_times_(input.computed_times()),
+      share_(context.buffers) {
+  for (const ComputedTime& time : computed_times_) {
+    for (const std::string& field : time.needs()) decoder_.fields().share(field);
+  }
+  parser_ = options_.is_document ? input.format().make_document_parser(buffer_, decoder_.fields())
+                                 : input.format().make_parser(buffer_, decoder_.fields());
+  parser_->take_each_line_alone();
+}
+
+void RecordStream::send(Entry::Body body, std::string copies) {
+  is_turned_away_ |= send_to(producer_, std::move(body), std::move(copies)) == SendResult::closed;
+}
+
+/// Logs pass on whatever bytes they were sent, and one of those must not cost a whole record.
+std::string_view RecordStream::mend(std::string_view text, bool is_last) {
+  const std::string_view mended = mender_.mend(text, is_last);
+  if (const std::uint64_t count = mender_.take_count(); count > 0) {
+    context_.replaced_bytes[input_.name()] += count;
+    warn("UTF-8", "has bytes that are not UTF-8, which are read as U+FFFD");
+  }
+  return mended;
+}
+
+void RecordStream::take(std::string_view text) {
+  // Copying each record's text would slow a sender that is going flat out by a quarter.
+  const bool is_flat_out = text.size() > kFlatOutBytes;
+  decoder_.keep_text(context_.keeps_text || (context_.shows_rejects && !is_flat_out));
+  const bool was_long = buffer_.unread().size() > kMostLineBytes / 16;
+  buffer_.append(mend(skip_long_line(text), false));
+  parse();
+  if (!options_.is_document && buffer_.unread().size() > kMostLineBytes) {
+    skipped_ = buffer_.unread().size();
+    reject_unfinished(kTooLong);
+  } else if (was_long && buffer_.unread().empty()) {
+    buffer_ = {};
+  }
+  keep_to_budget();
+}
+
+/// With no room left, it keeps only its unfinished record, and only if that is short.
+void RecordStream::keep_to_budget() {
+  constexpr std::size_t kAlwaysAllowed = 4096;
+  if (share_.resize(buffer_.capacity())) return;
+  const std::string rest(buffer_.unread());
+  buffer_ = {};
+  buffer_.append(rest);
+  if (share_.resize(rest.size() > kAlwaysAllowed ? buffer_.capacity() : 0)) return;
+  throw RunError("its unfinished record is more than --memory-limit has room for");
+}
+
+/// What is left begins with that line's end, so that the parser counts it.
+std::string_view RecordStream::skip_long_line(std::string_view text) {
+  if (skipped_ == 0) return text;
+  const std::size_t end = std::min(text.find('\n'), text.size());
+  skipped_ = end < text.size() ? 0 : skipped_ + end;
+  if (skipped_ > kEndlessLineBytes) throw RunError("its line has no end in 16 MiB");
+  return text.substr(end);
+}
+
+void RecordStream::end() {
+  buffer_.append(mend({}, true));
+  buffer_.end();
+  parse();
+}
+
+void RecordStream::close() {
+  if (!options_.is_document && !buffer_.unread().empty())
+    reject_unfinished("the connection was lost in the middle of the record");
+  producer_.close();
+}
+
+void RecordStream::reject_unfinished(std::string reason) {
+  ++records_;
+  decoder_.reject(parser_->line(), std::move(reason), buffer_.unread().substr(0, kKeptBytes));
+  buffer_ = {};
+}
+
+void RecordStream::parse() {
+  try {
+    while (parser_->next(record_)) add(record_);
+  } catch (const Error&) {
+    decoder_.send();
+    throw;
+  }
+  decoder_.send();
+}
+
+void RecordStream::add(TextRecord& record) {
+  if (!options_.is_document && record.text.size() > kMostLineBytes) {
+    record.problem = kTooLong;
+    record.is_malformed = true;
+    record.text = record.text.substr(0, kKeptBytes);
+  }
+  for (ComputedTime& time : computed_times_) time.add_to(record, decoder_.fields(), true);
+  const std::uint64_t rejected = decoder_.rejected();
+  const bool is_plain_event = !decoder_.add(record) && is_event(record);
+  if (is_plain_event && records_ == 0) check_first_event(record);
+  if (!is_plain_event && decoder_.rejected() == rejected) check_cti(record);
+  if (is_plain_event || decoder_.rejected() > rejected) {
+    ++records_;
+  } else if (const Cell& sync = record.cells[kSyncSlot]; !sync.is_blank() && options_.on_sync) {
+    decoder_.send();
+    options_.on_sync(sync.kind == Cell::Kind::string ? json_string(sync.text)
+                                                     : std::string(sync.text));
+  }
+}
+
+void RecordStream::check_first_event(const TextRecord& record) const {
+  if (const auto column = decoder_.column_if_all_missing(record)) {
+    warn("fields", fmt::format("has none of the columns, such as {}, so they are null: {}",
+                               quote(*column), quote(record.text)));
+  }
+}
+
+void RecordStream::check_cti(const TextRecord& record) const {
+  constexpr Duration kUsualSkew = std::chrono::seconds(10);
+  if (record.cells[kCtiSlot].is_blank() || decoder_.time_kind() != TimeKind::calendar) return;
+  if (decoder_.last_cti() <= to_time(context_.clock.now() + kUsualSkew)) return;
+  warn("cti", fmt::format("is a CTI at {}, which has not come yet; {}",
+                          describe_time(decoder_.last_cti(), TimeKind::calendar),
+                          input_.is_held_to_clock() ? "it moves time only as far as the clock"
+                                                    : "whatever starts before it is late"));
+}
+
+void RecordStream::warn(std::string_view topic, std::string_view about_record) const {
+  context_.log.say_sparingly(fmt::format("{} {}", input_.name(), topic),
+                             fmt::format("input {}: a record from {} {}", quote(input_.name()),
+                                         options_.sender, about_record));
+}
+
+bool RecordStream::after_all_sent(std::function<void()> done) {
+  return producer_.sync([&context = context_, done = std::move(done)] {
+    context.flush_outputs();
+    context.network.post(done);
+  }) == SendResult::queued;
+}
+
+bool RecordStream::after_all_kept(std::function<void()> done) {
+  return producer_.sync([&context = context_, done = std::move(done)] {
+    context.flush_outputs();
+    context.coordinator.then_on_network(done);
+  }) == SendResult::queued;
+}
+
+void RecordStream::pace(Connection& connection) {
+  constexpr Duration kLeastPause = std::chrono::milliseconds(10);
+  if (is_full()) {
+    const std::function<void()> resume = connection.pause();
+    if (!after_all_sent(resume)) context_.network.post(resume);
+  }
+  const Duration owed = static_cast<Time>(decoder_.rejected() - paid_for_) * kTimePerBadRecord;
+  if (owed < kLeastPause) return;
+  paid_for_ = decoder_.rejected();
+  context_.network.after(owed, connection.pause());
+}
+
+}  // namespace whilst::serve

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "adapters/connectors/socket/socket_input.hpp"
+#include "adapters/live/connection.hpp"
+#include "engine/text/utf8_mender.hpp"
+
+namespace whilst::serve {
+
+/// One sender's text, on its way into an input. It is one producer.
+class RecordStream {
+ public:
+  struct Options {
+    /// Where its rejects are said to come from.
+    std::string sender;
+    /// Whether the text is JSON of any layout, in place of the input's lines.
+    bool is_document = false;
+    /// Given the JSON of each `$sync`, after the records before it have been sent.
+    std::function<void(std::string)> on_sync{};
+    /// Called on the query's thread.
+    std::function<void(const Reject&)> on_reject{};
+  };
+
+  RecordStream(const Context& context, const SocketInput& input, Options options);
+  RecordStream(const RecordStream&) = delete;
+  RecordStream& operator=(const RecordStream&) = delete;
+  ~RecordStream() = default;
+
+  /// These two throw an Error if the text cannot be read on. What came before has been sent.
+  void take(std::string_view text);
+  void end();
+  /// It no longer holds back the input's CTI. Unless after `end`, a line that was cut short is a
+  /// bad record.
+  void close();
+
+  /// Whether a record has come too late, since the server is stopping.
+  bool is_turned_away() const { return is_turned_away_; }
+  bool is_within_line() const { return skipped_ > 0 || !buffer_.unread().empty(); }
+  std::int64_t line() const { return parser_->line(); }
+  /// Events and bad records.
+  std::uint64_t records() const { return records_; }
+
+  /// Calls `done` once the query has taken in what was sent, and the results are on their way.
+  /// False if it is too late for that.
+  bool after_all_sent(std::function<void()> done);
+  /// The same, once it is also on disk, if the server keeps anything there.
+  bool after_all_kept(std::function<void()> done);
+  bool is_full() const { return producer_.is_full(); }
+  /// Pauses the connection while the input's queue is full, and for a while after bad records.
+  void pace(Connection& connection);
+
+ private:
+  void send(Entry::Body body, std::string copies);
+  std::string_view mend(std::string_view text, bool is_last);
+  std::string_view skip_long_line(std::string_view text);
+  void keep_to_budget();
+  void parse();
+  void add(TextRecord& record);
+  void check_first_event(const TextRecord& record) const;
+  void check_cti(const TextRecord& record) const;
+  void warn(std::string_view topic, std::string_view about_record) const;
+  void reject_unfinished(std::string reason);
+
+  const Context& context_;
+  const SocketInput& input_;
+  Options options_;
+  BatchProducer producer_;
+  Decoder decoder_;
+  std::vector<ComputedTime> computed_times_;
+  Utf8Mender mender_;
+  TextBuffer buffer_;
+  BufferBudget::Share share_;
+  std::unique_ptr<RecordParser> parser_;
+  TextRecord record_;
+  /// How much has been passed over of a line that is too long.
+  std::size_t skipped_ = 0;
+  std::uint64_t records_ = 0;
+  std::uint64_t paid_for_ = 0;
+  bool is_turned_away_ = false;
+};
+
+}  // namespace whilst::serve

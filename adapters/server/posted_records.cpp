@@ -1,0 +1,105 @@
+#include "adapters/server/posted_records.hpp"
+
+#include <re2/re2.h>
+
+#include <nlohmann/json.hpp>
+
+#include "adapters/live/limits.hpp"
+
+namespace whilst::serve {
+namespace {
+
+using Tree = nlohmann::ordered_json;
+
+constexpr std::size_t kMostErrorsShown = 20;
+constexpr std::size_t kTellingBytes = 256;
+
+std::string line_of(const Tree& tree) {
+  return tree.dump(-1, ' ', false, Tree::error_handler_t::replace) + '\n';
+}
+
+/// An array of objects, or an object that is laid out over several lines.
+bool begins_document(const std::string& start) {
+  static const RE2 form(R"(^(?:\xEF\xBB\xBF)?\s*(?:\[\s*[{\]]|\{[ \t\r]*\n))", RE2::Latin1);
+  return RE2::PartialMatch(start, form);
+}
+
+}  // namespace
+
+Reply error_reply(int status, std::string_view reason, std::string_view fields) {
+  return {.status = status, .body = line_of({{"error", reason}}), .fields = fields};
+}
+
+/// The query's thread writes it, and is done before the reply is made.
+struct PostedRecords::Tally {
+  void add(const Reject& reject) {
+    if (reject.kind == Reject::Kind::adjusted) return;
+    if (++rejected > kMostErrorsShown) return;
+    errors.push_back({{"line", reject.line},
+                      {"kind", reject.kind == Reject::Kind::late ? "late" : "bad"},
+                      {"reason", reject.reason}});
+  }
+
+  std::uint64_t rejected = 0;
+  Tree errors = Tree::array();
+};
+
+PostedRecords::PostedRecords(const Context& context, const SocketInput& input,
+                             Connection& connection)
+    : context_(context),
+      input_(input),
+      connection_(connection),
+      tally_(std::make_shared<Tally>()) {}
+
+void PostedRecords::take(std::string_view bytes) {
+  bytes_ += bytes.size();
+  if (bytes_ > kMostBodyBytes) {
+    fault_ = {413, std::string(kBodyTooLong)};
+  } else if (records_) {
+    feed(bytes, false);
+  } else if (start_.append(bytes).size() >= kTellingBytes) {
+    feed(std::exchange(start_, {}), false);
+  }
+}
+
+void PostedRecords::feed(std::string_view bytes, bool is_last) {
+  if (!records_) {
+    const bool is_document = input_.format().make_document_parser &&
+                             begins_document(std::string(bytes.substr(0, kTellingBytes)));
+    records_.emplace(context_, input_,
+                     RecordStream::Options{connection_.peer(), is_document, nullptr,
+                                           std::bind_front(&Tally::add, tally_)});
+  }
+  try {
+    records_->take(bytes);
+    is_last ? records_->end() : records_->pace(connection_);
+  } catch (const Error& error) {
+    fault_ = {400, "line " + std::to_string(records_->line()) + ": " + error.what()};
+  }
+}
+
+void PostedRecords::end(std::function<void(Reply)> done) {
+  if (!fault_) feed(start_, true);
+  const auto answer = [done, tally = tally_, records = records_->records(), fault = fault_] {
+    done(reply(*tally, records, fault));
+  };
+  records_->pace(connection_);
+  if (!records_->after_all_kept(answer))
+    context_.network.post([done] { done(error_reply(503, "the server is stopping")); });
+}
+
+void PostedRecords::abandon() {
+  if (records_) records_->close();
+}
+
+Reply PostedRecords::reply(const Tally& tally, std::uint64_t records,
+                           const std::optional<Fault>& fault) {
+  const std::uint64_t accepted = records - std::min(records, tally.rejected);
+  Tree tree = {{"accepted", accepted}, {"rejected", tally.rejected}, {"errors", tally.errors}};
+  if (fault) tree["error"] = fault->reason;
+  // A client that tries again after any error would send the accepted records twice.
+  const int status = accepted == 0 && tally.rejected > 0 ? 400 : 200;
+  return {fault ? fault->status : status, line_of(tree)};
+}
+
+}  // namespace whilst::serve

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "adapters/live/record_stream.hpp"
+
+namespace whilst::serve {
+
+struct Reply {
+  int status;
+  std::string body;
+  std::string_view type = "application/json";
+  /// More header lines, each with its end.
+  std::string_view fields{};
+};
+
+Reply error_reply(int status, std::string_view reason, std::string_view fields = {});
+
+/// The body of one `POST /inputs/NAME`. Its records go in as they come, so those before a fault
+/// stay in.
+class PostedRecords {
+ public:
+  PostedRecords(const Context& context, const SocketInput& input, Connection& connection);
+
+  void take(std::string_view bytes);
+  /// Whether the rest of the body is of no use.
+  bool has_failed() const { return fault_.has_value(); }
+  /// `done` gets the reply once the query has judged every record.
+  void end(std::function<void(Reply)> done);
+  void abandon();
+
+ private:
+  struct Tally;
+  struct Fault {
+    int status;
+    std::string reason;
+  };
+
+  void feed(std::string_view bytes, bool is_last);
+  static Reply reply(const Tally& tally, std::uint64_t records, const std::optional<Fault>& fault);
+
+  const Context& context_;
+  const SocketInput& input_;
+  Connection& connection_;
+  /// Until it shows whether it is lines or one document.
+  std::string start_;
+  std::optional<RecordStream> records_;
+  std::size_t bytes_ = 0;
+  std::optional<Fault> fault_;
+  std::shared_ptr<Tally> tally_;
+};
+
+inline constexpr std::string_view kBodyTooLong =
+    "the body is larger than the limit of 64 MiB; send it in several requests";
+
+}  // namespace whilst::serve

@@ -1,0 +1,81 @@
+#include "adapters/server/routes.hpp"
+
+#include <fmt/core.h>
+
+#include "adapters/live/limits.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst::serve {
+namespace {
+
+constexpr std::string_view kInputs = "/inputs/";
+constexpr std::string_view kOutputs = "/outputs/";
+
+constexpr const char* kLivePage =
+#include "live.html.inc"
+    ;
+constexpr std::string_view kLivePagePolicy =
+    "Content-Security-Policy: default-src 'none'; script-src 'unsafe-inline'; "
+    "style-src 'unsafe-inline'; img-src data:; connect-src 'self'; form-action 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'\r\n";
+
+/// These tell nothing of the query. The page asks its reader for the token.
+bool is_public(std::string_view path) { return path == "/" || path == "/healthz"; }
+
+template <class Part, class NameOf>
+Routes::Target find_named(const std::vector<Part*>& parts, NameOf name_of, std::string_view name,
+                          std::string_view kind) {
+  std::vector<std::string> names;
+  for (Part* part : parts) {
+    if (same_name(names.emplace_back(name_of(*part)), name)) return part;
+  }
+  return error_reply(
+      404, fmt::format("no {} {}{}", kind, quote(name), suggest(name, names, "there is")));
+}
+
+Routes::Target find_input(const Routes& routes, const net::HttpHead& request,
+                          std::string_view name) {
+  if (request.method != "POST") return error_reply(405, "use POST", "Allow: POST\r\n");
+  if (request.body_bytes > kMostBodyBytes) return error_reply(413, kBodyTooLong);
+  if (!same_name(request.field("Content-Encoding").value_or("identity"), "identity"))
+    return error_reply(415, "send the body uncompressed");
+  return find_named(routes.inputs, std::mem_fn(&SocketInput::name), name,
+                    "input that takes senders is named");
+}
+
+Routes::Target find_page(const Routes& routes, const net::HttpHead& request,
+                         std::string_view path) {
+  const bool is_output = path.starts_with(kOutputs);
+  if (!is_output && !is_public(path) && path != "/status" && path != "/metrics") {
+    return error_reply(
+        404,
+        "the routes are POST /inputs/NAME, and GET /, /outputs/NAME, /status, /metrics "
+        "and /healthz");
+  }
+  if (request.method != "GET" && request.method != "HEAD")
+    return error_reply(405, "use GET", "Allow: GET, HEAD\r\n");
+  if (path == "/") return Reply{200, kLivePage, "text/html; charset=utf-8", kLivePagePolicy};
+  if (path == "/healthz") return Reply{200, "ok\n", "text/plain; charset=utf-8"};
+  if (path == "/status") return Reply{200, status_json(routes.status())};
+  if (path == "/metrics")
+    return Reply{200, metrics_text(routes.status()), "text/plain; version=0.0.4; charset=utf-8"};
+  const auto name_of = [](const Broadcast& output) { return output.options().output; };
+  return find_named(routes.outputs, name_of, path.substr(kOutputs.size()), "output");
+}
+
+}  // namespace
+
+Routes::Target Routes::find(const net::HttpHead& request, const Access& access) const {
+  const std::string path = net::percent_decoded(request.target.substr(0, request.target.find('?')));
+  if (const std::string why = access.why_foreign(request); !why.empty())
+    return error_reply(403, why);
+  if (access.token && !is_public(path) && !access.has_token(request)) {
+    return error_reply(401, "the header `Authorization: Bearer TOKEN` is missing or wrong",
+                       "WWW-Authenticate: Bearer\r\n");
+  }
+  if (path.starts_with(kInputs))
+    return find_input(*this, request, std::string_view(path).substr(kInputs.size()));
+  return find_page(*this, request, path);
+}
+
+}  // namespace whilst::serve

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <whilst/runtime.hpp>
+
+#include "adapters/job/places.hpp"
+#include "adapters/live/access.hpp"
+#include "adapters/live/limits.hpp"
+#include "adapters/record/record_options.hpp"
+#include "adapters/store/disk.hpp"
+
+namespace whilst::serve {
+
+struct ServerOptions {
+  /// Takes the log's lines, one at a time, on any thread.
+  Notify log{};
+  PlanOptions plan{};
+  std::size_t batch_size = RuntimeOptions().batch_size;
+  std::size_t threads = 1;
+  /// A port, a host and a port, or a URL with no path.
+  std::optional<sql::Name> http{};
+  Access access{};
+  /// Both or neither, in PEM.
+  std::optional<std::string> certificate_file{};
+  std::optional<std::string> key_file{};
+  /// Late and bad records are added to it.
+  std::optional<sql::Name> rejects{};
+  /// At each address.
+  std::size_t most_connections = kUsualMostConnections;
+  std::optional<std::size_t> memory_limit{};
+
+  std::optional<std::string> state{};
+  /// What is done if that has the state of another query: it is refused, unless this is set.
+  bool resets_on_change = false;
+  Duration checkpoint_period = std::chrono::seconds(10);
+  std::optional<record::RecordOptions> record{};
+
+  std::shared_ptr<store::Disk> disk = std::make_shared<store::Disk>();
+  /// For events' times, and for every limit of time but those of a shutdown.
+  std::shared_ptr<const Clock> clock = std::make_shared<Clock>();
+};
+
+/// An address that a server has.
+struct Listening {
+  enum class Role : std::uint8_t { input, output, http };
+
+  Role role;
+  /// Of the input or output.
+  std::string name;
+  net::Address address;
+
+  /// As in "input `beats`".
+  std::string owner() const;
+};
+
+}  // namespace whilst::serve

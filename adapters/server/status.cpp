@@ -1,0 +1,156 @@
+#include "adapters/server/status.hpp"
+
+#include <nlohmann/json.hpp>
+#include <whilst/version.hpp>
+
+#include "adapters/formats/reject_line.hpp"
+#include "engine/text/times.hpp"
+
+namespace whilst::serve {
+namespace {
+
+using Tree = nlohmann::ordered_json;
+
+Tree text_or_null(const std::string& text) { return text.empty() ? Tree() : Tree(text); }
+
+Tree tree_of(const ListenerStatus& listener) {
+  Tree cut;
+  for (std::size_t i = 0; i < kCutNames.size(); ++i)
+    cut[std::string(kCutNames[i])] = listener.cut[i];
+  return {{"address", listener.address},
+          {"connections", listener.open},
+          {"accepted", listener.accepted},
+          {"cut_off", cut}};
+}
+
+Tree tree_of(const DatagramStatus& socket) {
+  return {{"address", socket.address},
+          {"datagrams", socket.received},
+          {"dropped", socket.dropped},
+          {"refused", socket.refused}};
+}
+
+Tree tree_of(const ReloadStatus& file) {
+  return {{"reloads", file.reloads},
+          {"failures", file.failures},
+          {"expired", file.expired},
+          {"skipped", file.skipped},
+          {"problem", text_or_null(file.problem)}};
+}
+
+Tree tree_of(const WebhookStatus& webhook) {
+  return {{"delivered", webhook.delivered},
+          {"failures", webhook.failures},
+          {"dropped", webhook.dropped},
+          {"queued", webhook.queued},
+          {"problem", text_or_null(webhook.problem)}};
+}
+
+Tree tree_of(std::size_t count) { return count; }
+
+template <class Part>
+void add_parts(Tree& owners, const char* key, const std::map<std::string, Part>& parts) {
+  for (const auto& [name, part] : parts) {
+    if (owners.contains(name)) owners[name][key] = tree_of(part);
+  }
+}
+
+Tree progress_of(Time cti, const Status& status) {
+  Tree time;
+  if (cti != kAlways && cti != kForever)
+    time = status.time_kind == TimeKind::calendar ? Tree(describe_time(cti, TimeKind::calendar))
+                                                  : Tree(cti);
+  const std::optional<double> lag = status.lag_seconds(cti);
+  return {{"cti", time}, {"lag_seconds", lag ? Tree(*lag) : Tree()}, {"ended", cti == kForever}};
+}
+
+Tree inputs_of(const Status& status) {
+  Tree inputs = Tree::object();
+  for (const InputStats& input : status.stats.inputs) {
+    inputs[input.name] = progress_of(input.cti, status);
+    inputs[input.name].update({{"events", input.events},
+                               {"late", input.late},
+                               {"adjusted", input.adjusted},
+                               {"bad", input.bad},
+                               {"empty", input.empty},
+                               {"state_bytes", input.state_bytes},
+                               {"queued_bytes", input.queued_bytes},
+                               {"idle", input.is_idle},
+                               {"paused", input.is_paused}});
+  }
+  add_parts(inputs, "socket", status.input_listeners);
+  add_parts(inputs, "socket", status.datagrams);
+  add_parts(inputs, "file", status.reloads);
+  add_parts(inputs, "replaced_bytes", status.replaced_bytes);
+  return inputs;
+}
+
+Tree outputs_of(const Status& status) {
+  Tree outputs = Tree::object();
+  for (const OutputStats& output : status.stats.outputs) {
+    outputs[output.name] = progress_of(output.cti, status);
+    outputs[output.name].update({{"events", output.events},
+                                 {"open", output.open},
+                                 {"state_bytes", output.state_bytes},
+                                 {"waiting_for", output.waiting_for},
+                                 {"stalled", status.stalled.contains(output.name)},
+                                 {"suspended", !output.suspended.empty()}});
+  }
+  add_parts(outputs, "subscribers", status.subscribers);
+  add_parts(outputs, "socket", status.output_listeners);
+  add_parts(outputs, "webhook", status.webhooks);
+  return outputs;
+}
+
+Tree problems_of(const Status& status) {
+  Tree problems = Tree::array();
+  for (const auto& [output, kind, reason] : status.problems)
+    problems.push_back({{"output", text_or_null(output)}, {"kind", kind}, {"reason", reason}});
+  return problems;
+}
+
+Tree rejects_of(const Status& status) {
+  Tree rejects = Tree::array();
+  for (const auto& [time, reject] : status.rejects) {
+    rejects.push_back(Tree::parse(reject_line(reject)));
+    rejects.back()["time"] = describe_time(to_time(time), TimeKind::calendar);
+  }
+  return rejects;
+}
+
+}  // namespace
+
+std::optional<double> Status::lag_seconds(Time cti) const {
+  if (time_kind != TimeKind::calendar || cti == kAlways || cti == kForever) return std::nullopt;
+  constexpr Time kMillisecond = kSecond / 1000;
+  const Time milliseconds = to_time(now) / kMillisecond - cti / kMillisecond;
+  return static_cast<double>(milliseconds) / 1000;
+}
+
+std::string status_json(const Status& status) {
+  Tree tree = {{"version", WHILST_VERSION},
+               {"time", describe_time(to_time(status.now), TimeKind::calendar)},
+               {"uptime_seconds", std::chrono::floor<std::chrono::seconds>(status.uptime).count()},
+               {"healthy", status.problems.empty()},
+               {"problems", problems_of(status)},
+               {"state_bytes", status.stats.state_bytes},
+               {"bad_rows", status.stats.bad_rows},
+               {"inputs", inputs_of(status)},
+               {"outputs", outputs_of(status)},
+               {"rejects", rejects_of(status)}};
+  if (status.state) {
+    tree["checkpoints"] = {
+        {"count", status.state->checkpoints},
+        {"latest", describe_time(to_time(status.state->checkpoint_time), TimeKind::calendar)},
+        {"bytes", status.state->checkpoint_bytes}};
+  }
+  if (status.http) {
+    tree["http"] = tree_of(*status.http);
+    tree["http"]["replies"] = Tree::object();
+    for (const auto& [code, count] : status.replies)
+      tree["http"]["replies"][std::to_string(code)] = count;
+  }
+  return tree.dump(2, ' ', false, Tree::error_handler_t::replace) + '\n';
+}
+
+}  // namespace whilst::serve
