@@ -1,6 +1,7 @@
 # tools/build.sh installs the Debian packages that provide these.
 find_package(Threads REQUIRED)
-find_package(Boost 1.81 CONFIG REQUIRED)
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
 find_package(fmt 9 CONFIG REQUIRED)
 find_package(FastFloat CONFIG REQUIRED)
 find_package(hwy 1 CONFIG REQUIRED)

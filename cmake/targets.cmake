@@ -1,7 +1,8 @@
 # Gives a target the project's warnings and sanitizers.
 function(whilst_set_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion
+    $<$<COMPILE_LANGUAGE:CXX>:-Wsuggest-override>)
   # GCC otherwise notes that it has passed aligned structs in another way since version 4.6.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
   if(WHILST_WERROR)

@@ -41,7 +41,8 @@ target_link_options(whilst-fuzz PRIVATE -fsanitize=fuzzer)
 # The tests' own code compiles far sooner this way, and most of their time is spent in the library.
 set_property(TARGET whilst-tests whilst-live-tests APPEND PROPERTY COMPILE_OPTIONS -Og)
 set_property(TARGET whilst-tests whilst-live-tests APPEND PROPERTY COMPILE_DEFINITIONS
-  WHILST_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WHILST_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
+  WHILST_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WHILST_BIN_DIR="${PROJECT_BINARY_DIR}/bin"
+  WHILST_UNPACKED_DIR="${PROJECT_SOURCE_DIR}/build/unpacked")
 
 gtest_discover_tests(whilst-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 gtest_discover_tests(whilst-live-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120 LABELS live)

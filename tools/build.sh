@@ -6,10 +6,10 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
-install_packages g++ cmake ninja-build ccache libboost1.81-dev libcctz-dev libcli11-dev \
-  libconcurrentqueue-dev libcurl4-openssl-dev libfast-float-dev libfmt-dev libgmock-dev \
-  libgtest-dev libhwy-dev libre2-dev libsimdjson-dev libssl-dev libutf8proc-dev libxxhash-dev \
-  libzstd-dev nlohmann-json3-dev tzdata zlib1g-dev
+install_packages g++ cmake ninja-build ccache libboost1.81-dev libboost-url1.81-dev libcctz-dev \
+  libcli11-dev libconcurrentqueue-dev libcurl4-openssl-dev libfast-float-dev libfmt-dev \
+  libgmock-dev libgtest-dev libhwy-dev libre2-dev libsimdjson-dev libssl-dev libutf8proc-dev \
+  libxxhash-dev libzstd-dev nlohmann-json3-dev tzdata zlib1g-dev
 
 (($#)) || set -- whilst whilst-bench
 if [[ ! -e build/build.ninja && ! -e build/Makefile ]]; then

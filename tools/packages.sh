@@ -43,5 +43,18 @@ unpack_program() {
   rm build/"$package"_*.deb
 }
 
+# The same for a program that needs the rest of its package, which goes in build/unpacked.
+unpack_whole() {
+  local package=$1
+  if [[ -d build/unpacked/$package ]] || ! command -v dpkg-deb >/dev/null; then return; fi
+
+  echo "Unpacking $package" >&2
+  apt_as_root update >&2
+  mkdir -p build/unpacked
+  (cd build && apt-get -qq -o APT::Sandbox::User=root download "$package")
+  dpkg-deb --extract build/"$package"_*.deb "build/unpacked/$package"
+  rm build/"$package"_*.deb
+}
+
 # The folder of the JDK whose compiler is on the PATH.
 jdk_folder() { dirname "$(dirname "$(readlink -f "$(command -v javac)")")"; }

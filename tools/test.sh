@@ -12,6 +12,10 @@ if [[ ${1:-} == flink ]]; then
 fi
 
 tools/build.sh all
-install_packages chromium chromium-driver curl fonts-dejavu-core mandoc netcat-openbsd openssl
+install_packages bsdutils chromium chromium-driver curl fonts-dejavu-core mandoc \
+  netcat-openbsd openssl zstd
+install_packages libestr0 libfastjson4 libpopt0
+unpack_whole rsyslog
+unpack_whole logrotate
 unpack_program prometheus promtool
 ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error --progress "$@"

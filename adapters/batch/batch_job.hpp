@@ -61,9 +61,9 @@ class BatchJob {
   BatchJob& operator=(const BatchJob&) = delete;
   ~BatchJob() = default;
 
-  const Plan& plan() const { return plan_.value(); }
-  const sql::Program& program() const { return program_; }
-  const std::vector<sql::Declaration>& inputs() const { return inputs_; }
+  const Plan& plan() const { return job_.plan(); }
+  const sql::Program& program() const { return job_.program(); }
+  const std::vector<sql::Declaration>& inputs() const { return job_.inputs(); }
   /// One for each output, in order.
   const std::vector<const OutputFormat*>& formats() const { return formats_; }
 
@@ -71,8 +71,10 @@ class BatchJob {
   Stats run(const BatchOptions& options);
 
  private:
-  std::vector<sql::BoundInput> add_inputs(Query& query);
-  std::vector<sql::BoundOutput> bind(Query& query, sql::NamedStreams& views);
+  std::shared_ptr<Source> make_source(const sql::Declaration& input);
+  void infer_schemas();
+  void redirect(std::span<sql::BoundOutput> outputs) const;
+  Job::Sinks make_sink(const sql::BoundOutput& output, std::span<const sql::BoundOutput> all);
   bool is_live() const { return playback_ != nullptr && playback_->is_live(); }
   /// They hold some batches each, which a small memory limit has no room for.
   bool has_threads_for_text() const;
@@ -80,14 +82,10 @@ class BatchJob {
   std::size_t batch_size(const BatchOptions& options) const;
   void begin_reading(bool is_survey);
   void note_read(std::uint64_t bytes);
-  void add_outputs(const std::vector<sql::BoundOutput>& outputs, Query& query);
-  void add_unwritten_outputs(const std::vector<sql::BoundOutput>& outputs, Query& query);
   void check_inputs() const;
   void warn() const;
   void start_recording(const record::RecordOptions& options, std::size_t batch_size);
   Stats feed(const BatchOptions& options, Trace* trace);
-  const InputUse& use_of(const std::string& input) const;
-  std::vector<FileSource*> sources();
 
   std::string script_name_;
   Observer observer_;
@@ -95,17 +93,16 @@ class BatchJob {
   ReadProgress progress_{};
   std::atomic<std::uint64_t> bytes_read_ = 0;
   std::thread::id own_thread_ = std::this_thread::get_id();
-  Extensions extensions_;
-  sql::Program program_;
-  std::vector<sql::Declaration> inputs_;
-  std::deque<FileSource> sources_;
+  bool writes_results_;
+  /// Whether an input never ends, so that files must be written as results come.
+  bool is_endless_ = false;
+  Job job_;
   std::unique_ptr<record::Playback> playback_;
   std::size_t threads_;
   std::size_t query_threads_;
-  FileOutputs outputs_;
+  std::optional<FileOutputs> outputs_;
   std::deque<OutputFormat> unwritten_;
   std::vector<const OutputFormat*> formats_;
-  std::optional<Plan> plan_;
   SkippedRows skipped_;
   store::Disk disk_;
   std::optional<record::Recorder> recorder_;

@@ -34,6 +34,6 @@ inline std::string_view view_of(whilst_bytes bytes) {
 }
 inline whilst_bytes bytes_of(std::string_view text) { return {text.data(), text.size()}; }
 
-const hosted::Source& source_of(const whilst_query* query);
+const hosted::ScriptSource& source_of(const whilst_query* query);
 
 }  // namespace whilst::c

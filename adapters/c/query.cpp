@@ -4,7 +4,7 @@
 using namespace whilst;
 
 struct whilst_query {
-  explicit whilst_query(hosted::Source given) {
+  explicit whilst_query(hosted::ScriptSource given) {
     std::string notices;
     hosted::Script script(std::move(given),
                           {.notify = [&](const std::string& line) { notices += line + '\n'; }});
@@ -23,7 +23,7 @@ struct whilst_query {
                    keep(notices)};
   }
 
-  hosted::Source source;
+  hosted::ScriptSource source;
   std::string bytes;
   whilst_description description{};
   std::vector<whilst_stream> inputs;
@@ -62,7 +62,7 @@ struct whilst_query {
   std::deque<std::vector<whilst_field>> schemas_;
 };
 
-const hosted::Source& c::source_of(const whilst_query* query) {
+const hosted::ScriptSource& c::source_of(const whilst_query* query) {
   return given(query, "the query").source;
 }
 
@@ -70,10 +70,10 @@ whilst_error* whilst_compile(const char* name, const char* script, const char* c
                              whilst_query** query) {
   return c::guarded([&] {
     c::given(query, "the place for the query") = nullptr;
-    hosted::Source source{&c::given(name, "the name"),
-                          &c::given(script, "the script"),
-                          {},
-                          std::filesystem::current_path().string()};
+    hosted::ScriptSource source{&c::given(name, "the name"),
+                                &c::given(script, "the script"),
+                                {},
+                                std::filesystem::current_path().string()};
     for (; flags != nullptr && *flags != nullptr; ++flags) source.flags.emplace_back(*flags);
     *query = new whilst_query(std::move(source));
   });
@@ -82,7 +82,7 @@ whilst_error* whilst_compile(const char* name, const char* script, const char* c
 whilst_error* whilst_query_from_bytes(whilst_bytes bytes, whilst_query** query) {
   return c::guarded([&] {
     c::given(query, "the place for the query") = nullptr;
-    *query = new whilst_query(hosted::Source::from_bytes(c::view_of(bytes)));
+    *query = new whilst_query(hosted::ScriptSource::from_bytes(c::view_of(bytes)));
   });
 }
 

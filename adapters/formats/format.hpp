@@ -21,6 +21,8 @@ struct FormatReader {
   bool is_user_code = false;
   /// If not, its senders are programs that cannot begin with a token.
   bool has_tokens = true;
+  /// Whether senders' records are timed by their arrival, unless an option says how time moves.
+  bool defaults_to_arrival = false;
   /// For a request's body that turns out to be one JSON document.
   MakeParser make_document_parser{};
   /// How a recording keeps its records, and what reads them if that is as text.

@@ -20,9 +20,7 @@ OutputFormat::OutputFormat(sql::BoundOutput output, const Context& context)
       layout_{stream().schema(), stream().time_kind(), options_.shape} {
   if (context.shares_place) layout_.label = name().text;
   read_format_options(context);
-  // A script that is served runs on recordings too, with a file in place of an address.
-  for (const char* name : {"queue_limit", "headers", "ca_file"})
-    output_.declaration.settings.find(name);
+  ignore_output_connectors(output_.declaration.settings);
   output_.declaration.settings.refuse_unknown("an output");
   check_names();
 }

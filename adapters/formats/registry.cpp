@@ -17,6 +17,7 @@ namespace whilst {
   X(csv_format)           \
   X(tsv_format)           \
   X(lines_format)         \
+  X(syslog_format)        \
   X(table_format)         \
   X(timeline_format)
 // clang-format on

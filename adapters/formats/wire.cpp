@@ -43,12 +43,6 @@ std::vector<TimeLayout::Fields> choose_fields(const TimeOptions& options,
 
 }  // namespace
 
-FieldMap wire_field_map(bool learns) {
-  FieldMap fields(learns);
-  for (const std::string_view name : kWireFields) fields.add(name);
-  return fields;
-}
-
 TimeOptions TimeOptions::read(Settings& settings) {
   TimeOptions options{copy_of(settings.find("time")), copy_of(settings.find("start")),
                       copy_of(settings.find("end")),  false,

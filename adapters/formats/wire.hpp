@@ -6,30 +6,13 @@
 #include <vector>
 
 #include "adapters/formats/records/record_parser.hpp"
+#include "adapters/formats/records/wire_fields.hpp"
 #include "adapters/formats/values/cell_reader.hpp"
 #include "adapters/options/settings.hpp"
 
 // What the fields of a record mean, whatever its format.
 
 namespace whilst {
-
-inline constexpr std::string_view kEdgeField = "$edge";
-inline constexpr std::string_view kIdField = "$id";
-inline constexpr std::string_view kCtiField = "$cti";
-inline constexpr std::string_view kSyncField = "$sync";
-inline constexpr std::string_view kOutputField = "$output";
-inline constexpr std::array kWireFields = {kEdgeField, kIdField, kCtiField, kSyncField,
-                                           kOutputField};
-
-/// The slots of the wire fields, in a map that `wire_field_map` made.
-enum WireSlot : std::uint8_t { kEdgeSlot, kIdSlot, kCtiSlot, kSyncSlot };
-
-FieldMap wire_field_map(bool learns);
-
-/// Whether the record is an event, as opposed to a CTI or a request for an acknowledgement.
-inline bool is_event(const TextRecord& record) {
-  return record.cells[kCtiSlot].is_blank() && record.cells[kSyncSlot].is_blank();
-}
 
 /// Whether each of its records is a whole event.
 inline bool has_only_intervals(const RecordBlock& block) {

@@ -23,9 +23,9 @@ AdmittedFiles::AdmittedFiles(const Script& script, std::size_t input, Position r
       admitted_(batch_size),
       open_(false, batch_size) {
   admitted_.connect(*this, 0, admitted_);
-  files_->start(use_,
-                [this](const Entry::Body& body, const std::string& /*copies*/) { take(body); },
-                {.batch_size = batch_size, .keep_text = true});
+  files_->set_use(use_);
+  files_->send_to([this](const Entry::Body& body, const std::string& /*copies*/) { take(body); },
+                  {.batch_size = batch_size, .keep_text = true});
 }
 
 void AdmittedFiles::read() { files_->send_more(); }

@@ -15,7 +15,7 @@ Time cti_of(const std::pair<const std::string, AdmittedFiles>& input) { return i
 
 }  // namespace
 
-Router::Router(Source source, std::size_t groups)
+Router::Router(ScriptSource source, std::size_t groups)
     : script_(std::move(source), {}), groups_(groups) {
   script_.check_key_groups(groups);
 }

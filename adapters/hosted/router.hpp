@@ -7,7 +7,7 @@ namespace whilst::hosted {
 /// Makes parcels of what the host feeds, and of the script's files.
 class Router {
  public:
-  Router(Source source, std::size_t groups);
+  Router(ScriptSource source, std::size_t groups);
 
   const Script& script() const { return script_; }
   std::size_t groups() const { return groups_; }

@@ -26,7 +26,7 @@ bool has_columns_of(const InputUse& use, const EventBatch& events) {
 
 }  // namespace
 
-Run::Run(Source source, std::optional<Share> share)
+Run::Run(ScriptSource source, std::optional<Share> share)
     : share_(share.value_or(Share())),
       script_(std::move(source), {share.has_value(), std::bind_front(&Run::subscriber_for, this)}),
       current_(share_.first),

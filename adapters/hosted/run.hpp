@@ -25,7 +25,7 @@ class Run {
   using Result = std::variant<Events, Cti, Reject>;
 
   /// With no share it is the whole query, whose inputs advance as the script says.
-  Run(Source source, std::optional<Share> share);
+  Run(ScriptSource source, std::optional<Share> share);
 
   Script& script() { return script_; }
 

@@ -4,9 +4,8 @@
 
 #include <algorithm>
 
-#include "adapters/job/feeder.hpp"
 #include "adapters/job/flags.hpp"
-#include "adapters/sql/host_input.hpp"
+#include "adapters/job/host_input.hpp"
 #include "engine/store/frames.hpp"
 #include "engine/store/pack.hpp"
 #include "engine/text/wording.hpp"
@@ -19,7 +18,7 @@ constexpr std::string_view kFileScheme = "file://";
 /// Flink's own limit.
 constexpr std::size_t kMostKeyGroups = 32'768;
 
-SourceText text_of(const Source& source) {
+SourceText text_of(const ScriptSource& source) {
   return {source.name, source.text,
           (std::filesystem::path(source.folder) / source.name).parent_path()};
 }
@@ -31,19 +30,30 @@ void make_absolute(std::vector<Bindings::Place>& places, const std::filesystem::
   }
 }
 
+class HostSink : public Sink {
+ public:
+  HostSink(const OutputFormat& format, Subscriber subscriber)
+      : Sink(format), subscriber_(std::move(subscriber)) {}
+
+  Subscriber subscriber() override { return subscriber_; }
+
+ private:
+  Subscriber subscriber_;
+};
+
 }  // namespace
 
-std::string Source::to_bytes() const {
+std::string ScriptSource::to_bytes() const {
   std::string bytes = heading_of(kQueryFormat);
   append_frame(pack(*this), bytes);
   return bytes;
 }
 
-Source Source::from_bytes(std::string_view bytes) {
-  return Unpacker(FrameReader(kQueryFormat, bytes).next()).take<Source>();
+ScriptSource ScriptSource::from_bytes(std::string_view bytes) {
+  return Unpacker(FrameReader(kQueryFormat, bytes).next()).take<ScriptSource>();
 }
 
-Script::Flags Script::read_flags(const Source& source) {
+Script::Flags Script::read_flags(const ScriptSource& source) {
   Flags flags;
   for (auto next = source.flags.begin(); next != source.flags.end();) {
     const std::string& flag = *next++;
@@ -68,26 +78,23 @@ Script::Flags Script::read_flags(const Source& source) {
   return flags;
 }
 
-Script::Script(Source source, Options options)
+Script::Script(ScriptSource source, Options options)
     : source_(std::move(source)),
       options_(std::move(options)),
       flags_(read_flags(source_)),
-      program_(text_of(source_), flags_.bindings.constants, flags_.bindings.extensions) {
-  std::vector<sql::Declaration> declared = program_.inputs();
-  flags_.bindings.apply_to_inputs(declared, program_);
+      job_(text_of(source_), flags_.bindings) {
+  job_.bind({.make_source =
+                 [this](const sql::Declaration& input) {
+                   return has_files(input) ? add_files(input) : add_fed(input);
+                 },
+             .make_sinks = [this](const sql::BoundOutput& output,
+                                  auto /*all*/) { return add_output(output); }});
   for (const sql::Name& fed : flags_.fed) {
     const auto is_it = [&](const auto& input) { return same_name(input.name.text, fed.text); };
-    if (std::ranges::none_of(declared, is_it)) fed.at.fail("no input " + quote(fed.text));
+    if (std::ranges::none_of(job_.inputs(), is_it)) fed.at.fail("no input " + quote(fed.text));
   }
-  Query query;
-  std::vector<sql::BoundInput> bound;
-  for (const sql::Declaration& input : declared)
-    bound.push_back(has_files(input) ? add_files(input, query) : add_fed(input, query));
-  std::vector<sql::BoundOutput> outputs = program_.outputs(bound, query);
-  flags_.bindings.apply_to_outputs(outputs, declared);
-  for (sql::BoundOutput& output : outputs) add_output(std::move(output), query);
-  plan_ = query.plan();
-  division_ = detail::divide(*plan_);
+  job_.make_plan({});
+  division_ = detail::divide(plan());
   give_notices();
 }
 
@@ -102,7 +109,8 @@ bool Script::is_relative(const sql::Declaration& declared) const {
     return same_name(written.name.text, declared.name.text) &&
            !written.place->text.starts_with('/');
   };
-  return !source_.name.starts_with('/') && std::ranges::any_of(program_.inputs(), is_written_so);
+  return !source_.name.starts_with('/') &&
+         std::ranges::any_of(job_.program().inputs(), is_written_so);
 }
 
 bool Script::has_files(const sql::Declaration& declared) const {
@@ -119,12 +127,11 @@ std::pair<std::unique_ptr<FileSource>, Surveyed> Script::survey(
       declared,
       SourceContext{.extensions = &flags_.bindings.extensions,
                     .notify = options_.notify,
-                    .names_files = program_.reads_file_names(),
+                    .names_files = job_.program().reads_file_names(),
                     .is_served = true,
                     .added_folder = is_relative(declared)
                                         ? (std::filesystem::path(source_.folder) / "").string()
                                         : ""});
-  files->open();
   survey_all(std::vector{files.get()});
   Query scratch;
   const sql::Relation relation = files->add_to(scratch).relation;
@@ -141,7 +148,7 @@ std::pair<std::unique_ptr<FileSource>, Surveyed> Script::survey(
 }
 
 /// Its reader applies the other options, and sends only what they admit.
-sql::BoundInput Script::add_files(const sql::Declaration& declared, Query& query) {
+std::shared_ptr<Source> Script::add_files(sql::Declaration declared) {
   const auto [known, is_new] = source_.surveys.try_emplace(declared.name.text);
   Surveyed& found = known->second;
   if (is_new) std::tie(surveyed_[inputs_.size()], found) = survey(declared);
@@ -149,20 +156,19 @@ sql::BoundInput Script::add_files(const sql::Declaration& declared, Query& query
   if (found.time == TimeKind::timeless) shape = InputShape::table;
   inputs_.push_back({declared, &found, shape});
 
-  Schema schema;
+  Schema& schema = declared.columns.emplace();
   for (const auto& [name, type] : found.columns) schema.push_back({name, type});
   const InputOptions options{.time = found.time,
                              .late = Late::drop,
                              .on_error = found.on_error,
                              .points = found.points,
                              .source = found.place};
-  return {
-      declared.name,
-      {query.input(declared.name.text, schema, options), found.time_columns, found.has_any_column}};
+  return std::make_shared<HostSource>(std::move(declared), options, found.time_columns,
+                                      found.has_any_column);
 }
 
-sql::BoundInput Script::add_fed(sql::Declaration declared, Query& query) {
-  InputOptions options = sql::read_host_options(declared);
+std::shared_ptr<Source> Script::add_fed(sql::Declaration declared) {
+  InputOptions options = read_host_options(declared);
   if (options.arrival) {
     declared.name.at.fail("there is no clock here for `arrival()`; give each event its time");
   }
@@ -182,12 +188,10 @@ sql::BoundInput Script::add_fed(sql::Declaration declared, Query& query) {
   if (shape == InputShape::table && options.time != TimeKind::timeless)
     shape = InputShape::interval;
   inputs_.push_back({declared, nullptr, shape});
-  return {declared.name, {declared.name.at.blame([&] {
-            return query.input(declared.name.text, *declared.columns, options);
-          })}};
+  return std::make_shared<HostSource>(std::move(declared), std::move(options));
 }
 
-void Script::add_output(sql::BoundOutput output, Query& query) {
+Job::Sinks Script::add_output(sql::BoundOutput output) {
   output.declaration.settings.remove("ctis");
   std::string place = output.declaration.place ? output.declaration.place->text : "";
   if (place == kStandardPlace) place.clear();
@@ -198,15 +202,16 @@ void Script::add_output(sql::BoundOutput output, Query& query) {
   const sql::Name& name = format.name();
   if (!format.is_jsonl() && !format.is_delimited())
     name.at.fail("here an output's format is 'jsonl', 'csv' or 'tsv'");
-  name.at.blame([&] { query.output(name.text, format.stream(), format.options()); });
-  if (options_.subscriber_for)
-    query.subscribe(name.text, options_.subscriber_for(outputs_.size() - 1));
+  return {std::make_shared<HostSink>(format, options_.subscriber_for
+                                                 ? options_.subscriber_for(outputs_.size() - 1)
+                                                 : Subscriber())};
 }
 
 void Script::give_notices() {
   for (const auto& [input, files] : std::exchange(surveyed_, {})) {
     // Starting a source makes it tell of the columns that the query misses.
-    if (use_of(input).used) files->start(use_of(input), DecoderTarget(), {1});
+    files->set_use(use_of(input));
+    if (use_of(input).used) files->send_to(DecoderTarget(), {1});
   }
   for (const Warning& warning : plan().warnings()) options_.notify("warning: " + warning.message);
 }

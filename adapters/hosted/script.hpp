@@ -6,6 +6,7 @@
 #include "adapters/connectors/file/file_source.hpp"
 #include "adapters/formats/output_format.hpp"
 #include "adapters/job/bindings.hpp"
+#include "adapters/job/job.hpp"
 #include "engine/plan/division.hpp"
 
 // A script that another system hosts, through the C API: it moves the events, and keeps the state.
@@ -28,7 +29,7 @@ struct Surveyed {
 };
 
 /// All that it takes to compile the script again, in any process that sees the same files.
-struct Source {
+struct ScriptSource {
   std::string name;
   std::string text;
   std::vector<std::string> flags;
@@ -39,7 +40,7 @@ struct Source {
 
   auto fields() { return std::tie(name, text, flags, folder, surveys); }
   std::string to_bytes() const;
-  static Source from_bytes(std::string_view bytes);
+  static ScriptSource from_bytes(std::string_view bytes);
 };
 
 /// Mistakes throw QueryError, and trouble with its files RunError.
@@ -60,13 +61,13 @@ class Script {
     InputShape shape = InputShape::interval;
   };
 
-  Script(Source source, Options options);
+  Script(ScriptSource source, Options options);
   Script(const Script&) = delete;
   Script& operator=(const Script&) = delete;
   ~Script() = default;
 
-  const Source& source() const { return source_; }
-  const Plan& plan() const { return plan_.value(); }
+  const ScriptSource& source() const { return source_; }
+  const Plan& plan() const { return job_.plan(); }
   const Division& division() const { return division_; }
   /// Throws unless the query can have so many.
   void check_key_groups(std::size_t groups) const;
@@ -88,26 +89,25 @@ class Script {
     std::vector<Bindings::Place> given_inputs;
     std::vector<sql::Name> fed;
   };
-  static Flags read_flags(const Source& source);
+  static Flags read_flags(const ScriptSource& source);
 
   bool is_relative(const sql::Declaration& declared) const;
   bool has_files(const sql::Declaration& declared) const;
   std::pair<std::unique_ptr<FileSource>, Surveyed> survey(const sql::Declaration& declared) const;
-  sql::BoundInput add_files(const sql::Declaration& declared, Query& query);
-  sql::BoundInput add_fed(sql::Declaration declared, Query& query);
-  void add_output(sql::BoundOutput output, Query& query);
+  std::shared_ptr<Source> add_files(sql::Declaration declared);
+  std::shared_ptr<Source> add_fed(sql::Declaration declared);
+  Job::Sinks add_output(sql::BoundOutput output);
   void give_notices();
 
-  Source source_;
+  ScriptSource source_;
   Options options_;
   Flags flags_;
-  sql::Program program_;
+  Job job_;
   std::vector<Input> inputs_;
   /// Those that it has surveyed itself, until they have given their notices.
   std::map<std::size_t, std::unique_ptr<FileSource>> surveyed_;
   std::deque<OutputFormat> outputs_;
   std::vector<std::string> output_places_;
-  std::optional<Plan> plan_;
   Division division_;
 };
 

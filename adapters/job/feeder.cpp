@@ -23,17 +23,17 @@ constexpr std::size_t kMostBacklog = 100'000;
 /// Reads next from the input with the least CTI, so that joins hold as little as they can.
 class Feeder {
  public:
-  Feeder(const Plan& plan, std::span<FileSource* const> sources, FeedOptions options)
+  Feeder(const Plan& plan, std::span<PulledSource* const> sources, FeedOptions options)
       : options_(std::move(options)), runtime_(loop_, plan, runtime_options()), timer_(loop_) {
-    for (std::size_t i = 0; i < sources.size(); ++i) {
-      const InputUse& use = plan.inputs()[i];
-      if (!use.used) continue;
-      sources[i]->start(use, runtime_.producer(use.name, {.when_full = WhenFull::exceed}),
-                        {options_.runtime.batch_size, options_.keep_text,
-                         options_.runtime.internal.journal != nullptr});
-      if (options_.decodes_ahead && sources[i]->may_use_other_threads()) sources[i]->decode_ahead();
-      const bool may_hold_up = use.needs_ctis && sources[i]->is_pipe() && sources[i]->is_manual();
-      open_.push_back({sources[i], may_hold_up});
+    for (PulledSource* source : sources) {
+      if (!source->use().used) continue;
+      source->open(runtime_.producer(source->name(), {.when_full = WhenFull::exceed}),
+                   {.batch_size = options_.runtime.batch_size,
+                    .keep_text = options_.keep_text,
+                    .is_recorded = options_.runtime.internal.journal != nullptr,
+                    .may_read_ahead = options_.decodes_ahead});
+      open_.push_back(
+          {source, source->use().needs_ctis && source->may_block() && source->is_manual()});
     }
   }
 
@@ -45,12 +45,14 @@ class Feeder {
 
  private:
   struct Input {
-    FileSource* source;
+    PulledSource* source;
     /// Until the user has been told that it does.
     bool may_hold_up;
     Clock::time_point last_sent = Clock::now();
     std::optional<asio::posix::stream_descriptor> readable{};
     bool awaited = false;
+    /// Whether it was blocked at the last try, and has no descriptor to wait for.
+    bool is_polled = false;
   };
 
   RuntimeOptions runtime_options() {
@@ -71,21 +73,25 @@ class Feeder {
       return;
     }
     for (const Input& input : open_) {
-      if (!input.awaited) input.source->producer().keep_awake();
+      if (!input.awaited && !input.is_polled) input.source->producer().keep_awake();
     }
     // The sort is stable, and whoever sends goes to the back, so equals take turns.
-    open_.sort([](const Input& a, const Input& b) { return a.source->cti() < b.source->cti(); });
+    open_.sort([](const Input& a, const Input& b) {
+      return a.source->producer().current_cti() < b.source->producer().current_cti();
+    });
     for (auto input = open_.begin(); input != open_.end(); ++input) {
       if (!may_read(*input)) continue;
-      const FileSource::Outcome outcome = input->source->send_more();
-      if (outcome == FileSource::Outcome::blocked) {
+      const PulledSource::Outcome outcome = input->source->send_more();
+      input->is_polled =
+          outcome == PulledSource::Outcome::blocked && input->source->descriptor() < 0;
+      if (outcome == PulledSource::Outcome::blocked) {
         await(*input);
         continue;
       }
       input->last_sent = Clock::now();
       runtime_is_idle_ = false;
-      if (outcome == FileSource::Outcome::ended) input->readable.reset();
-      std::list<Input>& list = outcome == FileSource::Outcome::ended ? ended_ : open_;
+      if (outcome == PulledSource::Outcome::ended) input->readable.reset();
+      std::list<Input>& list = outcome == PulledSource::Outcome::ended ? ended_ : open_;
       list.splice(list.end(), open_, input);
       return;
     }
@@ -98,14 +104,15 @@ class Feeder {
   /// one stays quiet, since its writer may be the same program.
   bool may_read(const Input& input) const {
     const Input& furthest_behind = open_.front();
-    return input.source->cti() == furthest_behind.source->cti() ||
+    return input.source->producer().current_cti() ==
+               furthest_behind.source->producer().current_cti() ||
            runtime_.stats().backlog < kMostBacklog ||
-           (input.source->is_pipe() && Clock::now() - furthest_behind.last_sent >= kPatience);
+           (input.source->may_block() && Clock::now() - furthest_behind.last_sent >= kPatience);
   }
 
   void await(Input& input) {
-    if (std::exchange(input.awaited, true)) return;
     const int descriptor = input.source->descriptor();
+    if (descriptor < 0 || std::exchange(input.awaited, true)) return;
     const int flags = ::fcntl(descriptor, F_GETFL);
     if (!input.readable) input.readable.emplace(loop_, ::fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
     input.readable->async_wait(asio::posix::descriptor_base::wait_read,
@@ -120,7 +127,7 @@ class Feeder {
   void tell_of_hold_ups() {
     if (Clock::now() - began_ < kPatience) return;
     for (Input& input : open_) {
-      if (!input.may_hold_up || input.source->cti() != kAlways) continue;
+      if (!input.may_hold_up || input.source->producer().current_cti() != kAlways) continue;
       input.may_hold_up = false;
       options_.notify(fmt::format(
           "input {} is a pipe with no CTIs, so results wait until it ends; if its events come in "
@@ -151,7 +158,8 @@ class Feeder {
 
 }  // namespace
 
-Stats feed_to_the_end(const Plan& plan, std::span<FileSource* const> sources, FeedOptions options) {
+Stats feed_to_the_end(const Plan& plan, std::span<PulledSource* const> sources,
+                      FeedOptions options) {
   return Feeder(plan, sources, std::move(options)).run();
 }
 

@@ -4,13 +4,9 @@
 #include <span>
 #include <whilst/runtime.hpp>
 
-#include "adapters/connectors/file/file_source.hpp"
+#include "adapters/job/connector.hpp"
 
 namespace whilst {
-
-/// Surveys all the sources, side by side, since one program may be writing several of the pipes. A
-/// pipe's survey is cut short once it has been waited on for a second.
-void survey_all(std::span<FileSource* const> sources, std::size_t threads = 1);
 
 struct FeedOptions {
   RuntimeOptions runtime;
@@ -23,8 +19,8 @@ struct FeedOptions {
   bool decodes_ahead = false;
 };
 
-/// Runs the plan on an Asio loop until every source has ended. The sources are the plan's inputs,
-/// in its order.
-Stats feed_to_the_end(const Plan& plan, std::span<FileSource* const> sources, FeedOptions options);
+/// Runs the plan on an Asio loop until every source has ended. They know their uses.
+Stats feed_to_the_end(const Plan& plan, std::span<PulledSource* const> sources,
+                      FeedOptions options);
 
 }  // namespace whilst

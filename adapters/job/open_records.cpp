@@ -5,7 +5,7 @@
 #include "engine/text/json.hpp"
 #include "engine/text/times.hpp"
 
-namespace whilst::serve {
+namespace whilst {
 
 std::optional<OpenRecords> OpenRecords::of(const OutputFormat& format) {
   const RecordLayout& layout = format.layout();
@@ -94,4 +94,4 @@ std::string OpenRecords::end_all(Time now) {
   return text;
 }
 
-}  // namespace whilst::serve
+}  // namespace whilst

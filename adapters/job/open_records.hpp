@@ -4,7 +4,7 @@
 
 #include "adapters/formats/output_format.hpp"
 
-namespace whilst::serve {
+namespace whilst {
 
 /// Follows the text of an output in edge shape, so that its open events can be ended when the query
 /// that gave them is gone.
@@ -40,4 +40,4 @@ class OpenRecords {
   std::map<std::pair<std::string, std::string>, std::size_t> open_;
 };
 
-}  // namespace whilst::serve
+}  // namespace whilst

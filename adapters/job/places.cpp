@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "adapters/io/glob.hpp"
+#include "adapters/io/output_file.hpp"
 #include "adapters/io/transcoder.hpp"
 #include "engine/text/wording.hpp"
 
@@ -30,6 +31,12 @@ std::vector<std::string> files_at(const sql::Name& place) {
   });
   if (files.empty()) throw RunError(printable(pattern) + ": no file matches");
   return files;
+}
+
+bool is_among(const std::string& file, std::span<const std::string> files) {
+  return std::ranges::any_of(files, [&](const std::string& own) {
+    return own != kStandardPlace && same_place(own, file);
+  });
 }
 
 }  // namespace whilst

@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 
-#include "adapters/formats/records/record_parser.hpp"
 #include "adapters/sql/script.hpp"
 
 // What the files of inputs and outputs have in common.
@@ -40,5 +39,8 @@ std::string file_place(const sql::Name& place);
 /// The files that an input's place stands for: itself, or the matches of a glob in order of name.
 /// Throws RunError if a glob has none.
 std::vector<std::string> files_at(const sql::Name& place);
+
+/// Whether it is one of those files, by any path.
+bool is_among(const std::string& file, std::span<const std::string> files);
 
 }  // namespace whilst

@@ -21,9 +21,7 @@ struct Access {
   /// Throws QueryError if it must not listen there.
   void check_listening(const net::Address& address) const;
 
-  bool needs_token(const net::Address& address) const {
-    return token && address.scheme != net::Address::Scheme::unix_socket;
-  }
+  bool needs_token(const net::Address& address) const { return token && !address.is_unix(); }
   /// Whether the line is `{"$token":"…"}`, with the right one.
   bool is_token_line(std::string_view line) const;
   bool has_token(const net::HttpHead& request) const;

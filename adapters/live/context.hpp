@@ -12,28 +12,42 @@
 
 namespace whilst::serve {
 
-class CheckpointCoordinator;
+class Listeners;
+class TextSource;
 
 /// What the parts of a server share. Unless a part says otherwise, it belongs to the thread of
 /// `network`, and the query runs on another.
 struct Context {
   net::EventLoop& network;
-  WritersFirst& writers_first;
+  /// For work that may wait for files.
+  net::EventLoop& disk;
   const Clock& clock;
   Log& log;
-  CheckpointCoordinator& coordinator;
-  BufferBudget& buffers;
-  Crowd& crowd;
-  /// For each input, how many bytes its senders have sent that were not UTF-8.
-  std::map<std::string, std::uint64_t>& replaced_bytes;
+  Listeners& listeners;
   const Access& access;
   std::size_t most_connections;
-  /// Whether rejects need their original text.
+  WritersFirst& writers_first;
+  BufferBudget& buffers;
+  Crowd& crowd;
+  bool has_http;
+  bool has_state;
+  bool is_recording;
+  /// Whether rejects need their original text, beyond showing it in /status.
   bool keeps_text;
-  /// Whether /status would show it, if they have it.
-  bool shows_rejects;
-  /// For the query's thread: sends on the results that the outputs have collected.
+  Time began;
+
+  // These three are for the query's thread.
+  /// Sends on the results that the sinks have collected.
   std::function<void()> flush_outputs;
+  /// Posts the task to `network`, once all that the query has taken in is on disk.
+  std::function<void(std::function<void()>)> after_kept;
+  /// For a sink's Checkpointed::see_note.
+  std::function<void(const std::string& output, std::string_view note)> log_note;
+  /// For any thread: stops the server with that error.
+  std::function<void(std::exception_ptr)> fail;
+
+  /// The sources that take `POST /inputs/NAME`.
+  std::vector<TextSource*> posted{};
   /// Set before any thread starts.
   Runtime* runtime = nullptr;
 };

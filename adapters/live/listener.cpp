@@ -26,15 +26,23 @@ Listener::Listener(const Context& context, std::string owner, const net::Address
     : context_(context),
       owner_(std::move(owner)),
       acceptor_(context.network, address, std::move(tls)),
-      greeter_(std::move(greeter)),
-      counts_{acceptor_.address().text()} {
+      greeter_(std::move(greeter)) {
   accept();
 }
 
-ListenerStatus Listener::status() const {
-  ListenerStatus status = counts_;
-  status.open = open_.size();
-  return status;
+void Listener::report(const std::string& kind, const std::string& path, Report& report) const {
+  report.text(path + "/address", address().text());
+  report.count(path + "/connections", open_.size(),
+               {kind + "_connections", "Connections that are open."});
+  report.count(path + "/accepted", accepted_,
+               {kind + "_connections_accepted_total", "Connections accepted."});
+  for (std::size_t i = 0; i < kCutNames.size(); ++i) {
+    const std::string reason(kCutNames[i]);
+    report.count(fmt::format("{}/cut_off/{}", path, reason), cuts_[i],
+                 {kind + "_connections_cut_total",
+                  "Connections that the server cut off.",
+                  {{"reason", reason}}});
+  }
 }
 
 void Listener::accept() {
@@ -55,7 +63,7 @@ void Listener::accept() {
 void Listener::admit(Arrival arrival) {
   if (open_.size() >= context_.most_connections) make_room();
   if (context_.crowd.open.size() >= context_.crowd.limit) free_a_descriptor();
-  ++counts_.accepted;
+  ++accepted_;
   const std::shared_ptr<Connection> connection = greeter_(std::move(arrival));
   open_.insert(connection);
   context_.crowd.open.insert(connection.get());
@@ -87,7 +95,7 @@ bool Listener::has_unsent() const {
 
 void Listener::note_cut(Cut reason, const std::string& peer, std::string_view detail) {
   const auto index = static_cast<std::size_t>(reason);
-  ++counts_.cut.at(index);
+  ++cuts_.at(index);
   context_.log.say_sparingly(fmt::format("{} {}", owner_, kCutNames.at(index)),
                              fmt::format("{}: cut off {}: {}", owner_, peer, detail));
 }

@@ -1,15 +1,27 @@
 #pragma once
 
+#include <array>
 #include <unordered_set>
 
+#include "adapters/job/report.hpp"
 #include "adapters/live/context.hpp"
 #include "adapters/net/streams.hpp"
-#include "adapters/server/status.hpp"
 
 namespace whilst::serve {
 
 class Connection;
 class Listener;
+
+/// Why the server ended a connection.
+enum class Cut : std::uint8_t {
+  token,     ///< It gave none, or a wrong one.
+  protocol,  ///< It speaks something else, or its text cannot be read on.
+  timeout,
+  slow,     ///< It does not read what it is sent.
+  crowded,  ///< It made room for a new one.
+};
+inline constexpr std::array<std::string_view, 5> kCutNames = {"token", "protocol", "timeout",
+                                                              "slow", "crowded"};
 
 /// A client that has just connected.
 struct Arrival {
@@ -30,7 +42,9 @@ class Listener {
   const Context& context() const { return context_; }
   const std::string& owner() const { return owner_; }
   const net::Address& address() const { return acceptor_.address(); }
-  ListenerStatus status() const;
+  /// `kind` begins the metrics' names, and `path` the figures'.
+  void report(const std::string& kind, const std::string& path, Report& report) const;
+  std::uint64_t cuts(Cut reason) const { return cuts_.at(static_cast<std::size_t>(reason)); }
 
   /// Looks at the connections' time limits.
   void tick();
@@ -53,7 +67,8 @@ class Listener {
   net::Acceptor acceptor_;
   Greeter greeter_;
   std::unordered_set<std::shared_ptr<Connection>> open_;
-  ListenerStatus counts_;
+  std::uint64_t accepted_ = 0;
+  std::array<std::uint64_t, kCutNames.size()> cuts_{};
 };
 
 }  // namespace whilst::serve

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "adapters/live/limits.hpp"
-#include "adapters/state/checkpoint_coordinator.hpp"
 #include "engine/text/json.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
@@ -18,16 +17,17 @@ constexpr std::size_t kFlatOutBytes = std::size_t{32} * 1024;
 
 }  // namespace
 
-RecordStream::RecordStream(const Context& context, const SocketInput& input, Options options)
+RecordStream::RecordStream(const Context& context, TextSource& input, Options options)
     : context_(context),
       input_(input),
       options_(std::move(options)),
+      has_lines_(!options_.is_document && input.format().framing != Framing::own),
       producer_(context.runtime->producer(input.name(),
                                           {WhenFull::exceed, options_.sender, options_.on_reject})),
-      decoder_(input.decoding(context.keeps_text, context.coordinator.is_recording(),
-                              [&context] { return to_time(context.clock.now()); }),
+      decoder_(input.text().decoding(input.use(), context.keeps_text, context.is_recording,
+                                     [&context] { return to_time(context.clock.now()); }),
                std::bind_front(&RecordStream::send, this)),
-      computed_times_(input.computed_times()),
+      computed_times_(input.text().computed_times),
       share_(context.buffers) {
   for (const ComputedTime& time : computed_times_) {
     for (const std::string& field : time.needs()) decoder_.fields().share(field);
@@ -43,22 +43,37 @@ void RecordStream::send(Entry::Body body, std::string copies) {
 
 /// Logs pass on whatever bytes they were sent, and one of those must not cost a whole record.
 std::string_view RecordStream::mend(std::string_view text, bool is_last) {
+  // Where a record states its length, its format mends it.
+  if (input_.format().framing == Framing::messages || input_.format().is_user_code) return text;
   const std::string_view mended = mender_.mend(text, is_last);
-  if (const std::uint64_t count = mender_.take_count(); count > 0) {
-    context_.replaced_bytes[input_.name()] += count;
-    warn("UTF-8", "has bytes that are not UTF-8, which are read as U+FFFD");
-  }
+  note_replaced(mender_.take_count());
   return mended;
+}
+
+void RecordStream::note_replaced(std::uint64_t bytes) const {
+  if (bytes == 0) return;
+  input_.count_replaced_bytes(bytes);
+  warn("UTF-8", "has bytes that are not UTF-8, which are read as U+FFFD");
+}
+
+void RecordStream::take_datagram(std::string_view text) {
+  if (decoder_.unsent() == 0) decoder_.keep_text(context_.keeps_text || context_.has_http);
+  if (input_.format().framing == Framing::messages) parser_->set_framing(Framing::whole);
+  buffer_.append(mend(text, true));
+  if (!text.ends_with('\n')) buffer_.append("\n");
+  parse();
+  if (!trim(buffer_.unread()).empty())
+    reject_unfinished("the datagram ends in the middle of a record");
 }
 
 void RecordStream::take(std::string_view text) {
   // Copying each record's text would slow a sender that is going flat out by a quarter.
   const bool is_flat_out = text.size() > kFlatOutBytes;
-  decoder_.keep_text(context_.keeps_text || (context_.shows_rejects && !is_flat_out));
+  decoder_.keep_text(context_.keeps_text || (context_.has_http && !is_flat_out));
   const bool was_long = buffer_.unread().size() > kMostLineBytes / 16;
   buffer_.append(mend(skip_long_line(text), false));
-  parse();
-  if (!options_.is_document && buffer_.unread().size() > kMostLineBytes) {
+  parse_and_send();
+  if (has_lines_ && buffer_.unread().size() > kMostLineBytes) {
     skipped_ = buffer_.unread().size();
     reject_unfinished(kTooLong);
   } else if (was_long && buffer_.unread().empty()) {
@@ -90,11 +105,11 @@ std::string_view RecordStream::skip_long_line(std::string_view text) {
 void RecordStream::end() {
   buffer_.append(mend({}, true));
   buffer_.end();
-  parse();
+  parse_and_send();
 }
 
 void RecordStream::close() {
-  if (!options_.is_document && !buffer_.unread().empty())
+  if (has_lines_ && !buffer_.unread().empty())
     reject_unfinished("the connection was lost in the middle of the record");
   producer_.close();
 }
@@ -106,8 +121,13 @@ void RecordStream::reject_unfinished(std::string reason) {
 }
 
 void RecordStream::parse() {
+  while (parser_->next(record_)) add(record_);
+  note_replaced(parser_->take_replaced_bytes());
+}
+
+void RecordStream::parse_and_send() {
   try {
-    while (parser_->next(record_)) add(record_);
+    parse();
   } catch (const Error&) {
     decoder_.send();
     throw;
@@ -116,7 +136,7 @@ void RecordStream::parse() {
 }
 
 void RecordStream::add(TextRecord& record) {
-  if (!options_.is_document && record.text.size() > kMostLineBytes) {
+  if (has_lines_ && record.text.size() > kMostLineBytes) {
     record.problem = kTooLong;
     record.is_malformed = true;
     record.text = record.text.substr(0, kKeptBytes);
@@ -168,7 +188,7 @@ bool RecordStream::after_all_sent(std::function<void()> done) {
 bool RecordStream::after_all_kept(std::function<void()> done) {
   return producer_.sync([&context = context_, done = std::move(done)] {
     context.flush_outputs();
-    context.coordinator.then_on_network(done);
+    context.after_kept(done);
   }) == SendResult::queued;
 }
 

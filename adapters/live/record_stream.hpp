@@ -1,7 +1,7 @@
 #pragma once
 
-#include "adapters/connectors/socket/socket_input.hpp"
 #include "adapters/live/connection.hpp"
+#include "adapters/live/text_source.hpp"
 #include "engine/text/utf8_mender.hpp"
 
 namespace whilst::serve {
@@ -20,7 +20,7 @@ class RecordStream {
     std::function<void(const Reject&)> on_reject{};
   };
 
-  RecordStream(const Context& context, const SocketInput& input, Options options);
+  RecordStream(const Context& context, TextSource& input, Options options);
   RecordStream(const RecordStream&) = delete;
   RecordStream& operator=(const RecordStream&) = delete;
   ~RecordStream() = default;
@@ -28,6 +28,9 @@ class RecordStream {
   /// These two throw an Error if the text cannot be read on. What came before has been sent.
   void take(std::string_view text);
   void end();
+  /// In place of `take`, for a text that ends where a record does. `flush` sends what has gathered.
+  void take_datagram(std::string_view text);
+  void flush() { decoder_.send(); }
   /// It no longer holds back the input's CTI. Unless after `end`, a line that was cut short is a
   /// bad record.
   void close();
@@ -54,6 +57,8 @@ class RecordStream {
   std::string_view skip_long_line(std::string_view text);
   void keep_to_budget();
   void parse();
+  void parse_and_send();
+  void note_replaced(std::uint64_t bytes) const;
   void add(TextRecord& record);
   void check_first_event(const TextRecord& record) const;
   void check_cti(const TextRecord& record) const;
@@ -61,8 +66,10 @@ class RecordStream {
   void reject_unfinished(std::string reason);
 
   const Context& context_;
-  const SocketInput& input_;
+  TextSource& input_;
   Options options_;
+  /// Whether a record ends with its line, or is as short as one.
+  bool has_lines_;
   BatchProducer producer_;
   Decoder decoder_;
   std::vector<ComputedTime> computed_times_;

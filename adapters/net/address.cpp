@@ -2,10 +2,11 @@
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
+#include <boost/url/authority_view.hpp>
+#include <boost/url/pct_string_view.hpp>
 #include <whilst/error.hpp>
 
 #include "engine/text/wording.hpp"
@@ -13,13 +14,15 @@
 namespace whilst::net {
 namespace {
 
-constexpr std::array<std::string_view, 6> kSchemes = {"tcp", "tls", "udp", "unix", "http", "https"};
+constexpr std::array<std::string_view, 7> kSchemes = {"tcp",      "tls",  "udp",  "unix",
+                                                      "unixgram", "http", "https"};
 constexpr std::string_view kMark = "://";
 
 Address::Scheme scheme_named(std::string_view name) {
   const auto* const found = std::ranges::find(kSchemes, lower_case(name));
   if (found == kSchemes.end())
-    throw QueryError("an address begins with tcp://, tls://, udp://, unix://, http:// or https://");
+    throw QueryError(
+        "an address begins with tcp://, tls://, udp://, unix://, unixgram://, http:// or https://");
   return static_cast<Address::Scheme>(found - kSchemes.begin());
 }
 
@@ -34,15 +37,20 @@ Address Address::parse(std::string_view text) {
   const std::size_t mark = text.find(kMark);
   Address address{scheme_named(text.substr(0, mark))};
   const std::string rest(mark == std::string_view::npos ? "" : text.substr(mark + kMark.size()));
-  if (address.scheme == Scheme::unix_socket) {
+  if (address.is_unix()) {
     if (rest.empty()) throw QueryError("a Unix socket needs a file, as in unix:///run/beats.sock");
     address.path = rest;
     return address;
   }
-  static const RE2 parts(R"((\[[[:xdigit:]:.]+\]|[\w.-]*)(?::(\d{1,5}))?([/?][!"$-~]*)?)");
-  std::string port;
-  const bool fits = RE2::FullMatch(rest, parts, &address.host, &port, &address.path) &&
-                    (port.empty() || std::stoi(port) <= UINT16_MAX);
+  // Brackets and the like are common in a query, though the standard would have them escaped.
+  const std::string authority = rest.substr(0, rest.find_first_of("/?"));
+  address.path = rest.substr(authority.size());
+  const auto parts = boost::urls::parse_authority(authority);
+  const auto is_plain = [](char c) { return c > ' ' && c <= '~' && c != '#'; };
+  const std::string port = parts ? parts->port() : "";
+  const bool fits = parts && !parts->has_userinfo() &&
+                    std::ranges::all_of(address.path, is_plain) &&
+                    (port.empty() || port == std::to_string(parts->port_number()));
   if (address.is_http() && !fits) {
     throw QueryError(
         "expected a URL such as https://example.com:8443/hook, with no password, space or #");
@@ -51,15 +59,14 @@ Address Address::parse(std::string_view text) {
     throw QueryError(fmt::format("expected a host and a port, as in {}://127.0.0.1:7001",
                                  lower_case(text.substr(0, mark))));
   }
-  address.host = address.host.empty() ? "127.0.0.1" : host_of(address.host);
-  address.port =
-      port.empty() ? usual_port(address.scheme) : static_cast<std::uint16_t>(std::stoi(port));
+  address.host = parts->host().empty() ? "127.0.0.1" : host_of(authority);
+  address.port = port.empty() ? usual_port(address.scheme) : parts->port_number();
   if (address.is_http() && !address.path.starts_with('/')) address.path.insert(0, 1, '/');
   return address;
 }
 
 bool Address::is_local() const {
-  return scheme == Scheme::unix_socket || host == "localhost" || host == "::1" ||
+  return is_unix() || host == "localhost" || host == "::1" ||
          (host.starts_with("127.") && is_ip_address(host));
 }
 
@@ -70,13 +77,18 @@ std::string Address::authority() const {
 
 std::string Address::text() const {
   return fmt::format("{}{}{}", kSchemes.at(static_cast<std::size_t>(scheme)), kMark,
-                     scheme == Scheme::unix_socket ? printable(path) : authority());
+                     is_unix() ? printable(path) : authority());
 }
 
 bool is_ip_address(const std::string& host) {
   in6_addr ignored{};
   return ::inet_pton(AF_INET, host.c_str(), &ignored) == 1 ||
          ::inet_pton(AF_INET6, host.c_str(), &ignored) == 1;
+}
+
+std::string path_of(std::string_view target) {
+  const auto path = boost::urls::make_pct_string_view(target.substr(0, target.find('?')));
+  return path ? path->decode() : "";
 }
 
 std::string host_of(std::string_view authority) {

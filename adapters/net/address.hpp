@@ -8,7 +8,7 @@ namespace whilst::net {
 
 /// Where to listen, or where a webhook is.
 struct Address {
-  enum class Scheme : std::uint8_t { tcp, tls, udp, unix_socket, http, https };
+  enum class Scheme : std::uint8_t { tcp, tls, udp, unix_socket, unix_datagrams, http, https };
 
   Scheme scheme = Scheme::tcp;
   /// In lower case, and without the brackets of IPv6.
@@ -21,6 +21,8 @@ struct Address {
   static Address parse(std::string_view text);
 
   bool is_http() const { return scheme == Scheme::http || scheme == Scheme::https; }
+  bool is_unix() const { return scheme == Scheme::unix_socket || scheme == Scheme::unix_datagrams; }
+  bool has_datagrams() const { return scheme == Scheme::udp || scheme == Scheme::unix_datagrams; }
   bool is_encrypted() const { return scheme == Scheme::tls || scheme == Scheme::https; }
   /// Whether only this machine can reach it.
   bool is_local() const;
@@ -33,6 +35,8 @@ struct Address {
 
 bool is_ip_address(const std::string& host);
 
+/// The path of a request's target, with each %XX replaced by its byte. Empty if it is malformed.
+std::string path_of(std::string_view target);
 /// The host of a Host header, as Address has it.
 std::string host_of(std::string_view authority);
 

@@ -4,38 +4,48 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <boost/asio/generic/datagram_protocol.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/udp.hpp>
+#include <boost/asio/local/datagram_protocol.hpp>
 
 #include "adapters/net/listening.hpp"
 
 namespace whilst::net {
 
-using Udp = boost::asio::ip::udp;
+using Datagrams = boost::asio::generic::datagram_protocol;
 
 struct DatagramSocket::State {
-  Udp::socket socket;
-  Udp::endpoint sender{};
-  std::vector<char> room = std::vector<char>(UINT16_MAX);
+  Datagrams::socket socket;
+  Datagrams::endpoint sender{};
+  /// One from this machine may be far larger than UDP's.
+  std::vector<char> room = std::vector<char>(std::size_t{1} << 20U);
 };
 
 DatagramSocket::DatagramSocket(EventLoop& loop, Address address) : address_(std::move(address)) {
+  using Local = boost::asio::local::datagram_protocol;
   constexpr int kReceiveBufferBytes = 8 << 20;  // The system may grant less.
   try {
-    state_ = std::make_unique<State>(
-        State{Udp::socket(loop.context(), Udp::endpoint(ip_of(address_), address_.port))});
-    state_->socket.set_option(Udp::socket::receive_buffer_size(kReceiveBufferBytes));
+    if (address_.is_unix()) remove_if_stale<Local>(loop.context(), address_.path);
+    const Datagrams::endpoint endpoint =
+        address_.is_unix()
+            ? Datagrams::endpoint(Local::endpoint(address_.path))
+            : Datagrams::endpoint(boost::asio::ip::udp::endpoint(ip_of(address_), address_.port));
+    state_ = std::make_unique<State>(State{{loop.context(), endpoint}});
+    state_->socket.set_option(Datagrams::socket::receive_buffer_size(kReceiveBufferBytes));
     state_->socket.non_blocking(true);
-    address_.port = state_->socket.local_endpoint().port();
+    if (!address_.is_unix()) address_.port = ip_address_of(state_->socket.local_endpoint()).port;
   } catch (const boost::system::system_error& error) {
     fail_to_listen(address_, error);
   }
 }
 
-DatagramSocket::~DatagramSocket() = default;
+DatagramSocket::~DatagramSocket() {
+  if (address_.is_unix()) ::unlink(address_.path.c_str());
+}
 
 void DatagramSocket::await(std::function<void()> ready) {
-  state_->socket.async_wait(Udp::socket::wait_read, [ready = std::move(ready)](auto error) {
+  state_->socket.async_wait(Datagrams::socket::wait_read, [ready = std::move(ready)](auto error) {
     if (!error) ready();
   });
 }
@@ -49,8 +59,7 @@ std::optional<std::string_view> DatagramSocket::receive() {
 }
 
 std::string DatagramSocket::sender() const {
-  return Address{.host = state_->sender.address().to_string(), .port = state_->sender.port()}
-      .authority();
+  return address_.is_unix() ? "this machine" : ip_address_of(state_->sender).authority();
 }
 
 bool DatagramSocket::has_unread() const { return state_->socket.available() > 0; }

@@ -9,7 +9,7 @@
 
 namespace whilst::net {
 
-/// A UDP socket that receives. It belongs to its loop's thread.
+/// A UDP or Unix socket that receives datagrams. It belongs to its loop's thread.
 class DatagramSocket {
  public:
   /// Throws RunError if it cannot have the address.

@@ -60,7 +60,4 @@ class HttpParser {
 /// "Not Found" for 404.
 std::string_view reason_phrase(int status);
 
-/// With each %XX replaced by its byte.
-std::string percent_decoded(std::string_view text);
-
 }  // namespace whilst::net

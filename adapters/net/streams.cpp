@@ -45,12 +45,6 @@ void tune_tcp(Protocol::socket& socket) {
   set(IPPROTO_TCP, TCP_KEEPCNT, 6);
 }
 
-Tcp::endpoint as_tcp(const Protocol::endpoint& generic) {
-  Tcp::endpoint endpoint;
-  std::memcpy(endpoint.data(), generic.data(), generic.size());
-  return endpoint;
-}
-
 class SocketChannel : public Channel, public std::enable_shared_from_this<SocketChannel> {
  public:
   SocketChannel(Protocol::socket socket, std::shared_ptr<Tls> tls)
@@ -140,15 +134,6 @@ void load(const std::string& file, std::string_view what, const std::function<vo
   }
 }
 
-/// A server that was killed leaves its file behind.
-void remove_if_stale(asio::io_context& context, const std::string& file) {
-  ErrorCode error;
-  std::ignore = asio::local::stream_protocol::socket(context).connect(file, error);
-  std::error_code ignored;
-  if (error == asio::error::connection_refused && std::filesystem::is_socket(file, ignored))
-    std::filesystem::remove(file, ignored);
-}
-
 }  // namespace
 
 std::shared_ptr<Tls> server_tls(const std::string& certificate_file, const std::string& key_file) {
@@ -185,12 +170,12 @@ Acceptor::Acceptor(EventLoop& loop, Address address, std::shared_ptr<Tls> tls)
     : address_(std::move(address)) {
   const bool is_unix = address_.scheme == Address::Scheme::unix_socket;
   try {
-    if (is_unix) remove_if_stale(loop.context(), address_.path);
+    if (is_unix) remove_if_stale<asio::local::stream_protocol>(loop.context(), address_.path);
     const Protocol::endpoint endpoint =
         is_unix ? Protocol::endpoint(asio::local::stream_protocol::endpoint(address_.path))
                 : Protocol::endpoint(Tcp::endpoint(ip_of(address_), address_.port));
     state_ = std::make_unique<State>(State{{loop.context(), endpoint}, std::move(tls)});
-    if (!is_unix) address_.port = as_tcp(state_->acceptor.local_endpoint()).port();
+    if (!is_unix) address_.port = ip_address_of(state_->acceptor.local_endpoint()).port;
   } catch (const boost::system::system_error& error) {
     fail_to_listen(address_, error);
   }
@@ -210,8 +195,7 @@ void Acceptor::accept(Accepted done) {
         std::string peer = fmt::format("connection {}", ++state_->accepted);
         if (address_.scheme != Address::Scheme::unix_socket) {
           tune_tcp(socket);
-          const Tcp::endpoint from = as_tcp(state_->peer);
-          peer = Address{.host = from.address().to_string(), .port = from.port()}.authority();
+          peer = ip_address_of(state_->peer).authority();
         }
         done({}, std::make_shared<SocketChannel>(std::move(socket), state_->tls), peer);
       });

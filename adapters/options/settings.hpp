@@ -78,6 +78,10 @@ class Settings {
   std::vector<std::string> known_;
 };
 
+/// Those of every connector, since a script that is served also runs on files and recordings.
+void ignore_input_connectors(Settings& settings);
+void ignore_output_connectors(Settings& settings);
+
 /// The options that the engine itself acts on.
 InputOptions read_input_options(Settings& settings);
 OutputOptions read_output_options(Settings& settings, Shape default_shape = Shape::interval);

@@ -11,8 +11,6 @@ namespace whilst::record {
 namespace {
 
 using Link = store::SegmentHead::Link;
-using Source = InputDescription::Source;
-
 }  // namespace
 
 Playback::Playback(const std::filesystem::path& folder, Notify notify)
@@ -35,7 +33,8 @@ std::uint64_t Playback::bytes() const {
 const InputDescription* Playback::find(const std::string& name) const {
   for (const InputDescription& input : recording_.inputs()) {
     // Most of a file's rows came at the beginning.
-    const bool is_file = input.source == Source::files || input.source == Source::reloaded_file;
+    const bool is_file = input.source == InputDescription::Source::files ||
+                         input.source == InputDescription::Source::reloaded_file;
     if (same_name(input.name, name) && !(is_file && recording_.lacks_beginning())) return &input;
   }
   return nullptr;
@@ -49,22 +48,26 @@ void Playback::declare_inputs(std::vector<sql::Declaration>& declared,
   }
 }
 
-RecordedInput* Playback::add_input(const sql::Declaration& declared, const SourceContext& context) {
+std::shared_ptr<RecordedInput> Playback::add_input(const sql::Declaration& declared,
+                                                   const SourceContext& context) {
   const InputDescription* recorded = find(declared.name.text);
-  return recorded == nullptr ? nullptr : &inputs_.emplace_back(declared, *recorded, context);
+  return recorded == nullptr
+             ? nullptr
+             : inputs_.emplace_back(std::make_shared<RecordedInput>(declared, *recorded, context));
 }
 
 Stats Playback::run(const Plan& plan, std::span<FileSource* const> files, Options options) {
   plan_ = &plan.internals();
   options_ = std::move(options);
-  for (RecordedInput& input : inputs_) {
-    const std::size_t index = plan_->input_index(input.name());
-    if (!plan_->inputs[index].used) continue;
-    used_[lower_case(input.name())] = &input;
-    input.start(plan_->inputs[index], options_.keep_text, [this, index](Entry entry) {
-      entry.input = index;
-      take(std::move(entry));
-    });
+  for (const auto& input : inputs_) {
+    if (!input->use().used) continue;
+    used_[lower_case(input->name())] = input.get();
+    input->send_to(
+        [this, index = plan_->input_index(input->name())](Entry entry) {
+          entry.input = index;
+          take(std::move(entry));
+        },
+        options_.keep_text);
   }
   for (FileSource* file : files) read_whole(*file);
 
@@ -90,7 +93,7 @@ void Playback::read_whole(FileSource& file) {
   const auto keep = [this, index](Entry::Body body, const std::string& /*copies*/) {
     of_files_.push_back({.body = std::move(body), .input = index});
   };
-  file.start(plan_->inputs[index], keep, {options_.runtime.batch_size, options_.keep_text});
+  file.send_to(keep, {options_.runtime.batch_size, options_.keep_text});
   while (file.send_more_or_wait(std::chrono::seconds(1))) {
   }
 }

@@ -30,7 +30,8 @@ class Playback {
   /// Adds the recorded inputs that the script does not declare.
   void declare_inputs(std::vector<sql::Declaration>& declared, const sql::Program& program) const;
   /// Null if it was not recorded. It must then be a file.
-  RecordedInput* add_input(const sql::Declaration& declared, const SourceContext& context);
+  std::shared_ptr<RecordedInput> add_input(const sql::Declaration& declared,
+                                           const SourceContext& context);
 
   /// Once. The files are the inputs that were not recorded, and are read whole at the start.
   Stats run(const Plan& plan, std::span<FileSource* const> files, Options options);
@@ -48,7 +49,7 @@ class Playback {
 
   Recording recording_;
   Notify notify_;
-  std::deque<RecordedInput> inputs_;
+  std::vector<std::shared_ptr<RecordedInput>> inputs_;
 
   const PlannedQuery* plan_ = nullptr;
   Options options_;

@@ -7,8 +7,6 @@
 namespace whilst::record {
 namespace {
 
-using Source = InputDescription::Source;
-
 /// No file's name is there to settle it.
 sql::Declaration with_format(sql::Declaration declared, const InputDescription& recorded) {
   const Location at = declared.name.at;
@@ -37,18 +35,19 @@ sql::Declaration declaration_of(const InputDescription& recorded, const sql::Pro
 
 RecordedInput::RecordedInput(sql::Declaration declared, InputDescription recorded,
                              const SourceContext& context)
-    : declared_(with_format(std::move(declared), recorded)),
+    : Source(with_format(std::move(declared), recorded)),
       recorded_(std::move(recorded)),
-      names_files_(context.names_files && recorded_.source != Source::senders),
-      format_(declared_, {}, *context.extensions),
-      options_(read_input_options(declared_.settings)),
-      time_options_(TimeOptions::read(declared_.settings)),
-      schema_(declared_.columns.value_or(recorded_.schema())) {
-  declared_.settings.wall_time("reload");
-  declared_.settings.refuse_unknown("an input");
+      names_files_(context.names_files &&
+                   (recorded_.source != InputDescription::Source::senders || recorded_.files > 0)),
+      format_(declaration(), {}, *context.extensions),
+      options_(read_input_options(declaration().settings)),
+      time_options_(TimeOptions::read(declaration().settings)),
+      schema_(declaration().columns.value_or(recorded_.schema())) {
+  ignore_input_connectors(declaration().settings);
+  declaration().settings.refuse_unknown("an input");
   settle_options(context.is_served);
   if (!is_reloaded())
-    computed_times_ = ComputedTime::all_of(time_options_, declared_.columns.value_or(Schema()));
+    computed_times_ = ComputedTime::all_of(time_options_, declaration().columns.value_or(Schema()));
   if (names_files_) add_file_column(schema_);
 }
 
@@ -58,7 +57,7 @@ bool RecordedInput::has_recorded_time_options() {
     for (const auto& [name, value] : recorded_.options) {
       if (same_name(name, option)) recorded = value;
     }
-    return declared_.settings.text(option) == recorded;
+    return declaration().settings.text(option) == recorded;
   };
   return std::ranges::all_of(
       std::array{"time", "start", "end", "duration", "shape", "unit", "time_format"},
@@ -79,23 +78,24 @@ void RecordedInput::settle_options(bool is_served) {
                                 !time_options_.cells.has_time_format();
     if (stays_in_ticks) times_.kind = TimeKind::ticks;
   }
-  if (recorded_.source == Source::senders) {
+  if (recorded_.source == InputDescription::Source::senders) {
     options_.progress = options_.progress.value_or(Progress::shared);
   } else {
-    fit_to_files(options_, {recorded_.files, recorded_.source == Source::files, is_served});
+    fit_to_files(options_,
+                 {recorded_.files, recorded_.source == InputDescription::Source::files, is_served});
   }
   options_.arrival = times_.by_arrival;
   options_.time = times_.kind;
   options_.source = recorded_.place;
 }
 
-sql::BoundInput RecordedInput::add_to(Query& query) const {
+sql::BoundInput RecordedInput::add_to(Query& query) {
   const auto add = [&] { return query.input(name(), schema_, options_); };
-  return {declared_.name, {declared_.name.at.blame(add), times_.names()}};
+  return {declaration().name, {declaration().name.at.blame(add), times_.names()}};
 }
 
 void RecordedInput::check_paths(const InputUse& use) {
-  for (const std::pair<std::string, sql::Name>& path : declared_.paths) {
+  for (const std::pair<std::string, sql::Name>& path : declaration().paths) {
     const auto column = std::ranges::find(use.schema, path.first, &Field::name);
     if (use.reads[static_cast<std::size_t>(column - use.schema.begin())] &&
         std::ranges::count(recorded_.paths, std::pair(path.first, path.second.text)) == 0)
@@ -103,23 +103,24 @@ void RecordedInput::check_paths(const InputUse& use) {
   }
 }
 
-void RecordedInput::start(const InputUse& use, bool keep_text, Take take) {
+void RecordedInput::send_to(Take take, bool keep_text) {
   take_ = std::move(take);
-  check_paths(use);
+  check_paths(use());
   const auto clock = [this] {
     return current_.time > 0 ? current_.time : Conventions::system_time();
   };
   Decoder::Options options{
       .times = times_,
       .time_options = time_options_,
-      .conventions = recorded_.source == Source::senders
+      .conventions = recorded_.source == InputDescription::Source::senders
                          ? std::make_shared<Conventions>(clock)
                          : std::make_shared<Conventions>(clock, recorded_.conventions),
-      .use = use,
+      .use = use(),
       .keep_text = keep_text,
-      .is_inferred = !declared_.columns && recorded_.inferred_from > 0};
+      .is_inferred = !declaration().columns && recorded_.inferred_from > 0};
   // Version 1 let a pipe's types change later values, and its recordings replay as they ran.
-  if (options.is_inferred && recorded_.source == Source::pipe && !recorded_.conventions.empty())
+  if (options.is_inferred && recorded_.source == InputDescription::Source::pipe &&
+      !recorded_.conventions.empty())
     options.inferred_from = recorded_.inferred_from;
   Decoder& decoder = decoder_.emplace(
       options,

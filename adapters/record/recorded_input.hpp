@@ -10,21 +10,17 @@ sql::Declaration declaration_of(const InputDescription& recorded, const sql::Pro
 
 /// An input that is read from a recording. The script's options and columns say how its records are
 /// decoded. The recording adds what the run learnt from the data.
-class RecordedInput {
+class RecordedInput : public Source {
  public:
   using Take = std::function<void(Entry)>;
 
   /// Checks the options.
   RecordedInput(sql::Declaration declared, InputDescription recorded, const SourceContext& context);
-  RecordedInput(const RecordedInput&) = delete;
-  RecordedInput& operator=(const RecordedInput&) = delete;
-  ~RecordedInput() = default;
 
-  const std::string& name() const { return declared_.name.text; }
   bool is_reloaded() const { return recorded_.source == InputDescription::Source::reloaded_file; }
-  sql::BoundInput add_to(Query& query) const;
+  sql::BoundInput add_to(Query& query) override;
 
-  void start(const InputUse& use, bool keep_text, Take take);
+  void send_to(Take take, bool keep_text);
   /// Gives `take` the entries that a recorded one comes to.
   void decode(Entry recorded);
 
@@ -35,7 +31,6 @@ class RecordedInput {
   void add(std::string_view copy, std::int64_t line);
   void pass_on(Entry::Body body);
 
-  sql::Declaration declared_;
   InputDescription recorded_;
   bool names_files_;
   InputFormat format_;

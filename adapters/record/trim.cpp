@@ -8,8 +8,6 @@
 namespace whilst::record {
 namespace {
 
-using Source = InputDescription::Source;
-
 /// What is carried over of one input.
 class Carried {
  public:
@@ -19,7 +17,7 @@ class Carried {
 
   void see(const Entry& entry) {
     const auto* events = entry.as<EventBatch>();
-    if (events != nullptr && description_.source == Source::reloaded_file) {
+    if (events != nullptr && description_.source == InputDescription::Source::reloaded_file) {
       see_edges(*events, entry.original);
     } else if (entry.as<Entry::End>() || (events != nullptr && description_.is_table())) {
       whole_.emplace_back(entry.body, entry.original);

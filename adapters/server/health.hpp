@@ -15,20 +15,20 @@ class Health {
     std::uint64_t count;
     std::optional<Duration> latest{};
   };
-  /// How many records a webhook had been given by some moment.
-  struct Debt {
-    std::uint64_t records = 0;
-    Duration since{};
+  /// Since an input last admitted an event.
+  struct Streak {
+    std::uint64_t events;
+    std::uint64_t rejects_before;
   };
 
-  void see_losses(Problem problem, std::uint64_t count);
-  void see_webhook(const std::string& output, const WebhookStatus& webhook);
+  void see(const std::string& output, const std::string& input, const Report::Trouble& trouble);
+  void see_rejects(const InputStats& input);
 
   Duration now_{};
   std::vector<Problem> problems_;
-  /// By output and kind.
+  /// By owner and kind.
   std::map<std::pair<std::string, std::string_view>, Losses> losses_;
-  std::map<std::string, Debt> debts_;
+  std::map<std::string, Streak> streaks_;
 };
 
 }  // namespace whilst::serve

@@ -24,7 +24,7 @@ class HttpConnection : public Connection {
       : Connection(std::move(arrival)), routes_(routes) {}
 
  private:
-  enum class State : std::uint8_t { reading, answering, streaming };
+  enum class State : std::uint8_t { reading, unpacking, answering, streaming };
   using Part = net::HttpParser::Part;
 
   void on_open() override { expect_within(kHttpSilenceTime, ""); }
@@ -59,7 +59,7 @@ class HttpConnection : public Connection {
       const Part part = next_part();
       if (part == Part::none_yet) return;
       if (part == Part::head) route(parser_.head());
-      if (part == Part::body) take_body();
+      if (part == Part::body) take_body(parser_.body());
       if (part == Part::end && posted_) answer_post();
       if (part == Part::end) expect_request();
     }
@@ -89,8 +89,8 @@ class HttpConnection : public Connection {
       const bool is_denied = direct->status == 401 || direct->status == 403;
       if (is_denied || request.method == "POST") log_refusal(*direct);
       reply(*direct, request.has_body);
-    } else if (const auto* input = std::get_if<const SocketInput*>(&target)) {
-      posted_.emplace(context(), **input, *this);
+    } else if (const auto* input = std::get_if<TextSource*>(&target)) {
+      posted_.emplace(context(), **input, *this, packing_of(request).value());
       expect_body();
       if (same_name(request.field("Expect").value_or(""), "100-continue"))
         send(make_chunk("HTTP/1.1 100 Continue\r\n\r\n"), kMostUnreadReplyBytes);
@@ -106,10 +106,20 @@ class HttpConnection : public Connection {
                                             body.substr(0, body.size() - 1)));
   }
 
-  void take_body() {
+  void take_body(std::string_view bytes) {
     expect_body();
-    posted_->take(parser_.body());
-    if (posted_->has_failed()) answer_post();
+    posted_->take(bytes);
+    if (posted_->has_failed()) {
+      answer_post();
+    } else if (posted_->has_more_to_unpack()) {
+      state_ = State::unpacking;
+      posted_->await_room(if_alive([this, resume = pause()](Connection& /*alive*/) {
+        state_ = State::reading;
+        if (is_reading()) take_body({});
+        read_requests();
+        resume();
+      }));
+    }
   }
 
   void answer_post() {

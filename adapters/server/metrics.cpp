@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <whilst/version.hpp>
 
 #include "adapters/server/status.hpp"
@@ -88,55 +89,12 @@ void add_output(Metrics& metrics, const OutputStats& output, const Status& statu
     metrics.add("output_lag_seconds", "How far the CTI is behind the clock.", own, *lag);
 }
 
-void add_listener(Metrics& metrics, const std::string& kind, const Labels& own,
-                  const ListenerStatus& listener) {
-  metrics.add(kind + "_connections", "Connections that are open.", own, listener.open);
-  metrics.add(kind + "_connections_accepted_total", "Connections accepted.", own,
-              listener.accepted);
-  for (std::size_t i = 0; i < kCutNames.size(); ++i) {
-    metrics.add(kind + "_connections_cut_total", "Connections that the server cut off.",
-                with(own, "reason", kCutNames[i]), listener.cut[i]);
-  }
-}
-
-void add_input_places(Metrics& metrics, const Status& status) {
-  for (const auto& [name, listener] : status.input_listeners)
-    add_listener(metrics, "input", {{"input", name}}, listener);
-  for (const auto& [name, socket] : status.datagrams) {
-    const Labels own = {{"input", name}};
-    metrics.add("input_datagrams_total", "Datagrams received.", own, socket.received);
-    metrics.add("input_datagrams_dropped_total", "Datagrams that came too fast to be received.",
-                own, socket.dropped);
-    metrics.add("input_datagrams_refused_total", "Datagrams without the token.", own,
-                socket.refused);
-  }
-  for (const auto& [name, file] : status.reloads) {
-    const Labels own = {{"input", name}};
-    metrics.add("input_reloads_total", "Times the file was read again.", own, file.reloads);
-    metrics.add("input_reload_failures_total", "Times the file could not be read again.", own,
-                file.failures);
-    metrics.add("input_expired_rows_total", "Rows that were over when they were first seen.", own,
-                file.expired);
-    metrics.add("input_skipped_rows", "Bad records in the file as it was last read.", own,
-                file.skipped);
-  }
-  for (const auto& [name, count] : status.replaced_bytes) {
-    metrics.add("input_replaced_bytes_total", "Bytes that were not UTF-8, and became U+FFFD.",
-                {{"input", name}}, count);
-  }
-}
-
-void add_output_places(Metrics& metrics, const Status& status) {
-  for (const auto& [name, listener] : status.output_listeners)
-    add_listener(metrics, "output", {{"output", name}}, listener);
-  for (const auto& [name, count] : status.subscribers)
-    metrics.add("output_subscribers", "On sockets and over HTTP.", {{"output", name}}, count);
-  for (const auto& [name, webhook] : status.webhooks) {
-    const Labels own = {{"output", name}};
-    metrics.add("webhook_delivered_total", "Records delivered.", own, webhook.delivered);
-    metrics.add("webhook_failures_total", "Requests that failed.", own, webhook.failures);
-    metrics.add("webhook_dropped_total", "Records given up on.", own, webhook.dropped);
-    metrics.add("webhook_queued_records", "Records that wait.", own, webhook.queued);
+void add_report(Metrics& metrics, const Labels& own, const Report& report) {
+  for (const auto& [path, value, metric] : report.figures) {
+    if (metric.name.empty()) continue;
+    Labels labels = own;
+    labels.insert(labels.end(), metric.labels.begin(), metric.labels.end());
+    metrics.add(metric.name, metric.help, labels, std::get<std::uint64_t>(value));
   }
 }
 
@@ -149,24 +107,23 @@ std::string metrics_text(const Status& status) {
               std::chrono::duration<double>(status.uptime).count());
   metrics.add("healthy", "0 while results are held, and for five minutes after some are lost.", {},
               status.problems.empty());
-  for (const Problem& problem : status.problems) {
-    metrics.add("problem", "Why it is not healthy.",
-                {{"output", problem.output}, {"kind", std::string(problem.kind)}}, 1);
-  }
+  // Several inputs may have the same kind, and a series must not repeat.
+  std::set<std::pair<std::string, std::string>> problems;
+  for (const Problem& problem : status.problems) problems.emplace(problem.output, problem.kind);
+  for (const auto& [output, kind] : problems)
+    metrics.add("problem", "Why it is not healthy.", {{"output", output}, {"kind", kind}}, 1);
   metrics.add("state_bytes", "Held by all the operators.", {}, status.stats.state_bytes);
   metrics.add("bad_rows_total", "Rows that an expression failed on, past the inputs.", {},
               status.stats.bad_rows);
   for (const InputStats& input : status.stats.inputs) add_input(metrics, input, status);
   for (const OutputStats& output : status.stats.outputs) add_output(metrics, output, status);
-  add_input_places(metrics, status);
-  add_output_places(metrics, status);
+  for (const auto& [name, report] : status.inputs) add_report(metrics, {{"input", name}}, report);
+  for (const auto& [name, report] : status.outputs) add_report(metrics, {{"output", name}}, report);
+  add_report(metrics, {}, status.own);
   if (status.state) {
     metrics.add("checkpoints_total", "Checkpoints written.", {}, status.state->checkpoints);
     metrics.add("checkpoint_bytes", "The size of the latest.", {}, status.state->checkpoint_bytes);
   }
-  if (status.http) add_listener(metrics, "http", {}, *status.http);
-  for (const auto& [code, count] : status.replies)
-    metrics.add("http_replies_total", "By status.", {{"code", std::to_string(code)}}, count);
   return metrics.text();
 }
 

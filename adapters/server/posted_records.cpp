@@ -30,6 +30,13 @@ Reply error_reply(int status, std::string_view reason, std::string_view fields) 
   return {.status = status, .body = line_of({{"error", reason}}), .fields = fields};
 }
 
+std::optional<std::string> packing_of(const net::HttpHead& request) {
+  const std::string name = lower_case(request.field("Content-Encoding").value_or(""));
+  if (name == "gzip" || name == "x-gzip") return ".gz";
+  if (name == "zstd") return ".zst";
+  return name.empty() || name == "identity" ? std::optional<std::string>("") : std::nullopt;
+}
+
 /// The query's thread writes it, and is done before the reply is made.
 struct PostedRecords::Tally {
   void add(const Reject& reject) {
@@ -44,14 +51,50 @@ struct PostedRecords::Tally {
   Tree errors = Tree::array();
 };
 
-PostedRecords::PostedRecords(const Context& context, const SocketInput& input,
-                             Connection& connection)
+PostedRecords::PostedRecords(const Context& context, TextSource& input, Connection& connection,
+                             const std::string& packing)
     : context_(context),
       input_(input),
       connection_(connection),
+      unpacker_(make_unpacker("body" + packing, kMostBodyBytes)),
       tally_(std::make_shared<Tally>()) {}
 
 void PostedRecords::take(std::string_view bytes) {
+  if (unpacker_ == nullptr) {
+    take_plain(bytes);
+    return;
+  }
+  packed_.append(bytes);
+  unpack(false);
+  packed_bytes_ += bytes.size();
+  if (packed_bytes_ > kMostBodyBytes) fault_ = {413, std::string(kBodyTooLong)};
+}
+
+void PostedRecords::unpack(bool is_last) {
+  constexpr std::size_t kPiece = std::size_t{64} * 1024;
+  constexpr int kMostPieces = 8;
+  std::string piece(kPiece, '\0');
+  std::string_view rest = packed_;
+  has_more_to_unpack_ = true;
+  try {
+    for (int i = 0; has_more_to_unpack_ && !fault_ && (is_last || i < kMostPieces); ++i) {
+      const std::size_t before = rest.size();
+      const std::size_t count = unpacker_->convert(rest, is_last, piece);
+      has_more_to_unpack_ = count > 0 || rest.size() < before;
+      if (count > 0) take_plain(std::string_view(piece).substr(0, count));
+    }
+  } catch (const TranscodeError& error) {
+    fault_ = {400, std::string("the body: ") + error.what()};
+  }
+  packed_.erase(0, packed_.size() - rest.size());
+}
+
+void PostedRecords::await_room(const std::function<void()>& done) {
+  if (!records_ || !records_->is_full() || !records_->after_all_sent(done))
+    context_.network.post(done);
+}
+
+void PostedRecords::take_plain(std::string_view bytes) {
   bytes_ += bytes.size();
   if (bytes_ > kMostBodyBytes) {
     fault_ = {413, std::string(kBodyTooLong)};
@@ -79,7 +122,8 @@ void PostedRecords::feed(std::string_view bytes, bool is_last) {
 }
 
 void PostedRecords::end(std::function<void(Reply)> done) {
-  if (!fault_) feed(start_, true);
+  if (!fault_ && unpacker_ != nullptr) unpack(true);
+  if (!fault_ || !records_) feed(start_, !fault_);
   const auto answer = [done, tally = tally_, records = records_->records(), fault = fault_] {
     done(reply(*tally, records, fault));
   };

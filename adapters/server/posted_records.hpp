@@ -1,6 +1,8 @@
 #pragma once
 
+#include "adapters/io/transcoder.hpp"
 #include "adapters/live/record_stream.hpp"
+#include "adapters/net/http_parser.hpp"
 
 namespace whilst::serve {
 
@@ -14,13 +16,21 @@ struct Reply {
 
 Reply error_reply(int status, std::string_view reason, std::string_view fields = {});
 
+/// The extension of a file that is packed as the request's body is. Nothing for an unknown way.
+std::optional<std::string> packing_of(const net::HttpHead& request);
+
 /// The body of one `POST /inputs/NAME`. Its records go in as they come, so those before a fault
 /// stay in.
 class PostedRecords {
  public:
-  PostedRecords(const Context& context, const SocketInput& input, Connection& connection);
+  PostedRecords(const Context& context, TextSource& input, Connection& connection,
+                const std::string& packing);
 
   void take(std::string_view bytes);
+  /// A few packed bytes may hold a great deal, so they are unpacked a piece at a time. While there
+  /// is more, call `take` with nothing, each time that `await_room` calls back.
+  bool has_more_to_unpack() const { return has_more_to_unpack_; }
+  void await_room(const std::function<void()>& done);
   /// Whether the rest of the body is of no use.
   bool has_failed() const { return fault_.has_value(); }
   /// `done` gets the reply once the query has judged every record.
@@ -34,12 +44,18 @@ class PostedRecords {
     std::string reason;
   };
 
+  void take_plain(std::string_view bytes);
+  void unpack(bool is_last);
   void feed(std::string_view bytes, bool is_last);
   static Reply reply(const Tally& tally, std::uint64_t records, const std::optional<Fault>& fault);
 
   const Context& context_;
-  const SocketInput& input_;
+  TextSource& input_;
   Connection& connection_;
+  std::unique_ptr<Transcoder> unpacker_;
+  std::string packed_;
+  std::size_t packed_bytes_ = 0;
+  bool has_more_to_unpack_ = false;
   /// Until it shows whether it is lines or one document.
   std::string start_;
   std::optional<RecordStream> records_;

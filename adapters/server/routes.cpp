@@ -37,9 +37,10 @@ Routes::Target find_input(const Routes& routes, const net::HttpHead& request,
                           std::string_view name) {
   if (request.method != "POST") return error_reply(405, "use POST", "Allow: POST\r\n");
   if (request.body_bytes > kMostBodyBytes) return error_reply(413, kBodyTooLong);
-  if (!same_name(request.field("Content-Encoding").value_or("identity"), "identity"))
-    return error_reply(415, "send the body uncompressed");
-  return find_named(routes.inputs, std::mem_fn(&SocketInput::name), name,
+  if (!packing_of(request))
+    return error_reply(415, "the body's encoding is gzip or zstd, or it has none",
+                       "Accept-Encoding: gzip, zstd\r\n");
+  return find_named(routes.inputs, std::mem_fn(&Source::name), name,
                     "input that takes senders is named");
 }
 
@@ -59,14 +60,14 @@ Routes::Target find_page(const Routes& routes, const net::HttpHead& request,
   if (path == "/status") return Reply{200, status_json(routes.status())};
   if (path == "/metrics")
     return Reply{200, metrics_text(routes.status()), "text/plain; version=0.0.4; charset=utf-8"};
-  const auto name_of = [](const Broadcast& output) { return output.options().output; };
+  const auto name_of = [](const Broadcast& output) { return output.name().text; };
   return find_named(routes.outputs, name_of, path.substr(kOutputs.size()), "output");
 }
 
 }  // namespace
 
 Routes::Target Routes::find(const net::HttpHead& request, const Access& access) const {
-  const std::string path = net::percent_decoded(request.target.substr(0, request.target.find('?')));
+  const std::string path = net::path_of(request.target);
   if (const std::string why = access.why_foreign(request); !why.empty())
     return error_reply(403, why);
   if (access.token && !is_public(path) && !access.has_token(request)) {

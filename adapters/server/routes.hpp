@@ -2,17 +2,18 @@
 
 #include <variant>
 
-#include "adapters/connectors/socket/broadcast.hpp"
+#include "adapters/live/broadcast.hpp"
 #include "adapters/server/posted_records.hpp"
+#include "adapters/server/status.hpp"
 
 namespace whilst::serve {
 
 /// What can be reached over HTTP.
 struct Routes {
   /// The reply, or else the input that takes the body, or the output to subscribe to.
-  using Target = std::variant<Reply, const SocketInput*, Broadcast*>;
+  using Target = std::variant<Reply, TextSource*, Broadcast*>;
 
-  std::vector<const SocketInput*> inputs{};
+  std::vector<TextSource*> inputs{};
   std::vector<Broadcast*> outputs{};
   std::function<Status()> status{};
   /// How many have been given, by status.

@@ -1,10 +1,12 @@
 #include "adapters/server/server.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "adapters/formats/reject_line.hpp"
+#include "engine/plan/planner.hpp"
 
 namespace whilst::serve {
 namespace {
@@ -17,43 +19,56 @@ constexpr milliseconds kTickPeriod(50);
 constexpr Duration kLastReadingTime = seconds(1);
 constexpr Duration kLastWritingTime = seconds(3);
 
+net::Address http_address(sql::Name place) {
+  if (std::ranges::all_of(place.text, is_digit)) place.text.insert(0, 1, ':');
+  if (!is_address(place.text)) place.text.insert(0, "http://");
+  net::Address address = address_at(place);
+  if (!address.is_http() || address.path != "/")
+    place.at.fail("expected a port, or an address such as 127.0.0.1:8080 or https://0.0.0.0:8443");
+  return address;
+}
+
 }  // namespace
 
 Server::Server(SourceText script, const Bindings& bindings, ServerOptions options)
     : options_(std::move(options)),
       log_(options_.log, *options_.clock),
       buffers_(MemoryPlan(options_.memory_limit).connections()),
-      script_(std::move(script), bindings,
-              {options_.plan, options_.http.has_value(), std::bind_front(&Log::say, &log_),
-               options_.memory_limit}),
-      coordinator_(options_, script_, network_, log_,
-                   {[this] { flush_outputs(); }, std::bind_front(&Server::fail, this)}),
-      crowd_(script_.plan().inputs().size() + script_.outputs().size()),
-      context_{network_,
-               writers_first_,
-               *options_.clock,
-               log_,
-               coordinator_,
-               buffers_,
-               crowd_,
-               replaced_bytes_,
-               options_.access,
-               options_.most_connections,
-               options_.rejects.has_value(),
-               options_.http.has_value(),
-               [this] { flush_outputs(); }},
-      endpoints_(context_, script_, options_,
-                 [this] {
-                   Status all = status();
-                   all.rejects = rejects_.list();
-                   return all;
-                 }),
       began_(options_.clock->now()),
       began_uptime_(options_.clock->uptime()),
-      runtime_(query_loop_.context(), script_.plan(), recover()),
-      stalls_(script_.plan(), log_) {
+      job_(std::move(script), bindings,
+           {options_.plan, options_.http.has_value(), std::bind_front(&Log::say, &log_),
+            options_.memory_limit,
+            options_.rejects ? std::optional(options_.rejects->text) : std::nullopt}),
+      coordinator_(
+          coordinator_options(), job_.plan(), [this] { return job_.participants(); }, network_,
+          log_),
+      crowd_(job_.plan().inputs().size() + job_.plan().internals().roots.size()),
+      listeners_(options_.certificate_file, options_.key_file),
+      context_{
+          .network = network_,
+          .disk = disk_,
+          .clock = *options_.clock,
+          .log = log_,
+          .listeners = listeners_,
+          .access = options_.access,
+          .most_connections = options_.most_connections,
+          .writers_first = writers_first_,
+          .buffers = buffers_,
+          .crowd = crowd_,
+          .has_http = options_.http.has_value(),
+          .has_state = options_.state.has_value(),
+          .is_recording = options_.record.has_value(),
+          .keeps_text = options_.rejects.has_value(),
+          .began = to_time(began_),
+          .flush_outputs = [this] { flush_outputs(); },
+          .after_kept = std::bind_front(&CheckpointCoordinator::then_on_network, &coordinator_),
+          .log_note = std::bind_front(&CheckpointCoordinator::log_note, &coordinator_),
+          .fail = std::bind_front(&Server::fail, this)},
+      runtime_(query_loop_.context(), job_.plan(), recover()),
+      stalls_(job_.plan(), log_) {
   context_.runtime = &runtime_;
-  for (const Warning& warning : script_.plan().warnings()) log_.say("warning: " + warning.message);
+  for (const Warning& warning : job_.plan().warnings()) log_.say("warning: " + warning.message);
   for (const Listening& one : listening())
     log_.say(fmt::format("{} listens at {}", one.owner(), one.address.text()));
   start();
@@ -62,9 +77,67 @@ Server::Server(SourceText script, const Bindings& bindings, ServerOptions option
 Server::~Server() {
   stop_query();
   network_.stop();
+  for (Endpoint* endpoint : job_.endpoints()) endpoint->stop();
+}
+
+CheckpointCoordinator::Options Server::coordinator_options() {
+  const auto describe_run = [this] {
+    return record::RunDescription{true, job_.job().describe_inputs(), options_.threads,
+                                  options_.batch_size, options_.state.has_value()};
+  };
+  return {.state = options_.state,
+          .record = options_.record,
+          .disk = *options_.disk,
+          .clock = *options_.clock,
+          .checkpoint_period = options_.checkpoint_period,
+          .memory_limit = options_.memory_limit,
+          .keeps_text = options_.rejects.has_value(),
+          .recovery = {options_.resets_on_change, to_time(began_),
+                       [this] { job_.files().open(options_.rejects); },
+                       std::bind_front(&Server::set_aside, this)},
+          .describe_run = describe_run,
+          .flush_outputs = [this] { flush_outputs(); },
+          .on_old_reject = [this](const Reject& reject) { job_.files().add_reject(reject); },
+          .on_error = std::bind_front(&Server::fail, this)};
+}
+
+/// With no file of rejects, they stay in the state folder.
+void Server::set_aside(const std::string& key, const Snapshot& part, StateStore& store) {
+  const std::vector<Undelivered> records = ServedJob::abandon(key, part, store);
+  if (records.empty()) return;
+  abandoned_ += records.size();
+  const std::string place =
+      options_.rejects ? options_.rejects->text : (store.path() / "undelivered.jsonl").string();
+  if (options_.rejects) {
+    for (const Undelivered& record : records) job_.files().add_reject(record);
+  } else {
+    store::File file(store.disk(), place, O_WRONLY | O_CREAT | O_APPEND);
+    for (const Undelivered& record : records) file.write(reject_line(record));
+    file.sync();
+  }
+  log_.say(fmt::format("output {}: {}, so its backlog of {} is put in {}", quote(records[0].output),
+                       records[0].reason, count_of(records.size(), "record"), printable(place)));
+}
+
+void Server::connect() {
+  for (Endpoint* endpoint : job_.endpoints()) endpoint->connect(context_);
+  routes_ = {context_.posted, job_.event_streams(), [this] {
+               Status all = status();
+               all.rejects = rejects_.list();
+               return all;
+             }};
+  if (options_.http) {
+    const net::Address address = http_address(*options_.http);
+    options_.http->at.blame([&] { options_.access.check_listening(address); });
+    http_ = &listeners_.add(
+        context_, {Listening::Role::http, "", address}, options_.http->at,
+        [this](Arrival arrival) { return make_http_connection(std::move(arrival), routes_); });
+  }
+  listeners_.check_certificate_is_used();
 }
 
 RuntimeOptions Server::recover() {
+  connect();
   RuntimeOptions runtime{
       .batch_size = options_.batch_size,
       .threads = options_.threads,
@@ -80,7 +153,7 @@ RuntimeOptions Server::recover() {
 }
 
 void Server::on_tick(Timestamp now) {
-  for (ReloadedFile& file : script_.reloaded_files()) file.advance(to_time(now));
+  for (Endpoint* endpoint : job_.endpoints()) endpoint->see_clock(to_time(now));
   // A query that never catches up would otherwise sit on its rare results.
   flush_outputs();
   if (coordinator_.wants_checkpoint())
@@ -89,59 +162,41 @@ void Server::on_tick(Timestamp now) {
 }
 
 /// False if there is nothing to read.
-bool Server::start(FileSource& source) {
-  const InputUse& use = script_.use_of(source.name());
-  if (!use.used) return false;
-  BatchProducer producer = runtime_.producer(use.name);
+bool Server::open(PulledSource& source) {
+  if (!source.use().used) return false;
+  BatchProducer producer = runtime_.producer(source.name());
   if (producer.current_cti() == kForever) {
-    const bool has_changed = std::ranges::count(coordinator_.unread_inputs(), use.name) > 0;
-    log_.say(fmt::format(
-        "input {} was read to its end by an earlier run, and is not read again{}; `reload` would "
-        "follow a file's changes",
-        quote(use.name),
-        has_changed ? ", though it has changed; --on-change reset starts afresh with it" : ""));
+    log_.say(
+        fmt::format("input {} was read to its end by an earlier run, and is not read again; "
+                    "`reload` would follow a file's changes",
+                    quote(source.name())));
     return false;
   }
-  // The next run has another pipe, which goes on where this one stopped.
-  const bool goes_on =
-      source.is_pipe() && coordinator_.has_state() && source.options().time != TimeKind::timeless;
-  const TakenFiles taken = coordinator_.files_of(use.name);
-  Skipping earlier(taken.uncounted +
-                   (taken.files.size() == 1 ? taken.files.begin()->second.records : 0));
-  for (const auto& [file, part] : taken.files) {
-    if (taken.files.size() > 1) earlier.add(file, part.records);
-  }
-  source.start(
-      use, std::move(producer),
-      {options_.batch_size, context_.keeps_text || (context_.shows_rejects && source.is_pipe()),
-       coordinator_.is_recording(), std::move(earlier), !goes_on});
+  const bool keeps_text = context_.keeps_text || (context_.has_http && source.may_block());
+  source.open(std::move(producer),
+              {options_.batch_size, keeps_text, context_.is_recording, context_.has_state});
   return true;
 }
 
 void Server::start() {
-  for (ReloadedFile& file : script_.reloaded_files()) {
-    file.start(context_, coordinator_.rows_of(file.name()), to_time(began_));
-    disk_.every(kTickPeriod, [&file] { file.check(); });
-  }
-  std::vector<FileSource*> to_pump;
-  for (FileSource& source : script_.sources()) {
-    if (start(source)) to_pump.push_back(&source);
-  }
+  std::vector<PulledSource*> pulled = job_.job().sources_of_kind<PulledSource>();
+  std::erase_if(pulled, [this](PulledSource* source) { return !open(*source); });
   // So that `health_` has the counts of earlier runs before any new loss.
+  const std::size_t abandoned = std::exchange(abandoned_, 0);
   std::ignore = status();
+  abandoned_ = abandoned;
+  for (Endpoint* endpoint : job_.endpoints()) endpoint->start();
   network_.every(kTickPeriod, [this] { tick(); });
   for (net::EventLoop* loop : {&query_loop_, &network_, &disk_})
     loop->start(std::bind_front(&Server::fail, this));
-  endpoints_.start_webhooks(std::bind_front(&Server::fail, this));
-  for (FileSource* source : to_pump)
-    pumps_.emplace_back([this, source](const std::stop_token& stop) { pump(*source, stop); });
-}
-
-void Server::pump(FileSource& source, const std::stop_token& stop) {
-  attempt([&] {
-    while (!stop.stop_requested() && source.send_more_or_wait(kTickPeriod)) {
-    }
-  });
+  for (PulledSource* source : pulled) {
+    pumps_.emplace_back([this, source](const std::stop_token& stop) {
+      attempt([&] {
+        while (!stop.stop_requested() && source->send_more_or_wait(kTickPeriod)) {
+        }
+      });
+    });
+  }
 }
 
 void Server::attempt(const std::function<void()>& step) {
@@ -153,7 +208,8 @@ void Server::attempt(const std::function<void()>& step) {
 }
 
 void Server::tick() {
-  endpoints_.tick();
+  listeners_.tick();
+  for (Endpoint* endpoint : job_.endpoints()) endpoint->tick();
   log_.catch_up(false);
   // Taking the status is also what lets `health_` date the losses in it.
   const Stats stats = status().stats;
@@ -181,41 +237,42 @@ Duration Server::time_without_answer() {
 }
 
 void Server::catch_up() {
-  disk_.call([this] {
-    for (ReloadedFile& file : script_.reloaded_files()) file.check();
+  network_.call([this] {
+    for (Endpoint* endpoint : job_.endpoints()) endpoint->tick();
   });
+  disk_.call([] {});
   runtime_.drain();
   query_loop_.call([this] { flush_outputs(); });
   network_.call([this] { tick(); });
 }
 
 void Server::flush_outputs() {
-  for (const ServedOutput& output : script_.outputs()) {
-    for (Outlet* outlet : output.outlets) outlet->flush();
-    if (!output.outbox) continue;
-    for (const Undelivered& record : output.outbox->take_given_up())
-      script_.files().add_reject(record);
+  for (const auto& sink : job_.job().sinks()) {
+    sink->flush();
+    for (const Undelivered& record : sink->take_undelivered()) job_.files().add_reject(record);
   }
-  script_.files().flush();
+  job_.files().flush();
 }
 
 void Server::note_reject(const Reject& reject) {
-  script_.files().add_reject(reject);
+  job_.files().add_reject(reject);
   if (options_.http) rejects_.add(options_.clock->now(), reject);
   log_.say_sparingly(fmt::format("{} {}", reject.input, fate_of(reject)),
                      fmt::format("{}: {}", fate_of(reject), reject.message()));
 }
 
 Status Server::status() {
-  Status status{runtime_.stats(), script_.plan().time_kind(), options_.clock->now(),
+  Status status{runtime_.stats(), job_.plan().time_kind(), options_.clock->now(),
                 options_.clock->uptime() - began_uptime_};
-  endpoints_.describe(status);
-  for (const ReloadedFile& file : script_.reloaded_files())
-    status.reloads[file.name()] = file.status();
-  for (const FileSource& source : script_.sources()) {
-    if (source.is_pipe()) status.replaced_bytes[source.name()] = source.replaced_bytes();
+  for (const auto& source : job_.job().sources()) source->report(status.inputs[source->name()]);
+  for (const auto& sink : job_.job().sinks()) sink->report(status.outputs[sink->name().text]);
+  if (http_ != nullptr) http_->report("http", "/http", status.own);
+  for (const auto& [code, count] : routes_.replies) {
+    status.own.count(fmt::format("/http/replies/{}", code), count,
+                     {"http_replies_total", "By status.", {{"code", std::to_string(code)}}});
   }
-  status.unread_inputs = coordinator_.unread_inputs();
+  status.own.troubles.push_back(
+      {"webhook_dropped", "results were waiting for an output that has gone", abandoned_});
   status.state = coordinator_.status();
   status.stalled = stalls_.stalled();
   status.problems = health_.see(status);
@@ -224,9 +281,9 @@ Status Server::status() {
 
 void Server::reopen() {
   query_loop_.post([this] {
-    attempt([this] { script_.files().reopen(); });
+    attempt([this] { job_.files().reopen(); });
     network_.post([this] {
-      endpoints_.reload_certificate(options_);
+      listeners_.reload_certificate(log_);
       log_.say("has opened its files again");
     });
   });
@@ -246,15 +303,31 @@ Stats Server::wait() {
   stopping_.wait(lock, [this] { return is_stopping_; });
   lock.unlock();
 
-  network_.call([this] { endpoints_.stop_accepting(); });
-  wait_while(&Endpoints::has_unread, kLastReadingTime);
-  attempt([this] { finish_query(); });
-  wait_while(&Endpoints::has_unsent, kLastWritingTime);
+  const auto any_has = [this](bool (Endpoint::*has)() const) {
+    return std::ranges::any_of(job_.endpoints(), has);
+  };
+  network_.call([this] {
+    listeners_.stop_accepting();
+    for (Endpoint* endpoint : job_.endpoints()) endpoint->hurry();
+  });
+  wait_while([&] { return listeners_.has_unread() || any_has(&Endpoint::has_unread); },
+             kLastReadingTime);
+  std::optional<Checkpoint> last;
+  attempt([&] { last = finish_query(); });
+  wait_while([&] { return listeners_.has_unsent() || any_has(&Endpoint::has_unsent); },
+             kLastWritingTime);
   network_.stop();
   log_.catch_up(true);
-  endpoints_.finish();
-  attempt([this] { coordinator_.save_at_stop(); });
-  attempt([this] { close_files(); });
+  listeners_.log_losses(log_);
+  for (Endpoint* endpoint : job_.endpoints()) {
+    endpoint->stop();
+    endpoint->finish();
+  }
+  attempt([&] {
+    last ? coordinator_.save_at_stop(*last, runtime_.stats()) : flush_outputs();
+    job_.files().commit();
+  });
+
   lock.lock();
   if (error_) std::rethrow_exception(error_);
   return runtime_.stats();
@@ -262,11 +335,11 @@ Stats Server::wait() {
 
 /// Between two steps of a connection's work there may be a moment when it has none, so this looks
 /// twice.
-void Server::wait_while(bool (Endpoints::*is_busy)() const, Duration longest) {
+void Server::wait_while(const std::function<bool()>& is_busy, Duration longest) {
   const auto deadline = std::chrono::steady_clock::now() + longest;
   for (int times_at_rest = 0; times_at_rest < 2 && std::chrono::steady_clock::now() < deadline;) {
     std::this_thread::sleep_for(milliseconds(2));
-    network_.call([&] { times_at_rest = (endpoints_.*is_busy)() ? 0 : times_at_rest + 1; });
+    network_.call([&] { times_at_rest = is_busy() ? 0 : times_at_rest + 1; });
   }
 }
 
@@ -277,7 +350,8 @@ void Server::stop_query() {
   query_loop_.stop();
 }
 
-void Server::finish_query() {
+/// Gives the last checkpoint, if one is to be written.
+std::optional<Checkpoint> Server::finish_query() {
   runtime_.shut_down();
   std::optional<Reject> fatal;
   std::optional<Checkpoint> last;
@@ -290,20 +364,10 @@ void Server::finish_query() {
     fail(std::current_exception());
   }
   stop_query();
-  if (fatal) script_.files().add_reject(*fatal);
+  if (fatal) job_.files().add_reject(*fatal);
   flush_outputs();
-  coordinator_.stop(last, runtime_.stats());
-}
-
-void Server::close_files() {
-  // With a state folder, the last checkpoint has what the webhooks did not take.
-  for (const ServedOutput& output : script_.outputs()) {
-    if (!output.outbox || coordinator_.has_state()) continue;
-    output.outbox->give_up_all("the server stopped before the webhook took it");
-    for (const Undelivered& record : output.outbox->take_given_up())
-      script_.files().add_reject(record);
-  }
-  script_.files().commit();
+  coordinator_.stop();
+  return last;
 }
 
 }  // namespace whilst::serve

@@ -3,8 +3,10 @@
 #include <condition_variable>
 #include <thread>
 
-#include "adapters/server/endpoints.hpp"
 #include "adapters/server/health.hpp"
+#include "adapters/server/routes.hpp"
+#include "adapters/server/served_job.hpp"
+#include "adapters/server/server_options.hpp"
 #include "adapters/server/stall_watch.hpp"
 #include "adapters/state/checkpoint_coordinator.hpp"
 
@@ -22,8 +24,7 @@ class Server {
   Server& operator=(const Server&) = delete;
   ~Server();
 
-  const std::vector<Listening>& listening() const { return endpoints_.listening(); }
-
+  const std::vector<Listening>& listening() const { return listeners_.all(); }
   Log& log() { return log_; }
 
   /// Opens its output files and its certificate again. Any thread may call it.
@@ -38,11 +39,13 @@ class Server {
   void catch_up();
 
  private:
+  CheckpointCoordinator::Options coordinator_options();
+  void set_aside(const std::string& key, const Snapshot& part, StateStore& store);
+  void connect();
   RuntimeOptions recover();
-  void on_tick(Timestamp now);
   void start();
-  bool start(FileSource& source);
-  void pump(FileSource& source, const std::stop_token& stop);
+  bool open(PulledSource& source);
+  void on_tick(Timestamp now);
   void tick();
   Duration time_without_answer();
   void flush_outputs();
@@ -50,11 +53,10 @@ class Server {
   Status status();
 
   void fail(std::exception_ptr error);
-  void wait_while(bool (Endpoints::*is_busy)() const, Duration longest);
   void attempt(const std::function<void()>& step);
-  void finish_query();
+  void wait_while(const std::function<bool()>& is_busy, Duration longest);
+  std::optional<Checkpoint> finish_query();
   void stop_query();
-  void close_files();
 
   std::mutex mutex_;  // For these three.
   std::condition_variable stopping_;
@@ -70,14 +72,17 @@ class Server {
   net::EventLoop query_loop_;
   net::EventLoop disk_;
   WritersFirst writers_first_{network_};
-  ServedScript script_;
-  CheckpointCoordinator coordinator_;
-  Crowd crowd_;
-  std::map<std::string, std::uint64_t> replaced_bytes_;
-  Context context_;
-  Endpoints endpoints_;
   Timestamp began_;
   Duration began_uptime_;
+  ServedJob job_;
+  CheckpointCoordinator coordinator_;
+  Crowd crowd_;
+  Listeners listeners_;
+  Context context_;
+  Routes routes_;
+  const Listener* http_ = nullptr;
+  /// Results of earlier runs that no sink is left to deliver.
+  std::size_t abandoned_ = 0;
   Runtime runtime_;
   StallWatch stalls_;
   Health health_;

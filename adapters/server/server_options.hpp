@@ -5,6 +5,7 @@
 #include "adapters/job/places.hpp"
 #include "adapters/live/access.hpp"
 #include "adapters/live/limits.hpp"
+#include "adapters/live/listeners.hpp"
 #include "adapters/record/record_options.hpp"
 #include "adapters/store/disk.hpp"
 
@@ -37,19 +38,6 @@ struct ServerOptions {
   std::shared_ptr<store::Disk> disk = std::make_shared<store::Disk>();
   /// For events' times, and for every limit of time but those of a shutdown.
   std::shared_ptr<const Clock> clock = std::make_shared<Clock>();
-};
-
-/// An address that a server has.
-struct Listening {
-  enum class Role : std::uint8_t { input, output, http };
-
-  Role role;
-  /// Of the input or output.
-  std::string name;
-  net::Address address;
-
-  /// As in "input `beats`".
-  std::string owner() const;
 };
 
 }  // namespace whilst::serve

@@ -1,6 +1,7 @@
 #include "adapters/server/status.hpp"
 
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <whilst/version.hpp>
 
 #include "adapters/formats/reject_line.hpp"
@@ -13,45 +14,14 @@ using Tree = nlohmann::ordered_json;
 
 Tree text_or_null(const std::string& text) { return text.empty() ? Tree() : Tree(text); }
 
-Tree tree_of(const ListenerStatus& listener) {
-  Tree cut;
-  for (std::size_t i = 0; i < kCutNames.size(); ++i)
-    cut[std::string(kCutNames[i])] = listener.cut[i];
-  return {{"address", listener.address},
-          {"connections", listener.open},
-          {"accepted", listener.accepted},
-          {"cut_off", cut}};
-}
-
-Tree tree_of(const DatagramStatus& socket) {
-  return {{"address", socket.address},
-          {"datagrams", socket.received},
-          {"dropped", socket.dropped},
-          {"refused", socket.refused}};
-}
-
-Tree tree_of(const ReloadStatus& file) {
-  return {{"reloads", file.reloads},
-          {"failures", file.failures},
-          {"expired", file.expired},
-          {"skipped", file.skipped},
-          {"problem", text_or_null(file.problem)}};
-}
-
-Tree tree_of(const WebhookStatus& webhook) {
-  return {{"delivered", webhook.delivered},
-          {"failures", webhook.failures},
-          {"dropped", webhook.dropped},
-          {"queued", webhook.queued},
-          {"problem", text_or_null(webhook.problem)}};
-}
-
-Tree tree_of(std::size_t count) { return count; }
-
-template <class Part>
-void add_parts(Tree& owners, const char* key, const std::map<std::string, Part>& parts) {
-  for (const auto& [name, part] : parts) {
-    if (owners.contains(name)) owners[name][key] = tree_of(part);
+void add_figures(const Report& report, Tree& tree) {
+  for (const Report::Figure& figure : report.figures) {
+    const auto* text = std::get_if<std::string>(&figure.value);
+    // By hand, since a pointer would take a key such as "200" for an index.
+    Tree* place = &tree;
+    for (const auto key : std::views::split(std::string_view(figure.path).substr(1), '/'))
+      place = &(*place)[std::string(key.begin(), key.end())];
+    *place = text != nullptr ? text_or_null(*text) : Tree(std::get<std::uint64_t>(figure.value));
   }
 }
 
@@ -77,11 +47,8 @@ Tree inputs_of(const Status& status) {
                                {"queued_bytes", input.queued_bytes},
                                {"idle", input.is_idle},
                                {"paused", input.is_paused}});
+    add_figures(status.inputs.at(input.name), inputs[input.name]);
   }
-  add_parts(inputs, "socket", status.input_listeners);
-  add_parts(inputs, "socket", status.datagrams);
-  add_parts(inputs, "file", status.reloads);
-  add_parts(inputs, "replaced_bytes", status.replaced_bytes);
   return inputs;
 }
 
@@ -95,10 +62,8 @@ Tree outputs_of(const Status& status) {
                                  {"waiting_for", output.waiting_for},
                                  {"stalled", status.stalled.contains(output.name)},
                                  {"suspended", !output.suspended.empty()}});
+    add_figures(status.outputs.at(output.name), outputs[output.name]);
   }
-  add_parts(outputs, "subscribers", status.subscribers);
-  add_parts(outputs, "socket", status.output_listeners);
-  add_parts(outputs, "webhook", status.webhooks);
   return outputs;
 }
 
@@ -144,12 +109,7 @@ std::string status_json(const Status& status) {
         {"latest", describe_time(to_time(status.state->checkpoint_time), TimeKind::calendar)},
         {"bytes", status.state->checkpoint_bytes}};
   }
-  if (status.http) {
-    tree["http"] = tree_of(*status.http);
-    tree["http"]["replies"] = Tree::object();
-    for (const auto& [code, count] : status.replies)
-      tree["http"]["replies"][std::to_string(code)] = count;
-  }
+  add_figures(status.own, tree);
   return tree.dump(2, ' ', false, Tree::error_handler_t::replace) + '\n';
 }
 

@@ -8,18 +8,19 @@ namespace whilst::serve {
 namespace {
 
 constexpr StoredFormat kCheckpointFormat{"checkpoint", "WHILSTST", 2};
-constexpr StoredFormat kPostsFormat{"webhook's backlog", "WHILSTWH", 1};
+constexpr StoredFormat kBlobFormat{"connector's blob", "WHILSTWH", 1};
 constexpr const char* kCheckpointName = "checkpoint";
-constexpr std::string_view kPostsStem = "posts";
+/// Webhooks were the first to have any.
+constexpr std::string_view kBlobStem = "posts";
 
-enum class Item : std::uint8_t { entry, posts };
+enum class Item : std::uint8_t { entry, note, position };
 
 }  // namespace
 
 StateFolder::StateFolder(store::Disk& disk, const std::filesystem::path& path)
     : folder_(disk, path) {
-  if (const auto posts = store::numbers_in(path, kPostsStem); !posts.empty())
-    next_posts_ = posts.back() + 1;
+  if (const auto blobs = store::numbers_in(path, kBlobStem); !blobs.empty())
+    next_blob_ = blobs.back() + 1;
   if (!std::filesystem::exists(path / kCheckpointName)) {
     segments_ = store::numbers_in(path, kLogFormat.stem);
     check_is_new();
@@ -30,8 +31,8 @@ StateFolder::StateFolder(store::Disk& disk, const std::filesystem::path& path)
   segments_ = store::segments_in(path, kLogFormat, found_->segment);
   read_log({});
   tear_ = store::Segment(kLogFormat, segment_file(segments_.back()), true).tear();
-  for (const auto& [output, outbox] : found_->webhooks) {
-    for (const auto& [number, count] : outbox.files) read_posts(number);
+  for (const auto& [name, part] : found_->parts) {
+    for (const std::uint64_t number : part.blobs) read_blob(number);
   }
 }
 
@@ -40,13 +41,12 @@ void StateFolder::load() {
   const std::string bytes = store::read_part(file);
   store::blame_file(file, [&] {
     FrameReader frames(kCheckpointFormat, bytes);
-    Unpacker head(frames.next());
-    found_ = head.take<SavedServer>();
-    found_->is_of_version_1 = head.is_done();
-    if (!head.is_done()) head(found_->inputs);
-    found_->query = Checkpoint::from_bytes(std::string_view(bytes).substr(frames.offset()));
+    const std::string_view head = frames.next();
+    const auto query = Checkpoint::from_bytes(std::string_view(bytes).substr(frames.offset()));
+    found_ =
+        frames.version() == 1 ? migrate_version_1(head, query) : Unpacker(head).take<SavedServer>();
+    found_->query = query;
   });
-  for (FileMark& mark : found_->files) mark.path = resolved(folder_.path() / mark.path);
 }
 
 /// A crash at the very first start leaves empty segments, and no checkpoint.
@@ -64,22 +64,29 @@ std::filesystem::path StateFolder::segment_file(std::uint64_t number) const {
 }
 
 void StateFolder::pack_entry(const Entry& entry, Packer& out) {
+  if (!entry.position.empty()) out(Item::position, entry.position);
   store::pack_entry(entry, out(Item::entry));
 }
 
-std::string StateFolder::pack_posts(const std::string& output, std::string_view lines) {
-  return pack(Item::posts, output, lines);
+std::string StateFolder::pack_note(const std::string& output, std::string_view note) {
+  return pack(Item::note, output, note);
 }
 
 std::uint64_t StateFolder::read_log(const Reader& reader) const {
   std::uint64_t next = first_entry_;
   const auto read_item = [&](Unpacker& in) {
-    if (in.take<Item>() == Item::posts) {
-      const auto [output, lines] = in.take<std::pair<std::string, std::string_view>>();
-      if (reader.on_posts) reader.on_posts(output, lines);
+    const auto item = in.take<Item>();
+    if (item == Item::note) {
+      const auto [output, note] = in.take<std::pair<std::string, std::string_view>>();
+      if (reader.on_note) reader.on_note(output, note);
       return;
     }
+    // A position is followed by its entry.
+    const auto position = item == Item::position
+                              ? in.take<std::pair<std::string_view, Item>>().first
+                              : std::string_view();
     Entry entry = store::unpack_entry(in);
+    entry.position = position;
     ++next;
     if (reader.on_entry) reader.on_entry(std::move(entry));
   };
@@ -106,15 +113,17 @@ std::uint64_t StateFolder::start_log(store::LogWriter::Options options, store::M
   return number;
 }
 
-std::size_t StateFolder::save(SavedServer saved) {
-  for (FileMark& file : saved.files) {
-    file.sync(disk());
-    file.path = std::filesystem::path(file.path).lexically_relative(resolved(folder_.path()));
+std::size_t StateFolder::save(const SavedServer& saved) {
+  for (const auto& [name, part] : saved.parts) {
+    if (part.prepare) part.prepare();
   }
   std::string head = heading_of(kCheckpointFormat);
-  append_frame(pack(saved, saved.inputs), head);
+  append_frame(pack(saved), head);
   const std::string query = saved.query->to_bytes();
   folder_.put(kCheckpointName, std::array<std::string_view, 2>{head, query});
+  for (const auto& [name, part] : saved.parts) {
+    if (part.commit) part.commit();
+  }
   remove_needless(saved);
   return head.size() + query.size();
 }
@@ -124,29 +133,26 @@ void StateFolder::remove_needless(const SavedServer& saved) const {
     if (number < saved.segment) folder_.remove(segment_file(number).filename());
   }
   std::set<std::uint64_t> needed;
-  for (const auto& [output, outbox] : saved.webhooks) {
-    for (const auto& [number, count] : outbox.files) needed.insert(number);
-  }
-  for (const std::uint64_t number : store::numbers_in(folder_.path(), kPostsStem)) {
-    if (number < saved.next_posts && !needed.contains(number))
-      folder_.remove(store::numbered_name(kPostsStem, number));
+  for (const auto& [name, part] : saved.parts) needed.insert(part.blobs.begin(), part.blobs.end());
+  for (const std::uint64_t number : store::numbers_in(folder_.path(), kBlobStem)) {
+    if (number < saved.next_blob && !needed.contains(number))
+      folder_.remove(store::numbered_name(kBlobStem, number));
   }
 }
 
-std::uint64_t StateFolder::put_posts(const Outbox::Posts& posts) {
-  std::string bytes = heading_of(kPostsFormat);
-  append_frame(pack(posts), bytes);
-  const std::uint64_t number = next_posts_++;
-  folder_.put(store::numbered_name(kPostsStem, number), bytes);
+std::uint64_t StateFolder::put_blob(std::string_view bytes) {
+  std::string framed = heading_of(kBlobFormat);
+  append_frame(bytes, framed);
+  const std::uint64_t number = next_blob_++;
+  folder_.put(store::numbered_name(kBlobStem, number), framed);
   return number;
 }
 
-Outbox::Posts StateFolder::read_posts(std::uint64_t number) const {
-  const std::filesystem::path file = folder_.path() / store::numbered_name(kPostsStem, number);
+std::string StateFolder::read_blob(std::uint64_t number) const {
+  const std::filesystem::path file = folder_.path() / store::numbered_name(kBlobStem, number);
   const std::string bytes = store::read_part(file);
-  return store::blame_file(file, [&] {
-    return Unpacker(FrameReader(kPostsFormat, bytes).next()).take<Outbox::Posts>();
-  });
+  return store::blame_file(file,
+                           [&] { return std::string(FrameReader(kBlobFormat, bytes).next()); });
 }
 
 }  // namespace whilst::serve

@@ -8,6 +8,7 @@
 #include "engine/exec/trace.hpp"
 #include "engine/graph/partitioned.hpp"
 #include "engine/text/times.hpp"
+#include "engine/text/wording.hpp"
 
 namespace whilst {
 namespace {
@@ -36,8 +37,12 @@ std::vector<bool> eager_streams(std::span<const PlannedNode> nodes, bool is_trac
   return is_eager;
 }
 
-std::string suspension_at(std::size_t vertex) {
-  return fmt::format("suspension of node {}", vertex);
+void check_version(const SavedState& state, const PlanNode& node) {
+  std::uint64_t version = 1;
+  if (state.has("version")) state.get("version", version);
+  if (version <= node.state_version()) return;
+  throw RunError(fmt::format("the checkpoint's state of {} has a later format; use a newer Whilst",
+                             quote(node.kind())));
 }
 
 }  // namespace
@@ -189,22 +194,25 @@ bool Graph::has_work() const {
 
 std::vector<SavedState> Graph::save(SavedState& own) const {
   own.put("bad rows", bad_rows_);
-  for (const Sink& sink : sinks_) {
-    if (!sink.suspended.empty()) own.put(suspension_at(sink.vertex), sink.suspended);
-  }
   for (std::size_t i = 0; i < plan_.inputs.size(); ++i) inputs_[i].save(plan_.inputs[i].name, own);
   std::vector<SavedState> nodes(vertices_.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     vertices_[i].out.save(nodes[i]);
     vertices_[i].op->save(nodes[i]);
+    if (const std::uint64_t version = plan_.nodes[i].node->state_version(); version > 1)
+      nodes[i].put("version", version);
+  }
+  for (const Sink& sink : sinks_) {
+    if (!sink.suspended.empty()) nodes[sink.vertex].put("suspended", sink.suspended);
   }
   return nodes;
 }
 
 void Graph::restore(std::span<const SavedState> nodes, const SavedState& own) {
+  for (std::size_t i = 0; i < nodes.size(); ++i) check_version(nodes[i], *plan_.nodes[i].node);
   own.get("bad rows", bad_rows_);
   for (Sink& sink : sinks_) {
-    if (own.has(suspension_at(sink.vertex))) own.get(suspension_at(sink.vertex), sink.suspended);
+    if (nodes[sink.vertex].has("suspended")) nodes[sink.vertex].get("suspended", sink.suspended);
   }
   drop_unread_vertices();
   for (std::size_t i = 0; i < plan_.inputs.size(); ++i)

@@ -8,7 +8,7 @@
 #include "engine/text/wording.hpp"
 
 namespace whilst {
-std::string InputNode::detail() const {
+std::string InputNode::meaning() const {
   std::vector<std::string> parts;
   for (const Field& field : schema()) {
     parts.push_back(fmt::format("{} {}", field.name, type_name(field.type)));

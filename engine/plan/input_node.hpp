@@ -28,7 +28,7 @@ class InputNode : public PlanNode {
   const std::vector<std::size_t>& columns() const { return columns_; }
 
   std::string_view kind() const override { return "input"; }
-  std::string detail() const override;
+  std::string meaning() const override;
   std::string signature() const override;
   Properties gives(std::span<const Properties> inputs) const override;
   std::vector<ColumnSet> reads(const ColumnSet& /*wanted*/) const override { return {}; }

@@ -4,7 +4,7 @@
 
 namespace whilst {
 
-std::string OutputNode::detail() const {
+std::string OutputNode::meaning() const {
   std::string text = name_;
   if (options_.shape != Shape::interval) {
     text += options_.shape == Shape::edge ? ", as edges" : ", as points";

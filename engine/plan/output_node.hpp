@@ -21,7 +21,7 @@ class OutputNode : public PlanNode {
   const OutputOptions& options() const { return options_; }
 
   std::string_view kind() const override { return "output"; }
-  std::string detail() const override;
+  std::string meaning() const override;
   bool sorts() const override { return options_.sorted; }
   bool needs_eager_inputs(bool /*is_eager*/) const override {
     return options_.shape != Shape::interval || options_.sorted || subscriber_.on_cti != nullptr;

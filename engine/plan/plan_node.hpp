@@ -65,14 +65,23 @@ class PlanNode {
     return dynamic_cast<const Node*>(this);
   }
 
-  /// For `explain`: what sort of node it is, and its particulars.
+  /// What sort of node it is, and what tells it from others of that kind, in any process. Stored
+  /// state goes by these two, so their wording must not change.
   virtual std::string_view kind() const = 0;
-  virtual std::string detail() const { return {}; }
+  virtual std::string meaning() const { return {}; }
+  /// Its particulars, for `explain`. Override this to word them otherwise.
+  virtual std::string detail() const { return meaning(); }
   /// Two nodes of one kind with the same inputs, schema and signature give the same stream.
-  virtual std::string signature() const { return detail(); }
-  /// What tells it from any other of its kind, in any process. Checkpoints hold it, so its wording
-  /// must not change.
-  virtual std::string meaning() const { return detail(); }
+  virtual std::string signature() const { return meaning(); }
+  /// Of what its operator saves. Raise it when that changes: `restore` finds the saved one under
+  /// the name "version", unless that is 1.
+  virtual std::uint64_t state_version() const { return 1; }
+  /// The nodes whose work it does, if the optimizer has put it in their place.
+  virtual std::vector<const PlanNode*> stands_for() const { return {}; }
+  /// Whether it gives just the events of its input, whatever their values become.
+  virtual bool keeps_events() const { return false; }
+  /// For such a node: the input's column that this one repeats, or kDropped.
+  virtual std::size_t copied_from(std::size_t /*column*/) const { return kDropped; }
 
   /// Which stream it reads, of an input that gives several.
   virtual std::optional<std::size_t> branch() const { return std::nullopt; }

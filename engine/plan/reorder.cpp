@@ -48,7 +48,7 @@ class ReorderNode : public PlanNode {
       : PlanNode(input->schema(), {input}), ties_(std::move(ties)) {}
 
   std::string_view kind() const override { return "reorder"; }
-  std::string detail() const override { return column_list("with ties by ", schema(), ties_); }
+  std::string meaning() const override { return column_list("with ties by ", schema(), ties_); }
   bool waits_for_ctis() const override { return true; }
   bool sorts() const override { return true; }
   Properties gives(std::span<const Properties> inputs) const override {

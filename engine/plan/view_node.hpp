@@ -17,7 +17,7 @@ class ViewNode : public PlanNode {
   const std::vector<std::size_t>& columns() const { return columns_; }
 
   std::string_view kind() const override { return "view"; }
-  std::string detail() const override { return name_; }
+  std::string meaning() const override { return name_; }
   bool needs_eager_inputs(bool is_eager) const override { return is_eager; }
   Properties gives(std::span<const Properties> /*inputs*/) const override { return {}; }
   std::vector<ColumnSet> reads(const ColumnSet& /*wanted*/) const override { return {{}}; }

@@ -218,7 +218,8 @@ bool Dispatcher::deliver(std::size_t input, Message& message) {
   Entry entry{.body = std::move(std::get<Entry::Body>(message.body)),
               .time = message.arrival == kAlways ? now_ : message.arrival,
               .input = input,
-              .original = message.original};
+              .original = message.original,
+              .position = message.position};
   if (sender_ != nullptr) {
     entry.producer = sender_->id;
     entry.sender = sender_->options.name;

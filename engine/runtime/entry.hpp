@@ -58,6 +58,8 @@ struct Entry {
   std::string_view sender{};
   /// What the records were decoded from, for a recording. The engine only carries it.
   std::string_view original{};
+  /// How far its source has then come, in bytes that only the source can read. It is carried too.
+  std::string_view position{};
 
   template <class Kind>
   const Kind* as() const {
@@ -107,6 +109,8 @@ class Journal {
 
 /// Gives the producer's next batch or bad record its `original`.
 void attach_original(BatchProducer& producer, std::string original);
+/// The same for its `position`, which a CTI may have too.
+void attach_position(BatchProducer& producer, std::string position);
 SendResult send_bad_record(BatchProducer& producer, Entry::BadRecord bad);
 
 }  // namespace detail

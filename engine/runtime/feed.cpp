@@ -115,7 +115,8 @@ SendResult Feed::make_room() {
 SendResult Feed::enqueue(Message::Body body, std::size_t bytes, Time now) {
   bytes += original_.size();
   const auto number =
-      inbox_.send(token_, {std::move(body), bytes, info_, now, std::exchange(original_, {})});
+      inbox_.send(token_, {std::move(body), bytes, info_, now, std::exchange(original_, {}),
+                           std::exchange(position_, {})});
   if (!number) return SendResult::closed;
   last_number_ = *number;
   wake();

@@ -41,6 +41,7 @@ class Feed {
   SendResult send(Entry::Body body, std::size_t bytes = 0);
   SendResult send_at_once(Message::Body body);
   void set_original(std::string original) { original_ = std::move(original); }
+  void set_position(std::string position) { position_ = std::move(position); }
   void close();
   void end_input();
 
@@ -65,6 +66,7 @@ class Feed {
   bool has_text_;
   bool is_closed_ = false;
   std::string original_;
+  std::string position_;
 
   std::shared_ptr<OpenBatch> batch_;
   std::size_t batch_events_ = 0;

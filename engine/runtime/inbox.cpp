@@ -27,7 +27,7 @@ void Inbox::close(bool end) {
   charge(sizeof(Message));
   Token token = make_token();
   if (!queue_.enqueue(token,
-                      std::make_unique<Message>(Message{Entry::End(), 0, {}, kAlways, {}, number})))
+                      std::make_unique<Message>(Message{.body = Entry::End(), .number = number})))
     throw std::bad_alloc();
 }
 

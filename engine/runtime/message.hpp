@@ -68,6 +68,7 @@ struct Message {
   std::shared_ptr<const ProducerInfo> producer{};
   Time arrival = kAlways;
   std::string original{};
+  std::string position{};
   /// Its place among all the messages of the input.
   std::uint64_t number = 0;
 };

@@ -116,6 +116,10 @@ void detail::attach_original(BatchProducer& producer, std::string original) {
   producer.internals().set_original(std::move(original));
 }
 
+void detail::attach_position(BatchProducer& producer, std::string position) {
+  producer.internals().set_position(std::move(position));
+}
+
 void BatchProducer::keep_awake() { feed_->port().inbox->keep_awake(); }
 
 void BatchProducer::close() { feed_->close(); }

@@ -17,8 +17,13 @@ QueryRun::QueryRun(const PlannedQuery& plan, const RuntimeOptions& options)
   if (options.restore) restore(*options.restore);
 }
 
+const detail::SavedRun& QueryRun::description() const {
+  if (!description_) description_ = detail::describe_run(plan_);
+  return *description_;
+}
+
 Checkpoint QueryRun::checkpoint() const {
-  const auto saved = std::make_shared<detail::SavedRun>(detail::describe_run(plan_));
+  const auto saved = std::make_shared<detail::SavedRun>(description());
   saved->nodes = graph_.save(saved->run);
   saved->run.put("observed", is_observing_, began_, now_);
   for (std::size_t i = 0; i < records_.size(); ++i) saved->records[i].second = records_[i];
@@ -28,7 +33,7 @@ Checkpoint QueryRun::checkpoint() const {
 void QueryRun::restore(const Checkpoint& checkpoint) {
   const detail::SavedRun& saved = checkpoint.internals();
   if (saved.nodes.empty()) return;
-  graph_.restore(saved.nodes, saved.run);
+  graph_.restore(detail::states_in_order(saved, description()), saved.run);
   saved.run.get("observed", is_observing_, began_, now_);
   for (std::size_t i = 0; i < records_.size(); ++i) {
     if (plan_.inputs[i].used) records_[i] = checkpoint.records(plan_.inputs[i].name);

@@ -4,6 +4,7 @@
 
 #include "engine/graph/graph.hpp"
 #include "engine/runtime/entry.hpp"
+#include "engine/runtime/saved_run.hpp"
 
 namespace whilst {
 
@@ -29,6 +30,7 @@ class QueryRun {
   Checkpoint checkpoint() const;
 
  private:
+  const detail::SavedRun& description() const;
   void restore(const Checkpoint& checkpoint);
   bool take_into(GraphInput& input, Entry& entry);
   void give(const Entry& entry, const GraphInput::Reading& reading);
@@ -40,6 +42,7 @@ class QueryRun {
   const PlannedQuery& plan_;
   std::size_t batch_size_;
   Profile* profile_;
+  mutable std::optional<detail::SavedRun> description_;
   Graph graph_;
   std::vector<std::uint64_t> records_;
   /// The event of `observed()`: whether it is open, its start, and how far it has come.

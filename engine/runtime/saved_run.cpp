@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "engine/plan/output_node.hpp"
 #include "engine/store/frames.hpp"
 #include "engine/text/wording.hpp"
 
@@ -10,74 +11,104 @@ namespace whilst {
 namespace detail {
 namespace {
 
-using Lines = std::vector<std::string>;
+using Keys = std::vector<NodeKey>;
 
 std::string line_of(const PlanNode& node, const std::vector<std::size_t>& inputs) {
-  Lines columns;
+  std::vector<std::string> columns;
   for (const Field& field : node.schema())
     columns.push_back(fmt::format("{} {}", field.name, type_name(field.type)));
   return fmt::format("{} {}; gives ({}); reads {}", node.kind(), node.meaning(),
                      fmt::join(columns, ", "), inputs);
 }
 
-Lines lines_of(std::span<const PlannedNode> nodes) {
-  Lines lines;
-  for (const PlannedNode& planned : nodes) lines.push_back(line_of(*planned.node, planned.inputs));
-  return lines;
+Keys keys_of(std::span<const PlannedNode> nodes) {
+  Identities identities;
+  Keys keys;
+  for (const PlannedNode& planned : nodes)
+    keys.push_back({line_of(*planned.node, planned.inputs), identities.of(*planned.node)});
+  std::vector<std::set<std::string>> readers(nodes.size());
+  for (std::size_t i = nodes.size(); i-- > 0;) {
+    if (const auto* output = nodes[i].node->as<OutputNode>()) readers[i] = {output->name()};
+    keys[i].readers = checksum(pack(readers[i]));
+    for (const std::size_t input : nodes[i].inputs)
+      readers[input].insert(readers[i].begin(), readers[i].end());
+  }
+  return keys;
 }
 
-/// Stands in for an input of a node that is being described. Names repeat after a join, so its
-/// columns' names have their positions too.
-class Numbered : public PlanNode {
- public:
-  explicit Numbered(const PlanNode& input)
-      : PlanNode(numbered(input.schema()), {}, input.time_kind()) {}
-
-  std::string_view kind() const override { return "numbered"; }
-  Properties gives(std::span<const Properties> /*inputs*/) const override { return {}; }
-  std::vector<ColumnSet> reads(const ColumnSet& /*wanted*/) const override { return {}; }
-  Rebuilt rebuild(const ColumnSet& /*wanted*/, std::span<const Rebuilt> /*inputs*/) const override {
-    return {};
-  }
-  std::unique_ptr<Operator> make_operator(const OperatorContext& /*context*/) const override {
-    return nullptr;
-  }
-
- private:
-  static Schema numbered(Schema schema) {
+/// Names repeat after a join, so a line has its inputs' columns' positions too.
+NodePtr over_numbered_columns(const NodePtr& node) {
+  std::vector<NodePtr> stand_ins;
+  for (const NodePtr& input : node->inputs()) {
+    Schema schema = input->schema();
     for (std::size_t i = 0; i < schema.size(); ++i) schema[i].name += fmt::format("#{}", i);
-    return schema;
+    stand_ins.push_back(make_stand_in(std::move(schema), input->time_kind()));
   }
-};
+  return stand_ins.empty() ? node : node->with_inputs(stand_ins);
+}
 
-Lines query_of(const Recipe& recipe) {
-  Lines lines = {recipe.time_kind == TimeKind::calendar ? "calendar time" : "no calendar time"};
+Keys query_of(const Recipe& recipe) {
+  std::vector<PlannedNode> nodes;
   std::map<NodePtr, std::size_t> positions;
   for (const NodePtr& node : in_order(recipe.outputs)) {
-    std::vector<NodePtr> stand_ins;
-    std::vector<std::size_t> inputs;
-    for (const NodePtr& input : node->inputs()) {
-      stand_ins.push_back(std::make_shared<Numbered>(*input));
-      inputs.push_back(positions.at(input));
-    }
-    positions[node] = lines.size();
-    lines.push_back(line_of(inputs.empty() ? *node : *node->with_inputs(stand_ins), inputs));
+    positions[node] = nodes.size();
+    nodes.push_back({node, {}, {}});
+    for (const NodePtr& input : node->inputs()) nodes.back().inputs.push_back(positions.at(input));
   }
-  return lines;
+  Keys keys = keys_of(nodes);
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    for (std::size_t& input : nodes[i].inputs) ++input;  // The kind of time comes first.
+    keys[i].line = line_of(*over_numbered_columns(nodes[i].node), nodes[i].inputs);
+  }
+  const std::string time =
+      recipe.time_kind == TimeKind::calendar ? "calendar time" : "no calendar time";
+  keys.insert(keys.begin(), {time, {checksum(time)}});
+  return keys;
 }
 
-void check_equal(const Lines& saved, const Lines& own, std::string_view complaint) {
-  const auto [theirs, ours] = std::ranges::mismatch(saved, own);
-  if (theirs == saved.end() && ours == own.end()) return;
+bool is_version_1(const Keys& keys) { return !keys.empty() && keys[0].identity == Identity(); }
+
+/// For each of `own`, its position in `saved`. Nothing unless they are the same nodes.
+std::optional<std::vector<std::size_t>> match(const Keys& saved, const Keys& own) {
+  if (saved.size() != own.size()) return std::nullopt;
+  const auto name_of = [&](const NodeKey& key) {
+    return is_version_1(saved) ? key.line : pack(key.identity, key.readers);
+  };
+  std::multimap<std::string, std::size_t> unmatched;
+  for (std::size_t i = 0; i < saved.size(); ++i) unmatched.emplace(name_of(saved[i]), i);
+  std::vector<std::size_t> positions;
+  for (const NodeKey& key : own) {
+    const auto [first, past] = unmatched.equal_range(name_of(key));
+    if (first == past || (is_version_1(saved) && first->second != positions.size()))
+      return std::nullopt;
+    positions.push_back(unmatched.extract(first).mapped());
+  }
+  return positions;
+}
+
+/// The first of `keys` that means what none of the others does.
+Keys::const_iterator first_not_among(const Keys& keys, const Keys& others) {
+  return std::ranges::find_if(keys, [&](const NodeKey& key) {
+    return std::ranges::count(others, key.identity, &NodeKey::identity) == 0;
+  });
+}
+
+void check_match(const Keys& saved, const Keys& own, std::string_view complaint) {
+  if (match(saved, own)) return;
+  std::ranges::mismatch_result<Keys::const_iterator, Keys::const_iterator> differing{
+      first_not_among(saved, own), first_not_among(own, saved)};
+  if (is_version_1(saved) || (differing.in1 == saved.end() && differing.in2 == own.end()))
+    differing = std::ranges::mismatch(saved, own, {}, &NodeKey::line, &NodeKey::line);
+  const auto [theirs, ours] = differing;
   throw QueryError(fmt::format("the checkpoint is of {}\n  it has:   {}\n  this has: {}", complaint,
-                               theirs == saved.end() ? "nothing more" : printable(*theirs),
-                               ours == own.end() ? "nothing more" : printable(*ours)));
+                               theirs == saved.end() ? "nothing more" : printable(theirs->line),
+                               ours == own.end() ? "nothing more" : printable(ours->line)));
 }
 
 }  // namespace
 
 SavedRun describe_run(const PlannedQuery& plan) {
-  SavedRun saved{query_of(plan.recipe), lines_of(plan.nodes), plan.recipe.applied, {}, {}, {}};
+  SavedRun saved{query_of(plan.recipe), keys_of(plan.nodes), plan.recipe.applied, {}, {}, {}};
   for (const InputUse& input : plan.inputs) saved.records.emplace_back(input.name, 0);
   saved.run.put("is live", plan.is_live);
   return saved;
@@ -85,9 +116,10 @@ SavedRun describe_run(const PlannedQuery& plan) {
 
 Plan plan_as_saved(const Plan& plan, const SavedRun& saved) {
   Recipe recipe = plan.internals().recipe;
-  if (const Lines present = query_of(recipe); saved.query != present) {
+  if (const Keys present = query_of(recipe); !match(saved.query, present)) {
     recipe.choose_edition(Edition::version_1);
-    if (saved.query != query_of(recipe)) check_equal(saved.query, present, "a different query");
+    if (!match(saved.query, query_of(recipe)))
+      check_match(saved.query, present, "a different query");
   }
   bool was_live = false;
   saved.run.get("is live", was_live);
@@ -98,15 +130,21 @@ Plan plan_as_saved(const Plan& plan, const SavedRun& saved) {
   recipe.allowed = saved.rewrites;
   recipe.is_as_saved = true;
   const Plan again = was_live ? follow(recipe).live() : follow(recipe);
-  check_equal(saved.plan, lines_of(again.internals().nodes),
-              "a plan that this version cannot make");
+  check_match(saved.plan, keys_of(again.internals().nodes), "a plan that this version cannot make");
   return again;
+}
+
+std::vector<SavedState> states_in_order(const SavedRun& saved, const SavedRun& own) {
+  const std::vector<std::size_t> positions = match(saved.plan, own.plan).value();
+  std::vector<SavedState> states;
+  for (const std::size_t position : positions) states.push_back(saved.nodes.at(position));
+  return states;
 }
 
 bool lacks_amendments(const Plan& as_saved, const Plan& plan) {
   const Recipe& saved = as_saved.internals().recipe;
   const Recipe& own = plan.internals().recipe;
-  return query_of(saved) != query_of(own) ||
+  return !match(query_of(saved), query_of(own)) ||
          saved.applied.contains(kBridgingRestarts) != own.applied.contains(kBridgingRestarts) ||
          !std::ranges::includes(saved.inputs_read_apart(), own.inputs_read_apart());
 }
@@ -115,7 +153,14 @@ bool lacks_amendments(const Plan& as_saved, const Plan& plan) {
 
 namespace {
 
-constexpr StoredFormat kFormat{"checkpoint", "WHILSTCP", 1};
+constexpr StoredFormat kFormat{"checkpoint", "WHILSTCP", 2};
+
+std::vector<detail::NodeKey> read_keys(Unpacker& in, std::uint64_t version) {
+  if (version > 1) return in.take<std::vector<detail::NodeKey>>();
+  std::vector<detail::NodeKey> keys;
+  for (std::string& line : in.take<std::vector<std::string>>()) keys.push_back({std::move(line)});
+  return keys;
+}
 
 }  // namespace
 
@@ -136,7 +181,9 @@ Checkpoint Checkpoint::from_bytes(std::string_view bytes) {
   FrameReader frames(kFormat, bytes);
   const auto saved = std::make_shared<detail::SavedRun>();
   Unpacker head(frames.next());
-  head(saved->query, saved->plan, saved->rewrites, saved->records);
+  saved->query = read_keys(head, frames.version());
+  saved->plan = read_keys(head, frames.version());
+  head(saved->rewrites, saved->records);
   const auto nodes = head.take<std::size_t>();
   saved->run = SavedState::read(head);
   while (saved->nodes.size() < nodes) {

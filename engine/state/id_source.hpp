@@ -12,7 +12,7 @@ class IdSource {
 
   EventId next() { return last_ += partition_.count; }
 
-  void save(const std::string& name, SavedState& state) const { state.put(name, last_); }
+  void save(const std::string& name, SavedState& state) const { state.put_greatest(name, last_); }
   void restore(const std::string& name, const SavedState& state) {
     state.get(name, last_);
     last_ += partition_.index;

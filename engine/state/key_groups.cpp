@@ -1,5 +1,7 @@
 // How saved state is divided among partitions, and put together again.
 
+#include <stdexcept>
+
 #include "engine/state/row_log.hpp"
 #include "engine/state/saved_state.hpp"
 
@@ -81,10 +83,18 @@ void SavedState::add_all(std::span<const SavedState> partitions) {
     if (!first.columns_.contains("values")) add(name, all_of(name));
   }
   for (const auto& [name, first] : partitions.front().values_) {
-    EventId last = kWhole;
-    for (const SavedState& part : parts)
-      last = std::max(last, Unpacker(part.bytes_of(name)).take<EventId>());
-    put(name, last);
+    const auto number_in = [&key = name](const SavedState& part) {
+      return Unpacker(part.bytes_of(key)).take<std::uint64_t>();
+    };
+    const SavedState* chosen = &parts.front();
+    for (const SavedState& part : parts) {
+      if (part.merged_by_greatest_.contains(name)) {
+        chosen = number_in(part) > number_in(*chosen) ? &part : chosen;
+      } else if (part.bytes_of(name) != first) {
+        throw std::logic_error("partitions differ in a saved value that has no rule: " + name);
+      }
+    }
+    values_[name] = chosen->bytes_of(name);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <whilst/checkpoint.hpp>
 
@@ -91,6 +92,11 @@ class SavedState {
   void put(const std::string& name, const T&... values) {
     values_[name] = pack(values...);
   }
+  /// For a number of which partitions each have their own, and the whole has the greatest.
+  void put_greatest(const std::string& name, std::uint64_t value) {
+    put(name, value);
+    merged_by_greatest_.insert(name);
+  }
   template <class... T>
   void get(const std::string& name, T&... values) const {
     ((values = T()), ...);
@@ -106,7 +112,8 @@ class SavedState {
   /// Of each table with a key, the partition's rows. All else is copied.
   SavedState share_of(Partition partition) const;
   /// Adds the states of partitions that have come equally far, as one operator would have saved
-  /// them. Apart from tables, they may hold only what an IdSource saves.
+  /// them. Tables are joined, and a value from `put_greatest` is the greatest. Any other must be
+  /// the same in all, or this throws std::logic_error.
   void add_all(std::span<const SavedState> partitions);
 
   void write(Packer& out) const;
@@ -117,6 +124,7 @@ class SavedState {
 
   std::map<std::string, SavedTable> tables_;
   std::map<std::string, std::string> values_;
+  std::set<std::string> merged_by_greatest_;
 };
 
 }  // namespace whilst

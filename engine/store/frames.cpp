@@ -32,11 +32,11 @@ void append_frame(std::string_view payload, std::string& bytes) {
 FrameReader::FrameReader(const StoredFormat& format, std::string_view bytes)
     : name_(format.name), bytes_(bytes), at_(format.magic.size()) {
   if (!bytes.starts_with(format.magic)) throw RunError(fmt::format("this is no {}", name_));
-  const auto version = Unpacker(next()).take<std::uint64_t>();
-  if (version <= format.version) return;
+  version_ = Unpacker(next()).take<std::uint64_t>();
+  if (version_ <= format.version) return;
   throw RunError(
       fmt::format("the {} has format version {}, and this Whilst reads up to {}; use a newer one",
-                  name_, version, format.version));
+                  name_, version_, format.version));
 }
 
 std::optional<std::string_view> FrameReader::try_next() {

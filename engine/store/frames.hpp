@@ -32,6 +32,7 @@ class FrameReader {
   std::string_view next();
   /// Nothing where `next` would throw. It then stays where it is.
   std::optional<std::string_view> try_next();
+  std::uint64_t version() const { return version_; }
   /// Where the next frame begins.
   std::size_t offset() const { return at_; }
 
@@ -40,6 +41,7 @@ class FrameReader {
   std::string_view bytes_;
   std::size_t at_ = 0;
   std::string_view problem_;
+  std::uint64_t version_ = 0;
 };
 
 }  // namespace whilst

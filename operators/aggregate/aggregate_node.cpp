@@ -30,7 +30,7 @@ Schema schema_of(const Schema& input, const AggregateNode::Spec& spec) {
 AggregateNode::AggregateNode(const NodePtr& input, Spec spec)
     : PlanNode(schema_of(input->schema(), spec), {input}), spec_(std::move(spec)) {}
 
-std::string AggregateNode::detail() const {
+std::string AggregateNode::meaning() const {
   std::vector<std::size_t> results(spec_.calls.size());
   std::iota(results.begin(), results.end(), spec_.key.size());
   return fmt::format("over {}{}{}", spec_.window.description,

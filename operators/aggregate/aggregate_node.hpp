@@ -2,7 +2,7 @@
 
 #include "operators/aggregate/aggregator.hpp"
 #include "operators/aggregate/empty_windows.hpp"
-#include "operators/lifetime/start_range.hpp"
+#include "operators/common/start_range.hpp"
 
 namespace whilst {
 
@@ -59,7 +59,7 @@ class AggregateNode : public PlanNode {
   const std::vector<AggregateCall>& calls() const { return spec_.calls; }
 
   std::string_view kind() const override { return "aggregate"; }
-  std::string detail() const override;
+  std::string meaning() const override;
   std::string signature() const override;
   Needs needs(Port port) const override;
   Properties gives(std::span<const Properties> inputs) const override;

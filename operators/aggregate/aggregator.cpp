@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "operators/lifetime/start_range.hpp"
+#include "operators/common/start_range.hpp"
 
 namespace whilst {
 

@@ -8,7 +8,7 @@
 #include "engine/exec/stepped_operator.hpp"
 #include "engine/state/key_table.hpp"
 #include "engine/state/sweep_schedule.hpp"
-#include "operators/lifetime/lifetime_node.hpp"
+#include "operators/common/lifetime_node.hpp"
 
 namespace whilst {
 namespace {

@@ -58,7 +58,7 @@ class ExpandNode : public PlanNode {
         arguments_(std::move(arguments)) {}
 
   std::string_view kind() const override { return expansion_->kind; }
-  std::string detail() const override {
+  std::string meaning() const override {
     return expansion_->detail.empty() ? column_list("", schema(), arguments_) : expansion_->detail;
   }
   std::string signature() const override {

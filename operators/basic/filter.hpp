@@ -13,7 +13,7 @@ class FilterNode : public PlanNode {
   const Expr& predicate() const { return predicate_; }
 
   std::string_view kind() const override { return "filter"; }
-  std::string detail() const override { return to_sql(predicate_, schema()); }
+  std::string meaning() const override { return to_sql(predicate_, schema()); }
   std::string signature() const override { return whilst::signature(predicate_); }
   Properties gives(std::span<const Properties> inputs) const override { return inputs[0]; }
   bool can_fail() const override { return predicate_.node().can_fail; }

@@ -43,7 +43,7 @@ Schema schema_of(const Row& items) {
 ProjectNode::ProjectNode(const NodePtr& input, Row items)
     : PlanNode(schema_of(items), {input}), items_(std::move(items)) {}
 
-std::string ProjectNode::detail() const {
+std::string ProjectNode::meaning() const {
   std::vector<std::string> parts;
   for (const Row::Item& item : items_) {
     const std::string sql = to_sql(item.value, inputs()[0]->schema());
@@ -72,6 +72,10 @@ Properties ProjectNode::gives(std::span<const Properties> inputs) const {
   for (const Row::Item& item : items_)
     given.aggregated.push_back(any_part(item.value, is_aggregated));
   return given;
+}
+
+std::size_t ProjectNode::copied_from(std::size_t column) const {
+  return is_column(items_.at(column)) ? items_.at(column).node().position : kDropped;
 }
 
 bool ProjectNode::can_fail() const {

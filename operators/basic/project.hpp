@@ -12,9 +12,11 @@ class ProjectNode : public PlanNode {
   const Row& items() const { return items_; }
 
   std::string_view kind() const override { return "project"; }
-  std::string detail() const override;
+  std::string meaning() const override;
   std::string signature() const override;
   Properties gives(std::span<const Properties> inputs) const override;
+  bool keeps_events() const override { return !can_fail(); }
+  std::size_t copied_from(std::size_t column) const override;
   bool can_fail() const override;
   bool is_repeatable() const override;
   /// A row that fails is reported when it starts.

@@ -69,7 +69,7 @@ class SortNode : public PlanNode {
       : PlanNode(input->schema(), {input}), keys_(std::move(keys)), limit_(limit) {}
 
   std::string_view kind() const override { return "sort"; }
-  std::string detail() const override {
+  std::string meaning() const override {
     return describe([&](std::size_t column) { return schema()[column].name; });
   }
   std::string signature() const override {

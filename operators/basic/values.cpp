@@ -40,7 +40,7 @@ class ValuesNode : public PlanNode {
       for (std::size_t row = 0; row < column.size(); ++row)
         text += column.value(row).to_sql() + ',';
     }
-    return text + detail();
+    return text + count_of(rows_.size(), "row");
   }
   std::string signature() const override {
     std::string text = fmt::to_string(fmt::ptr(rows_.starts.data()));

@@ -10,8 +10,8 @@
 #include "engine/text/wording.hpp"
 #include "operators/basic/union.hpp"
 #include "operators/builder/empty_groups.hpp"
-#include "operators/lifetime/retime.hpp"
 #include "operators/registry.hpp"
+#include "operators/rows/retime.hpp"
 
 namespace whilst {
 namespace {

@@ -9,8 +9,8 @@
 #include "operators/basic/project.hpp"
 #include "operators/basic/union.hpp"
 #include "operators/join/join_node.hpp"
-#include "operators/lifetime/retime.hpp"
 #include "operators/lifetime/stitch.hpp"
+#include "operators/rows/retime.hpp"
 
 namespace whilst::detail {
 namespace {

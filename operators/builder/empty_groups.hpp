@@ -3,7 +3,7 @@
 #include <whilst/untyped_stream.hpp>
 
 #include "operators/aggregate/aggregate_node.hpp"
-#include "operators/builder/stream_state.hpp"
+#include "operators/rows/stream_state.hpp"
 
 // The results of an aggregate for groups that have no events, as macros. Each function that gives a
 // node gives the aggregate's columns.

@@ -7,7 +7,7 @@
 #include "operators/common/arguments.hpp"
 #include "operators/join/join_node.hpp"
 #include "operators/join/semi_join.hpp"
-#include "operators/lifetime/retime.hpp"
+#include "operators/rows/retime.hpp"
 
 namespace whilst::detail {
 

@@ -6,8 +6,8 @@
 #include "engine/plan/planner.hpp"
 #include "engine/plan/view_node.hpp"
 #include "engine/text/wording.hpp"
-#include "operators/builder/stream_state.hpp"
 #include "operators/lifetime/observed.hpp"
+#include "operators/rows/stream_state.hpp"
 #include "operators/rules/rules.hpp"
 
 namespace whilst {

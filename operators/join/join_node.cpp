@@ -76,7 +76,7 @@ Expr JoinNode::predicate() const {
   return conjunction(terms);
 }
 
-std::string JoinNode::detail() const {
+std::string JoinNode::condition() const {
   const Schema both = joined_schema(*inputs()[kLeft], *inputs()[kRight], true);
   std::vector<std::string> keys;
   for (std::size_t i = 0; i < spec_.keys[kLeft].size(); ++i) {
@@ -90,7 +90,7 @@ std::string JoinNode::detail() const {
 }
 
 std::string JoinNode::meaning() const {
-  return fmt::format("{}, keys {}, columns {}, ties {}", detail(), spec_.keys, spec_.outputs,
+  return fmt::format("{}, keys {}, columns {}, ties {}", condition(), spec_.keys, spec_.outputs,
                      spec_.ties);
 }
 

@@ -71,7 +71,9 @@ class JoinNode : public PlanNode {
   JoinLayout layout() const;
 
   std::string_view kind() const override { return kind_->name; }
-  std::string detail() const override;
+  /// In SQL. It is part of the meaning.
+  std::string condition() const;
+  std::string detail() const override { return condition(); }
   std::string signature() const override;
   std::string meaning() const override;
   Needs needs(Port port) const override;

@@ -41,7 +41,7 @@ class RankNode : public PlanNode {
         ties_(std::move(ties)) {}
 
   std::string_view kind() const override { return "rank"; }
-  std::string detail() const override { return "by start, for pairs"; }
+  std::string meaning() const override { return "by start, for pairs"; }
   std::string signature() const override { return fmt::format("{} {}", key_, ties_); }
   Needs needs(Port /*port*/) const override { return Needs::by_start(key_, ties_); }
   Properties gives(std::span<const Properties> inputs) const override { return inputs[0]; }

@@ -32,6 +32,7 @@ class SharedIndexNode : public PlanNode {
   const JoinNode& join(std::size_t branch) const { return *joins_.at(branch); }
 
   std::string_view kind() const override { return "shared index"; }
+  std::vector<const PlanNode*> stands_for() const override { return {&join(kPairs), &join(kGaps)}; }
   Needs needs(Port port) const override { return join(kPairs).needs(port); }
   Properties gives(std::span<const Properties> inputs) const override {
     return {.branches = {join(kPairs).gives(inputs), join(kGaps).gives(inputs)}};
@@ -72,7 +73,8 @@ class BranchNode : public PlanNode {
       : PlanNode(index->as<SharedIndexNode>()->join(branch).schema(), {index}), branch_(branch) {}
 
   std::string_view kind() const override { return join().kind(); }
-  std::string detail() const override { return join().detail(); }
+  std::string meaning() const override { return join().condition(); }
+  std::vector<const PlanNode*> stands_for() const override { return {&join()}; }
   std::optional<std::size_t> branch() const override { return branch_; }
   bool needs_eager_inputs(bool is_eager) const override { return is_eager; }
   Properties gives(std::span<const Properties> inputs) const override {

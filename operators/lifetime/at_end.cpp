@@ -1,5 +1,5 @@
 #include "engine/exec/open_events.hpp"
-#include "operators/lifetime/lifetime_node.hpp"
+#include "operators/common/lifetime_node.hpp"
 #include "operators/rows/stream_function.hpp"
 
 namespace whilst {

@@ -7,8 +7,8 @@
 #include "engine/text/times.hpp"
 #include "operators/common/grid.hpp"
 #include "operators/common/interval_emitter.hpp"
-#include "operators/lifetime/lifetime_node.hpp"
-#include "operators/lifetime/start_range.hpp"
+#include "operators/common/lifetime_node.hpp"
+#include "operators/common/start_range.hpp"
 #include "operators/rows/stream_function.hpp"
 
 namespace whilst {

@@ -4,7 +4,7 @@
 
 #include "engine/exec/open_events.hpp"
 #include "engine/text/times.hpp"
-#include "operators/lifetime/lifetime_node.hpp"
+#include "operators/common/lifetime_node.hpp"
 
 namespace whilst {
 namespace {

@@ -1,6 +1,6 @@
 #include "operators/common/interval_emitter.hpp"
+#include "operators/common/lifetime_node.hpp"
 #include "operators/common/recent_rows.hpp"
-#include "operators/lifetime/lifetime_node.hpp"
 #include "operators/rows/stream_function.hpp"
 
 namespace whilst {

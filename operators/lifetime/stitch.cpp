@@ -6,7 +6,7 @@
 
 #include "engine/state/id_source.hpp"
 #include "operators/common/endpoints.hpp"
-#include "operators/lifetime/lifetime_node.hpp"
+#include "operators/common/lifetime_node.hpp"
 #include "operators/rows/stream_function.hpp"
 
 namespace whilst {

@@ -1,8 +1,8 @@
 #include "engine/exec/open_events.hpp"
 #include "operators/basic/project.hpp"
+#include "operators/common/lifetime_node.hpp"
+#include "operators/common/start_range.hpp"
 #include "operators/join/join_node.hpp"
-#include "operators/lifetime/lifetime_node.hpp"
-#include "operators/lifetime/start_range.hpp"
 #include "operators/lifetime/stitch.hpp"
 #include "operators/rows/stream_function.hpp"
 

@@ -87,7 +87,7 @@ class LagNode : public PlanNode {
         spec_(std::move(spec)) {}
 
   std::string_view kind() const override { return "lag"; }
-  std::string detail() const override {
+  std::string meaning() const override {
     return fmt::format("{}, {} back{}{}", schema()[spec_.value].name, spec_.distance,
                        describe_within(spec_.within, time_kind()),
                        column_list(", by ", schema(), spec_.key));

@@ -60,7 +60,7 @@ class ReadLifetimeNode : public PlanNode {
         with_end_(with_end) {}
 
   std::string_view kind() const override { return "read lifetime"; }
-  std::string detail() const override { return with_end_ ? "once the end is known" : ""; }
+  std::string meaning() const override { return with_end_ ? "once the end is known" : ""; }
   std::string signature() const override { return std::string(type_name(type_)); }
 
   Properties gives(std::span<const Properties> inputs) const override {

@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "operators/builder/stream_state.hpp"
+#include "operators/rows/stream_state.hpp"
 
 namespace whilst::detail {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/expr/functions.hpp"
-#include "operators/builder/stream_state.hpp"
+#include "operators/rows/stream_state.hpp"
 
 namespace whilst::detail {
 

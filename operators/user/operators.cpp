@@ -1,7 +1,7 @@
 #include <whilst/macros.hpp>
 
 #include "engine/expr/node.hpp"
-#include "operators/builder/stream_state.hpp"
+#include "operators/rows/stream_state.hpp"
 #include "operators/user/calls.hpp"
 
 namespace whilst {

@@ -6,6 +6,9 @@
 
 #include <whilst/whilst.hpp>
 
+#include "engine/plan/identity.hpp"
+#include "engine/plan/planner.hpp"
+#include "engine/state/saved_state.hpp"
 #include "engine/store/frames.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/random.hpp"
@@ -190,6 +193,77 @@ TEST(Checkpoints, OfAnotherQueryAreRefused) {
               throws<QueryError>("`live` must be false"));
 }
 
+TEST(Checkpoints, OutliveAnotherOrderOfStatementsAndOtherNamesOfViews) {
+  const std::vector<std::string> outputs = {
+      "CREATE OUTPUT sums AS SELECT k, sum({0}.v + 1) AS n FROM {0} GROUP BY k, TUMBLE(100);",
+      "CREATE OUTPUT counts AS SELECT count(*) AS n FROM {0} GROUP BY TUMBLE(100);",
+      "CREATE OUTPUT pairs AS SELECT b.v AS n FROM lasting({0}, 99) l LEFT JOIN b USING (k);"};
+  const auto script = [&](const std::string& view, std::span<const std::size_t> order) {
+    std::vector<std::string> inputs = {kInput,
+                                       "CREATE INPUT b (k INT, v INT) WITH (on_error = 'skip');"};
+    if (order[0] == 1) std::swap(inputs[0], inputs[1]);
+    std::string sql =
+        inputs[0] + inputs[1] + "CREATE VIEW " + view + " AS SELECT * FROM a WHERE v > 0;";
+    for (const std::size_t i : order) sql += fmt::format(fmt::runtime(outputs[i]), view);
+    return compile(sql);
+  };
+  std::array<std::size_t, 3> order = {0, 1, 2};
+  Runtime first(script("positive", order));
+  for (const Time time : {1, 50}) first.producer("a").point(time, {7, 2});
+  const Checkpoint saved = Checkpoint::from_bytes(first.checkpoint().to_bytes());
+  while (std::ranges::next_permutation(order).found) {
+    Query query = script("kept", order);
+    std::map<std::string, std::int64_t> totals;
+    for (const std::string name : {"sums", "counts", "pairs"}) {
+      query.subscribe(name, Subscriber{[&totals, name](const EventBatch& events) {
+                        for (std::size_t row = 0; row < events.size(); ++row) {
+                          const Value n = events.columns.back().value(row);
+                          totals[name] += n.is_null() ? 0 : n.integer();
+                        }
+                      }});
+    }
+    Runtime second(query, {.restore = saved});
+    second.producer("b").point(60, {7, 10});
+    second.end_inputs();
+    second.drain();
+    EXPECT_EQ(totals, (decltype(totals){{"sums", 6}, {"counts", 2}, {"pairs", 20}}));
+  }
+}
+
+TEST(Identities, DoNotDependOnWhatOtherOutputsRead) {
+  const auto of_aggregate = [](const std::string& others, bool optimize) {
+    const Plan plan = compile(kInput +
+                              std::string("CREATE VIEW w AS SELECT k, count(*) AS n, max(v) AS "
+                                          "m FROM a GROUP BY k, TUMBLE(10);") +
+                              others + "CREATE OUTPUT own AS SELECT n FROM w;")
+                          .plan({.optimize = optimize});
+    const auto& nodes = plan.internals().nodes;
+    const auto kind_of = [](const PlannedNode& planned) { return planned.node->kind(); };
+    return Identity(Identities().of(*std::ranges::find(nodes, "aggregate", kind_of)->node));
+  };
+  const Identity alone = of_aggregate("", true);
+  const Identity shared = of_aggregate("CREATE OUTPUT other AS SELECT m FROM w;", true);
+  EXPECT_EQ(alone, of_aggregate("", false));
+  EXPECT_EQ(alone.events, shared.events);
+  EXPECT_EQ(alone.columns.size() + 1, shared.columns.size());
+  EXPECT_THAT(shared.columns, testing::IsSupersetOf(alone.columns));
+}
+
+TEST(SavedStates, OfPartitionsMergeByTheRuleOfEachValue) {
+  std::vector<SavedState> parts(2);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    parts[i].put_greatest("ids", i + 5);
+    parts[i].put("agreed", -1);
+  }
+  SavedState whole;
+  whole.add_all(parts);
+  std::int64_t value = 0;
+  whole.get("ids", value);
+  EXPECT_EQ(value, 6);
+  parts[1].put("agreed", 2);
+  EXPECT_THROW(whole.add_all(parts), std::logic_error);
+}
+
 TEST(Checkpoints, ThatAreDamagedAnywhereOrNewerAreRefused) {
   Runtime runtime(compile(kInput + std::string("SELECT k, max('x' || v) FROM a GROUP BY k")));
   for (const Time time : {1, 9}) runtime.producer("a").interval(time, 20, {1, 2});
@@ -203,8 +277,8 @@ TEST(Checkpoints, ThatAreDamagedAnywhereOrNewerAreRefused) {
                 throws<RunError>(at < 8 ? "is no checkpoint" : "is cut short"));
   }
   EXPECT_THAT([&] { Checkpoint::from_bytes(bytes + ' '); }, throws<RunError>("more follows"));
-  EXPECT_THAT([&] { Checkpoint::from_bytes(heading_of({"", "WHILSTCP", 2})); },
-              throws<RunError>("format version 2"));
+  EXPECT_THAT([&] { Checkpoint::from_bytes(heading_of({"", "WHILSTCP", 3})); },
+              throws<RunError>("format version 3"));
 }
 
 TEST(Checkpoints, CountRecordsOverAllRunsAndKeepWhatIsLate) {

@@ -211,6 +211,29 @@ TEST_F(ServedFiles, OnesThatWereRenamedOrHaveGrownGoOn) {
   EXPECT_EQ(sorted_results(), rows(0, 40));
 }
 
+TEST_F(Served, TheBacklogOfAWebhookThatHasGoneIsKept) {
+  options_.state = path("state");
+  const std::string query = "CREATE INPUT src (v INT) WITH (unit = 'ticks'); CREATE OUTPUT out ";
+  start(query + "TO '" + ListeningSocket().url("/") + "' AS SELECT v FROM src");
+  request("POST /inputs/src", R"({"time":1,"v":42})");
+  crash();
+  start(query + "TO '" + ListeningSocket().url("/") + "' AS SELECT v FROM src");
+  crash();
+  start(query + "TO 'out.csv' AS SELECT v FROM src");
+  EXPECT_EQ(count_in(read("state/undelivered.jsonl"), "42"), 2);
+  EXPECT_EQ(status("/problems/0/kind"), R"("webhook_dropped")");
+}
+
+TEST_F(Served, AnInputThatRejectsEveryRecordIsAProblem) {
+  start("CREATE INPUT src (v INT); CREATE OUTPUT out TO 'out.csv' AS SELECT v FROM src");
+  request("POST /inputs/src", repeated("{\"when\":1}\n", 100));
+  await([&] {
+    pass(1s);
+    return status("/healthy") == "false";
+  });
+  EXPECT_EQ(status("/problems/0/kind"), R"("all_rejected")");
+}
+
 TEST_F(ServedFiles, OneThatChangesAfterItsEndIsAProblemUntilAReset) {
   write("a.log", "time,v\n" + rows(0, 3));
   read_to_the_end();

@@ -94,7 +94,7 @@ TEST_F(Http, WrongRequestsAreToldWhy) {
   EXPECT_EQ(request("GET /nothing").status(), 404);
   EXPECT_EQ(request("GET /inputs/src").fields["allow"], "POST");
   EXPECT_EQ(request("DELETE /status").status(), 405);
-  EXPECT_EQ(post("x", "Content-Encoding: gzip\r\n").status(), 415);
+  EXPECT_EQ(post("x", "Content-Encoding: br\r\n").status(), 415);
   const std::string chunked = "POST /inputs/src HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1;";
   for (const std::string& text :
        {std::string(kRecord) + "\r\n\r\n", chunked + std::string(50'000, 'x'),

@@ -138,8 +138,8 @@ TEST_F(Trust, AnElementThatNoColumnCanHoldIsRejected) {
 
 TEST_F(Trust, ARefusedPostIsLogged) {
   start_echo();
-  EXPECT_EQ(request("POST /inputs/src", "x", "Content-Encoding: gzip\r\n").status(), 415);
-  EXPECT_THAT(log(), HasSubstr("send the body uncompressed"));
+  EXPECT_EQ(request("POST /inputs/src", "x", "Content-Encoding: br\r\n").status(), 415);
+  EXPECT_THAT(log(), HasSubstr("is gzip or zstd"));
   EXPECT_EQ(post("{}", "scr"), 404);
   EXPECT_THAT(log(), HasSubstr("`scr`"));
 }

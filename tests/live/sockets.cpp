@@ -44,13 +44,13 @@ Descriptor connect_to(Endpoint endpoint, int family, int type) {
 }
 
 Descriptor connect_to(const net::Address& address) {
-  if (address.scheme != Scheme::unix_socket) {
+  if (!address.is_unix()) {
     return connect_to(loopback(address.port), AF_INET,
                       address.scheme == Scheme::udp ? SOCK_DGRAM : SOCK_STREAM);
   }
   sockaddr_un file{AF_UNIX, {}};
   address.path.copy(file.sun_path, sizeof file.sun_path - 1);
-  return connect_to(file, AF_UNIX, SOCK_STREAM);
+  return connect_to(file, AF_UNIX, address.has_datagrams() ? SOCK_DGRAM : SOCK_STREAM);
 }
 
 }  // namespace

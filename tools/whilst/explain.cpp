@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "adapters/server/served_script.hpp"
+#include "adapters/server/served_job.hpp"
 #include "engine/plan/explain.hpp"
 #include "engine/text/wording.hpp"
 #include "tools/whilst/arguments.hpp"
@@ -65,7 +65,7 @@ void explain(const CommandLine& line) {
   const SourceText script = read_script(line);
   const Bindings bindings = read_bindings(line);
   if (!line.replay && serve::has_address(script, bindings)) {
-    const serve::ServedScript served(script, bindings, {{!line.no_optimize}, false, say});
+    const serve::ServedJob served(script, bindings, {{!line.no_optimize}, false, say});
     show_plan(served.plan(), format);
   } else {
     show_plan(BatchJob(script, bindings, read_batch_setup(line)).plan(), format);

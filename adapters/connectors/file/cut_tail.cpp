@@ -5,7 +5,7 @@
 
 #include <set>
 
-namespace whilst::serve {
+namespace whilst {
 namespace {
 
 /// With its end, if it has one.
@@ -38,15 +38,16 @@ std::string unused_name_beside(const std::string& file) {
 
 }  // namespace
 
-CutTail::CutTail(store::Disk& disk, FileMark mark) : disk_(disk), mark_(std::move(mark)) {
-  const std::string tail = store::read_part(mark_.path, mark_.size);
+CutTail::CutTail(store::Disk& disk, std::string path, std::uint64_t size)
+    : disk_(disk), path_(std::move(path)), size_(size) {
+  const std::string tail = store::read_part(path_, size_);
   if (tail.empty()) return;
-  aside_ = unused_name_beside(mark_.path);
+  aside_ = unused_name_beside(path_);
   put_aside({}, O_CREAT | O_EXCL);
-  std::filesystem::permissions(aside_, std::filesystem::status(mark_.path).permissions());
+  std::filesystem::permissions(aside_, std::filesystem::status(path_).permissions());
   put_aside(tail, 0);
   store::File(disk_, std::filesystem::path(aside_).parent_path(), O_RDONLY).sync();
-  store::File(disk_, mark_.path, O_WRONLY).truncate(mark_.size);
+  store::File(disk_, path_, O_WRONLY).truncate(size_);
 }
 
 void CutTail::put_aside(std::string_view text, int flags) const {
@@ -59,14 +60,14 @@ void CutTail::put_aside(std::string_view text, int flags) const {
 std::optional<std::string> CutTail::keep_what_is_missing() const {
   if (aside_.empty()) return std::nullopt;
   const std::string cut = store::read_part(aside_);
-  const std::string_view missing = not_rewritten(cut, store::read_part(mark_.path, mark_.size));
+  const std::string_view missing = not_rewritten(cut, store::read_part(path_, size_));
   if (missing.empty()) {
     std::filesystem::remove(aside_);
     return std::nullopt;
   }
   put_aside(missing, 0);
   return fmt::format("{}: it ended in {} that the log has no cause for, which {} now holds",
-                     printable(mark_.path), count_of(missing.size(), "byte"), printable(aside_));
+                     printable(path_), count_of(missing.size(), "byte"), printable(aside_));
 }
 
-}  // namespace whilst::serve
+}  // namespace whilst

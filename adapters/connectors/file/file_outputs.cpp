@@ -26,12 +26,7 @@ bool is_shared(const OutputFile& file, const std::deque<OutputFile>& all) {
 
 }  // namespace
 
-std::string place_of(const sql::BoundOutput& output) {
-  const auto& place = output.declaration.place;
-  return place ? place->text : std::string(kStandardPlace);
-}
-
-Subscriber FileOutputs::Sink::subscriber() {
+Subscriber FileOutputs::FileSink::subscriber() {
   Subscriber subscriber{[this](const EventBatch& events) {
     write([this, events] { encoder->write(events, file->text()); });
   }};
@@ -42,7 +37,7 @@ Subscriber FileOutputs::Sink::subscriber() {
   return subscriber;
 }
 
-void FileOutputs::Sink::write(TaskQueue::Task encode) const {
+void FileOutputs::FileSink::write(TaskQueue::Task encode) const {
   auto task = [to = file, encode = std::move(encode)] {
     encode();
     to->flush_if_full();
@@ -50,28 +45,20 @@ void FileOutputs::Sink::write(TaskQueue::Task encode) const {
   writer != nullptr ? writer->post(std::move(task)) : task();
 }
 
-void FileOutputs::protect(const std::string& input, std::span<const std::string> files) {
-  for (const std::string& file : files) {
-    if (file != kStandardPlace) protected_files_.emplace_back("input " + quote(input), file);
-  }
-}
-
-void FileOutputs::protect(const sql::Program& program) {
-  for (const auto& file : program.files())
-    protected_files_.emplace_back("the script", file.string());
-}
-
 void FileOutputs::check_is_no_input(const sql::Name& place) const {
   const std::string path = file_place(place);
-  for (const auto& [what, file] : protected_files_) {
-    if (same_place(path, file)) place.at.fail("this would write over " + what);
+  for (const auto& script : job_->program().files()) {
+    if (same_place(path, script)) place.at.fail("this would write over the script");
+  }
+  for (const auto& source : job_->sources()) {
+    if (source->reads(path)) place.at.fail("this would write over input " + quote(source->name()));
   }
   if (options_.mode == OutputFile::Mode::append && make_packer(path) != nullptr)
     place.at.fail("a packed file cannot grow a result at a time; pack it when it is rotated");
 }
 
-FileOutputs::Sink& FileOutputs::add(const sql::BoundOutput& output,
-                                    std::span<const sql::BoundOutput> all) {
+std::shared_ptr<FileOutputs::FileSink> FileOutputs::add(const sql::BoundOutput& output,
+                                                        std::span<const sql::BoundOutput> all) {
   if (output.declaration.place) check_is_no_input(*output.declaration.place);
   const std::string place = place_of(output);
   const auto shares = [&](const std::string& other) { return same_place(place, other); };
@@ -83,16 +70,16 @@ FileOutputs::Sink& FileOutputs::add(const sql::BoundOutput& output,
         "a timeline is drawn when its output ends, and a server's does not; see the page at "
         "--http, or --record it and draw the recording with `whilst run --replay`");
   }
-  const auto first = std::ranges::find_if(sinks_, shares, &Sink::place);
-  if (first != sinks_.end()) format.share_place_with(first->format);
-  return sinks_.emplace_back(Sink{place, std::move(format)});
+  const auto first = std::ranges::find_if(sinks_, shares, &FileSink::place);
+  if (first != sinks_.end()) format.share_place_with((*first)->format);
+  return sinks_.emplace_back(std::make_shared<FileSink>(place, std::move(format)));
 }
 
 void FileOutputs::check_is_free(const sql::Name& place) const {
   check_is_no_input(place);
-  for (const Sink& sink : sinks_) {
-    if (same_place(place.text, sink.place))
-      place.at.fail(fmt::format("output {} goes there already", quote(sink.format.name().text)));
+  for (const auto& sink : sinks_) {
+    if (same_place(place.text, sink->place))
+      place.at.fail(fmt::format("output {} goes there already", quote(sink->format.name().text)));
   }
   if (rejects_ != nullptr && same_place(place.text, rejects_place_))
     place.at.fail("the rejects go there already");
@@ -106,12 +93,12 @@ OutputFile& FileOutputs::open_file(const std::string& place, const OnTemporary& 
 
 void FileOutputs::open(const std::optional<sql::Name>& rejects, const OnTemporary& on_temporary) {
   if (rejects) check_is_free(*rejects);
-  for (Sink& sink : sinks_) {
-    const auto first = std::ranges::find_if(sinks_, [&](const Sink& other) {
-      return other.file != nullptr && same_place(other.place, sink.place);
+  for (const auto& sink : sinks_) {
+    const auto first = std::ranges::find_if(sinks_, [&](const auto& other) {
+      return other->file != nullptr && same_place(other->place, sink->place);
     });
-    sink.file = first != sinks_.end() ? first->file : &open_file(sink.place, on_temporary);
-    begin(sink);
+    sink->file = first != sinks_.end() ? (*first)->file : &open_file(sink->place, on_temporary);
+    begin(*sink);
   }
   if (!rejects) return;
   rejects_place_ = rejects->text;
@@ -125,30 +112,30 @@ OutputFile& FileOutputs::open_another(const sql::Name& place, const OnTemporary&
 
 void FileOutputs::write_behind() {
   for (const OutputFile& file : files_) {
-    const auto is_plain = [&](const Sink& sink) {
-      return sink.file != &file || sink.format.is_jsonl() || sink.format.is_delimited();
+    const auto is_plain = [&](const auto& sink) {
+      return sink->file != &file || sink->format.is_jsonl() || sink->format.is_delimited();
     };
     if (&file == rejects_ || ::isatty(file.descriptor()) == 1 ||
         !std::ranges::all_of(sinks_, is_plain))
       continue;
     if (is_shared(file, files_)) continue;
     WriteBehind& writer = writers_.emplace_back();
-    for (Sink& sink : sinks_) {
-      if (sink.file == &file) sink.writer = &writer;
+    for (const auto& sink : sinks_) {
+      if (sink->file == &file) sink->writer = &writer;
     }
   }
 }
 
 void FileOutputs::check_can_append(const std::filesystem::path& file) {
   OutputFile trial(file, OutputFile::Mode::append);
-  for (Sink& sink : sinks_) {
+  for (const auto& sink : sinks_) {
     Buffer<char> header;
-    if (same_place(sink.place, file)) sink.format.make_encoder()->begin(header);
+    if (same_place(sink->place, file)) sink->format.make_encoder()->begin(header);
     trial.begin_with({header.data(), header.size()});
   }
 }
 
-void FileOutputs::begin(Sink& sink) {
+void FileOutputs::begin(FileSink& sink) {
   sink.encoder = sink.format.make_encoder();
   Buffer<char> header;
   sink.encoder->begin(header);
@@ -157,7 +144,7 @@ void FileOutputs::begin(Sink& sink) {
 
 void FileOutputs::flush() {
   for (WriteBehind& writer : writers_) writer.wait();
-  for (Sink& sink : sinks_) sink.encoder->flush(sink.file->text());
+  for (const auto& sink : sinks_) sink->encoder->flush(sink->file->text());
   for (OutputFile& file : files_) file.flush();
 }
 
@@ -167,7 +154,7 @@ void FileOutputs::reopen() {
 
 void FileOutputs::commit() {
   for (WriteBehind& writer : writers_) writer.wait();
-  for (Sink& sink : sinks_) sink.encoder->finish(sink.file->text());
+  for (const auto& sink : sinks_) sink->encoder->finish(sink->file->text());
   for (OutputFile& file : files_) file.close();
   for (OutputFile& file : files_) file.commit();
 }

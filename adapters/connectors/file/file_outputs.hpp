@@ -6,11 +6,9 @@
 #include "adapters/formats/reject_line.hpp"
 #include "adapters/io/output_file.hpp"
 #include "adapters/io/write_behind.hpp"
+#include "adapters/job/job.hpp"
 
 namespace whilst {
-
-/// Where the output goes: standard output, unless it says otherwise.
-std::string place_of(const sql::BoundOutput& output);
 
 /// The outputs of a run that go to files and pipes, which several may share, and its rejects.
 class FileOutputs {
@@ -23,25 +21,29 @@ class FileOutputs {
     /// Called before results go to a terminal.
     std::function<void()> before_results{};
   };
-  struct Sink {
+  struct FileSink : Sink {
+    FileSink(std::string its_place, OutputFormat its_format)
+        : Sink(its_format), place(std::move(its_place)), format(std::move(its_format)) {}
+
     std::string place;
     OutputFormat format;
-    std::unique_ptr<Encoder> encoder{};
+    std::unique_ptr<Encoder> encoder;
     OutputFile* file = nullptr;
     WriteBehind* writer = nullptr;  ///< If set, it alone encodes and writes.
 
     /// It may be made before `open`, but not called.
-    Subscriber subscriber();
+    Subscriber subscriber() override;
     void write(TaskQueue::Task encode) const;
   };
 
   explicit FileOutputs(Options options) : options_(std::move(options)) {}
 
   /// Nothing may write over an input's files, or a script's.
-  void protect(const std::string& input, std::span<const std::string> files);
-  void protect(const sql::Program& program);
+  void protect(const Job& job) { job_ = &job; }
+
   /// `all` are the run's outputs, so that it knows whether it shares its place.
-  Sink& add(const sql::BoundOutput& output, std::span<const sql::BoundOutput> all);
+  std::shared_ptr<FileSink> add(const sql::BoundOutput& output,
+                                std::span<const sql::BoundOutput> all);
 
   /// `on_temporary` is told of each file that is left behind if the process is killed.
   void open(const std::optional<sql::Name>& rejects, const OnTemporary& on_temporary = {});
@@ -52,7 +54,7 @@ class FileOutputs {
   /// After `open`: from now on each file that has only JSON Lines or delimited text, and is no
   /// terminal, is encoded and written by a thread of its own.
   void write_behind();
-  const std::deque<Sink>& sinks() const { return sinks_; }
+  const std::vector<std::shared_ptr<FileSink>>& sinks() const { return sinks_; }
   /// Once they are open, the rejects among them.
   const std::deque<OutputFile>& files() const { return files_; }
   bool keeps_rejects() const { return rejects_ != nullptr; }
@@ -76,12 +78,12 @@ class FileOutputs {
   void check_is_no_input(const sql::Name& place) const;
   void check_is_free(const sql::Name& place) const;
   OutputFile& open_file(const std::string& place, const OnTemporary& on_temporary);
-  static void begin(Sink& sink);
+  static void begin(FileSink& sink);
 
   Options options_;
   /// What each is, and its path.
-  std::vector<std::pair<std::string, std::string>> protected_files_;
-  std::deque<Sink> sinks_;
+  const Job* job_ = nullptr;
+  std::vector<std::shared_ptr<FileSink>> sinks_;
   std::deque<OutputFile> files_;
   OutputFile* rejects_ = nullptr;
   std::string rejects_place_;

@@ -21,15 +21,15 @@ std::string shown_place(const sql::Declaration& declared, std::span<const std::s
 
 }  // namespace
 
-FileSource::FileSource(sql::Declaration declared, SourceContext context)
-    : declared_(std::move(declared)),
+FileSource::FileSource(sql::Declaration input, SourceContext context)
+    : PulledSource(std::move(input)),
       context_(std::move(context)),
-      files_(declared_.place ? files_at(*declared_.place) : std::vector<std::string>()),
-      options_(read_input_options(declared_.settings)),
+      files_(declared().place ? files_at(*declared().place) : std::vector<std::string>()),
+      options_(read_input_options(declaration().settings)),
       files_share_cti_(options_.progress == Progress::shared),
-      time_options_(TimeOptions::read(declared_.settings)),
+      time_options_(TimeOptions::read(declaration().settings)),
       setup_{name(),
-             InputFormat(declared_, files_, *context_.extensions),
+             InputFormat(declaration(), files_, *context_.extensions),
              files_.size() > 1,
              {},
              [this](std::uint64_t bytes) {
@@ -38,29 +38,30 @@ FileSource::FileSource(sql::Declaration declared, SourceContext context)
              context_.most_held},
       notices_(
           [this](const std::string& text) { ahead_.later(std::bind_front(context_.notify, text)); },
-          name(), shown_place(declared_, files_)),
+          name(), shown_place(declared(), files_)),
       survey_(fit_options_to_files()) {
-  computed_times_ = ComputedTime::all_of(time_options_, declared_.columns.value_or(Schema()));
+  computed_times_ = ComputedTime::all_of(time_options_, declared().columns.value_or(Schema()));
   for (ComputedTime& time : computed_times_) time.follow(survey_.conventions());
-  if (context_.is_served && !setup_.format.is_user_code) setup_.replaced_bytes = &replaced_bytes_;
+  if (context_.is_served && !setup_.format.is_user_code &&
+      setup_.format.framing != Framing::messages)
+    setup_.replaced_bytes = &replaced_bytes_;
   if (context_.names_files || !computed_times_.empty())
     setup_.complete = std::bind_front(&FileSource::complete, this);
 }
 
 SourceSurvey::Options FileSource::fit_options_to_files() {
-  declared_.settings.wall_time("reload");
-  declared_.settings.refuse_unknown("an input");
-  options_.source = shown_place(declared_, files_);
+  ignore_input_connectors(declaration().settings);
+  declaration().settings.refuse_unknown("an input");
+  options_.source = shown_place(declared(), files_);
   const bool are_regular = !files_.empty() && !is_pipe_place(files_[0]);
   fit_to_files(options_, {files_.size(), are_regular, context_.is_served});
   if (are_regular) time_options_.by_arrival = false;
-  return {files_,        &setup_,           &computed_times_,
-          time_options_, declared_.columns, std::bind_front(&FileSource::remark_on, this)};
-}
-
-bool FileSource::is_manual() const {
-  return !options_.delay && !options_.arrival && !options_.idle &&
-         options_.advance.value_or(Advance::manual) == Advance::manual;
+  return {files_,
+          &setup_,
+          &computed_times_,
+          time_options_,
+          declared().columns,
+          std::bind_front(&FileSource::tell_of_parsing, this)};
 }
 
 void FileSource::complete(TextRecord& record, FieldMap& fields, const std::string& file) {
@@ -72,7 +73,7 @@ void FileSource::complete(TextRecord& record, FieldMap& fields, const std::strin
 }
 
 bool FileSource::survey_would_do() const {
-  return findings().knows_kind_of_time() || (context_.is_served && declared_.columns) ||
+  return findings().knows_kind_of_time() || (context_.is_served && declared().columns) ||
          (findings().saw_bad_record() && options_.on_error != OnError::skip);
 }
 
@@ -82,14 +83,14 @@ sql::BoundInput FileSource::add_to(Query& query) {
   settle_times();
   options_.points = findings().saw_only_points();
   if (survey_.file() != nullptr) remark_on_layout();
-  const Setting* delay = declared_.settings.find("delay");
-  const Stream<> stream = (delay != nullptr ? delay->value_at : declared_.name.at).blame([&] {
+  const Setting* delay = declaration().settings.find("delay");
+  const Stream<> stream = (delay != nullptr ? delay->value_at : declared().name.at).blame([&] {
     return query.input(name(), schema(), options_);
   });
-  return {declared_.name,
-          {stream, findings().time_fields(), findings().is_blank() && !declared_.columns},
+  return {declared().name,
+          {stream, findings().time_fields(), findings().is_blank() && !declared().columns},
           [this](const std::string& column) {
-            if (!declared_.columns)
+            if (!declared().columns)
               notices_.ordered_as_text(findings(), column, !survey_.has_seen_all());
           }};
 }
@@ -110,13 +111,13 @@ void FileSource::settle_times() {
   options_.time = times_.kind;
 }
 
-void FileSource::remark_on(const RecordFile& file) {
+void FileSource::tell_of_parsing(const RecordFile& file) {
   for (const std::string& remark : file.parser().remarks())
     notices_.once(file.file().name(), remark);
 }
 
 void FileSource::end_file(const RecordFile& file) {
-  remark_on(file);
+  tell_of_parsing(file);
   const std::string& name = file.file().name();
   for (const std::string& doubt : decoder_->take_doubts(files_.size() > 1 ? name : ""))
     notices_.once(name, doubt);
@@ -125,12 +126,13 @@ void FileSource::end_file(const RecordFile& file) {
 
 void FileSource::check_header(const std::string& file, std::span<const std::string> names) {
   // Where there are times, a first row that is data has been found to lack them.
-  if (declared_.columns && times_.fields.empty()) notices_.refuse_foreign_header(file, use_, names);
-  notices_.absent_in_file(file, use_, names);
+  if (declared().columns && times_.fields.empty())
+    notices_.refuse_foreign_header(file, decoded_, names);
+  notices_.absent_in_file(file, decoded_, names);
 }
 
 void FileSource::remark_on_layout() {
-  remark_on(*survey_.file());
+  tell_of_parsing(*survey_.file());
   if (setup_.format.encoding() && survey_.has_seen_all() && findings().is_empty())
     notices_.say("it has no rows; is its `encoding` right?");
   if (time_options_.shape) return;
@@ -139,7 +141,7 @@ void FileSource::remark_on_layout() {
 }
 
 void FileSource::warn_of_strays(const SourceNotices::ColumnTest& matters) const {
-  if (survey_.file() != nullptr && !declared_.columns)
+  if (survey_.file() != nullptr && !declared().columns)
     notices_.strays(findings(), setup_.format.is_delimited, matters);
 }
 
@@ -167,7 +169,7 @@ void FileSource::check_has_field(const std::string& field, const Location& at) c
 }
 
 Schema FileSource::schema() const {
-  Schema schema = declared_.columns ? *declared_.columns : findings().columns();
+  Schema schema = declared().columns ? *declared().columns : findings().columns();
   for (Field& field : schema) {
     // Whatever the rest of a pipe brings, a string holds it.
     if (field.type == Type::null && !survey_.has_seen_all()) field.type = Type::string;
@@ -178,14 +180,14 @@ Schema FileSource::schema() const {
 }
 
 record::InputDescription FileSource::describe() const {
-  using Source = record::InputDescription::Source;
-  record::InputDescription input(declared_, is_pipe() ? Source::pipe : Source::files, schema());
+  using Kind = record::InputDescription::Source;
+  record::InputDescription input(declared(), is_pipe() ? Kind::pipe : Kind::files, schema());
   if (context_.has_copy_column) input.columns.pop_back();
   input.place = place();
   input.files = files_.size();
   input.format = setup_.format.name();
   input.times = times_;
-  input.inferred_from = declared_.columns ? 0 : findings().events();
+  input.inferred_from = declared().columns ? 0 : findings().events();
   std::vector<std::string> time_fields = findings().time_fields();
   for (const Field& column : schema()) {
     if (column.type == Type::timestamp) time_fields.push_back(column.name);
@@ -195,23 +197,49 @@ record::InputDescription FileSource::describe() const {
   return input;
 }
 
-void FileSource::start(const InputUse& use, BatchProducer producer, const Sending& sending) {
-  producer_ = std::move(producer);
-  start(use, target_of(*producer_), sending);
+/// The cause may be a column on that line which was not inferred to be a number.
+void FileSource::remark_on(const QueryError& error) const {
+  const std::string message = lower_case(error.what());
+  warn_of_strays([&](const std::string& column) {
+    return message.find(lower_case(column)) != std::string::npos;
+  });
 }
 
-void FileSource::start(const InputUse& use, DecoderTarget target, const Sending& sending) {
-  use_ = use;
-  if (context_.has_copy_column) use_.reads.back() = false;
+/// The next run's pipe is taken to hold later events, or the same table.
+Checkpointed* FileSource::state() {
+  if (!use().used || (is_pipe() && options_.time != TimeKind::timeless)) return nullptr;
+  if (!taken_) taken_.emplace(name(), is_pipe() ? std::vector<std::string>() : files_);
+  return &*taken_;
+}
+
+void FileSource::report(Report& report) {
+  if (is_pipe()) report_replaced_bytes(replaced_bytes_, report);
+  if (taken_ && taken_->has_unread_news())
+    report.troubles.push_back(
+        {"file_not_read", "it has changed since an earlier run read it to its end"});
+}
+
+void FileSource::open(BatchProducer producer, const Sending& sending) {
+  producer_ = std::move(producer);
+  send_to(target_of(*producer_), sending);
+  if (sending.may_read_ahead && may_use_other_threads()) decode_ahead();
+}
+
+void FileSource::send_to(DecoderTarget target, const Sending& sending) {
+  decoded_ = use();
+  if (taken_) skipping_ = taken_->skipping();
+  if (context_.has_copy_column) decoded_.reads.back() = false;
   if (header() && files_.size() == 1) check_header(place(), *header());
   warn_of_strays([&](const std::string& column) {
-    const auto field = std::ranges::find(use.schema, column, &Field::name);
-    return field != use.schema.end() &&
-           use.reads[static_cast<std::size_t>(field - use.schema.begin())];
+    const auto field = std::ranges::find(use().schema, column, &Field::name);
+    return field != use().schema.end() &&
+           use().reads[static_cast<std::size_t>(field - use().schema.begin())];
   });
   target_ = std::move(target);
   sending_ = sending;
-  Decoder& decoder = decoder_.emplace(decoding(), std::bind_front(&FileSource::pass_on, this));
+  Decoder& decoder = decoder_.emplace(decoding(), [this](Entry::Body body, std::string copies) {
+    skipping_.pass_on(std::move(body), std::move(copies), target_);
+  });
   for (ComputedTime& time : computed_times_) {
     time.follow(survey_.conventions());
     for (const std::string& field : time.needs()) decoder.fields().share(field);
@@ -227,30 +255,18 @@ void FileSource::start(const InputUse& use, DecoderTarget target, const Sending&
 }
 
 Decoder::Options FileSource::decoding() const {
-  const bool is_sampled = !declared_.columns && !survey_.has_seen_all();
+  const bool is_sampled = !declared().columns && !survey_.has_seen_all();
   // A copy of the text would not say which file it is from.
   const Copying copying = files_.size() > 1 ? Copying::fields : setup_.format.copying;
   return {.times = times_,
           .time_options = time_options_,
           .conventions = survey_.conventions(),
-          .use = use_,
+          .use = decoded_,
           .keep_text = sending_.keep_text,
-          .is_inferred = !declared_.columns,
+          .is_inferred = !declared().columns,
           .inferred_from = is_sampled ? findings().events() : context_.inferred_from,
           .copying = sending_.is_recorded || context_.has_copy_column ? copying : Copying::none,
           .copies_into_column = context_.has_copy_column};
-}
-
-void FileSource::pass_on(Entry::Body body, std::string copies) {
-  sending_.skipping.pass_on(std::move(body), std::move(copies), target_);
-}
-
-bool FileSource::send_more_or_wait(std::chrono::milliseconds longest) {
-  const Outcome outcome = send_more();
-  if (outcome != Outcome::blocked) return outcome == Outcome::sent;
-  pollfd pipe{descriptor(), POLLIN, 0};
-  ::poll(&pipe, 1, static_cast<int>(longest.count()));
-  return true;
 }
 
 const TextRecord* FileSource::next_record() {
@@ -290,25 +306,27 @@ FileSource::Outcome FileSource::decode_more() {
   if (sent || decoder_->unsent() > 0) {
     decoder_->send();
     // Only a query that reads every column can be said to miss another.
-    if (!declared_.columns && !survey_.has_seen_all() &&
-        std::ranges::count(use_.reads, false) == 0) {
+    if (!declared().columns && !survey_.has_seen_all() &&
+        std::ranges::count(decoded_.reads, false) == 0) {
       notices_.new_fields(findings(), decoder_->fields().met());
     }
     return Outcome::sent;
   }
   if (!merge_ && !survey_.file()->ended()) return Outcome::blocked;
-  finish();
+  end_input();
   return Outcome::ended;
 }
 
-void FileSource::finish() {
+void FileSource::end_input() {
   if (!header() && findings().events() > 0)
-    notices_.absent_columns(use_, decoder_->fields().met(), declared_.paths);
+    notices_.absent_columns(decoded_, decoder_->fields().met(), declared().paths);
   notices_.null_starts(decoder_->null_starts());
   if (!merge_) end_file(*survey_.file());
-  if (!sending_.skipping.is_done())
+  if (!skipping_.is_done())
     notices_.say("it has fewer records than an earlier run took from it, so it has changed since");
-  target_(sending_.ends_input ? Entry::Body(Entry::End()) : Entry::Close(), {});
+  // The next run has another pipe, which goes on where this one stopped.
+  const bool goes_on = sending_.has_state && !taken_;
+  target_(goes_on ? Entry::Body(Entry::Close()) : Entry::End(), {});
 }
 
 }  // namespace whilst

@@ -5,78 +5,42 @@
 #include <whilst/query.hpp>
 
 #include "adapters/connectors/file/file_merge.hpp"
-#include "adapters/connectors/file/file_rules.hpp"
 #include "adapters/connectors/file/skipping.hpp"
 #include "adapters/connectors/file/source_notices.hpp"
 #include "adapters/connectors/file/source_survey.hpp"
+#include "adapters/connectors/file/taken_files.hpp"
 #include "adapters/io/read_ahead.hpp"
-#include "adapters/job/description.hpp"
-#include "adapters/job/places.hpp"
+#include "adapters/job/connector.hpp"
+#include "adapters/job/file_rules.hpp"
 
 namespace whilst {
-
-struct SourceContext {
-  const Extensions* extensions;
-  Notify notify;
-  /// Whether the script reads the column "$file".
-  bool names_files;
-  std::function<void(std::uint64_t bytes)> on_read{};
-  /// Then late and bad records are by default left out, and the first record is not waited for.
-  bool is_served = false;
-  /// How much of a file's text may be held at once.
-  std::size_t most_held = SIZE_MAX;
-  /// Whether there is one more column, the last, with a copy of each record.
-  bool has_copy_column = false;
-  /// What has been put before a relative place, and so is no part of "$file".
-  std::string added_folder{};
-  /// If the declared columns were inferred from an earlier version of the file: from how many
-  /// records.
-  std::optional<std::size_t> inferred_from{};
-};
 
 /// An input that is a file, a glob or a pipe. It is read twice: a survey finds its times and
 /// columns, which the query is then planned on, and after that its records are sent. Nothing here
 /// waits, unless it says so.
-class FileSource {
+class FileSource : public PulledSource {
  public:
-  enum class Outcome : std::uint8_t { sent, blocked, ended };
-
-  struct Sending {
-    std::size_t batch_size;
-    /// Whether rejects need their original text.
-    bool keep_text = false;
-    bool is_recorded = false;
-    Skipping skipping{0};
-    /// If not, the end of the file only closes the producer.
-    bool ends_input = true;
-  };
-
   /// Checks the options. An input with no place can be planned, and not run.
   FileSource(sql::Declaration declared, SourceContext context);
-  FileSource(const FileSource&) = delete;
-  FileSource& operator=(const FileSource&) = delete;
-  ~FileSource() = default;
 
-  const sql::Declaration& declared() const { return declared_; }
-  const std::string& name() const { return declared_.name.text; }
   /// These two are complete once it has been added to a query.
   Schema schema() const;
   const InputOptions& options() const { return options_; }
+  const TimeLayout& times() const { return times_; }
   /// As messages name it.
   const std::string& place() const { return options_.source; }
-  const std::vector<std::string>& files() const { return files_; }
+  std::span<const std::string> files() const { return files_; }
+  bool reads(const std::string& file) const override { return is_among(file, files_); }
   /// Of the first file, once it has been surveyed.
   const std::optional<std::vector<std::string>>& header() const { return survey_.header(); }
   /// Whether the survey found neither a record nor a header.
   bool is_blank() const { return findings().is_blank(); }
   bool is_pipe() const { return survey_.is_pipe(); }
-  int descriptor() const { return survey_.file()->file().descriptor(); }
-  /// For any thread: how many bytes of a served pipe were not UTF-8.
-  std::uint64_t replaced_bytes() const { return replaced_bytes_; }
-  /// Whether its CTI moves only when its records say so.
-  bool is_manual() const;
+  bool may_block() const override { return is_pipe(); }
+  int descriptor() const override { return survey_.file()->file().descriptor(); }
+  bool is_manual() const override { return whilst::is_manual(options_); }
 
-  void open() { survey_.open(); }
+  void begin_survey() { survey_.open(); }
   /// Surveys what has arrived. Returns whether that is all that it wants.
   bool survey() { return survey_.go_on(); }
   /// Whether the survey could stop here, if a pipe pauses.
@@ -85,26 +49,21 @@ class FileSource {
   void read_ahead() { survey_.file()->read(); }
   bool pipe_ended() { return survey_.file()->ended(); }
 
-  sql::BoundInput add_to(Query& query);
-  /// Tells of each column that is a STRING though it mostly holds numbers, if `matters` to the
-  /// user.
-  void warn_of_strays(const SourceNotices::ColumnTest& matters) const;
-
-  /// For a recording. It reads the files once more, for their conventions.
-  record::InputDescription describe() const;
-
-  void start(const InputUse& use, DecoderTarget target, const Sending& sending);
-  void start(const InputUse& use, BatchProducer producer, const Sending& sending);
   /// Whether it is regular files, and reading them runs no user code.
   bool may_use_other_threads() const;
-  /// After `start`: from now on another thread decodes. The calls that it causes stay on this one.
-  void decode_ahead();
-  /// Sends a batch, or the events up to a CTI or a bad record.
-  Outcome send_more();
-  /// The same, but it waits so long for a pipe. False once it has ended.
-  bool send_more_or_wait(std::chrono::milliseconds longest);
-  BatchProducer& producer() { return *producer_; }
-  Time cti() const { return producer_->current_cti(); }
+
+  sql::BoundInput add_to(Query& query) override;
+  void remark_on(const QueryError& error) const override;
+  /// It reads the files once more, for their conventions.
+  record::InputDescription describe() const override;
+  Checkpointed* state() override;
+  void report(Report& report) override;
+
+  void open(BatchProducer producer, const Sending& sending) override;
+  /// In place of that, for a reader with no runtime.
+  void send_to(DecoderTarget target, const Sending& sending);
+  BatchProducer& producer() override { return *producer_; }
+  Outcome send_more() override;
 
  private:
   /// Settles the options that depend on what the files are.
@@ -116,16 +75,17 @@ class FileSource {
   bool knows_all_fields() const { return survey_.has_seen_all() || header(); }
   void settle_times();
   void remark_on_layout();
-  void remark_on(const RecordFile& file);
+  void tell_of_parsing(const RecordFile& file);
+  /// Of each column that is a STRING though it mostly holds numbers, if it `matters` to the user.
+  void warn_of_strays(const SourceNotices::ColumnTest& matters) const;
+  void decode_ahead();
   void check_header(const std::string& file, std::span<const std::string> names);
   void end_file(const RecordFile& file);
   Decoder::Options decoding() const;
-  void pass_on(Entry::Body body, std::string copies);
   const TextRecord* next_record();
   Outcome decode_more();
-  void finish();
+  void end_input();
 
-  sql::Declaration declared_;
   SourceContext context_;
   std::vector<std::string> files_;
   InputOptions options_;
@@ -144,8 +104,14 @@ class FileSource {
   std::unique_ptr<FileMerge> merge_;  // In place of the survey's file, for several.
   DecoderTarget target_;
   Sending sending_{0};
-  InputUse use_;
+  InputUse decoded_;
+  std::optional<TakenFiles> taken_;
+  Skipping skipping_{0};
   ReadAhead ahead_;  // Last, so that it stops first.
 };
+
+/// Surveys all the sources, side by side, since one program may be writing several of the pipes. A
+/// pipe's survey is cut short once it has been waited on for a second.
+void survey_all(std::span<FileSource* const> sources, std::size_t threads = 1);
 
 }  // namespace whilst

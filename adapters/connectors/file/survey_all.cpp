@@ -4,7 +4,7 @@
 #include <chrono>
 #include <future>
 
-#include "adapters/job/feeder.hpp"
+#include "adapters/connectors/file/file_source.hpp"
 
 namespace whilst {
 namespace {
@@ -48,6 +48,7 @@ void survey_in_turns(std::span<FileSource* const> sources) {
 }  // namespace
 
 void survey_all(std::span<FileSource* const> sources, std::size_t threads) {
+  for (FileSource* source : sources) source->begin_survey();
   // An error on another thread would wait for as long as a pipe is quiet.
   if (std::ranges::any_of(sources, &FileSource::is_pipe)) threads = 1;
   std::vector<FileSource*> own;

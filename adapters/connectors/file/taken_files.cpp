@@ -1,13 +1,17 @@
 #include "adapters/connectors/file/taken_files.hpp"
 
 #define XXH_INLINE_ALL
+#include <fmt/core.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <set>
 
 #include "adapters/store/disk.hpp"
+#include "engine/store/pack.hpp"
+#include "engine/text/wording.hpp"
 
-namespace whilst::serve {
+namespace whilst {
 namespace {
 
 /// By length: the hash of the whole file, and of each of those beginnings that it is long enough
@@ -31,7 +35,55 @@ std::map<std::uint64_t, std::uint64_t> hashes_of(const std::string& file,
 
 }  // namespace
 
+TakenFiles::TakenFiles(std::string input, std::vector<std::string> places)
+    : input_(std::move(input)), places_(std::move(places)) {
+  std::ranges::replace(places_, std::string(kStandardPlace), "/dev/stdin");
+}
+
+void TakenFiles::restore(const Start& start) {
+  notify_ = start.notify;
+  if (start.saved != nullptr) Unpacker(start.saved->bytes)(taken_);
+  lost_ = taken_.files;
+  for (const std::string& place : places_) {
+    if (const auto namesake = taken_.files.find(place); namesake != taken_.files.end())
+      identify(place, {*namesake});
+  }
+  for (const std::string& place : places_) {
+    if (!earlier_names_.contains(place)) identify(place, lost_);
+    has_news_ |= !earlier_names_.contains(place) ||
+                 taken_.files.at(earlier_names_.at(place)).size < present_.at(place).size;
+  }
+  has_news_ &= !taken_.files.empty();
+}
+
+/// Of several that it begins with, the longest.
+void TakenFiles::identify(const std::string& place, const Files& among) {
+  std::set<std::uint64_t> lengths;
+  for (const auto& [name, file] : among) lengths.insert(file.size);
+  const auto hashes = hashes_of(place, lengths);
+  present_[place] = {hashes.rbegin()->first, hashes.rbegin()->second};
+  std::optional<std::pair<std::uint64_t, std::string>> best;
+  for (const auto& [name, file] : among) {
+    if (hashes.contains(file.size) && hashes.at(file.size) == file.hash)
+      best = std::max(best, std::optional(std::pair(file.size, name)));
+  }
+  if (best) lost_.erase(earlier_names_[place] = best->second);
+}
+
+std::string TakenFiles::reason_to_reset() const {
+  if (!has_news_ || (lost_.empty() && !taken_.has_ended)) return {};
+  return fmt::format("the files of input {} have changed", quote(input_));
+}
+
+void TakenFiles::reset(Time /*now*/, const std::map<std::string, Time>& /*ctis*/) {
+  taken_ = {};
+  earlier_names_.clear();
+  lost_.clear();
+  has_news_ = false;
+}
+
 void TakenFiles::see(const Entry& entry) {
+  auto& [files, uncounted, has_ended] = taken_;
   has_ended |= entry.as<Entry::End>() != nullptr;
   if (files.size() <= 1) {
     (files.empty() ? uncounted : files.begin()->second.records) += records_in(entry.body);
@@ -47,42 +99,46 @@ void TakenFiles::see(const Entry& entry) {
   }
 }
 
-TakenFiles::Comparison TakenFiles::compare_with(std::span<const std::string> places) const {
-  Comparison now;
-  std::map<std::string, File> unclaimed = files;
-  // Of several that fit, the longest.
-  const auto identify = [&](const std::string& place, const std::map<std::string, File>& among) {
-    std::set<std::uint64_t> lengths;
-    for (const auto& [name, file] : among) lengths.insert(file.size);
-    const auto hashes = hashes_of(place, lengths);
-    now.files[place] = {hashes.rbegin()->first, hashes.rbegin()->second};
-    std::optional<std::pair<std::uint64_t, std::string>> best;
-    for (const auto& [name, file] : among) {
-      if (hashes.contains(file.size) && hashes.at(file.size) == file.hash)
-        best = std::max(best, std::optional(std::pair(file.size, name)));
-    }
-    if (best) unclaimed.erase(now.earlier_names[place] = best->second);
+void TakenFiles::recovered(const Stats& stats) {
+  const auto own = std::ranges::find(stats.inputs, input_, &InputStats::name);
+  taken_.has_ended = own != stats.inputs.end() && own->cti == kForever;
+  tell_of_changes();
+  if (taken_.has_ended && !taken_.files.empty()) return;
+  const Files before = std::exchange(taken_.files, present_);
+  for (const auto& [name, earlier] : earlier_names_)
+    taken_.files.at(name).records = before.at(earlier).records;
+  if (taken_.files.size() == 1)
+    taken_.files.begin()->second.records += std::exchange(taken_.uncounted, 0);
+}
+
+void TakenFiles::tell_of_changes() const {
+  const auto tell = [&](const std::string& text) {
+    notify_(fmt::format("input {}: {}", quote(input_), text));
   };
-  for (const std::string& place : places) {
-    if (const auto namesake = files.find(place); namesake != files.end())
-      identify(place, {*namesake});
+  if (has_unread_news())
+    tell("it has changed since it was read to its end; --on-change reset starts afresh with it");
+  if (taken_.has_ended) return;
+  if (taken_.files.empty() && !places_.empty() && taken_.uncounted > 0) {
+    tell(
+        fmt::format("the earlier release did not note what its files held, so their first {} are "
+                    "skipped unchecked",
+                    count_of(taken_.uncounted, "record")));
   }
-  for (const std::string& place : places) {
-    const auto earlier = now.earlier_names.find(place);
-    if (earlier == now.earlier_names.end()) identify(place, unclaimed);
-    now.has_news |= !now.earlier_names.contains(place) ||
-                    files.at(now.earlier_names.at(place)).size < now.files.at(place).size;
+  for (const auto& [name, file] : lost_) {
+    tell(
+        fmt::format("{} has {} after {} were taken from it", printable(name),
+                    present_.contains(name) ? "been replaced, and is read from its start," : "gone",
+                    count_of(taken_.files.at(name).records, "record")));
   }
-  now.has_news &= !files.empty();
-  now.has_lost_one = !unclaimed.empty();
-  return now;
 }
 
-void TakenFiles::go_on_with(const Comparison& now) {
-  const std::map<std::string, File> before = std::exchange(files, now.files);
-  for (const auto& [name, earlier] : now.earlier_names)
-    files.at(name).records = before.at(earlier).records;
-  if (files.size() == 1) files.begin()->second.records += std::exchange(uncounted, 0);
+Snapshot TakenFiles::snapshot() { return {.bytes = pack(taken_)}; }
+
+Skipping TakenFiles::skipping() const {
+  if (taken_.files.size() == 1) return Skipping(taken_.files.begin()->second.records);
+  Skipping skipping(taken_.uncounted);
+  for (const auto& [name, file] : taken_.files) skipping.add(name, file.records);
+  return skipping;
 }
 
-}  // namespace whilst::serve
+}  // namespace whilst

@@ -1,17 +1,16 @@
 #pragma once
 
 #include <map>
-#include <optional>
-#include <span>
-#include <string>
 
-#include "engine/runtime/entry.hpp"
+#include "adapters/connectors/file/skipping.hpp"
+#include "adapters/job/checkpointed.hpp"
 
-namespace whilst::serve {
+namespace whilst {
 
-/// What a query has taken in of an input's regular files, so that a restart can go on from there.
+/// What a query has taken in of an input that is read once, so that a restart can go on from there.
 /// A file is known by its content, whatever its name, and may have grown.
-struct TakenFiles {
+class TakenFiles : public Checkpointed {
+ public:
   struct File {
     /// Of all that it held when the run began.
     std::uint64_t size = 0;
@@ -21,30 +20,48 @@ struct TakenFiles {
 
     auto fields() { return std::tie(size, hash, records); }
   };
+  using Files = std::map<std::string, File>;
 
-  /// The files as they are now, beside those that had been taken from.
-  struct Comparison {
-    std::map<std::string, File> files;
-    /// The earlier name of each that begins with all that it held then.
-    std::map<std::string, std::string> earlier_names;
-    /// Whether one holds something that was not there.
-    bool has_news = false;
-    /// Whether one that had been taken from is no longer there.
-    bool has_lost_one = false;
+  struct Position {
+    Files files{};
+    /// A pipe's records, or those that format version 1 did not count by file. They are read first.
+    std::uint64_t uncounted = 0;
+    bool has_ended = false;
+
+    auto fields() { return std::tie(files, uncounted, has_ended); }
   };
 
-  std::map<std::string, File> files{};
-  /// A pipe's records, or those that format version 1 did not count by file. They are read first.
-  std::uint64_t uncounted = 0;
-  bool has_ended = false;
+  /// A pipe has no places.
+  TakenFiles(std::string input, std::vector<std::string> places);
 
-  void see(const Entry& entry);
-  /// Reads them whole.
-  Comparison compare_with(std::span<const std::string> places) const;
-  /// Keeps the counts of the files that are still there.
-  void go_on_with(const Comparison& now);
+  /// It reads the files whole.
+  void restore(const Start& start) override;
+  std::string reason_to_reset() const override;
+  void reset(Time now, const std::map<std::string, Time>& ctis) override;
+  void see(const Entry& entry) override;
+  void recovered(const Stats& stats) override;
+  Snapshot snapshot() override;
 
-  auto fields() { return std::tie(files, uncounted, has_ended); }
+  /// Whether the input had ended, and its files have changed since.
+  bool has_unread_news() const { return taken_.has_ended && has_news_; }
+  Skipping skipping() const;
+
+ private:
+  void identify(const std::string& place, const Files& among);
+  void tell_of_changes() const;
+
+  std::string input_;
+  std::vector<std::string> places_;
+  Notify notify_;
+  Position taken_;
+  /// The files as they are now, and the earlier name of each that begins with all that it held
+  /// then.
+  Files present_;
+  std::map<std::string, std::string> earlier_names_;
+  /// Those that are no longer there.
+  Files lost_;
+  /// Whether a file holds something that was not there.
+  bool has_news_ = false;
 };
 
-}  // namespace whilst::serve
+}  // namespace whilst

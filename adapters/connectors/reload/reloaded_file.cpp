@@ -8,6 +8,7 @@
 
 #include "adapters/job/feeder.hpp"
 #include "engine/exec/edge_keys.hpp"
+#include "engine/store/pack.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::serve {
@@ -61,41 +62,46 @@ std::size_t hash_of(const Listing& rows) {
 }  // namespace
 
 ReloadedFile::ReloadedFile(sql::Declaration declared, SourceContext context)
-    : declared_(std::move(declared)),
+    : Source(std::move(declared)),
       source_context_(std::move(context)),
-      period_(*declared_.settings.wall_time("reload")) {
-  const Location& at = declared_.settings.find("reload")->name_at;
-  if (declared_.place->text == kStandardPlace || is_pipe_place(declared_.place->text))
+      period_(*declaration().settings.wall_time("reload")) {
+  const Location& at = declaration().settings.find("reload")->name_at;
+  if (declaration().place->text == kStandardPlace || is_pipe_place(declaration().place->text))
     at.fail("only a regular file can be reloaded");
-  if (const Setting* time = declared_.settings.find("time"); time != nullptr && time->is_arrival)
+  if (const Setting* time = declaration().settings.find("time");
+      time != nullptr && time->is_arrival)
     at.fail("a reloaded row starts when it is seen, so leave `arrival()` out");
   // The file is read whole, in any order, and the CTI follows the clock.
-  for (const char* option : {"advance", "delay", "idle"}) declared_.settings.remove(option);
+  for (const char* option : {"advance", "delay", "idle"}) declaration().settings.remove(option);
   source_context_.is_served = false;
   source_context_.has_copy_column = true;
   first_ = read(source_context_.notify);
   rows_hash_ = hash_of(first_.rows);
-  if (!declared_.columns) source_context_.inferred_from = first_.description.inferred_from;
-  declared_.columns = first_.schema;
+  if (!declaration().columns) source_context_.inferred_from = first_.description.inferred_from;
+  declaration().columns = first_.schema;
 }
 
 ReloadedFile::Version ReloadedFile::read(const Notify& notify) const {
   SourceContext context = source_context_;
   context.notify = notify;
-  FileSource source(declared_, context);
-  source.open();
+  FileSource source(declared(), context);
+  source.begin_survey();
   source.survey();
   check_layout(source);
   Query query;
   const sql::Relation relation = source.add_to(query).relation;
   if (relation.has_any_column)
-    declared_.name.at.fail("the file is empty, so list its columns in CREATE INPUT");
+    declared().name.at.fail("the file is empty, so list its columns in CREATE INPUT");
   if (relation.stream.time_kind() == TimeKind::ticks) {
-    declared_.name.at.fail(
+    declared().name.at.fail(
         "`reload` follows the clock, and this file's times are plain ticks; give it a `unit`");
   }
-  Version version{source.files(),        source.header(),   relation.stream.schema(),
-                  relation.time_columns, source.describe(), {}};
+  Version version{{source.files().begin(), source.files().end()},
+                  source.header(),
+                  relation.stream.schema(),
+                  relation.time_columns,
+                  source.describe(),
+                  {}};
   version.schema.pop_back();
   version.description.source = record::InputDescription::Source::reloaded_file;
   version.description.times.kind = TimeKind::calendar;
@@ -105,7 +111,9 @@ ReloadedFile::Version ReloadedFile::read(const Notify& notify) const {
     notify("skipped: " + reject.message());
     if (version.skipped++ == 0) version.first_skipped = reject.message();
   };
-  feed_to_the_end(query.plan(), std::array{&source},
+  const Plan plan = query.plan();
+  source.set_use(plan.inputs()[0]);
+  feed_to_the_end(plan, std::array<PulledSource*, 1>{&source},
                   {.runtime = {.on_reject = on_reject}, .notify = notify, .before_waiting = [] {}});
   return version;
 }
@@ -120,22 +128,30 @@ void ReloadedFile::check_layout(const FileSource& source) const {
                          std::ranges::any_of(first_.time_columns, is_field);
     if (matters && std::ranges::none_of(header, is_field)) {
       throw RunError(
-          fmt::format("{}: {}", printable(declared_.place->text),
+          fmt::format("{}: {}", printable(declared().place->text),
                       header.empty() ? "it is empty" : "it has lost column " + quote(field)));
     }
   }
 }
 
-sql::BoundInput ReloadedFile::add_to(Query& query) const {
-  const InputOptions options = options_when_reloaded(declared_.place->text);
-  return {declared_.name, {query.input(name(), first_.schema, options), first_.time_columns}};
+sql::BoundInput ReloadedFile::add_to(Query& query) {
+  const InputOptions options = options_when_reloaded(declared().place->text);
+  return {declared().name, {query.input(name(), first_.schema, options), first_.time_columns}};
 }
 
-void ReloadedFile::start(const Context& context, TakenRows taken, Time began) {
-  context_ = &context;
-  due_ = context.clock.uptime() + period_;
-  schedule_.emplace(context.runtime->producer(name(), {.when_full = WhenFull::exceed}),
-                    std::exchange(first_.rows, {}), std::move(taken), began);
+void ReloadedFile::restore(const Start& start) {
+  if (start.saved != nullptr) Unpacker(start.saved->bytes)(taken_);
+}
+
+Snapshot ReloadedFile::snapshot() {
+  if (schedule_) taken_.listed = schedule_->listed();
+  return {.bytes = pack(taken_)};
+}
+
+void ReloadedFile::start() {
+  due_ = context_->clock.uptime() + period_;
+  schedule_.emplace(context_->runtime->producer(name(), {.when_full = WhenFull::exceed}),
+                    std::exchange(first_.rows, {}), taken_, context_->began);
   status_.skipped = first_.skipped;
   count_expired();
 }
@@ -161,6 +177,15 @@ void ReloadedFile::count_expired() {
                   quote(name()), count_of(more, "row")));
 }
 
+void ReloadedFile::tick() {
+  if (!is_checking_.exchange(true)) {
+    context_->disk.post([this] {
+      is_checking_ = false;
+      check();
+    });
+  }
+}
+
 void ReloadedFile::check() {
   if (context_->clock.uptime() < due_) return;
   due_ = context_->clock.uptime() + period_;
@@ -180,11 +205,11 @@ void ReloadedFile::check() {
 }
 
 void ReloadedFile::reload() {
-  const Stamp before = stamp_of(*declared_.place);
+  const Stamp before = stamp_of(*declared().place);
   if (before.text == stamp_) return;
   Version version = read([](const std::string& /*said_at_first*/) {});
   // It is being written, so what was read may be half of it.
-  if (stamp_of(*declared_.place).text != before.text) return;
+  if (stamp_of(*declared().place).text != before.text) return;
   stamp_ = before.is_fresh ? "" : before.text;
   count_skipped(version);
   const std::size_t hash = hash_of(version.rows);
@@ -197,7 +222,7 @@ void ReloadedFile::reload() {
   news_ = std::move(version.rows);
 }
 
-void ReloadedFile::advance(Time now) {
+void ReloadedFile::see_clock(Time now) {
   if (schedule_->is_full()) return;
   std::unique_lock lock(mutex_);
   std::optional<Listing> news = std::exchange(news_, std::nullopt);
@@ -206,9 +231,28 @@ void ReloadedFile::advance(Time now) {
   if (news) count_expired();
 }
 
-ReloadStatus ReloadedFile::status() const {
+void ReloadedFile::report(Report& report) {
   const std::scoped_lock lock(mutex_);
-  return status_;
+  report.count("/file/reloads", status_.reloads,
+               {"input_reloads_total", "Times the file was read again."});
+  report.count("/file/failures", status_.failures,
+               {"input_reload_failures_total", "Times the file could not be read again."});
+  report.count("/file/expired", status_.expired,
+               {"input_expired_rows_total", "Rows that were over when they were first seen."});
+  report.count("/file/skipped", status_.skipped,
+               {"input_skipped_rows", "Bad records in the file as it was last read."});
+  report.text("/file/problem", status_.problem);
+  if (!status_.problem.empty()) report.troubles.push_back({"file_not_read", status_.problem});
 }
 
 }  // namespace whilst::serve
+
+namespace whilst {
+
+Connector reload_connector() {
+  return {"reload",
+          [](sql::Declaration& declared) { return declared.settings.find("reload") != nullptr; },
+          make_endpoint<serve::ReloadedFile, SourceContext>};
+}
+
+}  // namespace whilst

@@ -21,7 +21,11 @@ void refuse_other_protocols(std::string_view start) {
 }  // namespace
 
 void LineConnection::on_open() {
-  if (needs_token()) {
+  if (admission_ == Admission::closed) {
+    cut(Cut::token, kNotAllowed);
+    return;
+  }
+  if (admission_ == Admission::with_token) {
     expect_within(kGreetingTime, "no token");
     return;
   }
@@ -39,7 +43,10 @@ void LineConnection::on_bytes(std::string_view bytes) {
   if (is_admitted_ && greeting_->empty()) expect_end_of_line();
   greeting_->append(bytes);
   refuse_other_protocols(*greeting_);
-  if (bytes.find('\n') != std::string_view::npos || greeting_->size() > kMostGreetingBytes)
+  // Any other start is a record's, which need not have a line's end.
+  const bool is_record = is_admitted_ && greeting_->find_first_not_of("GHPO\x16{ \t") == 0;
+  if (is_record || bytes.find('\n') != std::string_view::npos ||
+      greeting_->size() > kMostGreetingBytes)
     take_greeting();
 }
 

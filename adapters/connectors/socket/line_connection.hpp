@@ -1,5 +1,6 @@
 #pragma once
 
+#include "adapters/connectors/socket/socket_access.hpp"
 #include "adapters/live/connection.hpp"
 
 namespace whilst::serve {
@@ -8,7 +9,8 @@ namespace whilst::serve {
 /// and must not be the start of another protocol.
 class LineConnection : public Connection {
  public:
-  using Connection::Connection;
+  LineConnection(Arrival arrival, Admission admission)
+      : Connection(std::move(arrival)), admission_(admission) {}
 
  protected:
   /// Before the others, which are not called unless this is.
@@ -24,10 +26,10 @@ class LineConnection : public Connection {
   void on_bytes(std::string_view bytes) final;
   void on_end() final;
 
-  bool needs_token() const { return context().access.needs_token(listener().address()); }
   void take_greeting();
   void refuse(std::string_view reason);
 
+  Admission admission_;
   /// Until the first line has been judged.
   std::optional<std::string> greeting_ = std::string();
   bool is_admitted_ = false;

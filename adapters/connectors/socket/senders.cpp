@@ -11,8 +11,8 @@ namespace {
 
 class Sender : public LineConnection {
  public:
-  Sender(Arrival arrival, const SocketInput& input)
-      : LineConnection(std::move(arrival)), input_(input) {}
+  Sender(Arrival arrival, Admission admission, TextSource& input)
+      : LineConnection(std::move(arrival), admission), input_(input) {}
 
  private:
   void on_admitted() override {
@@ -23,8 +23,8 @@ class Sender : public LineConnection {
   }
 
   void on_text(std::string_view text) override {
-    const bool continues_line =
-        records_->is_within_line() && text.find('\n') == std::string_view::npos;
+    const bool was_within_line = records_->is_within_line();
+    const std::int64_t line = records_->line();
     records_->take(text);
     if (records_->is_turned_away()) {
       turn_away();
@@ -33,7 +33,7 @@ class Sender : public LineConnection {
     set_known(records_->records() > 0);
     if (!records_->is_within_line()) {
       expect_nothing();
-    } else if (!continues_line) {
+    } else if (!was_within_line || records_->line() != line) {
       expect_end_of_line();
     }
     records_->pace(*this);
@@ -69,65 +69,78 @@ class Sender : public LineConnection {
     }));
   }
 
-  const SocketInput& input_;
+  TextSource& input_;
   std::optional<RecordStream> records_;
 };
 
 }  // namespace
 
-std::shared_ptr<Connection> make_sender(Arrival arrival, const SocketInput& input) {
-  return std::make_shared<Sender>(std::move(arrival), input);
+std::shared_ptr<Connection> make_sender(Arrival arrival, Admission admission, TextSource& input) {
+  return std::make_shared<Sender>(std::move(arrival), admission, input);
 }
 
-DatagramInput::DatagramInput(const Context& context, const SocketInput& input,
-                             const net::Address& address)
-    : context_(context),
-      input_(input),
-      socket_(context.network, address),
-      counts_{socket_.address().text()} {
+DatagramInput::DatagramInput(const Context& context, TextSource& input, const net::Address& address,
+                             const SocketAccess& access)
+    : context_(context), input_(input), access_(access), socket_(context.network, address) {
   socket_.await([this] { receive(); });
 }
 
+void DatagramInput::report(Report& report) const {
+  report.text("/socket/address", address().text());
+  report.count("/socket/datagrams", received_, {"input_datagrams_total", "Datagrams received."});
+  report.count("/socket/dropped", dropped_,
+               {"input_datagrams_dropped_total", "Datagrams that came too fast to be received."});
+  report.count("/socket/refused", refused_,
+               {"input_datagrams_refused_total", "Datagrams from senders that may not send."});
+  report.troubles.push_back(
+      {"records_dropped", "datagrams came faster than they were taken in", dropped_});
+}
+
 void DatagramInput::tick() {
-  const std::uint64_t before = std::exchange(counts_.dropped, socket_.dropped());
-  if (counts_.dropped == before) return;
-  complain(fmt::format("datagrams came faster than they were taken in: {} lost so far",
-                       counts_.dropped));
+  const std::uint64_t before = std::exchange(dropped_, socket_.dropped());
+  if (dropped_ == before) return;
+  complain(fmt::format("datagrams came faster than they were taken in: {} lost so far", dropped_));
 }
 
 void DatagramInput::receive() {
-  constexpr int kMostAtOnce = 256;
+  constexpr std::size_t kMostAtOnce = 256;
   constexpr std::size_t kMostBytesAtOnce = std::size_t{64} * 1024;
-  std::string lines;
-  for (int count = 0; count < kMostAtOnce && lines.size() < kMostBytesAtOnce; ++count) {
-    const std::optional<std::string_view> datagram = socket_.receive();
-    if (!datagram) break;
-    add(*datagram, lines);
-  }
-  if (!records_) records_.emplace(context_, input_, RecordStream::Options{counts_.address});
+  if (!records_) records_.emplace(context_, input_, RecordStream::Options{address().text()});
   const auto go_on = [this] { socket_.await([this] { receive(); }); };
   try {
-    records_->take(lines);
+    for (std::size_t count = 0, bytes = 0; count < kMostAtOnce && bytes < kMostBytesAtOnce;
+         ++count) {
+      const std::optional<std::string_view> datagram = socket_.receive();
+      if (!datagram) break;
+      bytes += datagram->size();
+      add(*datagram);
+    }
+    records_->flush();
     if (records_->is_turned_away()) complain("datagrams are lost, since the server is stopping");
     if (!records_->is_full() || !records_->after_all_sent(go_on)) go_on();
   } catch (const Error& error) {
     complain(error.what());
+    records_->flush();
     records_.reset();
     go_on();
   }
 }
 
-void DatagramInput::add(std::string_view datagram, std::string& lines) {
-  ++counts_.received;
+void DatagramInput::add(std::string_view datagram) {
+  ++received_;
   const std::string_view first = datagram.substr(0, datagram.find('\n'));
-  if (context_.access.needs_token(address()) && !context_.access.is_token_line(first)) {
-    ++counts_.refused;
-    complain(fmt::format("a datagram from {} does not begin with the token", socket_.sender()));
+  const Admission admission = access_.admit(context_.access, address(), socket_.sender());
+  if (admission == Admission::closed ||
+      (admission == Admission::with_token && !context_.access.is_token_line(first))) {
+    ++refused_;
+    complain(
+        admission == Admission::closed
+            ? fmt::format("a datagram from {} is refused: {}", socket_.sender(), kNotAllowed)
+            : fmt::format("a datagram from {} does not begin with the token", socket_.sender()));
     return;
   }
   if (offers_token(first)) datagram.remove_prefix(first.size());
-  lines += datagram;
-  if (!datagram.ends_with('\n')) lines += '\n';
+  records_->take_datagram(datagram);
 }
 
 void DatagramInput::complain(std::string_view problem) const {

@@ -5,8 +5,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "adapters/live/outlet.hpp"
-#include "adapters/state/state_folder.hpp"
+#include "adapters/live/streaming_sink.hpp"
+#include "engine/store/pack.hpp"
 
 namespace whilst::serve {
 namespace {
@@ -28,27 +28,32 @@ std::size_t Outbox::Contents::size() const {
   return total;
 }
 
-void Outbox::keep_in(StateFolder& folder, Contents contents) {
-  const std::scoped_lock lock(mutex_);
-  folder_ = &folder;
-  contents_ = std::move(contents);
+Snapshot Outbox::Contents::snapshot() const {
+  Snapshot saved{.bytes = pack(*this)};
+  for (const auto& [number, count] : files) saved.blobs.push_back(number);
+  return saved;
+}
+
+void Outbox::restore(const Start& start) {
+  folder_ = &start.store;
+  start.saved != nullptr ? Unpacker(start.saved->bytes)(contents_) : follow_afresh();
   oldest_bytes_ = bytes_of(contents_.oldest);
   newest_bytes_ = bytes_of(contents_.newest);
 }
 
-void Outbox::follow(const std::optional<OpenRecords>& open) {
+void Outbox::follow_afresh() {
   contents_.open.clear();
-  if (open) contents_.open.push_back(*open);
+  if (blank_) contents_.open.push_back(*blank_);
 }
 
-Outbox::Contents Outbox::contents() const {
+Snapshot Outbox::snapshot() {
   const std::scoped_lock lock(mutex_);
   Contents all = contents_;
   Posts first;
   for (const Undelivered& record : given_up_) first.push_back({record.text, record.key});
   for (const auto& [number, post] : taken_) first.push_back(post);
   all.oldest.insert(all.oldest.begin(), first.begin(), first.end());
-  return all;
+  return all.snapshot();
 }
 
 /// Equal records are separate results, so each after the first also has its number.
@@ -85,7 +90,7 @@ void Outbox::push(Post post, std::unique_lock<std::mutex>& lock) {
   if (newest_bytes_ < file_bytes) return;
   is_spilling_ = true;
   lock.unlock();
-  const std::uint64_t file = folder_->put_posts(contents_.newest);
+  const std::uint64_t file = folder_->put_blob(pack(contents_.newest));
   lock.lock();
   is_spilling_ = false;
   contents_.files.emplace_back(file, contents_.newest.size());
@@ -98,13 +103,14 @@ void Outbox::release(std::uint64_t added) {
   released_ = std::max(released_, added);
 }
 
-void Outbox::end_open_events(Time now, Time cti) {
+void Outbox::reset(Time now, const std::map<std::string, Time>& ctis) {
   std::string ends;
   for (OpenRecords& open : contents_.open) {
-    open.see_cti(cti);
+    if (ctis.contains(output_)) open.see_cti(ctis.at(output_));
     ends += open.end_all(now);
   }
   release(add(ends));
+  follow_afresh();
 }
 
 bool Outbox::has_next() const {
@@ -134,7 +140,7 @@ void Outbox::refill(std::unique_lock<std::mutex>& lock) {
   } else {
     const std::uint64_t file = contents_.files.front().first;
     lock.unlock();
-    Posts posts = folder_->read_posts(file);
+    Posts posts = Unpacker(folder_->read_blob(file)).take<Posts>();
     lock.lock();
     contents_.oldest = std::move(posts);
     contents_.files.pop_front();
@@ -194,6 +200,21 @@ void Outbox::give_up_all(const std::string& reason) {
 std::vector<Undelivered> Outbox::take_given_up() {
   const std::scoped_lock lock(mutex_);
   return std::exchange(given_up_, {});
+}
+
+std::vector<Undelivered> abandon_outbox(const std::string& output, const Snapshot& saved,
+                                        StateStore& store) {
+  const auto contents = Unpacker(saved.bytes).take<Outbox::Contents>();
+  std::vector<Undelivered> records;
+  const auto add = [&](const Outbox::Posts& posts) {
+    for (const Outbox::Post& post : posts)
+      records.push_back({output, "the output is no longer a webhook", post.body, post.key, 0, ""});
+  };
+  add(contents.oldest);
+  for (const auto& [number, count] : contents.files)
+    add(Unpacker(store.read_blob(number)).take<Outbox::Posts>());
+  add(contents.newest);
+  return records;
 }
 
 }  // namespace whilst::serve

@@ -6,16 +6,15 @@
 #include <unordered_map>
 
 #include "adapters/formats/reject_line.hpp"
+#include "adapters/job/checkpointed.hpp"
 #include "adapters/job/open_records.hpp"
 #include "adapters/net/http_client.hpp"
 
 namespace whilst::serve {
 
-class StateFolder;
-
 /// The records that a webhook has yet to take, in order. The query's thread adds to it, and the
 /// webhook's takes from it. Neither holds up any other thread while it uses the disk.
-class Outbox {
+class Outbox : public Checkpointed {
  public:
   struct Post {
     std::string body;
@@ -41,23 +40,24 @@ class Outbox {
     std::vector<OpenRecords> open;
 
     std::size_t size() const;
+    Snapshot snapshot() const;
     auto fields() { return std::tie(oldest, files, newest, seen, seen_before, open); }
   };
 
-  Outbox(std::string output, std::size_t most_bytes)
-      : output_(std::move(output)), most_bytes_(most_bytes) {}
+  /// `open` is set if the output writes edges.
+  Outbox(std::string output, std::size_t most_bytes, std::optional<OpenRecords> open)
+      : output_(std::move(output)), most_bytes_(most_bytes), blank_(std::move(open)) {}
 
   /// From now on, what is past the limit waits in the folder.
-  void keep_in(StateFolder& folder, Contents contents);
-  /// Replaces what it knows of open events.
-  void follow(const std::optional<OpenRecords>& open);
-  Contents contents() const;
+  void restore(const Start& start) override;
+  void see_note(std::string_view lines) override { add(lines); }
+  /// Adds and releases the end edges of the events that are open.
+  void reset(Time now, const std::map<std::string, Time>& ctis) override;
+  Snapshot snapshot() override;
 
   /// Whole lines. They are held until `release` is given the result.
   std::uint64_t add(std::string_view lines);
   void release(std::uint64_t added);
-  /// Adds and releases the end edges of the events that are open.
-  void end_open_events(Time now, Time cti);
 
   /// Whether `take` has a post to give. It has none while too many that were taken are left.
   bool has_next() const;
@@ -77,6 +77,7 @@ class Outbox {
   std::vector<Undelivered> take_given_up();
 
  private:
+  void follow_afresh();
   std::string key_of(std::string_view record);
   void push(Post post, std::unique_lock<std::mutex>& lock);
   void refill(std::unique_lock<std::mutex>& lock);
@@ -86,7 +87,8 @@ class Outbox {
 
   std::string output_;
   std::size_t most_bytes_;
-  StateFolder* folder_ = nullptr;
+  std::optional<OpenRecords> blank_;
+  StateStore* folder_ = nullptr;
 
   mutable std::mutex mutex_;
   Contents contents_;
@@ -101,5 +103,9 @@ class Outbox {
   std::uint64_t added_ = 0;
   std::uint64_t released_ = 0;
 };
+
+/// The posts in a snapshot that no outbox has taken.
+std::vector<Undelivered> abandon_outbox(const std::string& output, const Snapshot& saved,
+                                        StateStore& store);
 
 }  // namespace whilst::serve

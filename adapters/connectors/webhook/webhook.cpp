@@ -8,8 +8,8 @@
 #include <whilst/version.hpp>
 
 #include "adapters/live/limits.hpp"
+#include "adapters/live/listeners.hpp"
 #include "adapters/net/streams.hpp"
-#include "adapters/state/checkpoint_coordinator.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
 
@@ -20,6 +20,7 @@ constexpr std::chrono::seconds kLongestRetryAfter = std::chrono::hours(1);
 constexpr Duration kPatienceWithRefusals = std::chrono::seconds(5);
 /// The receiver says that a 500 is its own fault, and may yet mend it.
 constexpr Duration kPatienceWithErrors = std::chrono::minutes(10);
+constexpr Duration kLongestUsualWait = std::chrono::seconds(30);
 constexpr std::size_t kMostReplyBytes = 1024;
 
 /// No message shows a value, since it may be a secret.
@@ -43,8 +44,8 @@ net::HttpClient::Headers headers_in(const Setting& setting) {
   return headers;
 }
 
-net::HttpClient::Headers headers_of(const Webhook::Options& options) {
-  auto headers = options.headers ? headers_in(*options.headers) : net::HttpClient::Headers();
+net::HttpClient::Headers headers_of(const Setting* given) {
+  auto headers = given != nullptr ? headers_in(*given) : net::HttpClient::Headers();
   for (const auto& usual :
        {std::pair("User-Agent", "whilst/" WHILST_VERSION), {"Content-Type", "application/json"}}) {
     const auto is_it = [&](const auto& own) { return same_name(own.first, usual.first); };
@@ -68,42 +69,85 @@ std::string problem_in(const net::HttpAnswer& answer) {
 
 }  // namespace
 
-Webhook::Webhook(const Context& context, std::unique_ptr<Encoder> encoder, Options options)
-    : Outlet(context, std::move(encoder)),
-      options_(std::move(options)),
-      headers_(headers_of(options_)),
-      client_(options_.address, options_.authorities_file),
-      order_(options_.outbox) {
-  if (options_.address.is_encrypted() && options_.authorities_file)
-    net::check_authorities(*options_.authorities_file);
+Webhook::Webhook(sql::Declaration declared, const SinkContext& context)
+    : StreamingSink(context.format, context.format.make_encoder()),
+      declared_(std::move(declared)),
+      address_(address_at(*declared_.place)),
+      outbox_(name().text, read_queue_limit(declared_.settings, context),
+              OpenRecords::of(context.format)),
+      order_(outbox_) {
+  if (!context.format.is_jsonl()) declared_.place->at.fail("a webhook's format is 'jsonl'");
 }
 
-void Webhook::start(std::function<void(std::exception_ptr)> on_error) {
-  thread_ = std::jthread([this, on_error = std::move(on_error)](const std::stop_token& stop) {
+void Webhook::connect(Context& context) {
+  StreamingSink::connect(context);
+  headers_ = headers_of(declared_.settings.find("headers"));
+  std::optional<std::string> authorities;
+  if (const Setting* file = declared_.settings.find("ca_file"))
+    authorities = (file->value_at.folder() / file->value).string();
+  if (authorities && address_.is_encrypted()) net::check_authorities(*authorities);
+  client_.emplace(address_, authorities);
+}
+
+void Webhook::start() {
+  thread_ = std::jthread([this](const std::stop_token& stop) {
     try {
       run(stop);
     } catch (...) {
-      on_error(std::current_exception());
+      context().fail(std::current_exception());
     }
   });
 }
 
-WebhookStatus Webhook::status() const {
+void Webhook::finish() {
+  const std::size_t left = outbox_.size();
+  if (left == 0) return;
+  context().log.say(fmt::format("output {}: {} not delivered to its webhook{}", quote(name().text),
+                                count_of(left, "record"),
+                                context().has_state ? ", and kept for the next start" : ""));
+  if (!context().has_state) outbox_.give_up_all("the server stopped before the webhook took it");
+}
+
+void Webhook::report(Report& report) {
   const std::scoped_lock lock(mutex_);
-  WebhookStatus status = counts_;
-  status.queued = options_.outbox.size();
-  return status;
+  const std::size_t queued = outbox_.size();
+  report.count("/webhook/delivered", counts_.delivered,
+               {"webhook_delivered_total", "Records delivered."});
+  report.count("/webhook/failures", counts_.failures,
+               {"webhook_failures_total", "Requests that failed."});
+  report.count("/webhook/dropped", counts_.dropped,
+               {"webhook_dropped_total", "Records given up on."});
+  report.count("/webhook/queued", queued, {"webhook_queued_records", "Records that wait."});
+  report.text("/webhook/problem", counts_.problem);
+  report.troubles.push_back(
+      {"webhook_dropped",
+       count_of(counts_.dropped, "record") + " for its webhook had to be given up",
+       counts_.dropped});
+  if (const std::string why = why_held(queued); !why.empty())
+    report.troubles.push_back({"webhook_held", fmt::format("{} queued for its webhook: {}",
+                                                           count_of(queued, "record"), why)});
+}
+
+std::string Webhook::why_held(std::size_t queued) {
+  const Duration now = context().clock.uptime();
+  if (const std::uint64_t settled = counts_.delivered + counts_.dropped; settled >= owed_) {
+    owed_ = settled + queued;
+    owed_since_ = now;
+  }
+  if (queued == 0) return {};
+  if (!counts_.problem.empty() || now - owed_since_ < kLongestUsualWait) return counts_.problem;
+  return "it is over " + format_duration(kLongestUsualWait.count()) + " behind";
 }
 
 /// No result is posted before what caused it is on disk, or a crash could take it back.
 void Webhook::hand_over(Chunk text) {
-  context().coordinator.note_posts(options_.output, *text);
-  context().coordinator.then_on_network([this, added = options_.outbox.add(*text)] {
-    options_.outbox.release(added);
-    wake();
+  context().log_note(name().text, *text);
+  context().after_kept([this, added = outbox_.add(*text)] {
+    outbox_.release(added);
+    tick();
   });
   const std::scoped_lock lock(mutex_);
-  const std::uint64_t dropped = options_.outbox.trim();
+  const std::uint64_t dropped = outbox_.trim();
   if (dropped == 0) return;
   counts_.dropped += dropped;
   complain("full", fmt::format("its queue is past `queue_limit`, so the oldest records are "
@@ -111,7 +155,7 @@ void Webhook::hand_over(Chunk text) {
                                counts_.dropped));
 }
 
-void Webhook::wake() {
+void Webhook::tick() {
   const std::scoped_lock lock(mutex_);
   is_woken_ = true;
   woken_.notify_one();
@@ -142,10 +186,10 @@ bool Webhook::post_next(const std::stop_token& stop) {
   const std::optional<Outbox::Number> number = order_.next(began);
   if (!number) return false;
 
-  const Outbox::Post& post = options_.outbox.taken(*number);
+  const Outbox::Post& post = outbox_.taken(*number);
   net::HttpClient::Headers headers = headers_;
   headers.emplace_back("Idempotency-Key", post.key);
-  std::optional<net::HttpAnswer> answer = client_.post(std::move(headers), post.body, [&] {
+  std::optional<net::HttpAnswer> answer = client_->post(std::move(headers), post.body, [&] {
     return stop.stop_requested() || clock.uptime() >= began + kWebhookTime;
   });
   if (!answer && stop.stop_requested()) return false;
@@ -175,7 +219,7 @@ void Webhook::on_accepted(Outbox::Number number, Duration now) {
   backoff_ = {};
   ++counts_.delivered;
   order_.accepted(now);
-  options_.outbox.done(number);
+  outbox_.done(number);
   if (counts_.problem.empty() || order_.has_any_aside()) return;
   counts_.problem.clear();
   complain("mended", "it takes records again");
@@ -184,7 +228,7 @@ void Webhook::on_accepted(Outbox::Number number, Duration now) {
 void Webhook::on_refused(Outbox::Number number, net::HttpAnswer answer, Duration now) {
   failures_ = 0;
   backoff_ = {};
-  const std::string record = quote(options_.outbox.taken(number).body);
+  const std::string record = quote(outbox_.taken(number).body);
   if (!order_.refused(now, answer.status == 500 ? kPatienceWithErrors : kPatienceWithRefusals)) {
     complain("refused", fmt::format("{}, so this is set aside, and will be tried again: {}",
                                     counts_.problem, record));
@@ -194,7 +238,7 @@ void Webhook::on_refused(Outbox::Number number, net::HttpAnswer answer, Duration
   complain("given up",
            fmt::format("{} while it took others, so this is dropped: {}", counts_.problem, record));
   answer.text.resize(std::min(answer.text.size(), kMostReplyBytes));
-  options_.outbox.give_up(number, "the webhook refused it, and took others", std::move(answer));
+  outbox_.give_up(number, "the webhook refused it, and took others", std::move(answer));
   if (!order_.has_any_aside()) counts_.problem.clear();
 }
 
@@ -207,10 +251,22 @@ void Webhook::on_failed(Duration now) {
 }
 
 void Webhook::complain(std::string_view topic, std::string_view problem) const {
-  const std::string owner = "output " + quote(options_.output);
-  context().log.say_sparingly(
-      fmt::format("{} {}", owner, topic),
-      fmt::format("{}: webhook {}: {}", owner, options_.address.text(), problem));
+  const std::string owner = "output " + quote(name().text);
+  context().log.say_sparingly(fmt::format("{} {}", owner, topic),
+                              fmt::format("{}: webhook {}: {}", owner, address_.text(), problem));
 }
 
 }  // namespace whilst::serve
+
+namespace whilst {
+
+Connector webhook_connector() {
+  const auto claims = [](const sql::Declaration& declared) {
+    return declared.place && is_address(declared.place->text) &&
+           serve::address_at(*declared.place).is_http();
+  };
+  return {"webhook", claims, nullptr, make_endpoint<serve::Webhook, SinkContext>,
+          serve::abandon_outbox};
+}
+
+}  // namespace whilst

@@ -5,40 +5,42 @@
 
 #include "adapters/connectors/webhook/outbox.hpp"
 #include "adapters/connectors/webhook/post_order.hpp"
-#include "adapters/live/outlet.hpp"
+#include "adapters/live/streaming_sink.hpp"
 #include "adapters/net/http_client.hpp"
 #include "adapters/options/settings.hpp"
-#include "adapters/server/status.hpp"
 
 namespace whilst::serve {
 
 /// Posts each record of an output, on a thread of its own, and tries again until it is taken.
-class Webhook : public Outlet {
+class Webhook : public StreamingSink {
  public:
-  struct Options {
-    std::string output;
-    net::Address address;
-    Outbox& outbox;
-    /// As in "Authorization=PAGER_AUTH, X-Team=TEAM", where the values name environment variables.
-    std::optional<Setting> headers;
-    std::optional<std::string> authorities_file;
-  };
+  /// Throws if a variable or a file that its options name is not there.
+  Webhook(sql::Declaration declared, const SinkContext& context);
 
-  /// Throws if a variable or the file is not there.
-  Webhook(const Context& context, std::unique_ptr<Encoder> encoder, Options options);
-
-  void start(std::function<void(std::exception_ptr)> on_error);
-  /// Abandons the request that is under way, and makes no more.
-  void stop() { thread_ = {}; }
-
-  /// Has it look at its outbox and the clock.
-  void wake();
+  Checkpointed* state() override { return &outbox_; }
+  void connect(Context& context) override;
+  void start() override;
+  /// Has its thread look at the outbox and the clock.
+  void tick() override;
+  void report(Report& report) override;
   /// Tries at once, unless the receiver has asked it to wait.
-  void hurry();
-  WebhookStatus status() const;
-  bool has_unsent() const { return status().queued > 0; }
+  void hurry() override;
+  bool has_unsent() const override { return outbox_.size() > 0; }
+  /// Abandons the request that is under way.
+  void stop() override { thread_ = {}; }
+  void finish() override;
+  std::vector<Undelivered> take_undelivered() override { return outbox_.take_given_up(); }
 
  private:
+  struct Counts {
+    std::uint64_t delivered = 0;
+    std::uint64_t failures = 0;
+    std::uint64_t dropped = 0;
+    /// Why the latest try failed, or nothing.
+    std::string problem;
+  };
+
+  std::string why_held(std::size_t queued);
   void hand_over(Chunk text) override;
   void complain(std::string_view topic, std::string_view problem) const;
 
@@ -49,15 +51,20 @@ class Webhook : public Outlet {
   void on_refused(Outbox::Number number, net::HttpAnswer answer, Duration now);
   void on_failed(Duration now);
 
-  Options options_;
+  sql::Declaration declared_;
+  net::Address address_;
+  Outbox outbox_;
   net::HttpClient::Headers headers_;
-  net::HttpClient client_;
+  std::optional<net::HttpClient> client_;
+  /// For the network's thread: how many records it had been given by some moment.
+  std::uint64_t owed_ = 0;
+  Duration owed_since_{};
 
-  mutable std::mutex mutex_;  // For these five.
+  mutable std::mutex mutex_;  // For these four.
   std::condition_variable_any woken_;
   bool is_woken_ = false;
   bool is_hurried_ = false;
-  WebhookStatus counts_;
+  Counts counts_;
 
   PostOrder order_;
   /// Since the last post that was taken or refused.

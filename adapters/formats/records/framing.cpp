@@ -7,6 +7,7 @@ namespace whilst {
 
 std::optional<Frame> Framer::next(std::string_view text, bool is_last) {
   if (text.empty()) return std::nullopt;
+  if (framing_ == Framing::whole) return Frame{text, text.size()};
   if (framing_ == Framing::lines) return next_line(text, is_last);
 
   std::uint32_t length = 0;
@@ -15,7 +16,7 @@ std::optional<Frame> Framer::next(std::string_view text, bool is_last) {
   const bool has_digits = error == std::errc();
   if (has_digits && rest.size() < 2 && !is_last && !rest.ends_with('\n')) return std::nullopt;
   // A line of a file may begin with a number too, but never goes on with a priority.
-  if (has_digits && rest.starts_with(framing_ == Framing::counted ? " " : " <")) {
+  if (has_digits && rest.starts_with(" <")) {
     const std::string_view message = rest.substr(1, length);
     if (message.size() < length && !is_last) return std::nullopt;
     return Frame{message, text.size() - rest.size() + 1 + message.size()};

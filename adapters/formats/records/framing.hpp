@@ -11,10 +11,11 @@ enum class Framing : std::uint8_t {
   /// The format finds the ends itself, and a record may hold any bytes.
   own,
   lines,
-  /// Each is its length in digits, a space, and so many bytes.
-  counted,
-  /// Counted, or else ended by a line feed or a NUL, as RFC 6587 has it for syslog.
+  /// As RFC 6587 has it for syslog: a length in digits, a space and so many bytes; or else ended by
+  /// a line feed or a NUL.
   messages,
+  /// Each piece that arrives is one, as a datagram is.
+  whole,
 };
 
 struct Frame {

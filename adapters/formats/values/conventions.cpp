@@ -5,8 +5,8 @@
 #include <set>
 #include <whilst/clock.hpp>
 
+#include "adapters/formats/records/wire_fields.hpp"
 #include "adapters/formats/values/spellings.hpp"
-#include "adapters/formats/wire.hpp"
 #include "engine/store/pack.hpp"
 #include "engine/text/wording.hpp"
 

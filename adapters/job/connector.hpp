@@ -1,0 +1,196 @@
+// What the job knows of the places that records come from and results go to.
+#pragma once
+
+#include <whilst/query.hpp>
+
+#include "adapters/formats/output_format.hpp"
+#include "adapters/formats/reject_line.hpp"
+#include "adapters/job/checkpointed.hpp"
+#include "adapters/job/description.hpp"
+#include "adapters/job/report.hpp"
+
+namespace whilst {
+
+namespace serve {
+struct Context;
+}
+
+/// What a source and a sink have in common. Only a server makes these calls, in this order.
+class Endpoint {
+ public:
+  Endpoint() = default;
+  Endpoint(const Endpoint&) = delete;
+  Endpoint& operator=(const Endpoint&) = delete;
+  virtual ~Endpoint() = default;
+
+  /// Its part of a state folder, if it has one.
+  virtual Checkpointed* state() { return nullptr; }
+  /// Before recovery: takes its address, or throws. The context outlives its last call.
+  virtual void connect(serve::Context& /*context*/) {}
+  /// Once the context has a runtime, and just before its threads start.
+  virtual void start() {}
+
+  /// On the query's thread, whenever that reads the clock.
+  virtual void see_clock(Time /*now*/) {}
+  // The rest is on the network's thread.
+  virtual void tick() {}
+  virtual void report(Report& /*report*/) {}
+  /// A shutdown begins. It waits a little for what is unread, and then for what is unsent.
+  virtual void hurry() {}
+  virtual bool has_unread() const { return false; }
+  virtual bool has_unsent() const { return false; }
+  /// Once the server's threads have stopped: stops its own. It may be called twice.
+  virtual void stop() {}
+  /// After that, at a shutdown: settles what is left.
+  virtual void finish() {}
+};
+
+/// What a source needs of the job that it is made for.
+struct SourceContext {
+  const Extensions* extensions;
+  Notify notify;
+  /// Whether the script reads the column "$file".
+  bool names_files;
+  std::function<void(std::uint64_t bytes)> on_read{};
+  /// Then late and bad records are by default left out, and the first record is not waited for.
+  bool is_served = false;
+  /// How much of a file's text may be held at once.
+  std::size_t most_held = SIZE_MAX;
+  /// Whether there is one more column, the last, with a copy of each record.
+  bool has_copy_column = false;
+  /// What has been put before a relative place, and so is no part of "$file".
+  std::string added_folder{};
+  /// If the declared columns were inferred from an earlier version of the file: from how many
+  /// records.
+  std::optional<std::size_t> inferred_from{};
+};
+
+/// Where one input's records come from. It sends them through the runtime's producers: one for each
+/// split, such as a connection or a partition, that has its own progress.
+class Source : public Endpoint {
+ public:
+  explicit Source(sql::Declaration declared) : declared_(std::move(declared)) {}
+
+  const sql::Declaration& declared() const { return declared_; }
+  const std::string& name() const { return declared_.name.text; }
+  /// No output may write to such a file.
+  virtual bool reads(const std::string& /*file*/) const { return false; }
+
+  /// Settles its columns and times.
+  virtual sql::BoundInput add_to(Query& query) = 0;
+  /// The script could not be bound. It may tell of a cause that lies in its data.
+  virtual void remark_on(const QueryError& /*error*/) const {}
+  /// Once the query is planned: which columns that reads. It may refuse.
+  virtual void set_use(const InputUse& use) { use_ = use; }
+  const InputUse& use() const { return use_; }
+  /// For a recording.
+  virtual record::InputDescription describe() const { return {}; }
+
+ protected:
+  sql::Declaration& declaration() { return declared_; }
+
+ private:
+  sql::Declaration declared_;
+  InputUse use_;
+};
+
+/// A source that is read a step at a time: by `run` in turn with the others, and by a server on a
+/// thread of its own.
+class PulledSource : public Source {
+ public:
+  enum class Outcome : std::uint8_t { sent, blocked, ended };
+
+  struct Sending {
+    std::size_t batch_size;
+    /// Whether rejects need their original text.
+    bool keep_text = false;
+    bool is_recorded = false;
+    /// Whether a later run goes on from where this one stops.
+    bool has_state = false;
+    /// Whether it may decode on other threads. Its calls stay on this one.
+    bool may_read_ahead = false;
+  };
+
+  using Source::Source;
+
+  virtual void open(BatchProducer producer, const Sending& sending) = 0;
+  virtual BatchProducer& producer() = 0;
+  /// Sends a batch, or the events up to a CTI or a bad record. It does not wait.
+  virtual Outcome send_more() = 0;
+  /// The same, but it waits so long if it is blocked. False once it has ended.
+  bool send_more_or_wait(std::chrono::milliseconds longest);
+
+  /// Whether it may have to be waited for, as a pipe may.
+  virtual bool may_block() const = 0;
+  /// What becomes readable when it is no longer blocked. With -1 it is tried now and then.
+  virtual int descriptor() const { return -1; }
+  /// Whether its CTI moves only when its records say so.
+  virtual bool is_manual() const = 0;
+};
+
+/// Where one output's results go. By default, nowhere.
+class Sink : public Endpoint {
+ public:
+  Sink(sql::Name name, Stream<> stream, OutputOptions options)
+      : name_(std::move(name)), stream_(std::move(stream)), options_(options) {}
+  explicit Sink(const OutputFormat& format)
+      : Sink(format.name(), format.stream(), format.options()) {}
+
+  const sql::Name& name() const { return name_; }
+  const Stream<>& stream() const { return stream_; }
+  const OutputOptions& options() const { return options_; }
+  /// Whether it asks the runtime for the results that are open.
+  virtual bool needs_open_events() const { return false; }
+
+  /// It is asked for once, and called on the query's thread, as the next two are.
+  virtual Subscriber subscriber() { return {}; }
+  /// Sends on what it has collected.
+  virtual void flush() {}
+  /// The results that it has given up on, for the rejects.
+  virtual std::vector<Undelivered> take_undelivered() { return {}; }
+
+ private:
+  sql::Name name_;
+  Stream<> stream_;
+  OutputOptions options_;
+};
+
+/// What a sink needs of the job that it is made for.
+struct SinkContext {
+  /// It outlives the sink.
+  OutputFormat& format;
+  /// How much may wait in memory for one reader.
+  std::size_t most_queued_bytes;
+};
+
+/// One kind of place. connector_list.hpp lists them all.
+struct Connector {
+  /// Its state is stored under this name.
+  std::string_view name;
+  /// Which inputs and outputs are its own.
+  std::function<bool(sql::Declaration&)> claims;
+  /// Either may be missing. Each reads and checks its own options.
+  std::function<std::shared_ptr<Source>(sql::Declaration, const SourceContext&)> make_source{};
+  std::function<std::shared_ptr<Sink>(sql::Declaration, const SinkContext&)> make_sink{};
+  /// The results that an output had yet to deliver, which is no longer this connector's.
+  std::function<std::vector<Undelivered>(const std::string& output, const Snapshot&, StateStore&)>
+      abandon{};
+};
+
+/// For `make_source` and `make_sink`.
+template <class Kind, class Context>
+std::shared_ptr<Kind> make_endpoint(sql::Declaration declared, const Context& context) {
+  return std::make_shared<Kind>(std::move(declared), context);
+}
+
+/// The first that has that `maker` and claims the input or output, or null.
+template <class Maker>
+const Connector* find_connector(std::span<const Connector> connectors, Maker Connector::* maker,
+                                sql::Declaration declared) {
+  const auto found = std::ranges::find_if(connectors, [&](const Connector& connector) {
+    return connector.*maker && connector.claims(declared);
+  });
+  return found == connectors.end() ? nullptr : &*found;
+}
+
+}  // namespace whilst

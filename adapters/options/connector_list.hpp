@@ -1,0 +1,15 @@
+// The connectors, but for plain files and pipes, which take what none of these claims.
+#pragma once
+
+// Each entry names the function, in the connector's own folder, that describes it; and then its
+// options for an input and for an output. Where another place stands in for its own, as in a
+// replay, those are ignored. Only the program has the second list.
+// clang-format off
+#define WHILST_CONNECTORS(X) \
+  X(follow_connector, "follow", "")
+
+#define WHILST_SERVER_CONNECTORS(X)                        \
+  X(webhook_connector, "", "queue_limit headers ca_file") \
+  X(socket_connector, "allow", "queue_limit")             \
+  X(reload_connector, "reload", "")
+// clang-format on

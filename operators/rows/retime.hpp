@@ -1,0 +1,15 @@
+#pragma once
+
+#include "operators/common/start_range.hpp"
+
+namespace whilst {
+
+/// `[s, s + length)` for each event. `kind` is the length's. `starts.function` tells apart
+/// those that differ in their ranges.
+NodePtr make_lasting(const NodePtr& input, Time length, TimeKind kind, const StartRange& starts);
+
+NodePtr make_forever(const NodePtr& input);
+/// Each event becomes a row that is live at all times.
+NodePtr make_table_of(const NodePtr& input);
+
+}  // namespace whilst
