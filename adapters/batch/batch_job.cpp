@@ -22,6 +22,10 @@ BatchJob::BatchJob(SourceText script, const Bindings& bindings, BatchSetup setup
                     : nullptr),
       threads_(setup.threads.value_or(is_live() ? 1 : usable_cores())),
       query_threads_(query_threads(setup.threads.has_value())) {
+  if (has_threads_for_text()) {
+    pool_ = std::make_unique<Executor>(threads_ - 1, 1);
+    pool_->start();
+  }
   const auto declare = [this](std::vector<sql::Declaration>& inputs) {
     if (playback_) playback_->declare_inputs(inputs, program());
   };
@@ -52,7 +56,7 @@ std::shared_ptr<Source> BatchJob::make_source(const sql::Declaration& input) {
 
 void BatchJob::infer_schemas() {
   begin_reading(true);
-  survey_all(job_.sources_of_kind<FileSource>(), has_threads_for_text() ? threads_ : 1);
+  infer_all(job_.sources_of_kind<FileSource>(), pool_.get());
   outputs_.emplace(FileOutputs::Options{
       is_endless_ ? OutputFile::Mode::append : OutputFile::Mode::replace,
       is_live() ? Shape::edge : Shape::interval, &job_.extensions(), observer_.before_results});
@@ -105,11 +109,11 @@ void BatchJob::note_read(std::uint64_t bytes) {
   if (observer_.on_progress) observer_.on_progress(progress_);
 }
 
-void BatchJob::begin_reading(bool is_survey) {
+void BatchJob::begin_reading(bool is_inferring) {
   bytes_read_ = 0;
-  progress_ = {is_survey, 0, playback_ && !is_survey ? playback_->bytes() : 0};
+  progress_ = {is_inferring, 0, playback_ && !is_inferring ? playback_->bytes() : 0};
   for (const FileSource* source : job_.sources_of_kind<FileSource>()) {
-    if (is_survey ? source->declared().columns.has_value() : !source->use().used) continue;
+    if (is_inferring ? source->declared().columns.has_value() : !source->use().used) continue;
     for (const std::string& file : source->files()) {
       std::error_code unknown;
       const std::uintmax_t size = std::filesystem::file_size(file, unknown);
@@ -147,7 +151,7 @@ Stats BatchJob::run(const BatchOptions& options) {
   check_inputs();
   warn();
   outputs_->open(options.rejects, options.on_temporary);
-  if (has_threads_for_text()) outputs_->write_behind();
+  if (pool_) outputs_->write_behind(*pool_);
   OutputFile* page =
       options.timeline ? &outputs_->open_another(*options.timeline, options.on_temporary) : nullptr;
   Trace drawn;
@@ -200,7 +204,7 @@ Stats BatchJob::feed(const BatchOptions& options, Trace* trace) {
   const auto flush = [this] { outputs_->flush(); };
   if (!playback_)
     return feed_to_the_end(plan(), job_.sources_of_kind<PulledSource>(),
-                           {runtime, keeps_text, observer_.notify, flush, has_threads_for_text()});
+                           {runtime, keeps_text, observer_.notify, flush, pool_.get()});
   return playback_->run(
       plan(), job_.sources_of_kind<FileSource>(),
       {runtime, keeps_text, options.speed, flush, std::bind_front(&BatchJob::note_read, this)});

@@ -55,7 +55,7 @@ struct BatchOptions {
 /// QueryError, and trouble with the data or the files throws RunError.
 class BatchJob {
  public:
-  /// Surveys the inputs and plans the query. Nothing is written yet.
+  /// Infers the inputs' columns and plans the query. Nothing is written yet.
   BatchJob(SourceText script, const Bindings& bindings, BatchSetup setup);
   BatchJob(const BatchJob&) = delete;
   BatchJob& operator=(const BatchJob&) = delete;
@@ -80,7 +80,7 @@ class BatchJob {
   bool has_threads_for_text() const;
   std::size_t query_threads(bool are_stated) const;
   std::size_t batch_size(const BatchOptions& options) const;
-  void begin_reading(bool is_survey);
+  void begin_reading(bool is_inferring);
   void note_read(std::uint64_t bytes);
   void check_inputs() const;
   void warn() const;
@@ -96,6 +96,8 @@ class BatchJob {
   bool writes_results_;
   /// Whether an input never ends, so that files must be written as results come.
   bool is_endless_ = false;
+  /// For decoding and encoding. It outlives all that gives it work.
+  std::unique_ptr<Executor> pool_;
   Job job_;
   std::unique_ptr<record::Playback> playback_;
   std::size_t threads_;

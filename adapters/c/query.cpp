@@ -17,8 +17,8 @@ struct whilst_query {
     description = {inputs.size(),
                    outputs.size(),
                    script.plan().time_kind() == TimeKind::ticks,
-                   script.division().obstacle.empty(),
-                   keep(script.division().describe(script.plan().internals())),
+                   script.grouping().obstacle.empty(),
+                   keep(script.grouping().describe(script.plan().internals())),
                    keep(script.plan().explain()),
                    keep(notices)};
   }

@@ -65,20 +65,20 @@ void route(const Script& script, std::size_t groups, std::size_t input, Entry::B
   const auto add = [&](std::size_t group, Entry::Body part) {
     parcels.push_back({group, Entry{.body = std::move(part), .input = input}});
   };
-  const Division::Input& division = script.division().inputs[input];
+  const KeyGrouping::Input& grouping = script.grouping().inputs[input];
   const auto* events = std::get_if<EventBatch>(&body);
   const auto* bad = std::get_if<Entry::BadRecord>(&body);
   if (groups == 1 || (bad != nullptr && bad->remainder.size() == 0)) {
     add(0, std::move(body));
-  } else if (bad != nullptr && !division.is_copied) {
+  } else if (bad != nullptr && !grouping.is_copied) {
     const EventBatch event = with_nulls_for_bad_values(bad->remainder, script.use_of(input));
-    add(key_groups_of(division, event, groups)[0], std::move(body));
-  } else if (events == nullptr || division.is_copied) {
+    add(key_groups_of(grouping, event, groups)[0], std::move(body));
+  } else if (events == nullptr || grouping.is_copied) {
     for (std::size_t group = 0; group < groups; ++group) add(group, body);
   } else {
     std::vector<Buffer<RowIndex>> rows(groups);
     RowIndex row = 0;
-    for (const RowIndex group : key_groups_of(division, *events, groups))
+    for (const RowIndex group : key_groups_of(grouping, *events, groups))
       rows[group].push_back(row++);
     for (std::size_t group = 0; group < groups; ++group) {
       if (!rows[group].empty()) add(group, gather(*events, rows[group]));

@@ -49,7 +49,7 @@ Run::Run(ScriptSource source, std::optional<Share> share)
 
 Subscriber Run::subscriber_for(std::size_t output) {
   return {[this, output](const EventBatch& events) {
-            if (current_ == 0 || !script_.division().copied_outputs[output])
+            if (current_ == 0 || !script_.grouping().copied_outputs[output])
               results_.emplace_back(Events{output, events});
           },
           [this, output](Time cti) { group_at(current_).ctis[output] = cti; }};
@@ -153,7 +153,7 @@ void Run::note_reject(Reject reject) {
     return;
   }
   const std::size_t input = script_.plan().internals().input_index(reject.input);
-  if (current_ != 0 && script_.division().inputs[input].is_copied) return;
+  if (current_ != 0 && script_.grouping().inputs[input].is_copied) return;
   const auto* entry = pending_.empty() ? nullptr : std::get_if<Entry>(&pending_.front().content);
   if (const auto* events = entry != nullptr ? entry->as<EventBatch>() : nullptr) {
     for (RowIndex row = 0; row < events->lines.size() && reject.text.empty(); ++row) {
@@ -177,10 +177,10 @@ void Run::note_ctis() {
   }
 }
 
-std::string Run::division() const {
+std::string Run::grouping() const {
   if (share_.groups == 1) return "the only one";
   return fmt::format("one of {}, with {}", share_.groups,
-                     script_.division().describe(script_.plan().internals()));
+                     script_.grouping().describe(script_.plan().internals()));
 }
 
 std::string Run::save(std::size_t group) {
@@ -189,7 +189,7 @@ std::string Run::save(std::size_t group) {
   if (!is_drained_ || own.run->graph().has_work())
     throw QueryError("take every result before saving a key group");
   std::string bytes = heading_of(kGroupFormat);
-  append_frame(pack(group, division(), own.ctis), bytes);
+  append_frame(pack(group, grouping(), own.ctis), bytes);
   append_frame(own.run->checkpoint().to_bytes(), bytes);
   return bytes;
 }
@@ -203,9 +203,9 @@ void Run::restore(std::size_t group, std::string_view bytes) {
   const auto saved_division = head.take<std::string>();
   const Checkpoint checkpoint = Checkpoint::from_bytes(frames.next());
   const Plan plan = detail::plan_as_saved(script_.plan(), checkpoint.internals());
-  if (saved_group != group || saved_division != division()) {
+  if (saved_group != group || saved_division != grouping()) {
     throw QueryError(fmt::format("the state is of key group {}, {}; this is {}, {}", saved_group,
-                                 saved_division, group, division()));
+                                 saved_division, group, grouping()));
   }
   own.run = start(plan, checkpoint);
   own.plan = plan;

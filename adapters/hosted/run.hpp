@@ -50,7 +50,7 @@ class Run {
   Subscriber subscriber_for(std::size_t output);
   std::unique_ptr<QueryRun> start(const Plan& plan, std::optional<Checkpoint> checkpoint);
   Group& group_at(std::size_t group);
-  std::string division() const;
+  std::string grouping() const;
   void check(const Parcel& parcel);
   void queue(Parcel parcel);
   bool step();

@@ -94,7 +94,7 @@ Script::Script(ScriptSource source, Options options)
     if (std::ranges::none_of(job_.inputs(), is_it)) fed.at.fail("no input " + quote(fed.text));
   }
   job_.make_plan({});
-  division_ = detail::divide(plan());
+  grouping_ = detail::find_key_grouping(plan());
   give_notices();
 }
 
@@ -119,7 +119,7 @@ bool Script::has_files(const sql::Declaration& declared) const {
          std::ranges::none_of(flags_.fed, is_it);
 }
 
-std::pair<std::unique_ptr<FileSource>, Surveyed> Script::survey(
+std::pair<std::unique_ptr<FileSource>, InferredInput> Script::infer(
     const sql::Declaration& declared) const {
   if (is_pipe_place(declared.place->text))
     declared.place->at.fail("a pipe cannot be read again after a failure; give a file");
@@ -132,26 +132,26 @@ std::pair<std::unique_ptr<FileSource>, Surveyed> Script::survey(
                     .added_folder = is_relative(declared)
                                         ? (std::filesystem::path(source_.folder) / "").string()
                                         : ""});
-  survey_all(std::vector{files.get()});
+  infer_all(std::vector{files.get()});
   Query scratch;
   const sql::Relation relation = files->add_to(scratch).relation;
   const InputOptions& options = files->options();
-  Surveyed found{{},
-                 options.time,
-                 options.points,
-                 *options.on_error,
-                 options.source,
-                 relation.time_columns,
-                 relation.has_any_column};
+  InferredInput found{{},
+                      options.time,
+                      options.points,
+                      *options.on_error,
+                      options.source,
+                      relation.time_columns,
+                      relation.has_any_column};
   for (const Field& field : files->schema()) found.columns.emplace_back(field.name, field.type);
   return {std::move(files), std::move(found)};
 }
 
 /// Its reader applies the other options, and sends only what they admit.
 std::shared_ptr<Source> Script::add_files(sql::Declaration declared) {
-  const auto [known, is_new] = source_.surveys.try_emplace(declared.name.text);
-  Surveyed& found = known->second;
-  if (is_new) std::tie(surveyed_[inputs_.size()], found) = survey(declared);
+  const auto [known, is_new] = source_.inferences.try_emplace(declared.name.text);
+  InferredInput& found = known->second;
+  if (is_new) std::tie(inferred_[inputs_.size()], found) = infer(declared);
   InputShape shape = found.points ? InputShape::point : InputShape::interval;
   if (found.time == TimeKind::timeless) shape = InputShape::table;
   inputs_.push_back({declared, &found, shape});
@@ -208,7 +208,7 @@ Job::Sinks Script::add_output(sql::BoundOutput output) {
 }
 
 void Script::give_notices() {
-  for (const auto& [input, files] : std::exchange(surveyed_, {})) {
+  for (const auto& [input, files] : std::exchange(inferred_, {})) {
     // Starting a source makes it tell of the columns that the query misses.
     files->set_use(use_of(input));
     if (use_of(input).used) files->send_to(DecoderTarget(), {1});
@@ -219,8 +219,8 @@ void Script::give_notices() {
 void Script::check_key_groups(std::size_t groups) const {
   if (groups == 0 || groups > kMostKeyGroups)
     throw QueryError(fmt::format("there can be from 1 to {} key groups", kMostKeyGroups));
-  if (groups > 1 && !division_.obstacle.empty())
-    throw QueryError("the query can have only one key group, since " + division_.obstacle);
+  if (groups > 1 && !grouping_.obstacle.empty())
+    throw QueryError("the query can have only one key group, since " + grouping_.obstacle);
 }
 
 const InputUse& Script::use_of(std::size_t input) const {
@@ -230,8 +230,8 @@ const InputUse& Script::use_of(std::size_t input) const {
 }
 
 std::unique_ptr<FileSource> Script::open_files(std::size_t input) const {
-  auto [files, found] = survey(inputs_[input].declared);
-  const Surveyed& expected = *inputs_[input].files;
+  auto [files, found] = infer(inputs_[input].declared);
+  const InferredInput& expected = *inputs_[input].files;
   if (found.columns == expected.columns && found.time == expected.time) return std::move(files);
   throw RunError(
       fmt::format("{} has other columns than when the query was compiled", printable(found.place)));

@@ -7,14 +7,14 @@
 #include "adapters/formats/output_format.hpp"
 #include "adapters/job/bindings.hpp"
 #include "adapters/job/job.hpp"
-#include "engine/plan/division.hpp"
+#include "engine/plan/key_grouping.hpp"
 
 // A script that another system hosts, through the C API: it moves the events, and keeps the state.
 
 namespace whilst::hosted {
 
-/// What the survey of an input's files found.
-struct Surveyed {
+/// What was inferred of an input's files.
+struct InferredInput {
   std::vector<std::pair<std::string, Type>> columns;
   TimeKind time = TimeKind::any;
   bool points = false;
@@ -36,9 +36,9 @@ struct ScriptSource {
   /// What the paths in the name and the flags are relative to.
   std::string folder;
   /// By the input's name. Compiling fills it.
-  std::map<std::string, Surveyed> surveys{};
+  std::map<std::string, InferredInput> inferences{};
 
-  auto fields() { return std::tie(name, text, flags, folder, surveys); }
+  auto fields() { return std::tie(name, text, flags, folder, inferences); }
   std::string to_bytes() const;
   static ScriptSource from_bytes(std::string_view bytes);
 };
@@ -57,7 +57,7 @@ class Script {
   struct Input {
     sql::Declaration declared;
     /// Null if the host feeds it.
-    const Surveyed* files;
+    const InferredInput* files;
     InputShape shape = InputShape::interval;
   };
 
@@ -68,7 +68,7 @@ class Script {
 
   const ScriptSource& source() const { return source_; }
   const Plan& plan() const { return job_.plan(); }
-  const Division& division() const { return division_; }
+  const KeyGrouping& grouping() const { return grouping_; }
   /// Throws unless the query can have so many.
   void check_key_groups(std::size_t groups) const;
 
@@ -79,7 +79,7 @@ class Script {
   std::deque<OutputFormat>& outputs() { return outputs_; }
   const std::vector<std::string>& output_places() const { return output_places_; }
 
-  /// Surveys the input's files anew, and throws if they no longer have the same columns.
+  /// Infers the columns of the input's files anew, and throws if they have changed.
   std::unique_ptr<FileSource> open_files(std::size_t input) const;
 
  private:
@@ -93,7 +93,8 @@ class Script {
 
   bool is_relative(const sql::Declaration& declared) const;
   bool has_files(const sql::Declaration& declared) const;
-  std::pair<std::unique_ptr<FileSource>, Surveyed> survey(const sql::Declaration& declared) const;
+  std::pair<std::unique_ptr<FileSource>, InferredInput> infer(
+      const sql::Declaration& declared) const;
   std::shared_ptr<Source> add_files(sql::Declaration declared);
   std::shared_ptr<Source> add_fed(sql::Declaration declared);
   Job::Sinks add_output(sql::BoundOutput output);
@@ -104,11 +105,11 @@ class Script {
   Flags flags_;
   Job job_;
   std::vector<Input> inputs_;
-  /// Those that it has surveyed itself, until they have given their notices.
-  std::map<std::size_t, std::unique_ptr<FileSource>> surveyed_;
+  /// Those that it has inferred itself, until they have given their notices.
+  std::map<std::size_t, std::unique_ptr<FileSource>> inferred_;
   std::deque<OutputFormat> outputs_;
   std::vector<std::string> output_places_;
-  Division division_;
+  KeyGrouping grouping_;
 };
 
 }  // namespace whilst::hosted

@@ -8,6 +8,7 @@
 #include "adapters/job/checkpointed.hpp"
 #include "adapters/job/description.hpp"
 #include "adapters/job/report.hpp"
+#include "engine/threads/executor.hpp"
 
 namespace whilst {
 
@@ -107,8 +108,8 @@ class PulledSource : public Source {
     bool is_recorded = false;
     /// Whether a later run goes on from where this one stops.
     bool has_state = false;
-    /// Whether it may decode on other threads. Its calls stay on this one.
-    bool may_read_ahead = false;
+    /// Other threads that it may decode on. Its calls stay on this one.
+    Executor* pool = nullptr;
   };
 
   using Source::Source;

@@ -31,7 +31,7 @@ class Feeder {
                    {.batch_size = options_.runtime.batch_size,
                     .keep_text = options_.keep_text,
                     .is_recorded = options_.runtime.internal.journal != nullptr,
-                    .may_read_ahead = options_.decodes_ahead});
+                    .pool = options_.pool});
       open_.push_back(
           {source, source->use().needs_ctis && source->may_block() && source->is_manual()});
     }

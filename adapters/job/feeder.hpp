@@ -15,8 +15,8 @@ struct FeedOptions {
   Notify notify;
   /// Called when no input can be read without waiting.
   std::function<void()> before_waiting;
-  /// Whether other threads decode the regular files.
-  bool decodes_ahead = false;
+  /// Other threads, which may decode.
+  Executor* pool = nullptr;
 };
 
 /// Runs the plan on an Asio loop until every source has ended. They know their uses.

@@ -15,7 +15,7 @@ using Notify = std::function<void(const std::string&)>;
 
 /// How far a replay has got with its regular files, which it reads twice.
 struct ReadProgress {
-  bool is_survey;
+  bool is_inferring;
   std::uint64_t bytes;
   std::uint64_t total_bytes;
 };

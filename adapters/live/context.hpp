@@ -8,7 +8,7 @@
 #include "adapters/live/crowd.hpp"
 #include "adapters/live/log.hpp"
 #include "adapters/live/writers_first.hpp"
-#include "adapters/net/event_loop.hpp"
+#include "engine/threads/executor.hpp"
 
 namespace whilst::serve {
 
@@ -18,9 +18,9 @@ class TextSource;
 /// What the parts of a server share. Unless a part says otherwise, it belongs to the thread of
 /// `network`, and the query runs on another.
 struct Context {
-  net::EventLoop& network;
+  Executor& network;
   /// For work that may wait for files.
-  net::EventLoop& disk;
+  Executor& disk;
   const Clock& clock;
   Log& log;
   Listeners& listeners;

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "adapters/net/event_loop.hpp"
+#include "engine/threads/executor.hpp"
 
 namespace whilst::serve {
 
@@ -12,7 +12,7 @@ namespace whilst::serve {
 /// is full holds nothing back.
 class WritersFirst {
  public:
-  explicit WritersFirst(net::EventLoop& loop) : loop_(loop) {}
+  explicit WritersFirst(Executor& loop) : loop_(loop) {}
 
   /// `is_starved` is asked once in each turn of the loop, until it says no.
   void hold_while(std::function<bool()> is_starved);
@@ -23,7 +23,7 @@ class WritersFirst {
  private:
   void check();
 
-  net::EventLoop& loop_;
+  Executor& loop_;
   std::vector<std::function<bool()>> writers_;
   std::vector<std::function<void()>> readers_;
 };

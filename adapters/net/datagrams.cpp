@@ -22,7 +22,7 @@ struct DatagramSocket::State {
   std::vector<char> room = std::vector<char>(std::size_t{1} << 20U);
 };
 
-DatagramSocket::DatagramSocket(EventLoop& loop, Address address) : address_(std::move(address)) {
+DatagramSocket::DatagramSocket(Executor& loop, Address address) : address_(std::move(address)) {
   using Local = boost::asio::local::datagram_protocol;
   constexpr int kReceiveBufferBytes = 8 << 20;  // The system may grant less.
   try {

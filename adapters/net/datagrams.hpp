@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "adapters/net/address.hpp"
-#include "adapters/net/event_loop.hpp"
+#include "engine/threads/executor.hpp"
 
 namespace whilst::net {
 
@@ -13,7 +13,7 @@ namespace whilst::net {
 class DatagramSocket {
  public:
   /// Throws RunError if it cannot have the address.
-  DatagramSocket(EventLoop& loop, Address address);
+  DatagramSocket(Executor& loop, Address address);
   DatagramSocket(const DatagramSocket&) = delete;
   DatagramSocket& operator=(const DatagramSocket&) = delete;
   ~DatagramSocket();

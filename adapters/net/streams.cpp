@@ -166,7 +166,7 @@ struct Acceptor::State {
   std::uint64_t accepted = 0;
 };
 
-Acceptor::Acceptor(EventLoop& loop, Address address, std::shared_ptr<Tls> tls)
+Acceptor::Acceptor(Executor& loop, Address address, std::shared_ptr<Tls> tls)
     : address_(std::move(address)) {
   const bool is_unix = address_.scheme == Address::Scheme::unix_socket;
   try {

@@ -8,7 +8,7 @@
 #include <system_error>
 
 #include "adapters/net/address.hpp"
-#include "adapters/net/event_loop.hpp"
+#include "engine/threads/executor.hpp"
 
 // Connections over TCP, TLS and Unix sockets. Everything here belongs to its loop's thread.
 
@@ -57,7 +57,7 @@ class Acceptor {
   using Accepted = std::function<void(std::error_code, std::shared_ptr<Channel>, std::string peer)>;
 
   /// Listens, or throws RunError. A Unix socket's file is replaced if nothing listens at it.
-  Acceptor(EventLoop& loop, Address address, std::shared_ptr<Tls> tls);
+  Acceptor(Executor& loop, Address address, std::shared_ptr<Tls> tls);
   Acceptor(const Acceptor&) = delete;
   Acceptor& operator=(const Acceptor&) = delete;
   ~Acceptor();

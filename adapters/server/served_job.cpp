@@ -43,7 +43,7 @@ ServedJob::ServedJob(SourceText script, const Bindings& bindings, Options option
       files_({OutputFile::Mode::append, Shape::edge, &job_.extensions()}),
       file_marks_(files_, options_.rejects) {
   const auto infer_schemas = [this] {
-    survey_all(job_.sources_of_kind<FileSource>());
+    infer_all(job_.sources_of_kind<FileSource>());
     files_.protect(job_);
   };
   job_.bind({.make_source = std::bind_front(&ServedJob::make_source, this),

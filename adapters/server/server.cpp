@@ -187,7 +187,7 @@ void Server::start() {
   abandoned_ = abandoned;
   for (Endpoint* endpoint : job_.endpoints()) endpoint->start();
   network_.every(kTickPeriod, [this] { tick(); });
-  for (net::EventLoop* loop : {&query_loop_, &network_, &disk_})
+  for (Executor* loop : {&query_loop_, &network_, &disk_})
     loop->start(std::bind_front(&Server::fail, this));
   for (PulledSource* source : pulled) {
     pumps_.emplace_back([this, source](const std::stop_token& stop) {

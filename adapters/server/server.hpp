@@ -68,9 +68,9 @@ class Server {
   LatestRejects rejects_;
   BufferBudget buffers_;
   // The loops outlive all that has work on them.
-  net::EventLoop network_;
-  net::EventLoop query_loop_;
-  net::EventLoop disk_;
+  Executor network_;
+  Executor query_loop_;
+  Executor disk_;
   WritersFirst writers_first_{network_};
   Timestamp began_;
   Duration began_uptime_;

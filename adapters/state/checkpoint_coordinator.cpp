@@ -23,8 +23,7 @@ bool holds(const std::filesystem::path& folder, const store::LogFormat& format) 
 
 CheckpointCoordinator::CheckpointCoordinator(
     Options options, const Plan& plan,
-    const std::function<std::vector<Participant>()>& participants, net::EventLoop& network,
-    Log& log)
+    const std::function<std::vector<Participant>()>& participants, Executor& network, Log& log)
     : options_(std::move(options)), network_(network), log_(log), positions_(plan.inputs().size()) {
   if (options_.state && options_.record &&
       resolved(*options_.state) == resolved(options_.record->folder))

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "adapters/net/event_loop.hpp"
 #include "adapters/record/recorder.hpp"
 #include "adapters/state/recovery.hpp"
+#include "engine/threads/executor.hpp"
 
 namespace whilst::serve {
 
@@ -40,7 +40,7 @@ class CheckpointCoordinator : public detail::Journal {
   /// for only if there is a state folder.
   CheckpointCoordinator(Options options, const Plan& plan,
                         const std::function<std::vector<Participant>()>& participants,
-                        net::EventLoop& network, Log& log);
+                        Executor& network, Log& log);
   CheckpointCoordinator(const CheckpointCoordinator&) = delete;
   CheckpointCoordinator& operator=(const CheckpointCoordinator&) = delete;
   ~CheckpointCoordinator() override;
@@ -78,13 +78,13 @@ class CheckpointCoordinator : public detail::Journal {
   void write(const SavedServer& saved);
 
   Options options_;
-  net::EventLoop& network_;
+  Executor& network_;
   Log& log_;
   std::vector<std::string> outputs_;
   std::vector<Participant> participants_;
   /// By the inputs' numbers. Null for those that have no position.
   std::vector<Checkpointed*> positions_;
-  net::EventLoop saver_;
+  Executor saver_;
   std::optional<record::Recorder> recorder_;
   std::optional<StateFolder> state_;
   std::optional<Recovery> recovery_;

@@ -78,7 +78,7 @@ class Driver::Turn {
   TurnLink link_;
 };
 
-Driver::Driver(std::unique_ptr<Loop> loop, const Plan& plan, RuntimeOptions options)
+Driver::Driver(std::unique_ptr<HostLoop> loop, const Plan& plan, RuntimeOptions options)
     : loop_(std::move(loop)),
       options_(checked(std::move(options), plan.inputs().size())),
       plan_(plan_to_run(plan, options_, loop_ != nullptr)),

@@ -5,7 +5,7 @@
 
 #include "engine/runtime/dispatcher.hpp"
 #include "engine/runtime/feed.hpp"
-#include "engine/runtime/loop.hpp"
+#include "engine/runtime/host_loop.hpp"
 
 namespace whilst::detail {
 
@@ -14,7 +14,7 @@ namespace whilst::detail {
 class Driver : public std::enable_shared_from_this<Driver> {
  public:
   /// With no loop, the host steps it. Call `start` next.
-  Driver(std::unique_ptr<Loop> loop, const Plan& plan, RuntimeOptions options);
+  Driver(std::unique_ptr<HostLoop> loop, const Plan& plan, RuntimeOptions options);
   void start();
   /// Stops, waits for another thread's turn to end, and lets go of the loop.
   void leave();
@@ -66,7 +66,7 @@ class Driver : public std::enable_shared_from_this<Driver> {
   void set_over();
   void wait_until(const std::function<bool()>& is_done);
 
-  std::unique_ptr<Loop> loop_;
+  std::unique_ptr<HostLoop> loop_;
   RuntimeOptions options_;
   Plan plan_;
   Dispatcher::Inboxes inboxes_;

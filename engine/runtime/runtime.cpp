@@ -10,7 +10,7 @@ namespace whilst {
 namespace {
 
 using detail::Driver;
-using detail::Loop;
+using detail::HostLoop;
 
 /// Its number among the outputs.
 std::size_t find_output_with_open_events(const PlannedQuery& plan, std::string_view name) {
@@ -34,12 +34,14 @@ Runtime::Runtime(const Plan& plan, RuntimeOptions options)
 }
 
 Runtime::Runtime(boost::asio::io_context& loop, const Plan& plan, RuntimeOptions options)
-    : driver_(std::make_shared<Driver>(std::make_unique<Loop>(&loop), plan, std::move(options))) {
+    : driver_(
+          std::make_shared<Driver>(std::make_unique<HostLoop>(&loop), plan, std::move(options))) {
   driver_->start();
 }
 
 Runtime::Runtime(OwnLoop /*tag*/, const Plan& plan, RuntimeOptions options)
-    : driver_(std::make_shared<Driver>(std::make_unique<Loop>(nullptr), plan, std::move(options))) {
+    : driver_(
+          std::make_shared<Driver>(std::make_unique<HostLoop>(nullptr), plan, std::move(options))) {
   driver_->start();
 }
 

@@ -5,8 +5,8 @@
 #include <whilst/whilst.hpp>
 
 #include "adapters/formats/csv/csv.hpp"
+#include "adapters/formats/inference.hpp"
 #include "adapters/formats/json/json_parsers.hpp"
-#include "adapters/formats/survey.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
 
@@ -40,9 +40,9 @@ using MakeParser = std::function<std::unique_ptr<RecordParser>(TextBuffer&, Fiel
 /// All that was read, as text. Types are inferred on the way.
 std::string records_in(std::string_view bytes, std::size_t piece, const MakeParser& make_parser) {
   Settings settings;
-  Survey survey(TimeOptions::read(settings), nullptr, true);
+  Inference infer(TimeOptions::read(settings), nullptr, true);
   TextBuffer buffer;
-  const auto parser = make_parser(buffer, survey.fields());
+  const auto parser = make_parser(buffer, inference.fields());
   std::string all;
   try {
     for (TextRecord record; !buffer.ended();) {
@@ -51,7 +51,7 @@ std::string records_in(std::string_view bytes, std::size_t piece, const MakePars
       bytes.remove_prefix(count);
       count == 0 ? buffer.end() : buffer.commit(count);
       while (parser->next(record)) {
-        survey.see(record);
+        inference.see(record);
         all += fmt::format("\n{} {}", record.line, record.problem);
         for (const Cell& cell : record.problem.empty() ? record.cells : std::vector<Cell>())
           all.append(1, '|').append(cell.text);
@@ -60,8 +60,8 @@ std::string records_in(std::string_view bytes, std::size_t piece, const MakePars
   } catch (const RunError&) {
     return all + "\nrefused";
   }
-  survey.finish(parser->header());
-  return all + std::to_string(survey.columns().size());
+  inference.finish(parser->header());
+  return all + std::to_string(inference.columns().size());
 }
 
 void fuzz_records(std::string_view bytes, const MakeParser& make_parser) {

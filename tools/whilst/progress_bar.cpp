@@ -32,16 +32,16 @@ Bar& bar() {
 }  // namespace
 
 void show_progress(const ReadProgress& progress) {
-  const auto [is_survey, bytes, total] = progress;
+  const auto [is_inferring, bytes, total] = progress;
   if (!bar().on_terminal || total == 0) return;
   // The last frame stays while what was held back is worked through.
-  const bool finishes = !is_survey && bytes >= total;
+  const bool finishes = !is_inferring && bytes >= total;
   if (Clock::now() < bar().next_frame && !(finishes && bar().is_shown)) return;
   const std::uint64_t done = std::min(bytes, total);
   std::string cells;
   for (std::uint64_t cell = 0; cell < kWidth; ++cell)
     cells += cell < done * kWidth / total ? "█" : "░";
-  const char* doing = is_survey ? "finding types" : "replaying";
+  const char* doing = is_inferring ? "finding types" : "replaying";
   std::cerr << fmt::format("{}{} {:3}% of {:.1f} MB, {}", kClearLine, cells, done * 100 / total,
                            static_cast<double>(total) / 1e6, finishes ? "finishing" : doing);
   bar().is_shown = true;

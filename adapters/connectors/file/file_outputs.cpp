@@ -37,12 +37,18 @@ Subscriber FileOutputs::FileSink::subscriber() {
   return subscriber;
 }
 
-void FileOutputs::FileSink::write(TaskQueue::Task encode) const {
+void FileOutputs::FileSink::write(Executor::Task encode) const {
   auto task = [to = file, encode = std::move(encode)] {
     encode();
     to->flush_if_full();
+    return std::monostate();
   };
-  writer != nullptr ? writer->post(std::move(task)) : task();
+  if (writer == nullptr) {
+    task();
+    return;
+  }
+  if (writer->is_full()) writer->pop();
+  writer->push(std::move(task));
 }
 
 void FileOutputs::check_is_no_input(const sql::Name& place) const {
@@ -110,7 +116,8 @@ OutputFile& FileOutputs::open_another(const sql::Name& place, const OnTemporary&
   return open_file(place.text, on_temporary);
 }
 
-void FileOutputs::write_behind() {
+void FileOutputs::write_behind(Executor& pool) {
+  constexpr std::size_t kBatchesBehind = 16;
   for (const OutputFile& file : files_) {
     const auto is_plain = [&](const auto& sink) {
       return sink->file != &file || sink->format.is_jsonl() || sink->format.is_delimited();
@@ -119,7 +126,7 @@ void FileOutputs::write_behind() {
         !std::ranges::all_of(sinks_, is_plain))
       continue;
     if (is_shared(file, files_)) continue;
-    WriteBehind& writer = writers_.emplace_back();
+    Writer& writer = writers_.emplace_back(pool, kBatchesBehind, Writer::Order::serial);
     for (const auto& sink : sinks_) {
       if (sink->file == &file) sink->writer = &writer;
     }
@@ -143,7 +150,7 @@ void FileOutputs::begin(FileSink& sink) {
 }
 
 void FileOutputs::flush() {
-  for (WriteBehind& writer : writers_) writer.wait();
+  for (Writer& writer : writers_) writer.drain();
   for (const auto& sink : sinks_) sink->encoder->flush(sink->file->text());
   for (OutputFile& file : files_) file.flush();
 }
@@ -153,7 +160,7 @@ void FileOutputs::reopen() {
 }
 
 void FileOutputs::commit() {
-  for (WriteBehind& writer : writers_) writer.wait();
+  for (Writer& writer : writers_) writer.drain();
   for (const auto& sink : sinks_) sink->encoder->finish(sink->file->text());
   for (OutputFile& file : files_) file.close();
   for (OutputFile& file : files_) file.commit();

@@ -5,14 +5,15 @@
 #include "adapters/formats/output_format.hpp"
 #include "adapters/formats/reject_line.hpp"
 #include "adapters/io/output_file.hpp"
-#include "adapters/io/write_behind.hpp"
 #include "adapters/job/job.hpp"
+#include "engine/threads/channel.hpp"
 
 namespace whilst {
 
 /// The outputs of a run that go to files and pipes, which several may share, and its rejects.
 class FileOutputs {
  public:
+  using Writer = Channel<std::monostate>;
   using OnTemporary = std::function<void(const std::filesystem::path&)>;
   struct Options {
     OutputFile::Mode mode;
@@ -29,11 +30,11 @@ class FileOutputs {
     OutputFormat format;
     std::unique_ptr<Encoder> encoder;
     OutputFile* file = nullptr;
-    WriteBehind* writer = nullptr;  ///< If set, it alone encodes and writes.
+    Writer* writer = nullptr;  ///< If set, it alone encodes and writes.
 
     /// It may be made before `open`, but not called.
     Subscriber subscriber() override;
-    void write(TaskQueue::Task encode) const;
+    void write(Executor::Task encode) const;
   };
 
   explicit FileOutputs(Options options) : options_(std::move(options)) {}
@@ -52,8 +53,8 @@ class FileOutputs {
   /// Throws what `open` would of a file that is there to be appended to, and changes nothing.
   void check_can_append(const std::filesystem::path& file);
   /// After `open`: from now on each file that has only JSON Lines or delimited text, and is no
-  /// terminal, is encoded and written by a thread of its own.
-  void write_behind();
+  /// terminal, is encoded and written on the pool.
+  void write_behind(Executor& pool);
   const std::vector<std::shared_ptr<FileSink>>& sinks() const { return sinks_; }
   /// Once they are open, the rejects among them.
   const std::deque<OutputFile>& files() const { return files_; }
@@ -87,7 +88,7 @@ class FileOutputs {
   std::deque<OutputFile> files_;
   OutputFile* rejects_ = nullptr;
   std::string rejects_place_;
-  std::deque<WriteBehind> writers_;  // Last, so that they stop first.
+  std::deque<Writer> writers_;  // Last, so that they stop first.
 };
 
 }  // namespace whilst

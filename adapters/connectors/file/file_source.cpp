@@ -33,15 +33,14 @@ FileSource::FileSource(sql::Declaration input, SourceContext context)
              files_.size() > 1,
              {},
              [this](std::uint64_t bytes) {
-               if (context_.on_read) ahead_.later(std::bind_front(context_.on_read, bytes));
+               if (context_.on_read) later(std::bind_front(context_.on_read, bytes));
              },
              context_.most_held},
-      notices_(
-          [this](const std::string& text) { ahead_.later(std::bind_front(context_.notify, text)); },
-          name(), shown_place(declared(), files_)),
-      survey_(fit_options_to_files()) {
+      notices_([this](const std::string& text) { later(std::bind_front(context_.notify, text)); },
+               name(), shown_place(declared(), files_)),
+      inference_(fit_options_to_files()) {
   computed_times_ = ComputedTime::all_of(time_options_, declared().columns.value_or(Schema()));
-  for (ComputedTime& time : computed_times_) time.follow(survey_.conventions());
+  for (ComputedTime& time : computed_times_) time.follow(inference_.conventions());
   if (context_.is_served && !setup_.format.is_user_code &&
       setup_.format.framing != Framing::messages)
     setup_.replaced_bytes = &replaced_bytes_;
@@ -49,7 +48,7 @@ FileSource::FileSource(sql::Declaration input, SourceContext context)
     setup_.complete = std::bind_front(&FileSource::complete, this);
 }
 
-SourceSurvey::Options FileSource::fit_options_to_files() {
+SourceInference::Options FileSource::fit_options_to_files() {
   ignore_input_connectors(declaration().settings);
   declaration().settings.refuse_unknown("an input");
   options_.source = shown_place(declared(), files_);
@@ -72,17 +71,17 @@ void FileSource::complete(TextRecord& record, FieldMap& fields, const std::strin
                 decoder_ || !findings().knows_kind_of_time() || findings().events() == 0);
 }
 
-bool FileSource::survey_would_do() const {
+bool FileSource::has_inferred_enough() const {
   return findings().knows_kind_of_time() || (context_.is_served && declared().columns) ||
          (findings().saw_bad_record() && options_.on_error != OnError::skip);
 }
 
 sql::BoundInput FileSource::add_to(Query& query) {
-  survey_.finish();
+  inference_.finish();
   check_time_fields();
   settle_times();
   options_.points = findings().saw_only_points();
-  if (survey_.file() != nullptr) remark_on_layout();
+  if (inference_.file() != nullptr) remark_on_layout();
   const Setting* delay = declaration().settings.find("delay");
   const Stream<> stream = (delay != nullptr ? delay->value_at : declared().name.at).blame([&] {
     return query.input(name(), schema(), options_);
@@ -91,7 +90,7 @@ sql::BoundInput FileSource::add_to(Query& query) {
           {stream, findings().time_fields(), findings().is_blank() && !declared().columns},
           [this](const std::string& column) {
             if (!declared().columns)
-              notices_.ordered_as_text(findings(), column, !survey_.has_seen_all());
+              notices_.ordered_as_text(findings(), column, !inference_.has_seen_all());
           }};
 }
 
@@ -132,8 +131,8 @@ void FileSource::check_header(const std::string& file, std::span<const std::stri
 }
 
 void FileSource::remark_on_layout() {
-  tell_of_parsing(*survey_.file());
-  if (setup_.format.encoding() && survey_.has_seen_all() && findings().is_empty())
+  tell_of_parsing(*inference_.file());
+  if (setup_.format.encoding() && inference_.has_seen_all() && findings().is_empty())
     notices_.say("it has no rows; is its `encoding` right?");
   if (time_options_.shape) return;
   if (options_.time == TimeKind::timeless) notices_.no_time_column();
@@ -141,7 +140,7 @@ void FileSource::remark_on_layout() {
 }
 
 void FileSource::warn_of_strays(const SourceNotices::ColumnTest& matters) const {
-  if (survey_.file() != nullptr && !declared().columns)
+  if (inference_.file() != nullptr && !declared().columns)
     notices_.strays(findings(), setup_.format.is_delimited, matters);
 }
 
@@ -172,7 +171,7 @@ Schema FileSource::schema() const {
   Schema schema = declared().columns ? *declared().columns : findings().columns();
   for (Field& field : schema) {
     // Whatever the rest of a pipe brings, a string holds it.
-    if (field.type == Type::null && !survey_.has_seen_all()) field.type = Type::string;
+    if (field.type == Type::null && !inference_.has_seen_all()) field.type = Type::string;
   }
   if (context_.names_files) add_file_column(schema);
   if (context_.has_copy_column) schema.push_back({"$copy", Type::string});
@@ -193,7 +192,7 @@ record::InputDescription FileSource::describe() const {
     if (column.type == Type::timestamp) time_fields.push_back(column.name);
   }
   input.conventions =
-      survey_.conventions()->save(time_fields, time_options_.cells.times().spelling());
+      inference_.conventions()->save(time_fields, time_options_.cells.times().spelling());
   return input;
 }
 
@@ -222,7 +221,7 @@ void FileSource::report(Report& report) {
 void FileSource::open(BatchProducer producer, const Sending& sending) {
   producer_ = std::move(producer);
   send_to(target_of(*producer_), sending);
-  if (sending.may_read_ahead && may_use_other_threads()) decode_ahead();
+  if (sending.pool != nullptr && may_use_other_threads()) decode_ahead(*sending.pool);
 }
 
 void FileSource::send_to(DecoderTarget target, const Sending& sending) {
@@ -241,11 +240,11 @@ void FileSource::send_to(DecoderTarget target, const Sending& sending) {
     skipping_.pass_on(std::move(body), std::move(copies), target_);
   });
   for (ComputedTime& time : computed_times_) {
-    time.follow(survey_.conventions());
+    time.follow(inference_.conventions());
     for (const std::string& field : time.needs()) decoder.fields().share(field);
   }
   if (files_.size() == 1) {
-    survey_.file()->rewind(decoder.fields());
+    inference_.file()->rewind(decoder.fields());
     return;
   }
   merge_ = std::make_unique<FileMerge>(
@@ -255,12 +254,12 @@ void FileSource::send_to(DecoderTarget target, const Sending& sending) {
 }
 
 Decoder::Options FileSource::decoding() const {
-  const bool is_sampled = !declared().columns && !survey_.has_seen_all();
+  const bool is_sampled = !declared().columns && !inference_.has_seen_all();
   // A copy of the text would not say which file it is from.
   const Copying copying = files_.size() > 1 ? Copying::fields : setup_.format.copying;
   return {.times = times_,
           .time_options = time_options_,
-          .conventions = survey_.conventions(),
+          .conventions = inference_.conventions(),
           .use = decoded_,
           .keep_text = sending_.keep_text,
           .is_inferred = !declared().columns,
@@ -271,30 +270,45 @@ Decoder::Options FileSource::decoding() const {
 
 const TextRecord* FileSource::next_record() {
   if (merge_) return merge_->next();
-  return survey_.file()->next() ? &survey_.file()->record() : nullptr;
+  return inference_.file()->next() ? &inference_.file()->record() : nullptr;
 }
 
 bool FileSource::may_use_other_threads() const {
   return !files_.empty() && !is_pipe() && !setup_.format.is_user_code && computed_times_.empty();
 }
 
-void FileSource::decode_ahead() {
+void FileSource::decode_ahead(Executor& pool) {
+  constexpr std::size_t kStepsAhead = 16;
   target_ = [this, target = std::move(target_)](Entry::Body body, std::string copies) {
-    ahead_.later([&target, body = std::move(body), copies = std::move(copies)]() mutable {
+    later([&target, body = std::move(body), copies = std::move(copies)]() mutable {
       target(std::move(body), std::move(copies));
     });
   };
-  ahead_.start([this] { return decode_more() != Outcome::ended; });
+  ahead_.emplace(pool, kStepsAhead, Channel<Step>::Order::serial);
 }
 
 FileSource::Outcome FileSource::send_more() {
-  if (!ahead_.has_started()) return decode_more();
-  return ahead_.take_step() ? Outcome::sent : Outcome::ended;
+  if (!ahead_) return decode_more();
+  while (!ahead_->is_full()) {
+    ahead_->push([this] {
+      Outcome outcome = Outcome::ended;
+      try {
+        if (!has_ended_) outcome = decode_more();
+      } catch (...) {
+        later([error = std::current_exception()] { std::rethrow_exception(error); });
+      }
+      has_ended_ = outcome == Outcome::ended;
+      return Step{outcome, std::exchange(put_off_, {})};
+    });
+  }
+  const Step step = ahead_->pop();
+  for (const Executor::Task& task : step.put_off) task();
+  return step.outcome;
 }
 
 FileSource::Outcome FileSource::decode_more() {
   const auto decode = [this](const RecordBlock& block) { return decoder_->add(block); };
-  if (!merge_ && survey_.file()->next_block(sending_.batch_size, decode)) return Outcome::sent;
+  if (!merge_ && inference_.file()->next_block(sending_.batch_size, decode)) return Outcome::sent;
   std::size_t bytes = 0;
   bool sent = false;
   while (!sent && decoder_->unsent() < sending_.batch_size && bytes < kBatchBytes) {
@@ -306,13 +320,13 @@ FileSource::Outcome FileSource::decode_more() {
   if (sent || decoder_->unsent() > 0) {
     decoder_->send();
     // Only a query that reads every column can be said to miss another.
-    if (!declared().columns && !survey_.has_seen_all() &&
+    if (!declared().columns && !inference_.has_seen_all() &&
         std::ranges::count(decoded_.reads, false) == 0) {
       notices_.new_fields(findings(), decoder_->fields().met());
     }
     return Outcome::sent;
   }
-  if (!merge_ && !survey_.file()->ended()) return Outcome::blocked;
+  if (!merge_ && !inference_.file()->ended()) return Outcome::blocked;
   end_input();
   return Outcome::ended;
 }
@@ -321,7 +335,7 @@ void FileSource::end_input() {
   if (!header() && findings().events() > 0)
     notices_.absent_columns(decoded_, decoder_->fields().met(), declared().paths);
   notices_.null_starts(decoder_->null_starts());
-  if (!merge_) end_file(*survey_.file());
+  if (!merge_) end_file(*inference_.file());
   if (!skipping_.is_done())
     notices_.say("it has fewer records than an earlier run took from it, so it has changed since");
   // The next run has another pipe, which goes on where this one stopped.

@@ -6,16 +6,16 @@
 
 #include "adapters/connectors/file/file_merge.hpp"
 #include "adapters/connectors/file/skipping.hpp"
+#include "adapters/connectors/file/source_inference.hpp"
 #include "adapters/connectors/file/source_notices.hpp"
-#include "adapters/connectors/file/source_survey.hpp"
 #include "adapters/connectors/file/taken_files.hpp"
-#include "adapters/io/read_ahead.hpp"
 #include "adapters/job/connector.hpp"
 #include "adapters/job/file_rules.hpp"
+#include "engine/threads/channel.hpp"
 
 namespace whilst {
 
-/// An input that is a file, a glob or a pipe. It is read twice: a survey finds its times and
+/// An input that is a file, a glob or a pipe. It is read twice: inference finds its times and
 /// columns, which the query is then planned on, and after that its records are sent. Nothing here
 /// waits, unless it says so.
 class FileSource : public PulledSource {
@@ -31,23 +31,23 @@ class FileSource : public PulledSource {
   const std::string& place() const { return options_.source; }
   std::span<const std::string> files() const { return files_; }
   bool reads(const std::string& file) const override { return is_among(file, files_); }
-  /// Of the first file, once it has been surveyed.
-  const std::optional<std::vector<std::string>>& header() const { return survey_.header(); }
-  /// Whether the survey found neither a record nor a header.
+  /// Of the first file, once inference is over.
+  const std::optional<std::vector<std::string>>& header() const { return inference_.header(); }
+  /// Whether inference found neither a record nor a header.
   bool is_blank() const { return findings().is_blank(); }
-  bool is_pipe() const { return survey_.is_pipe(); }
+  bool is_pipe() const { return inference_.is_pipe(); }
   bool may_block() const override { return is_pipe(); }
-  int descriptor() const override { return survey_.file()->file().descriptor(); }
+  int descriptor() const override { return inference_.file()->file().descriptor(); }
   bool is_manual() const override { return whilst::is_manual(options_); }
 
-  void begin_survey() { survey_.open(); }
-  /// Surveys what has arrived. Returns whether that is all that it wants.
-  bool survey() { return survey_.go_on(); }
-  /// Whether the survey could stop here, if a pipe pauses.
-  bool survey_would_do() const;
+  void begin_inference() { inference_.open(); }
+  /// Looks at what has arrived. Returns whether that is all that it wants.
+  bool infer() { return inference_.go_on(); }
+  /// Whether inference could stop here, if a pipe pauses.
+  bool has_inferred_enough() const;
   /// Takes in what a pipe has ready, so that its writer can get on with another.
-  void read_ahead() { survey_.file()->read(); }
-  bool pipe_ended() { return survey_.file()->ended(); }
+  void read_ahead() { inference_.file()->read(); }
+  bool pipe_ended() { return inference_.file()->ended(); }
 
   /// Whether it is regular files, and reading them runs no user code.
   bool may_use_other_threads() const;
@@ -66,19 +66,27 @@ class FileSource : public PulledSource {
   Outcome send_more() override;
 
  private:
+  /// What one call of `decode_more` on another thread has to tell the rest of the program.
+  struct Step {
+    Outcome outcome;
+    std::vector<Executor::Task> put_off;
+  };
+
   /// Settles the options that depend on what the files are.
-  SourceSurvey::Options fit_options_to_files();
-  const Survey& findings() const { return survey_.findings(); }
+  SourceInference::Options fit_options_to_files();
+  const Inference& findings() const { return inference_.findings(); }
   void complete(TextRecord& record, FieldMap& fields, const std::string& file);
   void check_time_fields() const;
   void check_has_field(const std::string& field, const Location& at) const;
-  bool knows_all_fields() const { return survey_.has_seen_all() || header(); }
+  bool knows_all_fields() const { return inference_.has_seen_all() || header(); }
   void settle_times();
   void remark_on_layout();
   void tell_of_parsing(const RecordFile& file);
   /// Of each column that is a STRING though it mostly holds numbers, if it `matters` to the user.
   void warn_of_strays(const SourceNotices::ColumnTest& matters) const;
-  void decode_ahead();
+  void decode_ahead(Executor& pool);
+  /// Does it at once, or when the step that is being decoded ahead is taken.
+  void later(Executor::Task task) { ahead_ ? put_off_.push_back(std::move(task)) : task(); }
   void check_header(const std::string& file, std::span<const std::string> names);
   void end_file(const RecordFile& file);
   Decoder::Options decoding() const;
@@ -96,22 +104,24 @@ class FileSource : public PulledSource {
   std::vector<ComputedTime> computed_times_;
   SourceNotices notices_;
 
-  SourceSurvey survey_;
+  SourceInference inference_;
   TimeLayout times_;
 
   std::optional<BatchProducer> producer_;
   std::optional<Decoder> decoder_;
-  std::unique_ptr<FileMerge> merge_;  // In place of the survey's file, for several.
+  std::unique_ptr<FileMerge> merge_;  // In place of inference's file, for several.
   DecoderTarget target_;
   Sending sending_{0};
+  bool has_ended_ = false;
   InputUse decoded_;
   std::optional<TakenFiles> taken_;
   Skipping skipping_{0};
-  ReadAhead ahead_;  // Last, so that it stops first.
+  std::vector<Executor::Task> put_off_;
+  std::optional<Channel<Step>> ahead_;  // Last, so that it stops first.
 };
 
-/// Surveys all the sources, side by side, since one program may be writing several of the pipes. A
-/// pipe's survey is cut short once it has been waited on for a second.
-void survey_all(std::span<FileSource* const> sources, std::size_t threads = 1);
+/// Infers all the sources' columns, side by side, since one program may be writing several of the
+/// pipes. A pipe's sample is cut short once it has been waited on for a second.
+void infer_all(std::span<FileSource* const> sources, Executor* pool = nullptr);
 
 }  // namespace whilst

@@ -66,9 +66,10 @@ void SourceNotices::no_end_column() const {
       printable(input_)));
 }
 
-void SourceNotices::strays(const Survey& survey, bool delimited, const ColumnTest& matters) const {
-  for (const Field& column : survey.columns()) {
-    const TypeGuess& guess = *survey.guess_of(column.name);
+void SourceNotices::strays(const Inference& inference, bool delimited,
+                           const ColumnTest& matters) const {
+  for (const Field& column : inference.columns()) {
+    const TypeGuess& guess = *inference.guess_of(column.name);
     const std::optional<TypeGuess::Example> stray = guess.stray();
     if (!stray || !matters(column.name)) continue;
     if (delimited && NumberReadings(trim(stray->text)).is_number() &&
@@ -90,16 +91,16 @@ void SourceNotices::strays(const Survey& survey, bool delimited, const ColumnTes
   }
 }
 
-void SourceNotices::ordered_as_text(const Survey& survey, const std::string& column,
+void SourceNotices::ordered_as_text(const Inference& inference, const std::string& column,
                                     bool is_sample) const {
-  for (const Field& field : survey.columns()) {
+  for (const Field& field : inference.columns()) {
     if (!same_name(field.name, column)) continue;
-    const TypeGuess& guess = *survey.guess_of(field.name);
+    const TypeGuess& guess = *inference.guess_of(field.name);
     if (is_sample && guess.has_no_values()) {
       say(
           fmt::format("{} is ordered as text, since the first {} have no value in it; list its "
                       "type in CREATE INPUT",
-                      quote(field.name), count_of(survey.events(), "record")));
+                      quote(field.name), count_of(inference.events(), "record")));
     }
     const std::optional<TypeGuess::Example> amount = guess.amount();
     if (!amount) continue;
@@ -146,15 +147,15 @@ void SourceNotices::absent_in_file(const std::string& file, const InputUse& use,
     SourceNotices(notify_, input_, file).absent_columns(use, header, {});
 }
 
-void SourceNotices::new_fields(const Survey& survey, std::span<const std::string> fields) {
+void SourceNotices::new_fields(const Inference& inference, std::span<const std::string> fields) {
   for (; fields_checked_ < fields.size() && new_fields_ < kMostShown; ++fields_checked_) {
     const std::string& field = fields[fields_checked_];
-    if (field.starts_with('$') || lists(survey.all_fields(), field)) continue;
+    if (field.starts_with('$') || lists(inference.all_fields(), field)) continue;
     ++new_fields_;
     say(
         fmt::format("the field {} is left out, since the columns were inferred from the first {}; "
                     "list them in CREATE INPUT",
-                    quote(field), count_of(survey.events(), "record")));
+                    quote(field), count_of(inference.events(), "record")));
   }
 }
 

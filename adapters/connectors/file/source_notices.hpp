@@ -8,7 +8,7 @@
 #include <whilst/plan.hpp>
 
 #include "adapters/formats/decoder.hpp"
-#include "adapters/formats/survey.hpp"
+#include "adapters/formats/inference.hpp"
 #include "adapters/job/places.hpp"
 
 namespace whilst {
@@ -28,7 +28,7 @@ class SourceNotices {
   void no_time_column() const;
   void no_end_column() const;
   /// Each column that `matters`, and is a STRING though it mostly holds numbers.
-  void strays(const Survey& survey, bool delimited, const ColumnTest& matters) const;
+  void strays(const Inference& inference, bool delimited, const ColumnTest& matters) const;
   /// Each column that is read, and is not among `fields`.
   void absent_columns(const InputUse& use, std::span<const std::string> fields,
                       std::span<const std::pair<std::string, sql::Name>> paths) const;
@@ -38,11 +38,11 @@ class SourceNotices {
   /// Throws RunError if every value would be null, and the first row lost.
   void refuse_foreign_header(const std::string& file, const InputUse& use,
                              std::span<const std::string> header) const;
-  /// The first few of `fields` that the survey did not see. Call it again as they grow.
-  void new_fields(const Survey& survey, std::span<const std::string> fields);
+  /// The first few of `fields` that inference did not see. Call it again as they grow.
+  void new_fields(const Inference& inference, std::span<const std::string> fields);
   void null_starts(std::size_t count) const;
   /// If the column is a STRING whose values all look like numbers, or that a sample had none of.
-  void ordered_as_text(const Survey& survey, const std::string& column, bool is_sample) const;
+  void ordered_as_text(const Inference& inference, const std::string& column, bool is_sample) const;
 
  private:
   Notify notify_;

@@ -174,7 +174,7 @@ class FollowSource : public PulledSource {
       sql::Declaration plain = declared();
       plain.place->text = file;
       FileSource probe(std::move(plain), {context_.extensions, context_.notify, false});
-      survey_all(std::array{&probe});
+      infer_all(std::array{&probe});
       if (probe.is_blank()) continue;
       Query unused;
       probe.add_to(unused);

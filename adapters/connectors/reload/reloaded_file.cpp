@@ -85,8 +85,8 @@ ReloadedFile::Version ReloadedFile::read(const Notify& notify) const {
   SourceContext context = source_context_;
   context.notify = notify;
   FileSource source(declared(), context);
-  source.begin_survey();
-  source.survey();
+  source.begin_inference();
+  source.infer();
   check_layout(source);
   Query query;
   const sql::Relation relation = source.add_to(query).relation;

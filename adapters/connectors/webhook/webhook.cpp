@@ -90,13 +90,13 @@ void Webhook::connect(Context& context) {
 }
 
 void Webhook::start() {
-  thread_ = std::jthread([this](const std::stop_token& stop) {
-    try {
-      run(stop);
-    } catch (...) {
-      context().fail(std::current_exception());
-    }
-  });
+  poster_.start(context().fail);
+  tick();
+}
+
+void Webhook::stop() {
+  is_stopping_ = true;
+  poster_.stop();
 }
 
 void Webhook::finish() {
@@ -156,30 +156,25 @@ void Webhook::hand_over(Chunk text) {
 }
 
 void Webhook::tick() {
-  const std::scoped_lock lock(mutex_);
-  is_woken_ = true;
-  woken_.notify_one();
+  if (!is_woken_.exchange(true)) poster_.post([this] { post_all(); });
 }
 
 void Webhook::hurry() {
-  const std::scoped_lock lock(mutex_);
-  is_hurried_ = is_woken_ = true;
-  woken_.notify_one();
-}
-
-void Webhook::run(const std::stop_token& stop) {
-  while (!stop.stop_requested()) {
-    if (post_next(stop)) continue;
-    std::unique_lock lock(mutex_);
-    woken_.wait(lock, stop, [this] { return std::exchange(is_woken_, false); });
-    if (!std::exchange(is_hurried_, false)) continue;
+  poster_.post([this] {
     backoff_ = backoff_until_ = {};
     order_.hurry();
+    post_all();
+  });
+}
+
+void Webhook::post_all() {
+  is_woken_ = false;
+  while (!is_stopping_ && post_next()) {
   }
 }
 
 /// False if there is nothing to post just now.
-bool Webhook::post_next(const std::stop_token& stop) {
+bool Webhook::post_next() {
   const Clock& clock = context().clock;
   const Duration began = clock.uptime();
   if (began < std::max(backoff_until_, retry_after_)) return false;
@@ -190,9 +185,9 @@ bool Webhook::post_next(const std::stop_token& stop) {
   net::HttpClient::Headers headers = headers_;
   headers.emplace_back("Idempotency-Key", post.key);
   std::optional<net::HttpAnswer> answer = client_->post(std::move(headers), post.body, [&] {
-    return stop.stop_requested() || clock.uptime() >= began + kWebhookTime;
+    return is_stopping_ || clock.uptime() >= began + kWebhookTime;
   });
-  if (!answer && stop.stop_requested()) return false;
+  if (!answer && is_stopping_) return false;
   if (!answer) answer = {.text = "no answer within " + format_duration(kWebhookTime.count())};
 
   const std::scoped_lock lock(mutex_);

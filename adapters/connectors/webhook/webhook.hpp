@@ -1,7 +1,6 @@
 #pragma once
 
-#include <condition_variable>
-#include <thread>
+#include <atomic>
 
 #include "adapters/connectors/webhook/outbox.hpp"
 #include "adapters/connectors/webhook/post_order.hpp"
@@ -27,7 +26,7 @@ class Webhook : public StreamingSink {
   void hurry() override;
   bool has_unsent() const override { return outbox_.size() > 0; }
   /// Abandons the request that is under way.
-  void stop() override { thread_ = {}; }
+  void stop() override;
   void finish() override;
   std::vector<Undelivered> take_undelivered() override { return outbox_.take_given_up(); }
 
@@ -45,8 +44,8 @@ class Webhook : public StreamingSink {
   void complain(std::string_view topic, std::string_view problem) const;
 
   // For its own thread.
-  void run(const std::stop_token& stop);
-  bool post_next(const std::stop_token& stop);
+  void post_all();
+  bool post_next();
   void on_accepted(Outbox::Number number, Duration now);
   void on_refused(Outbox::Number number, net::HttpAnswer answer, Duration now);
   void on_failed(Duration now);
@@ -60,10 +59,9 @@ class Webhook : public StreamingSink {
   std::uint64_t owed_ = 0;
   Duration owed_since_{};
 
-  mutable std::mutex mutex_;  // For these four.
-  std::condition_variable_any woken_;
-  bool is_woken_ = false;
-  bool is_hurried_ = false;
+  std::atomic<bool> is_woken_ = false;
+  std::atomic<bool> is_stopping_ = false;
+  mutable std::mutex mutex_;  // For the counts.
   Counts counts_;
 
   PostOrder order_;
@@ -73,7 +71,7 @@ class Webhook : public StreamingSink {
   /// No post begins before either.
   Duration backoff_until_{};
   Duration retry_after_{};
-  std::jthread thread_;
+  Executor poster_;
 };
 
 }  // namespace whilst::serve

@@ -103,13 +103,13 @@ typedef struct whilst_query whilst_query;
 /// or ends with one. They are those of `whilst run` that bind a script, each followed by its value:
 /// -i, -o, --with, --set, --format, --shape and --time-format; --sorted; and `--feed INPUT`.
 ///
-/// An input with a file is surveyed now, and read by a router. The caller feeds the others, and any
-/// that --feed names. Late and bad records are by default left out.
+/// A file input's columns are inferred now, and a router reads it. The caller feeds the others, and
+/// any that --feed names. Late and bad records are by default left out.
 whilst_error* whilst_compile(const char* name, const char* script, const char* const* flags,
                              whilst_query** query);
 void whilst_query_free(whilst_query* query);
 
-/// For another process, which then need not survey the files.
+/// For another process, which then need not infer the columns.
 whilst_bytes whilst_query_to_bytes(const whilst_query* query);
 whilst_error* whilst_query_from_bytes(whilst_bytes bytes, whilst_query** query);
 

@@ -27,9 +27,9 @@ namespace detail {
 Plan plan_with_views(const Query& query, PlanOptions options,
                      const std::vector<std::pair<std::string, Stream<>>>& views);
 
-struct Division;
+struct KeyGrouping;
 /// How the plan's inputs can be shared among runs that know nothing of each other.
-Division divide(const Plan& plan);
+KeyGrouping find_key_grouping(const Plan& plan);
 
 template <class T, class Callback>
 constexpr Shape shape_taken_by() {

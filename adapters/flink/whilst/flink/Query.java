@@ -33,7 +33,7 @@ public final class Query implements Serializable {
   }
 
   /**
-   * Compiles a script, and surveys its files.
+   * Compiles a script, and infers the columns of its files.
    *
    * @param name for messages. The script's paths are relative to the folder in it
    * @param flags as for whilst_compile, such as "--set", "timeout=30s"

@@ -1,4 +1,4 @@
-#include "adapters/formats/survey.hpp"
+#include "adapters/formats/inference.hpp"
 
 #include <algorithm>
 
@@ -20,7 +20,7 @@ std::size_t first_present(std::span<const std::size_t> slots, const std::vector<
 
 }  // namespace
 
-void Survey::see(const TextRecord& record) {
+void Inference::see(const TextRecord& record) {
   if (!record.problem.empty()) {
     saw_bad_record_ = true;
     return;
@@ -46,7 +46,7 @@ void Survey::see(const TextRecord& record) {
   if (times_->kind == TimeKind::any) times_->kind = first_kind_;
 }
 
-bool Survey::see(const RecordBlock& block) {
+bool Inference::see(const RecordBlock& block) {
   if (!knows_kind_of_time() || !has_only_intervals(block)) return false;
   // The first record stands for all in which fields there are.
   TextRecord first;
@@ -75,7 +75,7 @@ bool Survey::see(const RecordBlock& block) {
   return true;
 }
 
-void Survey::add_slots() {
+void Inference::add_slots() {
   for (std::size_t slot = slots_.size(); slot < fields_.names().size(); ++slot) {
     const auto first = first_spellings_.emplace(lower_case(fields_.names()[slot]), slot).first;
     slots_.push_back({.guess = {}, .twin = first->second});
@@ -83,7 +83,7 @@ void Survey::add_slots() {
   find_time_slots();
 }
 
-void Survey::find_time_slots() {
+void Inference::find_time_slots() {
   const auto spellings = [&](const std::string& name) {
     std::vector<std::size_t> found;
     for (std::size_t slot = 0; slot < slots_.size() && !name.empty(); ++slot) {
@@ -98,7 +98,7 @@ void Survey::find_time_slots() {
     time_slots_.push_back({spellings(start), spellings(end)});
 }
 
-std::pair<std::size_t, std::size_t> Survey::times_in(const std::vector<Cell>& cells) {
+std::pair<std::size_t, std::size_t> Inference::times_in(const std::vector<Cell>& cells) {
   std::size_t start = kAbsent;
   std::size_t end = kAbsent;
   for (std::size_t i = 0; i < time_slots_.size(); ++i) {
@@ -112,7 +112,7 @@ std::pair<std::size_t, std::size_t> Survey::times_in(const std::vector<Cell>& ce
   return {start, end};
 }
 
-void Survey::see_event(const std::vector<Cell>& cells, std::int64_t line) {
+void Inference::see_event(const std::vector<Cell>& cells, std::int64_t line) {
   const auto [start, end] = times_in(cells);
   for (const std::size_t slot : {start, end}) {
     if (slot == kAbsent) continue;
@@ -130,14 +130,14 @@ void Survey::see_event(const std::vector<Cell>& cells, std::int64_t line) {
   }
 }
 
-void Survey::see_time(const std::vector<Cell>& cells, std::size_t slot) {
+void Inference::see_time(const std::vector<Cell>& cells, std::size_t slot) {
   if (reads_times_) reader(slot).time(cells[slot], TimeKind::calendar);
   if (first_kind_ != TimeKind::any || has_no_value(cells[slot])) return;
   first_kind_ = reader(slot).kind_of_time(cells[slot]);
   saw_bad_record_ |= first_kind_ == TimeKind::any;
 }
 
-void Survey::finish(const std::optional<std::vector<std::string>>& header) {
+void Inference::finish(const std::optional<std::vector<std::string>>& header) {
   if (events_ > 0) return;
   empty_ = true;
   blank_ = !header;
@@ -152,7 +152,7 @@ void Survey::finish(const std::optional<std::vector<std::string>>& header) {
   see(nulls);
 }
 
-const Setting* Survey::unseen_time_option() const {
+const Setting* Inference::unseen_time_option() const {
   if (time_slots_.empty()) return nullptr;
   if (time_slots_[0].start.empty() && (options_.time || options_.start)) {
     return options_.time ? &*options_.time : &*options_.start;
@@ -160,12 +160,12 @@ const Setting* Survey::unseen_time_option() const {
   return time_slots_[0].end.empty() && options_.end ? &*options_.end : nullptr;
 }
 
-bool Survey::lacks_ends() const {
+bool Inference::lacks_ends() const {
   if (time_slots_.empty() || options_.shape || times().fields[0].end.empty()) return false;
   return !time_slots_[0].start.empty() && time_slots_[0].end.empty();
 }
 
-Schema Survey::columns() const {
+Schema Inference::columns() const {
   std::vector<Slot> merged = slots_;
   for (std::size_t slot = 0; slot < merged.size(); ++slot) {
     Slot& first = merged[merged[slot].twin];
@@ -181,13 +181,13 @@ Schema Survey::columns() const {
   return schema;
 }
 
-const TypeGuess* Survey::guess_of(std::string_view column) const {
+const TypeGuess* Inference::guess_of(std::string_view column) const {
   const auto slot = static_cast<std::size_t>(std::ranges::find(fields_.names(), column) -
                                              fields_.names().begin());
   return slot < slots_.size() ? &slots_[slot].guess : nullptr;
 }
 
-std::vector<std::string> Survey::time_fields() const {
+std::vector<std::string> Inference::time_fields() const {
   std::vector<std::string> names;
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
     if (slots_[slot].is_time) names.push_back(fields_.names()[slot]);
@@ -195,7 +195,7 @@ std::vector<std::string> Survey::time_fields() const {
   return names;
 }
 
-std::vector<std::string> Survey::all_fields() const {
+std::vector<std::string> Inference::all_fields() const {
   return {fields_.names().begin() + kWireFields.size(), fields_.names().end()};
 }
 

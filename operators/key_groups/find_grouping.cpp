@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <whilst/query.hpp>
 
-#include "engine/plan/division.hpp"
 #include "engine/plan/explain.hpp"
+#include "engine/plan/key_grouping.hpp"
 #include "engine/plan/output_node.hpp"
 #include "engine/text/wording.hpp"
-#include "operators/division/key_tracer.hpp"
 #include "operators/join/join_node.hpp"
+#include "operators/key_groups/key_tracer.hpp"
 
 namespace whilst {
 namespace {
@@ -21,9 +21,9 @@ constexpr std::size_t kMostSolutions = 256;
 constexpr std::size_t kMostCopiedTables = 8;
 
 /// One try, with given inputs copied.
-class DivisionSearch {
+class GroupingSearch {
  public:
-  DivisionSearch(const PlannedQuery& plan, KeyTracer& tracer, std::vector<bool> copied_inputs)
+  GroupingSearch(const PlannedQuery& plan, KeyTracer& tracer, std::vector<bool> copied_inputs)
       : plan_(plan), tracer_(tracer), copied_inputs_(std::move(copied_inputs)) {
     const std::vector<NodePtr> nodes = in_order(plan.roots);
     for (; nodes_passed_ < nodes.size(); ++nodes_passed_) {
@@ -35,19 +35,19 @@ class DivisionSearch {
   /// Of two tries that fail, the one that got further has the better reason.
   std::size_t nodes_passed() const { return nodes_passed_; }
 
-  Division result() const {
-    Division division{std::vector<Division::Input>(copied_inputs_.size()), {}, obstacle_};
+  KeyGrouping result() const {
+    KeyGrouping grouping{std::vector<KeyGrouping::Input>(copied_inputs_.size()), {}, obstacle_};
     for (const NodePtr& root : plan_.roots)
-      division.copied_outputs.push_back(obstacle_.empty() && copied_.contains(root.get()));
-    if (!obstacle_.empty()) return division;
+      grouping.copied_outputs.push_back(obstacle_.empty() && copied_.contains(root.get()));
+    if (!obstacle_.empty()) return grouping;
     for (std::size_t input = 0; input < copied_inputs_.size(); ++input)
-      division.inputs[input].is_copied = copied_inputs_[input];
+      grouping.inputs[input].is_copied = copied_inputs_[input];
     // Each solution would do alone, and more of them spread the events more evenly.
     for (const InputKeys& solution :
          std::span(solutions_).first(std::min(solutions_.size(), kMostKeyParts))) {
-      for (const auto& [input, key] : solution) division.inputs[input].key.push_back(key);
+      for (const auto& [input, key] : solution) grouping.inputs[input].key.push_back(key);
     }
-    return division;
+    return grouping;
   }
 
  private:
@@ -145,17 +145,17 @@ std::vector<std::vector<bool>> copyings_of(const PlannedQuery& plan) {
 
 }  // namespace
 
-Division detail::divide(const Plan& plan) {
+KeyGrouping detail::find_key_grouping(const Plan& plan) {
   // With its rewrites, which find the keys of some joins, but with each join on its own.
   Recipe recipe = plan.internals().recipe;
   recipe.allowed.erase(std::string(recipe.optimizer.finish_name));
   const Plan unshared = follow(std::move(recipe));
   KeyTracer tracer(unshared.internals());
 
-  std::optional<Division> best;
+  std::optional<KeyGrouping> best;
   std::size_t furthest = 0;
   for (std::vector<bool>& copied : copyings_of(unshared.internals())) {
-    const DivisionSearch search(unshared.internals(), tracer, std::move(copied));
+    const GroupingSearch search(unshared.internals(), tracer, std::move(copied));
     if (best && search.nodes_passed() <= furthest) continue;
     best = search.result();
     furthest = search.nodes_passed();

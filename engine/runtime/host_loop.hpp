@@ -11,13 +11,13 @@ class io_context;
 namespace whilst::detail {
 
 /// A runtime's hold on the Asio loop that it runs on. Any thread may call it.
-class Loop {
+class HostLoop {
  public:
   /// With null, it runs a loop on a thread of its own.
-  explicit Loop(boost::asio::io_context* host);
-  Loop(const Loop&) = delete;
-  Loop& operator=(const Loop&) = delete;
-  ~Loop() { leave(); }
+  explicit HostLoop(boost::asio::io_context* host);
+  HostLoop(const HostLoop&) = delete;
+  HostLoop& operator=(const HostLoop&) = delete;
+  ~HostLoop() { leave(); }
 
   void post(std::function<void()> handler);
   /// Calls `handler` about once a period. A call that is overdue, as after the whole process was

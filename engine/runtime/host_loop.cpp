@@ -1,4 +1,4 @@
-#include "engine/runtime/loop.hpp"
+#include "engine/runtime/host_loop.hpp"
 
 #include <atomic>
 #include <boost/asio/executor_work_guard.hpp>
@@ -9,11 +9,13 @@
 #include <optional>
 #include <thread>
 
+#include "engine/threads/executor.hpp"
+
 namespace whilst::detail {
 
 namespace asio = boost::asio;
 
-struct Loop::State : std::enable_shared_from_this<State> {
+struct HostLoop::State : std::enable_shared_from_this<State> {
   /// Call it under the mutex.
   void set_timer(bool may_put_off) {
     timer->expires_after(period);
@@ -33,9 +35,8 @@ struct Loop::State : std::enable_shared_from_this<State> {
   }
 
   std::mutex mutex;
-  std::shared_ptr<asio::io_context> own;
+  std::optional<Executor> own;
   asio::io_context* context = nullptr;
-  std::thread thread;
   std::optional<asio::executor_work_guard<asio::io_context::executor_type>> work;
   std::optional<asio::steady_timer> timer;
   Duration period{};
@@ -44,28 +45,24 @@ struct Loop::State : std::enable_shared_from_this<State> {
   std::atomic<bool> has_run = false;
 };
 
-Loop::Loop(asio::io_context* host) : state_(std::make_shared<State>()) {
+HostLoop::HostLoop(asio::io_context* host) : state_(std::make_shared<State>()) {
   if (host == nullptr) {
-    state_->own = std::make_shared<asio::io_context>(1);
+    state_->own.emplace().start();
     state_->has_run = true;
-    state_->thread = std::thread([own = state_->own] {
-      const auto until_stopped = asio::make_work_guard(*own);
-      own->run();
-    });
   }
-  state_->context = host == nullptr ? state_->own.get() : host;
+  state_->context = host == nullptr ? &state_->own->context() : host;
   state_->work.emplace(state_->context->get_executor());
   post([weak = std::weak_ptr(state_)] {
     if (const auto state = weak.lock()) state->has_run = true;
   });
 }
 
-void Loop::post(std::function<void()> handler) {
+void HostLoop::post(std::function<void()> handler) {
   const std::scoped_lock lock(state_->mutex);
   if (state_->context != nullptr) asio::post(*state_->context, std::move(handler));
 }
 
-void Loop::repeat(Duration period, std::function<void()> handler) {
+void HostLoop::repeat(Duration period, std::function<void()> handler) {
   const std::scoped_lock lock(state_->mutex);
   if (!state_->work) return;
   state_->period = period;
@@ -74,36 +71,32 @@ void Loop::repeat(Duration period, std::function<void()> handler) {
   state_->set_timer(true);
 }
 
-bool Loop::runs_on_this_thread() const {
+bool HostLoop::runs_on_this_thread() const {
   const std::scoped_lock lock(state_->mutex);
   return state_->context != nullptr && state_->context->get_executor().running_in_this_thread();
 }
 
-bool Loop::is_stopped() const {
+bool HostLoop::is_stopped() const {
   const std::scoped_lock lock(state_->mutex);
   return state_->context != nullptr && state_->context->stopped();
 }
 
-bool Loop::awaits_this_thread() const {
+bool HostLoop::awaits_this_thread() const {
   return !state_->has_run && state_->maker == std::this_thread::get_id();
 }
 
-void Loop::release() {
+void HostLoop::release() {
   const std::scoped_lock lock(state_->mutex);
   state_->timer.reset();
   state_->work.reset();
 }
 
-void Loop::leave() {
+void HostLoop::leave() {
   release();
   std::unique_lock lock(state_->mutex);
-  state_->context = nullptr;
-  std::thread thread = std::move(state_->thread);
+  const bool is_first = std::exchange(state_->context, nullptr) != nullptr;
   lock.unlock();
-  if (!thread.joinable()) return;
-  state_->own->stop();
-  // A callback may destroy its own runtime. The thread keeps its loop alive until that returns.
-  thread.get_id() == std::this_thread::get_id() ? thread.detach() : thread.join();
+  if (is_first && state_->own) state_->own->stop();
 }
 
 }  // namespace whilst::detail

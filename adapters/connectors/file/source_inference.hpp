@@ -2,14 +2,14 @@
 
 #include "adapters/connectors/file/record_file.hpp"
 #include "adapters/formats/computed_time.hpp"
-#include "adapters/formats/survey.hpp"
+#include "adapters/formats/inference.hpp"
 
 namespace whilst {
 
 /// The first reading of an input's files, or of the start of its pipe. It never waits.
-class SourceSurvey {
+class SourceInference {
  public:
-  /// What it refers to must outlive the survey.
+  /// What it refers to must outlive it.
   struct Options {
     std::span<const std::string> files;
     const RecordFile::Setup* setup;
@@ -20,18 +20,18 @@ class SourceSurvey {
     std::function<void(const RecordFile&)> on_end;
   };
 
-  explicit SourceSurvey(Options options);
-  SourceSurvey(const SourceSurvey&) = delete;
-  SourceSurvey& operator=(const SourceSurvey&) = delete;
-  ~SourceSurvey() = default;
+  explicit SourceInference(Options options);
+  SourceInference(const SourceInference&) = delete;
+  SourceInference& operator=(const SourceInference&) = delete;
+  ~SourceInference() = default;
 
   void open();
-  /// Surveys what has arrived. Returns whether that is all that it wants.
+  /// Looks at what has arrived. Returns whether that is all that it wants.
   bool go_on();
   /// Call last.
   void finish();
 
-  const Survey& findings() const { return survey_; }
+  const Inference& findings() const { return inference_; }
   const std::shared_ptr<Conventions>& conventions() const { return conventions_; }
   /// Of the first file.
   const std::optional<std::vector<std::string>>& header() const { return header_; }
@@ -46,7 +46,7 @@ class SourceSurvey {
   /// For a pipe: shows `see` the records that have arrived.
   void scan_sample(FieldMap& fields,
                    const std::function<bool(TextRecord&, const RecordParser&)>& see);
-  void survey_sample_again();
+  void see_sample_again();
   bool open_next_file();
   bool knows_enough() const;
   bool is_complete();
@@ -54,14 +54,14 @@ class SourceSurvey {
 
   Options options_;
   std::shared_ptr<Conventions> conventions_;
-  Survey survey_;
+  Inference inference_;
   std::size_t files_opened_ = 0;
   std::unique_ptr<RecordFile> file_;
   std::optional<std::vector<std::string>> header_;
   bool has_seen_all_ = false;
   std::size_t records_ = 0;
   /// Of a pipe: how many records there were when the conventions were last revised, and its text
-  /// once the survey has finished.
+  /// once inference has finished.
   std::size_t records_at_revision_ = 0;
   std::optional<std::string> sample_;
 };

@@ -11,10 +11,10 @@
 namespace whilst {
 
 /// Looks at an input's records before the query is planned, to find its times and its columns.
-class Survey {
+class Inference {
  public:
   /// If `reads_times`, it puts to the conventions each question that decoding the times will.
-  Survey(TimeOptions options, std::shared_ptr<Conventions> conventions, bool reads_times)
+  Inference(TimeOptions options, std::shared_ptr<Conventions> conventions, bool reads_times)
       : options_(std::move(options)),
         readers_(options_.cells, std::move(conventions)),
         reads_times_(reads_times) {}

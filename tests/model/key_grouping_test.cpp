@@ -1,6 +1,6 @@
 // Random queries in key groups that know nothing of each other, against the same query whole.
 
-#include "engine/plan/division.hpp"
+#include "engine/plan/key_grouping.hpp"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
@@ -27,11 +27,11 @@ class DividedQuery {
   DividedQuery(const RandomQuery& random, std::size_t tables) : plan_(plan_of(random, tables)) {}
 
   const Plan& plan() const { return plan_; }
-  const Division& division() const { return division_; }
+  const KeyGrouping& grouping() const { return grouping_; }
 
   Events run(const std::array<Events, kInputs>& inputs, std::size_t groups) {
     results_.clear();
-    for (std::size_t group = 0; group < (division_.copied_outputs[0] ? 1 : groups); ++group) {
+    for (std::size_t group = 0; group < (grouping_.copied_outputs[0] ? 1 : groups); ++group) {
       Runtime runtime(plan_);
       for (std::size_t input = 0; input < kInputs; ++input) {
         runtime.producer(fmt::format("i{}", input))
@@ -46,8 +46,8 @@ class DividedQuery {
  private:
   Events share_of(const Events& events, std::size_t input, std::size_t group,
                   std::size_t groups) const {
-    if (division_.inputs[input].is_copied || events.empty()) return events;
-    const Buffer<RowIndex> homes = key_groups_of(division_.inputs[input], batch_of(events), groups);
+    if (grouping_.inputs[input].is_copied || events.empty()) return events;
+    const Buffer<RowIndex> homes = key_groups_of(grouping_.inputs[input], batch_of(events), groups);
     Events share;
     for (std::size_t i = 0; i < events.size(); ++i) {
       if (homes[i] == group) share.push_back(events[i]);
@@ -71,7 +71,7 @@ class DividedQuery {
 
   Events results_;
   Plan plan_;
-  Division division_ = detail::divide(plan_);
+  KeyGrouping grouping_ = detail::find_key_grouping(plan_);
 };
 
 /// Nothing if it asks of a table what only a stream can do.
@@ -84,9 +84,9 @@ std::unique_ptr<DividedQuery> divide_if_valid(const RandomQuery& query, std::siz
   }
 }
 
-class RandomDivisions : public testing::TestWithParam<int> {};
+class RandomGroupings : public testing::TestWithParam<int> {};
 
-TEST_P(RandomDivisions, GiveTheResultsOfTheWhole) {
+TEST_P(RandomGroupings, GiveTheResultsOfTheWhole) {
   constexpr int kQueries = 1000;
   int keyed = 0;
   int copied = 0;
@@ -95,8 +95,8 @@ TEST_P(RandomDivisions, GiveTheResultsOfTheWhole) {
     test::Random random(static_cast<std::uint64_t>(seed));
     const RandomQuery query = random_query(random, 1 + seed % 3);
     const auto divided = divide_if_valid(query, random.index(kInputs));
-    if (divided == nullptr || !divided->division().obstacle.empty()) continue;
-    const std::string keys = divided->division().describe(divided->plan().internals());
+    if (divided == nullptr || !divided->grouping().obstacle.empty()) continue;
+    const std::string keys = divided->grouping().describe(divided->plan().internals());
     SCOPED_TRACE(
         fmt::format("seed {}: {}\n{}{}", seed, query.sql, divided->plan().explain(), keys));
     std::array<Events, kInputs> inputs;
@@ -105,16 +105,16 @@ TEST_P(RandomDivisions, GiveTheResultsOfTheWhole) {
       bag.resize(std::min<std::size_t>(bag.size(), 20), {0, 0, {}});
     }
     EXPECT_EQ(divided->run(inputs, kKeyGroups), divided->run(inputs, 1));
-    const auto& shares = divided->division().inputs;
+    const auto& shares = divided->grouping().inputs;
     keyed +=
         std::ranges::any_of(shares, [](const auto& input) { return !input.key.empty(); }) ? 1 : 0;
-    copied += std::ranges::any_of(shares, &Division::Input::is_copied) ? 1 : 0;
+    copied += std::ranges::any_of(shares, &KeyGrouping::Input::is_copied) ? 1 : 0;
   }
   EXPECT_GT(keyed, kQueries / 10);
   EXPECT_GT(copied, kQueries / 100);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomDivisions, testing::Range(0, 4));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomGroupings, testing::Range(0, 4));
 
 }  // namespace
 }  // namespace whilst::model

@@ -1,4 +1,4 @@
-#include "operators/division/key_tracer.hpp"
+#include "operators/key_groups/key_tracer.hpp"
 
 #include <algorithm>
 

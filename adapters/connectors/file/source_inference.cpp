@@ -1,4 +1,4 @@
-#include "adapters/connectors/file/source_survey.hpp"
+#include "adapters/connectors/file/source_inference.hpp"
 
 #include "engine/text/wording.hpp"
 
@@ -8,17 +8,17 @@ namespace {
 constexpr std::size_t kPipeSampleEvents = 1000;
 /// A pipe's sample grows up to this while it leaves a type, the decimal mark or a date open.
 constexpr std::size_t kMostSampleBytes = std::size_t{16} << 20U;
-constexpr std::size_t kSurveyedAtOnce = 1024;
+constexpr std::size_t kSeenAtOnce = 1024;
 
 }  // namespace
 
-SourceSurvey::SourceSurvey(Options options)
+SourceInference::SourceInference(Options options)
     : options_(std::move(options)),
       conventions_(std::make_shared<Conventions>(files_to_scan())),
-      survey_(options_.times, conventions_,
-              !options_.files.empty() && is_pipe_place(options_.files[0])) {}
+      inference_(options_.times, conventions_,
+                 !options_.files.empty() && is_pipe_place(options_.files[0])) {}
 
-Conventions::Files SourceSurvey::files_to_scan() {
+Conventions::Files SourceInference::files_to_scan() {
   const auto written_at = [this](const std::string& file) {
     if (is_pipe()) return Conventions::system_time();
     return file.empty() ? file_->file().written_at() : InputFile(file).written_at();
@@ -29,12 +29,12 @@ Conventions::Files SourceSurvey::files_to_scan() {
   for (const Field& column : options_.declared_columns.value_or(Schema())) {
     if (column.type == Type::string) text_fields.push_back(column.name);
   }
-  return {std::move(names), std::move(text_fields), std::bind_front(&SourceSurvey::scan, this),
+  return {std::move(names), std::move(text_fields), std::bind_front(&SourceInference::scan, this),
           written_at};
 }
 
-void SourceSurvey::scan(const std::string& file, FieldMap& fields,
-                        const Conventions::Files::See& see) {
+void SourceInference::scan(const std::string& file, FieldMap& fields,
+                           const Conventions::Files::See& see) {
   // Only the one that is asked about is computed, since it may itself ask about others.
   std::optional<ComputedTime> computed;
   for (const ComputedTime& time : *options_.computed_times) {
@@ -64,8 +64,8 @@ void SourceSurvey::scan(const std::string& file, FieldMap& fields,
   }
 }
 
-void SourceSurvey::scan_sample(FieldMap& fields,
-                               const std::function<bool(TextRecord&, const RecordParser&)>& see) {
+void SourceInference::scan_sample(
+    FieldMap& fields, const std::function<bool(TextRecord&, const RecordParser&)>& see) {
   TextBuffer text;
   text.append(sample_ ? *sample_ : file_->kept_text());
   if (has_seen_all_) text.end();
@@ -77,27 +77,27 @@ void SourceSurvey::scan_sample(FieldMap& fields,
   }
 }
 
-void SourceSurvey::open() { open_next_file(); }
+void SourceInference::open() { open_next_file(); }
 
-bool SourceSurvey::open_next_file() {
+bool SourceInference::open_next_file() {
   if (files_opened_ == options_.files.size()) return false;
-  survey_.end_file();
+  inference_.end_file();
   file_ = std::make_unique<RecordFile>(options_.files[files_opened_++], *options_.setup,
-                                       survey_.fields());
+                                       inference_.fields());
   return true;
 }
 
-bool SourceSurvey::go_on() {
-  const auto see = [this](const RecordBlock& block) { return survey_.see(block); };
+bool SourceInference::go_on() {
+  const auto see = [this](const RecordBlock& block) { return inference_.see(block); };
   for (; file_ && !is_complete(); ++records_) {
-    if (records_ % kSurveyedAtOnce == 1 && !is_pipe() && !options_.declared_columns) {
-      while (file_->next_block(kSurveyedAtOnce, see)) {
+    if (records_ % kSeenAtOnce == 1 && !is_pipe() && !options_.declared_columns) {
+      while (file_->next_block(kSeenAtOnce, see)) {
       }
     }
     const bool has_record = file_->next();
     if (!header_ || (!has_record && files_opened_ == 1)) header_ = file_->parser().header();
     if (has_record) {
-      survey_.see(file_->record());
+      inference_.see(file_->record());
       continue;
     }
     if (!file_->ended()) return knows_enough() && !is_in_doubt();
@@ -107,22 +107,22 @@ bool SourceSurvey::go_on() {
   return true;
 }
 
-bool SourceSurvey::knows_enough() const {
-  return options_.declared_columns && survey_.knows_kind_of_time() &&
-         (is_pipe() || survey_.unseen_time_option() == nullptr);
+bool SourceInference::knows_enough() const {
+  return options_.declared_columns && inference_.knows_kind_of_time() &&
+         (is_pipe() || inference_.unseen_time_option() == nullptr);
 }
 
 /// A pipe's sample has what has arrived, even where less would do.
-bool SourceSurvey::is_complete() {
+bool SourceInference::is_complete() {
   if (options_.declared_columns && options_.times.by_arrival) return true;
   if (!is_pipe()) return knows_enough();
-  return survey_.events() >= kPipeSampleEvents && !is_in_doubt();
+  return inference_.events() >= kPipeSampleEvents && !is_in_doubt();
 }
 
-bool SourceSurvey::is_in_doubt() {
+bool SourceInference::is_in_doubt() {
   if (file_->kept_text().size() > std::min(kMostSampleBytes, options_.setup->most_held / 2))
     return false;
-  if (!options_.declared_columns && survey_.has_untyped_column()) return true;
+  if (!options_.declared_columns && inference_.has_untyped_column()) return true;
   if (conventions_->is_in_doubt() && records_ >= 2 * records_at_revision_) {
     records_at_revision_ = records_;
     conventions_->revise(options_.times.cells.times().spelling());
@@ -131,21 +131,21 @@ bool SourceSurvey::is_in_doubt() {
 }
 
 /// The first records were judged before the later ones had arrived.
-void SourceSurvey::survey_sample_again() {
+void SourceInference::see_sample_again() {
   conventions_->revise(options_.times.cells.times().spelling());
-  survey_ = Survey(options_.times, conventions_, false);
-  scan_sample(survey_.fields(), [&](TextRecord& record, const RecordParser& /*parser*/) {
+  inference_ = Inference(options_.times, conventions_, false);
+  scan_sample(inference_.fields(), [&](TextRecord& record, const RecordParser& /*parser*/) {
     if (options_.setup->complete)
-      options_.setup->complete(record, survey_.fields(), file_->file().name());
-    survey_.see(record);
+      options_.setup->complete(record, inference_.fields(), file_->file().name());
+    inference_.see(record);
     return true;
   });
 }
 
-void SourceSurvey::finish() {
+void SourceInference::finish() {
   if (is_pipe()) sample_ = file_->kept_text().substr(0, 2 * kMostSampleBytes);
-  if (is_pipe() && conventions_->has_been_asked()) survey_sample_again();
-  survey_.finish(header_);
+  if (is_pipe() && conventions_->has_been_asked()) see_sample_again();
+  inference_.finish(header_);
 }
 
 }  // namespace whilst

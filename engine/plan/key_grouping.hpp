@@ -9,7 +9,7 @@ namespace detail {
 
 /// How a query's events are shared among key groups, each of which runs the whole plan and knows
 /// nothing of the others. Together they give the query's results.
-struct Division {
+struct KeyGrouping {
   struct Input {
     /// Whether every group gets all of it. Only a table is.
     bool is_copied = false;
@@ -31,11 +31,11 @@ struct Division {
 
 }  // namespace detail
 
-using detail::Division;
+using detail::KeyGrouping;
 
 /// The key group of each event, for an input that is not copied. Saved groups depend on it, so it
 /// must not change.
-Buffer<RowIndex> key_groups_of(const Division::Input& input, const EventBatch& events,
+Buffer<RowIndex> key_groups_of(const KeyGrouping::Input& input, const EventBatch& events,
                                std::size_t groups);
 
 }  // namespace whilst

@@ -1,4 +1,4 @@
-#include "engine/plan/division.hpp"
+#include "engine/plan/key_grouping.hpp"
 
 #define XXH_INLINE_ALL
 #include <fmt/format.h>
@@ -22,7 +22,7 @@ std::uint64_t hash_on(std::uint64_t hash, const Column& column, std::size_t row)
 
 }  // namespace
 
-std::string Division::describe(const PlannedQuery& plan) const {
+std::string KeyGrouping::describe(const PlannedQuery& plan) const {
   if (!obstacle.empty()) return obstacle;
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -38,7 +38,7 @@ std::string Division::describe(const PlannedQuery& plan) const {
   return printable(fmt::to_string(fmt::join(parts, ", ")));
 }
 
-Buffer<RowIndex> key_groups_of(const Division::Input& input, const EventBatch& events,
+Buffer<RowIndex> key_groups_of(const KeyGrouping::Input& input, const EventBatch& events,
                                std::size_t groups) {
   const std::size_t size = events.size();
   std::vector<Column> key;
