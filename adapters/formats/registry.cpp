@@ -50,8 +50,8 @@ const Format& Formats::choose(Settings& settings,
   for (const Format& format : formats_) names.push_back(format.name);
   const Setting* given = settings.find("format");
   const std::string name = given != nullptr ? names[Settings::choose(*given, names)] : otherwise();
-  return *std::find_if(formats_.rbegin(), formats_.rend(),
-                       [&](const Format& format) { return same_name(format.name, name); });
+  return *std::ranges::find_if(formats_.rbegin(), formats_.rend(),
+                               [&](const Format& format) { return same_name(format.name, name); });
 }
 
 void Formats::check_options(const Format& chosen, Settings& settings, bool ignores_others) const {

@@ -25,6 +25,7 @@ class TextBuffer {
   void commit(std::size_t count) { end_ += count; }
   void append(std::string_view text);
   void end() { ended_ = true; }
+  void reopen() { ended_ = false; }
   /// Makes `text` the whole input.
   void assign(std::string_view text);
 

@@ -103,7 +103,8 @@ class ZstdUnpacker : public Transcoder {
     const std::size_t result = ZSTD_decompressStream(context_.get(), &target, &source);
     const bool failed = ZSTD_isError(result) != 0;
     if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
-      throw TranscodeError("it was packed with a longer window than --memory-limit has room for");
+      throw TranscodeError(
+          "it was packed with a longer window than a request, or --memory-limit, has room for");
     if (failed || (last && in.empty() && target.pos == 0 && result != 0)) {
       throw TranscodeError(fmt::format("it cannot be unpacked as Zstandard: {}",
                                        failed ? ZSTD_getErrorName(result) : "it is cut short"));

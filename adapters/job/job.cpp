@@ -24,8 +24,8 @@ Subscriber fan_out(std::vector<Subscriber> all) {
 
 }  // namespace
 
-Job::Job(SourceText script, const Bindings& bindings)
-    : bindings_(bindings),
+Job::Job(SourceText script, Bindings bindings)
+    : bindings_(std::move(bindings)),
       program_(std::move(script), bindings_.constants, bindings_.extensions),
       inputs_(program_.inputs()) {}
 

@@ -33,7 +33,7 @@ class Job {
   };
 
   /// Call `bind` and then `make_plan`.
-  Job(SourceText script, const Bindings& bindings);
+  Job(SourceText script, Bindings bindings);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   ~Job() = default;

@@ -27,6 +27,7 @@ Function* load(const char* name) {
 /// libcurl brings in some twenty other libraries. Linked to the program, they would add 8 ms and
 /// 5 MiB to every run, so it is loaded for the first webhook.
 struct Curl {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is the name of a member.
 #define WHILST_LOAD(name) decltype(&curl_##name) name = load<decltype(curl_##name)>("curl_" #name)
   WHILST_LOAD(easy_cleanup);
   WHILST_LOAD(easy_getinfo);

@@ -1,5 +1,6 @@
 #include "adapters/net/network.hpp"
 
+#include <boost/asio/ip/address.hpp>
 #include <boost/asio/ip/network_v6.hpp>
 #include <charconv>
 #include <optional>

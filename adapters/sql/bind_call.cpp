@@ -120,8 +120,8 @@ Expr Binder::call(const Expression& syntax, const Environment& environment, cons
   });
 }
 
-Expr Binder::lag(const Expression& over, const Environment& environment, const Scope& scope) {
-  const Expression& call = over.args[0];
+LagOptions Binder::lag_clauses(const Expression& over, const Environment& environment,
+                               const Scope& scope) {
   LagOptions options;
   bool is_ordered = false;
   for (const Expression& clause : std::span(over.args).subspan(1)) {
@@ -135,6 +135,12 @@ Expr Binder::lag(const Expression& over, const Environment& environment, const S
           "…");
     }
   }
+  return options;
+}
+
+Expr Binder::lag(const Expression& over, const Environment& environment, const Scope& scope) {
+  const Expression& call = over.args[0];
+  LagOptions options = lag_clauses(over, environment, scope);
   std::vector<const Expression*> given;
   for (const Expression& arg : call.args) {
     if (is_option(arg, "order_by")) {

@@ -114,6 +114,8 @@ class Binder {
 
   // bind_call.cpp
   Expr call(const Expression& syntax, const Environment& environment, const Scope& scope);
+  LagOptions lag_clauses(const Expression& over, const Environment& environment,
+                         const Scope& scope);
   Expr lag(const Expression& over, const Environment& environment, const Scope& scope);
   /// Those that go by position have no name.
   Row arguments(std::span<const Expression> args, const Environment& environment,

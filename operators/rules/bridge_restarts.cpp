@@ -88,11 +88,12 @@ Roots bridge_restarts(const Roots& roots) {
       warm_up = std::max(warm_up, joins_gate ? gate : warm_ups[&input]);
     }
     const bool has_gate = inputs != node->inputs();
-    const NodePtr bridged = has_gate ? node->with_inputs(inputs) : node;
+    NodePtr bridged = has_gate ? node->with_inputs(inputs) : node;
     if (original.lookback().kind == Lookback::Kind::follows && effect.raises)
       return make_heard(bridged);
     const Time held_for = original.lookback().held_for;
-    if (!warm_up || !effect.raises || !(has_gate || is_anti_join || held_for > 0)) return bridged;
+    const bool looks_back = has_gate || is_anti_join || held_for > 0;
+    if (!warm_up || !effect.raises || !looks_back) return bridged;
     warm_up = add_clamped(*warm_up, held_for);
     // A query that states no warm-up gets one from how far back it looks for what is absent.
     const Time reach = is_anti_join && *warm_up == 0 ? reach_of(*original.inputs()[kRight]) : 0;

@@ -40,7 +40,7 @@ using MakeParser = std::function<std::unique_ptr<RecordParser>(TextBuffer&, Fiel
 /// All that was read, as text. Types are inferred on the way.
 std::string records_in(std::string_view bytes, std::size_t piece, const MakeParser& make_parser) {
   Settings settings;
-  Inference infer(TimeOptions::read(settings), nullptr, true);
+  Inference inference(TimeOptions::read(settings), nullptr, true);
   TextBuffer buffer;
   const auto parser = make_parser(buffer, inference.fields());
   std::string all;

@@ -115,6 +115,68 @@ TEST_F(Follow, AWriterMayGoOnInTheRenamedFile) {
   expect_each_once();
 }
 
+TEST_F(Follow, APackedCopyMayBeDatedBeforeWhatWasRead) {
+  log_to("app.log", 2);
+  follow();
+  expect_each_once();
+  stop();
+  log_to("app.log", 2);
+  shell("gzip <app.log >app.log.1.gz; touch -d '5 seconds ago' app.log.1.gz; : >app.log");
+  follow();
+  expect_each_once();
+}
+
+TEST_F(Follow, ALinkMayLeadToAnotherFolderAtTheNextStart) {
+  shell("mkdir a b; ln -s a/x.log app.log");
+  log_to("a/x.log", 2);
+  follow();
+  expect_each_once();
+  stop();
+  log_to("a/x.log", 2);
+  log_to("b/x.log", 1);
+  shell("ln -sfn b/x.log app.log");
+  follow();
+  expect_each_once();
+}
+
+TEST_F(Follow, AFileThatWentUnseenIsToldOf) {
+  log_to("app.log", 2);
+  follow();
+  expect_each_once();
+  stop();
+  shell("mkdir old; mv app.log old");
+  follow();
+  await_log("app.log has been replaced, and no copy is beside it; if it had a line 4,");
+}
+
+TEST_F(Follow, AFileWithNoHeaderKeepsThatOfTheOneBefore) {
+  write("app.csv", "v;time\n0;0\n");
+  follow("app.csv");
+  await([&] { return read("out.jsonl") == record(0); });
+  shell("cp app.csv app.csv.1; echo '1;1' >app.csv");
+  await([&] { return read("out.jsonl") == record(0) + record(1); });
+  stop();
+  append("app.csv", "2;2\nx;3\n");
+  follow("app.csv");
+  await_log("app.csv:3: input `src`: `v` is `x`");
+  await([&] { return read("out.jsonl") == record(0) + record(1) + record(2); });
+}
+
+TEST_F(Follow, AQuoteThatIsNeverClosedCostsOneRecord) {
+  write("app.csv", "time,v\n0,0\n9,\"torn\n1,1\n");
+  follow("app.csv");
+  await([&] { return read("out.jsonl") == record(0); });
+  shell("mv app.csv app.csv.1");
+  await([&] { return read("out.jsonl") == record(0) + record(1); });
+  await_log("a quoted field is never closed");
+}
+
+TEST_F(Follow, AnEmptyFileGivesNoColumnsToInfer) {
+  write("app.log", "");
+  EXPECT_THAT([&] { start("CREATE INPUT a FROM 'app.log' WITH (follow = true); SELECT * FROM a"); },
+              throws<QueryError>("there is no data yet to infer columns from"));
+}
+
 TEST_F(Follow, FilesThatWereRotatedBeforeTheFirstStartAreLeft) {
   write("app.log.1", record(100));
   log_to("app.log", 1);

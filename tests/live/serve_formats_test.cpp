@@ -76,6 +76,15 @@ TEST_F(Syslog, ACountedMessageMayHoldLinesAndBadBytesAndComeInPieces) {
   EXPECT_EQ(rows(2), "a,,user,err,\"x\n\uFFFD!\",\nb,,user,warning,y,\n");
 }
 
+TEST_F(Syslog, AMessageThatEndsInANulMayHoldLines) {
+  listen("tcp://:0");
+  using namespace std::string_view_literals;
+  const Socket sender = connect("logs");
+  sender.send("<11>a: boom\nKeyError: 1\0<12>b: x\n<12>c: y\0"sv);
+  EXPECT_EQ(rows(3),
+            "a,,user,err,\"boom\nKeyError: 1\",\nb,,user,warning,x,\nc,,user,warning,y,\n");
+}
+
 TEST_F(Syslog, ADatagramIsOneMessage) {
   listen("udp://:0");
   connect("logs").send(std::string("<11>Traceback\n  here\0", 21));
@@ -136,6 +145,15 @@ TEST_F(SentText, EachConnectionAndRequestOfCsvHasItsOwnHeader) {
   EXPECT_EQ(request("POST /inputs/src", "v;time\n2;2").status(), 200);
   sender.send("3,,3\r\n");
   await_rows("1,1\n2,2\n3,3\n");
+}
+
+TEST_F(SentText, RowsWhereAHeaderShouldBeAreBadRecords) {
+  listen("(v INT) WITH (format = 'csv', unit = 'ticks')");
+  EXPECT_EQ(request("POST /inputs/src", "1,1\n").status(), 400);
+  EXPECT_EQ(request("POST /inputs/src", R"([{"time":2,"v":2}])").status(), 400);
+  EXPECT_THAT(request("POST /inputs/src", "3,3\ntime,v\n4,4\n").body,
+              HasSubstr("a header must come first"));
+  await_rows("4,4\n");
 }
 
 TEST_F(SentText, AStrayQuoteCostsOnlyItsOwnDatagram) {

@@ -66,8 +66,10 @@ std::optional<std::string> CutTail::keep_what_is_missing() const {
     return std::nullopt;
   }
   put_aside(missing, 0);
-  return fmt::format("{}: it ended in {} that the log has no cause for, which {} now holds",
-                     printable(path_), count_of(missing.size(), "byte"), printable(aside_));
+  return fmt::format(
+      "{}: it ended in {} that the log has no cause for, which {} now holds; any whose records are "
+      "read or sent again are written again",
+      printable(path_), count_of(missing.size(), "byte"), printable(aside_));
 }
 
 }  // namespace whilst

@@ -21,7 +21,7 @@ namespace whilst {
 class FileSource : public PulledSource {
  public:
   /// Checks the options. An input with no place can be planned, and not run.
-  FileSource(sql::Declaration declared, SourceContext context);
+  FileSource(sql::Declaration input, SourceContext context);
 
   /// These two are complete once it has been added to a query.
   Schema schema() const;

@@ -18,7 +18,8 @@
 namespace whilst {
 namespace {
 
-/// What an entry changes in the position. A bookmark's head is left out unless it has changed.
+/// What an entry changes in the position. A bookmark's head and header are left out unless the head
+/// has changed.
 struct FollowStep {
   FollowPosition changed{};
   std::vector<std::uint64_t> forgotten{};
@@ -41,7 +42,8 @@ class FollowState : public Checkpointed {
     position_.since = step.changed.since;
     for (const std::uint64_t number : step.forgotten) position_.files.erase(number);
     for (auto& [number, mark] : step.changed.files) {
-      if (mark.head.empty()) mark.head = position_.files[number].head;
+      const Bookmark& known = position_.files[number];
+      if (mark.head.empty()) std::tie(mark.head, mark.header) = std::tie(known.head, known.header);
       position_.files[number] = std::move(mark);
     }
   }
@@ -173,11 +175,13 @@ class FollowSource : public PulledSource {
     for (const std::string& file : files_to_follow(pattern())) {
       sql::Declaration plain = declared();
       plain.place->text = file;
-      FileSource probe(std::move(plain), {context_.extensions, context_.notify, false});
+      // Its notices would be those of a file that has an end.
+      FileSource probe(std::move(plain),
+                       {context_.extensions, [](const auto& /*notice*/) {}, false});
       infer_all(std::array{&probe});
-      if (probe.is_blank()) continue;
       Query unused;
       probe.add_to(unused);
+      if (probe.is_blank()) continue;
       declaration().columns = probe.schema();
       for (Field& column : *declaration().columns) {
         if (column.type == Type::null) column.type = Type::string;
@@ -232,7 +236,7 @@ class FollowSource : public PulledSource {
       if (followed == files_->all().end()) continue;
       Bookmark& mark = step.changed.files[number] = followed->second.tail.mark();
       if (std::exchange(heads_sent_[number], mark.head.size()) == mark.head.size())
-        mark.head.clear();
+        mark.head = mark.header = {};
     }
     detail::attach_position(*producer_, pack(step));
     send_to(*producer_, std::move(body), std::move(copies));

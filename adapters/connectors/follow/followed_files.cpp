@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "adapters/io/glob.hpp"
+#include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
@@ -20,6 +21,8 @@ constexpr std::size_t kMostOpen = 256;
 /// A file that has lost its name may still be written to for a while.
 constexpr auto kLastLineTime = std::chrono::seconds(2);
 constexpr auto kOpenTime = std::chrono::seconds(30);
+/// A packed copy may be dated a little before the last that was read of its original.
+constexpr Time kCopyingTime = 60 * kSecond;
 
 std::vector<std::string> paths_beside(const std::string& path) {
   const fs::path folder = fs::path(path).parent_path();
@@ -41,6 +44,14 @@ bool is_named_after(std::string_view copy, std::string_view original) {
   const std::size_t name = original.rfind('/') + 1;
   return copy.rfind('/') + 1 == name &&
          copy.starts_with(original.substr(0, original.find('.', name + 1)));
+}
+
+bool may_be_copy(const std::string& path, const FileStatus& status, const Bookmark& mark,
+                 bool is_listed) {
+  const Time slack = mark.offset > 0 ? kCopyingTime : 0;
+  return !mark.head.empty() && (!is_packed(path) || status.modified + slack > mark.modified) &&
+         (is_listed || is_named_after(path, mark.name) ||
+          (!mark.target.empty() && is_named_after(path, mark.target)));
 }
 
 }  // namespace
@@ -144,6 +155,12 @@ void FollowedFiles::look_after(Followed& followed, const Listing& listing) {
       is_in_place && at_path->size == mark.offset && at_path->modified == mark.modified;
   if (tail.file() == nullptr && (is_unchanged || (is_in_place && open_++ >= kMostOpen))) return;
   if ((tail.file() == nullptr || !tail.check()) && !find_again(tail, listing)) {
+    if (mark.path == mark.name && mark.offset > 0 && (stopped_at_ || is_in_place)) {
+      notify_(
+          fmt::format("{} has been {}, and no copy is beside it; if it had a line {}, that and any "
+                      "later ones are lost",
+                      printable(mark.name), is_in_place ? "truncated" : "replaced", mark.line));
+    }
     claimed_.extract(mark.inode);
     followed.is_gone = true;
     tail.end_last_line();
@@ -183,26 +200,43 @@ bool FollowedFiles::find_again(Tail& tail, const Listing& listing) {
   if (at_path && at_path->inode == mark.inode && go_on_in(mark.path, *at_path, false)) return true;
   std::map<std::string, FileStatus> nearby;
   for (const auto& [path, found] : listing) nearby.emplace(path, found.status);
-  for (const std::string& path : paths_beside(mark.path)) {
-    if (const auto status = FileStatus::of(path)) nearby.insert_or_assign(path, *status);
+  for (const std::string& known :
+       std::set{mark.path, mark.target.empty() ? mark.path : mark.target}) {
+    for (const std::string& path : paths_beside(known)) {
+      if (const auto status = FileStatus::of(path)) nearby.insert_or_assign(path, *status);
+    }
   }
   for (const auto& [path, status] : nearby) {
     if (status.inode == mark.inode && !is_packed(path) &&
         (!mark.head.empty() || listing.contains(path)) && go_on_in(path, status, false))
       return true;
   }
+  std::erase_if(nearby, [&](const auto& file) {
+    return claimed_.contains(file.second.inode) ||
+           !may_be_copy(file.first, file.second, mark, listing.contains(file.first));
+  });
   for (const bool wants_packed : {false, true}) {
     for (const bool may_be_shorter : {false, true}) {
-      for (const auto& [path, status] : nearby) {
-        const bool may_be_copy = !mark.head.empty() && !claimed_.contains(status.inode) &&
-                                 is_packed(path) == wants_packed &&
-                                 (is_named_after(path, mark.name) || listing.contains(path)) &&
-                                 (!wants_packed || status.modified > mark.modified);
-        if (may_be_copy && go_on_in(path, status, may_be_shorter)) return true;
-      }
+      const auto goes_on = [&](const auto& file) {
+        return is_packed(file.first) == wants_packed &&
+               go_on_in(file.first, file.second, may_be_shorter);
+      };
+      if (std::ranges::any_of(nearby, goes_on)) return true;
     }
   }
   return false;
+}
+
+/// A writer does not know that its file was truncated, and so writes no new header.
+Bookmark FollowedFiles::start_of(const std::string& name) const {
+  Bookmark start{.name = name, .modified = since_};
+  std::error_code unknown;
+  if (fs::is_symlink(name, unknown)) start.target = fs::canonical(name, unknown);
+  for (const auto& [number, followed] : all_) {
+    const Bookmark& earlier = followed.tail.mark();
+    if (earlier.name == name && !earlier.header.empty()) start.header = earlier.header;
+  }
+  return start;
 }
 
 void FollowedFiles::follow_if_new(const std::string& path, const Found& found) {
@@ -214,8 +248,7 @@ void FollowedFiles::follow_if_new(const std::string& path, const Found& found) {
   LogFile file(path);
   if (claimed_.contains(file.status().inode) || is_copy(file)) return;
   Tail& tail =
-      all_.emplace(next_number_++, Followed{make_tail_({.name = found.name, .modified = since_})})
-          .first->second.tail;
+      all_.emplace(next_number_++, Followed{make_tail_(start_of(found.name))}).first->second.tail;
   tail.attach(std::move(file));
   tail.check();
   claimed_.insert(tail.mark().inode);

@@ -57,6 +57,7 @@ class FollowedFiles {
   void forget_the_gone();
   void look_after(Followed& followed, const Listing& listing);
   bool find_again(Tail& tail, const Listing& listing);
+  Bookmark start_of(const std::string& name) const;
   void follow_if_new(const std::string& path, const Found& found);
   bool is_copy(const LogFile& file);
   void attempt(const std::function<void()>& step);

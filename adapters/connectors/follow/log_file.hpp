@@ -27,7 +27,14 @@ struct Bookmark {
   /// When the file had last been written to, as of the last time that all of it was taken in.
   Time modified = kAlways;
 
-  auto fields() { return std::tie(name, path, inode, head, offset, checksum, line, modified); }
+  /// Where `name` led, if that was a link.
+  std::string target{};
+  /// Of delimited text: its own, or until it shows one, that of the file which had its name before.
+  std::string header{};
+
+  auto fields() {
+    return std::tie(name, path, inode, head, offset, checksum, line, modified, target, header);
+  }
 };
 
 struct FileStatus {

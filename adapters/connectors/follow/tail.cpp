@@ -9,6 +9,16 @@ namespace {
 constexpr std::size_t kMostLineBytes = std::size_t{4} << 20U;
 constexpr std::size_t kShownBytes = 1024;
 
+std::string csv_header(std::span<const std::string> names, char delimiter) {
+  std::string line;
+  for (const std::string& name : names) {
+    line += '"';
+    for (const char c : name) line.append(c == '"' ? 2 : 1, c);
+    line += {'"', &name == &names.back() ? '\n' : delimiter};
+  }
+  return line;
+}
+
 }  // namespace
 
 void Tail::attach(LogFile file) {
@@ -26,12 +36,15 @@ void Tail::attach(LogFile file) {
   if (!is_same) start_over();
 }
 
-void Tail::start_over() {
+void Tail::start_over(std::string_view header) {
   seek(0);
+  text_.append(header);
+  text_bytes_ += header.size();
+  is_header_settled_ = !header.empty() || !format_.has_header;
   parser_ = format_.make_parser(text_, fields_);
   parser_->take_each_line_alone();
   if (format_.framing == Framing::messages) parser_->set_framing(Framing::lines);
-  lines_passed_ = 0;
+  lines_passed_ = header.empty() ? 0 : -1;
   is_priming_ = mark_.offset > 0;
   has_record_ = false;
   record_.cells.clear();
@@ -45,6 +58,7 @@ void Tail::seek(std::uint64_t offset) {
   text_ = {};
   line_ends_.clear();
   is_skipping_ = false;
+  record_due_.reset();
 }
 
 bool Tail::check() {
@@ -60,6 +74,7 @@ bool Tail::check() {
 TextRecord* Tail::peek(std::size_t piece) {
   while (!has_record_ && parser_ != nullptr) {
     has_record_ = parse();
+    if (has_record_ && !is_header_settled_ && !settle_header()) continue;
     if (is_priming_ && file_ && (has_record_ || read_ >= mark_.offset + kMostLineBytes)) {
       seek(mark_.offset);
       lines_passed_ = mark_.line - parser_->line();
@@ -77,11 +92,41 @@ TextRecord* Tail::peek(std::size_t piece) {
   return has_record_ ? &record_ : nullptr;
 }
 
+/// False if the file has none, and is begun again with that of its predecessor.
+bool Tail::settle_header() {
+  if (const std::optional<std::vector<std::string>> names = parser_->header()) {
+    mark_.header = csv_header(*names, parser_->delimiter().value_or(','));
+    is_header_settled_ = true;
+  } else if (!mark_.header.empty() && file_) {
+    start_over(mark_.header);
+    return false;
+  }
+  return true;
+}
+
+/// A quote that is never closed must not hold up the lines after it for long.
+bool Tail::is_record_overdue() {
+  constexpr auto kPatience = std::chrono::seconds(10);
+  const auto now = std::chrono::steady_clock::now();
+  if (text_.unread().empty() || is_priming_) return false;
+  if (!record_due_) record_due_ = now + kPatience;
+  return now >= *record_due_ && (!file_ || unread_bytes(file_->status()) == 0);
+}
+
 /// Text that the parser cannot go on in is one bad record.
 bool Tail::parse() {
   std::string problem;
   try {
-    if (parser_->next(record_)) return true;
+    bool has_record = parser_->next(record_);
+    if (!has_record && is_record_overdue()) {
+      text_.end();
+      has_record = parser_->next(record_);
+      text_.reopen();
+    }
+    if (has_record) {
+      record_due_.reset();
+      return true;
+    }
     if (bytes_.size() - line_begin_ <= kMostLineBytes) return false;
     problem = "the line is longer than the limit of 4 MiB";
     add_line(bytes_.size());
@@ -131,6 +176,7 @@ void Tail::add_line(std::size_t end) {
 
 void Tail::end_last_line() {
   if (!has_record_ && line_begin_ < bytes_.size()) add_line(bytes_.size());
+  record_due_ = std::chrono::steady_clock::time_point();
 }
 
 void Tail::take() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <deque>
 
 #include "adapters/connectors/follow/log_file.hpp"
@@ -50,7 +51,10 @@ class Tail {
     std::uint64_t checksum;
   };
 
-  void start_over();
+  /// `header` is put before the file's text.
+  void start_over(std::string_view header = {});
+  bool settle_header();
+  bool is_record_overdue();
   void seek(std::uint64_t offset);
   bool parse();
   bool read_more(std::size_t piece);
@@ -76,6 +80,9 @@ class Tail {
   bool is_priming_ = false;
   /// In a line that is too long: from its rejection on.
   bool is_skipping_ = false;
+  bool is_header_settled_ = false;
+  /// When a record that goes on past the last line is taken to be malformed.
+  std::optional<std::chrono::steady_clock::time_point> record_due_;
   bool has_record_ = false;
   TextRecord record_;
   std::string too_long_;

@@ -140,7 +140,7 @@ void Outbox::refill(std::unique_lock<std::mutex>& lock) {
   } else {
     const std::uint64_t file = contents_.files.front().first;
     lock.unlock();
-    Posts posts = Unpacker(folder_->read_blob(file)).take<Posts>();
+    auto posts = Unpacker(folder_->read_blob(file)).take<Posts>();
     lock.lock();
     contents_.oldest = std::move(posts);
     contents_.files.pop_front();

@@ -23,7 +23,7 @@ struct CsvOptions {
   std::size_t skip = 0;
   /// Another spelling of null, beside the empty field.
   std::optional<std::string> null;
-  /// With no header, the names of the first fields.
+  /// The declared columns. With no header, they name the first fields.
   std::vector<std::string> names;
 };
 

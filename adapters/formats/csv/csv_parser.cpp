@@ -45,7 +45,10 @@ class CsvParser : public RecordParser {
 
  private:
   bool parse(TextRecord& record) override {
-    if (!row_ && !(skip_lines() && find_header())) return false;
+    if (!row_) {
+      if (!skip_lines() || !find_header(record)) return false;
+      if (!row_) return true;
+    }
     for (;;) {
       skip_split_line_end();
       if (!row_->read(buffer().unread(), buffer().ended())) return false;
@@ -142,7 +145,8 @@ class CsvParser : public RecordParser {
     return true;
   }
 
-  bool find_header() {
+  /// It may instead make a bad record of a row that is no header.
+  bool find_header(TextRecord& record) {
     const std::optional<CsvStart> start =
         find_csv_start(buffer().unread(), buffer().ended(), options_);
     if (!start) return false;
@@ -158,8 +162,31 @@ class CsvParser : public RecordParser {
     CsvRow row(start->delimiter);
     if (!row.read(buffer().unread(), buffer().ended())) return false;
     header_line_ = line();
-    use_header(row);
+    if (!lacks_header(row)) {
+      use_header(row);
+      return true;
+    }
+    not_header_ = row.text();
+    record.line = line();
+    record.text = not_header_;
+    record.problem = fmt::format(
+        "a header must come first, and this row names none of the columns, such as {}; if there is "
+        "none, set `header` to false",
+        quote(options_.names[0]));
+    take(row);
     return true;
+  }
+
+  /// A sender's text cannot be refused as a whole, as a file can.
+  bool lacks_header(const CsvRow& row) const {
+    const auto is_known = [&](const Cell& cell) {
+      const std::string_view name = trim(unescaped(cell).text);
+      const auto is_it = [&](const std::string& column) { return same_name(column, name); };
+      return std::ranges::any_of(options_.names, is_it) ||
+             fields().look_up(name).slot != FieldMap::kUnwanted;
+    };
+    return takes_lines_alone() && options_.header && !options_.names.empty() &&
+           std::ranges::none_of(row.fields(), is_known);
   }
 
   void use_header(const CsvRow& row) {
@@ -272,6 +299,7 @@ class CsvParser : public RecordParser {
   bool after_carriage_return_ = false;
   bool has_comments_ = false;
   std::int64_t totals_line_ = 0;  // If the last row so far is one of totals.
+  std::string not_header_;
   std::vector<std::string> remarks_;
 };
 

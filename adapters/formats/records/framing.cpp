@@ -4,6 +4,17 @@
 #include <charconv>
 
 namespace whilst {
+namespace {
+
+/// One that a NUL ends may have several lines, as Python's with a traceback does.
+std::size_t end_of_message(std::string_view text) {
+  const std::size_t end = text.find_first_of(std::string_view("\n\0", 2));
+  if (end == std::string_view::npos || text[end] == '\0' || !text.starts_with('<')) return end;
+  const std::size_t nul = text.substr(0, text.find("\n<", end)).find('\0', end);
+  return nul == std::string_view::npos ? end : nul;
+}
+
+}  // namespace
 
 std::optional<Frame> Framer::next(std::string_view text, bool is_last) {
   if (text.empty()) return std::nullopt;
@@ -21,7 +32,7 @@ std::optional<Frame> Framer::next(std::string_view text, bool is_last) {
     if (message.size() < length && !is_last) return std::nullopt;
     return Frame{message, text.size() - rest.size() + 1 + message.size()};
   }
-  const std::size_t end = text.find_first_of(std::string_view("\n\0", 2));
+  const std::size_t end = end_of_message(text);
   if (end == std::string_view::npos && !is_last) return std::nullopt;
   return Frame{text.substr(0, end), std::min(end, text.size() - 1) + 1};
 }

@@ -42,9 +42,11 @@ class SyslogParser : public RecordParser {
     const std::size_t last = record.text.find_last_not_of(std::string_view("\r\n\0", 3));
     record.text = mender_.mend(record.text.substr(0, last + 1), true);
     message_ = parse_syslog(record.text);
+    // A line with no priority or time goes on from the one before.
+    if (!message_.time.empty() || message_.priority) last_time_ = message_.time;
     record.cells.resize(fields().names().size());
     const std::array<Cell, kParts.size()> cells = {
-        string_cell(message_.time),
+        string_cell(last_time_),
         string_cell(message_.host),
         string_cell(message_.app),
         string_cell(message_.pid),
@@ -75,6 +77,7 @@ class SyslogParser : public RecordParser {
   std::array<std::string, kParts.size()> digits_;
   Utf8Mender mender_;
   SyslogMessage message_;
+  std::string last_time_;
 };
 
 FormatReader read_syslog(sql::Declaration& declared, std::span<const std::string> /*files*/) {
