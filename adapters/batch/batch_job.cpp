@@ -11,8 +11,31 @@
 #include "engine/text/wording.hpp"
 
 namespace whilst {
-BatchJob::BatchJob(SourceText script, const Bindings& bindings, BatchSetup setup)
+
+Stats run_batch(const SourceText& script, const Bindings& bindings, const BatchSetup& setup,
+                const BatchOptions& options) {
+  // User code may have effects, and a recording is written as the files are read.
+  if (bindings.extensions.empty() && !setup.recording && !options.record) {
+    Attempt attempt(setup.sample_events);
+    BatchSetup held = setup;
+    held.observer.notify = [&](const std::string& notice) {
+      attempt.act(std::bind_front(setup.observer.notify, notice));
+    };
+    try {
+      return BatchJob(script, bindings, std::move(held), &attempt).run(options);
+    } catch (const std::exception&) {
+      if (!attempt.is_in_doubt()) {
+        attempt.settle();
+        throw;
+      }
+    }
+  }
+  return BatchJob(script, bindings, setup).run(options);
+}
+
+BatchJob::BatchJob(SourceText script, const Bindings& bindings, BatchSetup setup, Attempt* attempt)
     : script_name_(script.name),
+      attempt_(attempt),
       observer_(std::move(setup.observer)),
       memory_limit_(setup.memory_limit),
       writes_results_(setup.writes_results),
@@ -36,12 +59,13 @@ BatchJob::BatchJob(SourceText script, const Bindings& bindings, BatchSetup setup
 }
 
 std::shared_ptr<Source> BatchJob::make_source(const sql::Declaration& input) {
-  const SourceContext context{&job_.extensions(),
-                              observer_.notify,
-                              program().reads_file_names(),
-                              std::bind_front(&BatchJob::note_read, this),
-                              is_live(),
-                              MemoryPlan(memory_limit_).held_text()};
+  const SourceContext context{.extensions = &job_.extensions(),
+                              .notify = observer_.notify,
+                              .names_files = program().reads_file_names(),
+                              .on_read = std::bind_front(&BatchJob::note_read, this),
+                              .is_served = is_live(),
+                              .most_held = MemoryPlan(memory_limit_).held_text(),
+                              .sampling = sampling()};
   if (auto recorded = playback_ ? playback_->add_input(input, context) : nullptr) return recorded;
   const Connector* connector = find_connector(library_connectors(), &Connector::make_source, input);
   // A question is answered from what the files hold now.
@@ -54,12 +78,44 @@ std::shared_ptr<Source> BatchJob::make_source(const sql::Declaration& input) {
   return std::make_shared<FileSource>(std::move(file), context);
 }
 
+/// What a pipe has given cannot be read again.
+std::optional<Sampling> BatchJob::sampling() const {
+  const auto is_pipe = [](const sql::Declaration& input) {
+    return input.place && is_pipe_place(input.place->text);
+  };
+  if (attempt_ == nullptr || std::ranges::any_of(inputs(), is_pipe)) return std::nullopt;
+  return Sampling{attempt_->sample_events(), std::bind_front(&sql::Program::mentions, &program())};
+}
+
+bool BatchJob::may_show(std::size_t bytes) {
+  if (attempt_ == nullptr || attempt_->is_settled()) return true;
+  held_bytes_ += bytes;
+  const auto is_open = [](const FileSource* source) {
+    return source->use().used && source->is_unconfirmed();
+  };
+  if (held_bytes_ <= MemoryPlan(memory_limit_).held_results() &&
+      std::ranges::any_of(job_.sources_of_kind<FileSource>(), is_open))
+    return false;
+  settle();
+  return true;
+}
+
+void BatchJob::settle() {
+  if (attempt_ == nullptr) return;
+  for (FileSource* source : job_.sources_of_kind<FileSource>()) source->confirm(pool_.get());
+  attempt_->settle();
+}
+
 void BatchJob::infer_schemas() {
   begin_reading(true);
-  infer_all(job_.sources_of_kind<FileSource>(), pool_.get());
-  outputs_.emplace(FileOutputs::Options{
-      is_endless_ ? OutputFile::Mode::append : OutputFile::Mode::replace,
-      is_live() ? Shape::edge : Shape::interval, &job_.extensions(), observer_.before_results});
+  const std::vector<FileSource*> files = job_.sources_of_kind<FileSource>();
+  if (attempt_ != nullptr && !sampling()) attempt_->settle();
+  infer_all(files, pool_.get());
+  std::ranges::any_of(files, &FileSource::is_unconfirmed) ? attempt_->note_sample() : settle();
+  outputs_.emplace(
+      FileOutputs::Options{is_endless_ ? OutputFile::Mode::append : OutputFile::Mode::replace,
+                           is_live() ? Shape::edge : Shape::interval, &job_.extensions(),
+                           observer_.before_results, std::bind_front(&BatchJob::may_show, this)});
   outputs_->protect(job_);
 }
 
@@ -150,6 +206,7 @@ void BatchJob::warn() const {
 Stats BatchJob::run(const BatchOptions& options) {
   check_inputs();
   warn();
+  if (is_endless_ || outputs_->has_named_pipe({options.rejects, options.timeline})) settle();
   outputs_->open(options.rejects, options.on_temporary);
   if (pool_) outputs_->write_behind(*pool_);
   OutputFile* page =
@@ -161,6 +218,7 @@ Stats BatchJob::run(const BatchOptions& options) {
   begin_reading(false);
   try {
     Stats stats = feed(options, trace);
+    settle();
     if (trace != nullptr) trace->finish();
     if (page != nullptr) {
       append(page->text(), timeline_page(plan().internals(), drawn,
@@ -171,7 +229,7 @@ Stats BatchJob::run(const BatchOptions& options) {
     outputs_->commit();
     return stats;
   } catch (const RejectError& error) {
-    outputs_->commit_rejects(error.reject());
+    if (attempt_ == nullptr || attempt_->is_settled()) outputs_->commit_rejects(error.reject());
     throw;
   } catch (const ReaderGone& error) {
     if (outputs_->files().size() == 1) throw;
@@ -190,7 +248,9 @@ void BatchJob::start_recording(const record::RecordOptions& options, std::size_t
 
 Stats BatchJob::feed(const BatchOptions& options, Trace* trace) {
   const auto on_reject = [&](const Reject& reject) {
-    if (options.on_reject) options.on_reject(reject);
+    const bool shows = may_show(sizeof reject + reject.reason.size() + reject.text.size());
+    if (options.on_reject)
+      shows ? options.on_reject(reject) : attempt_->act(std::bind_front(options.on_reject, reject));
     outputs_->add_reject(reject);
     skipped_.see(reject);
   };
@@ -201,7 +261,9 @@ Stats BatchJob::feed(const BatchOptions& options, Trace* trace) {
       .on_reject = on_reject,
       .internal = {recorder_ ? &*recorder_ : nullptr, trace, options.profile}};
   const bool keeps_text = outputs_->keeps_rejects() || trace != nullptr;
-  const auto flush = [this] { outputs_->flush(); };
+  const auto flush = [this] {
+    if (may_show(0)) outputs_->flush();
+  };
   if (!playback_)
     return feed_to_the_end(plan(), job_.sources_of_kind<PulledSource>(),
                            {runtime, keeps_text, observer_.notify, flush, pool_.get()});

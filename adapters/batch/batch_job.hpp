@@ -6,6 +6,7 @@
 #include <optional>
 #include <whilst/runtime.hpp>
 
+#include "adapters/batch/attempt.hpp"
 #include "adapters/connectors/file/file_outputs.hpp"
 #include "adapters/connectors/file/file_source.hpp"
 #include "adapters/job/bindings.hpp"
@@ -29,6 +30,8 @@ struct BatchSetup {
   bool names_views = false;
   /// If not, the outputs are computed, and go nowhere.
   bool writes_results = true;
+  /// For `run_batch`: how many of a file's first events its types are at first inferred from.
+  std::size_t sample_events = 8192;
 };
 
 struct BatchOptions {
@@ -56,7 +59,8 @@ struct BatchOptions {
 class BatchJob {
  public:
   /// Infers the inputs' columns and plans the query. Nothing is written yet.
-  BatchJob(SourceText script, const Bindings& bindings, BatchSetup setup);
+  BatchJob(SourceText script, const Bindings& bindings, BatchSetup setup,
+           Attempt* attempt = nullptr);
   BatchJob(const BatchJob&) = delete;
   BatchJob& operator=(const BatchJob&) = delete;
   ~BatchJob() = default;
@@ -72,7 +76,12 @@ class BatchJob {
 
  private:
   std::shared_ptr<Source> make_source(const sql::Declaration& input);
+  std::optional<Sampling> sampling() const;
   void infer_schemas();
+  /// Whether something of that size may be shown now. If too much has been held back, it first
+  /// reads the files through.
+  bool may_show(std::size_t bytes);
+  void settle();
   void redirect(std::span<sql::BoundOutput> outputs) const;
   Job::Sinks make_sink(const sql::BoundOutput& output, std::span<const sql::BoundOutput> all);
   bool is_live() const { return playback_ != nullptr && playback_->is_live(); }
@@ -88,6 +97,8 @@ class BatchJob {
   Stats feed(const BatchOptions& options, Trace* trace);
 
   std::string script_name_;
+  Attempt* attempt_;
+  std::size_t held_bytes_ = 0;
   Observer observer_;
   std::optional<std::size_t> memory_limit_;
   ReadProgress progress_{};
@@ -109,5 +120,10 @@ class BatchJob {
   store::Disk disk_;
   std::optional<record::Recorder> recorder_;
 };
+
+/// Runs a BatchJob on types that are inferred from samples, and starts again in the rare case that
+/// the whole files have others. So it gives what a BatchJob does, and reads most files only once.
+Stats run_batch(const SourceText& script, const Bindings& bindings, const BatchSetup& setup,
+                const BatchOptions& options);
 
 }  // namespace whilst

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "adapters/formats/values/type_guess.hpp"
 #include "adapters/formats/wire.hpp"
@@ -90,21 +91,52 @@ void ComputedTime::add_to(TextRecord& record, FieldMap& fields, bool evaluates) 
   if (!evaluates || !is_event(record)) return;
 
   readers_.turn_to(record.file);
-  std::vector<Cell> cells;
+  const auto cell = [&](std::size_t field, RowIndex /*row*/) {
+    return cell_named(expression_.fields[field], record, fields);
+  };
+  const auto on_time = [&](RowIndex /*row*/, Cell time) {
+    record.cells[slot] = {time.kind, record.computed[slot].assign(time.text)};
+  };
+  const auto on_fault = [&](RowIndex /*row*/, const std::string& reason) {
+    if (record.problem.empty())
+      record.problem = fmt::format("in {}: {}", quote(setting_.name), reason);
+  };
+  compute({cell, on_time, on_fault}, std::array<RowIndex, 1>{}, Reading::as_it_looks);
+}
+
+void ComputedTime::add_to(RecordBlock& block, FieldMap& fields, std::string_view file,
+                          bool evaluates) {
+  if (is_name_ == true) return;
+  keep_whole_events(block);
+  readers_.turn_to(file);
+  if (!is_name_ || depends_on_order()) block.end_at(0);
+  if (block.rows() == 0) return;
+
+  std::vector<RecordBlock::Pieces> needed;
   for (const std::string& name : expression_.fields)
-    cells.push_back(cell_named(name, record, fields));
-  try {
-    const Value value = compute(cells);
-    text_ = to_json(value);
-    if (value.type() == Type::duration && !value.is_null()) text_ = json_string(text_ + 's');
-    record.cells[slot] = cell_of_json(text_, text_);
-  } catch (const RunError& error) {
-    record.problem = fmt::format("in {}: {}", quote(setting_.name), error.what());
-  }
+    needed.push_back(block.field(fields.look_up(name).slot));
+  const auto cell = [&](std::size_t field, RowIndex row) {
+    return needed[field].empty() ? Cell() : needed[field][row].cell();
+  };
+  std::vector<RecordBlock::Piece> times(block.rows(), {.kind = Cell::Kind::no_value});
+  std::vector<std::size_t> offsets(block.rows());
+  std::string texts;
+  const auto on_time = [&](RowIndex row, Cell time) {
+    times[row] = RecordBlock::Piece::of(time.kind, time.text);
+    offsets[row] = texts.size();
+    texts += time.text;
+  };
+  const auto on_fault = [&](RowIndex row, const std::string& /*reason*/) { block.end_at(row); };
+  const FieldReaders::OfFile before = readers_.current();
+  if (evaluates) compute({cell, on_time, on_fault}, all_rows(block.rows()), Reading::as_it_looks);
+  if (depends_on_order()) block.end_at(0);
+  readers_.current() = before;
+  for (std::size_t row = 0; row < block.rows(); ++row)
+    times[row].data = texts.data() + offsets[row];
+  block.set_field(fields.share(setting_.value), std::span(times).first(block.rows()));
 }
 
 Type ComputedTime::type_of(std::size_t field, const Cell& cell, Reading reading) {
-  if (const std::optional<Type> declared = declared_[field]) return *declared;
   if (cell.is_null()) return Type::null;
   if (reading == Reading::as_text) return Type::string;
   if (reading == Reading::with_timestamps && has_no_value(cell)) return Type::null;
@@ -125,6 +157,9 @@ const ComputedTime::Binding& ComputedTime::bind(const std::vector<Type>& types) 
   if (bindings_.size() > kMostKept) bindings_.clear();
   const auto [entry, is_new] = bindings_.try_emplace(types);
   if (!is_new) return entry->second;
+  // The script that it binds in is shared by the threads that decode.
+  static std::mutex binding;
+  const std::scoped_lock lock(binding);
   Schema schema;
   for (const Type type : types) schema.push_back({expression_.fields[schema.size()], type});
   try {
@@ -135,35 +170,69 @@ const ComputedTime::Binding& ComputedTime::bind(const std::vector<Type>& types) 
   return entry->second;
 }
 
-Column ComputedTime::column_of(std::size_t field, const Cell& cell, Type type) {
-  const CellReader& reader = readers_.of(field, expression_.fields);
-  CellValue value;
-  if (!reader.read(cell, type, value))
-    throw RunError(quote(expression_.fields[field]) + ' ' + reader.why_not(cell, type));
-  if (value.is_null) return Column::repeat(Value::null_of(type), 1);
-  return Column::repeat(holds_text(type) ? Value(type, value.text) : Value(type, value.word), 1);
+/// The rows whose fields have the same types are computed together.
+void ComputedTime::compute(const Job& job, Rows rows, Reading reading,
+                           std::exception_ptr first_error) {
+  std::map<std::vector<Type>, Buffer<RowIndex>> groups;
+  std::vector<Type> own(expression_.fields.size());
+  for (const RowIndex row : rows) {
+    for (std::size_t field = 0; field < own.size(); ++field)
+      own[field] =
+          declared_[field] ? *declared_[field] : type_of(field, job.cell(field, row), reading);
+    groups[own].push_back(row);
+  }
+  for (const auto& [types, group] : groups) {
+    const auto [expr, error] = bind(types);
+    if (expr) {
+      compute(job, group, *expr, types);
+    } else if (reading != Reading::as_text) {
+      compute(job, group,
+              reading == Reading::as_it_looks ? Reading::with_timestamps : Reading::as_text,
+              first_error ? first_error : error);
+    } else if (has_bound_) {
+      job.on_fault(group[0],
+                   "this record's fields do not have the types that the expression needs");
+    } else {
+      // If it cannot take the first record, the mistake is likely the script's.
+      std::rethrow_exception(first_error);
+    }
+  }
 }
 
-Value ComputedTime::compute(std::span<const Cell> cells) {
-  std::exception_ptr first_error;
-  for (const Reading reading : {Reading::as_it_looks, Reading::with_timestamps, Reading::as_text}) {
-    std::vector<Type> types;
-    for (const Cell& cell : cells) types.push_back(type_of(types.size(), cell, reading));
-    const auto& [expr, error] = bind(types);
-    if (!first_error) first_error = error;
-    if (!expr) continue;
-    has_bound_ = true;
-    std::vector<Column> columns;
-    for (std::size_t i = 0; i < cells.size(); ++i)
-      columns.push_back(column_of(i, cells[i], types[i]));
-    Faults faults;
-    const Column result = evaluate(*expr, columns, 1, faults);
-    if (!faults.empty()) throw RunError(faults[0].reason);
-    return result.value(0);
+void ComputedTime::compute(const Job& job, Rows rows, const Expr& expr,
+                           std::span<const Type> types) {
+  has_bound_ = true;
+  is_impure_ |= !is_pure(expr);
+  std::vector<Column> columns;
+  CellValue value;
+  for (const Type type : types) {
+    const std::size_t field = columns.size();
+    const CellReader& reader = readers_.of(field, expression_.fields);
+    ColumnBuilder column(type);
+    for (const RowIndex row : rows) {
+      const Cell cell = job.cell(field, row);
+      if (!reader.read(cell, type, value)) {
+        job.on_fault(row, quote(expression_.fields[field]) + ' ' + reader.why_not(cell, type));
+        value.is_null = true;
+      }
+      value.add_to(column);
+    }
+    columns.push_back(column.share());
   }
-  // If it cannot take the first record, the mistake is likely the script's.
-  if (!has_bound_) std::rethrow_exception(first_error);
-  throw RunError("this record's fields do not have the types that the expression needs");
+  Faults faults;
+  const Column results = evaluate(expr, columns, rows.size(), faults);
+  for (const Fault& fault : faults) job.on_fault(rows[fault.row], fault.reason);
+  for (const RowIndex row : without_faults(all_rows(rows.size()), faults))
+    job.on_time(rows[row], cell_of(results, row));
+}
+
+Cell ComputedTime::cell_of(const Column& results, std::size_t row) {
+  if (results.type() == Type::string && !results.is_null(row))
+    return {Cell::Kind::string, results.string(row)};
+  const Value value = results.value(row);
+  text_ = to_json(value);
+  if (value.type() == Type::duration && !value.is_null()) text_ = json_string(text_ + 's');
+  return cell_of_json(text_, text_);
 }
 
 }  // namespace whilst

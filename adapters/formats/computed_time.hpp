@@ -4,6 +4,7 @@
 
 #include "adapters/formats/values/field_readers.hpp"
 #include "adapters/formats/wire.hpp"
+#include "engine/data/batch.hpp"
 
 namespace whilst {
 
@@ -26,12 +27,24 @@ class ComputedTime {
   /// From now on its fields are read by these.
   void follow(std::shared_ptr<Conventions> conventions) {
     readers_ = {cells_, std::move(conventions)};
+    bindings_.clear();
   }
   /// Sets the field or the record's problem. Unless `evaluates`, the field is null.
   void add_to(TextRecord& record, FieldMap& fields, bool evaluates);
+  /// The same for each record. The block ends before one that has a problem.
+  void add_to(RecordBlock& block, FieldMap& fields, std::string_view file, bool evaluates);
+  /// Whether the records so far bear on the time of the next.
+  bool depends_on_order() const { return is_impure_ || readers_.depend_on_order(); }
 
  private:
   enum class Reading : std::uint8_t { as_it_looks, with_timestamps, as_text };
+
+  /// Some records, by their numbers.
+  struct Job {
+    std::function<Cell(std::size_t field, RowIndex row)> cell;
+    std::function<void(RowIndex row, Cell time)> on_time;
+    std::function<void(RowIndex row, const std::string& reason)> on_fault;
+  };
 
   /// A bound expression, or why there is none.
   struct Binding {
@@ -41,9 +54,10 @@ class ComputedTime {
 
   Type type_of(std::size_t field, const Cell& cell, Reading reading);
   const Binding& bind(const std::vector<Type>& types);
-  /// These throw RunError for a bad record.
-  Value compute(std::span<const Cell> cells);
-  Column column_of(std::size_t field, const Cell& cell, Type type);
+  void compute(const Job& job, Rows rows, Reading reading, std::exception_ptr first_error = {});
+  void compute(const Job& job, Rows rows, const Expr& expr, std::span<const Type> types);
+  /// Its text is in `text_`, or in the column.
+  Cell cell_of(const Column& results, std::size_t row);
 
   Setting setting_;
   RecordExpression expression_;
@@ -54,6 +68,7 @@ class ComputedTime {
   /// Whether the records turned out to have a field of that very name.
   std::optional<bool> is_name_;
   bool has_bound_ = false;
+  bool is_impure_ = false;
   std::string text_;
 };
 

@@ -38,9 +38,26 @@ Decoder::Decoder(Options options, DecoderTarget target)
   if (!options_.times.length.empty()) length_slot_ = fields_.share(options_.times.length);
 }
 
+std::unique_ptr<Decoder> Decoder::fork(DecoderTarget target) const {
+  auto other = std::make_unique<Decoder>(options_, std::move(target));
+  other->fields_ = fields_;
+  other->names_joined_ = fields_.met().size();
+  return other;
+}
+
+void Decoder::join(Decoder& fork) {
+  null_starts_ += std::exchange(fork.null_starts_, 0);
+  while (fork.names_joined_ < fork.fields_.met().size())
+    fields_.find_reserved(fork.fields_.met()[fork.names_joined_++]);
+}
+
 bool Decoder::add(const TextRecord& record) {
   std::optional<Time> cti;
   readers_.turn_to(record.file);
+  // Inference sees the values of a record that is bad for another reason, too.
+  if (!options_.guesses.empty() && !record.is_malformed && is_event(record)) {
+    for (const ColumnSlot& column : columns_) check_guess(record.cells[column.slot], column);
+  }
   if (!record.problem.empty()) {
     problem_ = record.problem;
   } else if (is_event(record)) {
@@ -51,7 +68,7 @@ bool Decoder::add(const TextRecord& record) {
   } else if (record.cells[kCtiSlot].is_blank() || time_slots_.empty()) {
     return false;
   } else {
-    cti = read_time(record.cells, kCtiSlot, Role::end);
+    cti = read_time(record.cells[kCtiSlot], kCtiSlot, Role::end);
   }
   if (cti) {
     send();
@@ -100,7 +117,7 @@ std::optional<Time> Decoder::progress_of(const TextRecord& record) {
   std::swap(readers_, scouts_);
   std::optional<Time> time;
   if (!is_event(record)) {
-    if (!is_also_event(record)) time = read_time(record.cells, kCtiSlot, Role::end);
+    if (!is_also_event(record)) time = read_time(record.cells[kCtiSlot], kCtiSlot, Role::end);
   } else if (const std::optional<Lifetime> lifetime = read_lifetime(record.cells)) {
     time = lifetime->kind == EventKind::end_edge ? lifetime->end : lifetime->start;
   }
@@ -204,11 +221,13 @@ std::optional<Decoder::Lifetime> Decoder::read_lifetime(const std::vector<Cell>&
   if (is_point && !has_start) return refuse(quote(fields_.names()[slots->start]) + " is null");
   if (kind == EventKind::end_edge && !has_end) return refuse("an end edge needs an end");
 
-  const auto start = has_start ? read_time(cells, slots->start, Role::start) : kAlways;
+  const auto start =
+      has_start ? read_time(cells[slots->start], slots->start, Role::start) : kAlways;
   if (!start) return std::nullopt;
   if (is_point) return Lifetime{*kind, *start, *start + 1};
-  const auto end =
-      has_end && kind != EventKind::start_edge ? read_end(cells, *slots, *start) : kForever;
+  const auto end = has_end && kind != EventKind::start_edge
+                       ? read_end(cells[slots->end], *slots, *start)
+                       : kForever;
   if (!end) return std::nullopt;
   if (!has_start && kind != EventKind::end_edge) ++null_starts_;
   return Lifetime{*kind, *start, *end};
@@ -220,29 +239,28 @@ std::optional<Decoder::Lifetime> Decoder::read_from_zero(EventKind kind,
   if (kind != EventKind::interval) return Lifetime{kind, 0, kForever};
   if (length_slot_ == kNoSlot || has_points()) return Lifetime{kind, 0, 1};
   if (has_no_value(cells[length_slot_])) return Lifetime{kind, 0, kForever};
-  const std::optional<Time> end = read_end(cells, {kNoSlot, length_slot_, true}, 0);
+  const std::optional<Time> end = read_end(cells[length_slot_], {kNoSlot, length_slot_, true}, 0);
   return end ? std::optional(Lifetime{kind, 0, *end}) : std::nullopt;
 }
 
-std::optional<Time> Decoder::read_time(const std::vector<Cell>& cells, std::size_t slot, Role role,
+std::optional<Time> Decoder::read_time(const Cell& cell, std::size_t slot, Role role,
                                        Time not_before) {
-  const Parsed time = reader(slot).time(cells[slot], options_.times.kind, not_before);
+  const Parsed time = reader(slot).time(cell, options_.times.kind, not_before);
   if (time.has_value() && (role == Role::end || time.value != kForever)) return time.value;
-  const bool is_far =
-      time.status == Status::too_large || same_name(trim(cells[slot].text), "infinity");
+  const bool is_far = time.status == Status::too_large || same_name(trim(cell.text), "infinity");
   if (role == Role::end && is_far) return kForever;
   return refuse(fmt::format("{} {}", quote(fields_.names()[slot]),
-                            reader(slot).why_no_time(cells[slot], options_.times.kind)));
+                            reader(slot).why_no_time(cell, options_.times.kind)));
 }
 
-std::optional<Time> Decoder::read_end(const std::vector<Cell>& cells, TimeSlots slots, Time start) {
-  if (!slots.end_is_length) return read_time(cells, slots.end, Role::end, start);
+std::optional<Time> Decoder::read_end(const Cell& cell, TimeSlots slots, Time start) {
+  if (!slots.end_is_length) return read_time(cell, slots.end, Role::end, start);
   const std::string& name = fields_.names()[slots.end];
   if (start == kAlways) return refuse(quote(name) + " gives a length, but there is no start");
-  const Parsed length = reader(slots.end).length(cells[slots.end], options_.times.kind);
+  const Parsed length = reader(slots.end).length(cell, options_.times.kind);
   if (length.status == Status::too_large) return kForever;
   if (length.has_value()) return add_clamped(start, length.value);
-  return refuse(fmt::format("{} is {}, which is not {}", quote(name), quote(cells[slots.end].text),
+  return refuse(fmt::format("{} is {}, which is not {}", quote(name), quote(cell.text),
                             options_.times.kind == TimeKind::ticks
                                 ? "a whole number of ticks"
                                 : "a length of time, such as 90, 1m30s or 0:01:30"));

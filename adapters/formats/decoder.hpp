@@ -15,6 +15,12 @@
 
 namespace whilst {
 
+/// The types were inferred from a sample, and the whole input has others.
+class SampleMisled : public RunError {
+ public:
+  SampleMisled() : RunError("the rest of a file has other columns than its start") {}
+};
+
 /// Turns records into typed events and CTIs, and sends them to an input in their order.
 class Decoder {
  public:
@@ -29,12 +35,22 @@ class Decoder {
     bool is_inferred = false;
     /// How many records the columns were inferred from, if that was not all of them.
     std::optional<std::size_t> inferred_from{};
+    /// By column, if the types stand for those of the whole input until a value shows otherwise.
+    /// That throws SampleMisled.
+    std::vector<TypeGuess> guesses{};
     Copying copying = Copying::none;
     /// Whether each copy is the value of the last column, a STRING. The target then gets none.
     bool copies_into_column = false;
   };
 
   Decoder(Options options, DecoderTarget target);
+  /// One for later records of the same file, which any other thread may use.
+  std::unique_ptr<Decoder> fork(DecoderTarget target) const;
+  /// Whether the records so far bear on how the next is read. If a fork's do, its work is void.
+  bool depends_on_order() const { return readers_.depend_on_order(); }
+  /// Takes over what a fork has counted and met since the last call.
+  void join(Decoder& fork);
+  const DecoderTarget& target() const { return target_; }
 
   /// For the parser whose records are given to `add`.
   FieldMap& fields() { return fields_; }
@@ -42,9 +58,13 @@ class Decoder {
   /// Collects an event. A CTI or a bad record is sent at once, after the events before it; the
   /// result says whether that happened.
   bool add(const TextRecord& record);
-  /// Sends the block as one batch, unless one of its records needs a closer look. Nothing may be
-  /// unsent.
-  bool add(const RecordBlock& block);
+  /// Sends the block as one batch, after the events before it. It first cuts the block short at any
+  /// record that needs a closer look, or that does not start before `until`. False if too little is
+  /// left.
+  bool add(RecordBlock& block, std::string_view file = {}, Time until = kForever);
+  bool takes_blocks() const {
+    return options_.copying != Copying::fields && !options_.copies_into_column;
+  }
   /// How far the record shows its file to have come: its CTI, its start, or an end edge's end.
   /// Nothing if it is bad.
   std::optional<Time> progress_of(const TextRecord& record);
@@ -96,13 +116,20 @@ class Decoder {
   bool is_also_event(const TextRecord& control) const;
   bool has_times() const { return options_.times.kind != TimeKind::timeless; }
 
-  // decode_block.cpp. These return nothing if any value is unusual.
-  std::optional<EventBatch> read_block(const RecordBlock& block);
-  std::optional<EventBatch> read_lifetimes(const RecordBlock& block);
-  std::optional<Array<Time>> read_times(const RecordBlock::Field& field, std::size_t rows,
-                                        const Array<Time>* starts);
-  std::optional<Column> read_column(const RecordBlock::Field* field, std::size_t rows, Type type);
+  // decode_block.cpp. Each cuts the block short at an unusual value.
+  EventBatch read_block(RecordBlock& block, Time until);
+  EventBatch read_lifetimes(RecordBlock& block);
+  const TimeSlots* choose_time_slots(RecordBlock& block) const;
+  Array<Time> read_starts(RecordBlock& block, std::size_t slot);
+  Array<Time> read_ends(RecordBlock& block, TimeSlots slots, const Array<Time>& starts);
+  Column read_column(RecordBlock& block, const ColumnSlot& column);
+  void add_origins(const RecordBlock& block, std::string_view file, EventBatch& events) const;
 
+  void check_guess(const Cell& cell, const ColumnSlot& column) {
+    if (options_.guesses.empty()) return;
+    if (!options_.guesses[column.column].would_hold(cell, reader(column.slot)))
+      throw SampleMisled();
+  }
   bool read_value(const Cell& cell, Type type, const CellReader& cells, CellValue& value) const {
     return cells.read(cell, type, value) &&
            (!options_.inferred_from || (cell.has_integer && type == Type::integer) ||
@@ -115,9 +142,9 @@ class Decoder {
   std::optional<EventKind> read_kind(const Cell& cell);
   std::optional<Lifetime> read_lifetime(const std::vector<Cell>& cells);
   std::optional<Lifetime> read_from_zero(EventKind kind, const std::vector<Cell>& cells);
-  std::optional<Time> read_time(const std::vector<Cell>& cells, std::size_t slot, Role role,
+  std::optional<Time> read_time(const Cell& cell, std::size_t slot, Role role,
                                 Time not_before = kAlways);
-  std::optional<Time> read_end(const std::vector<Cell>& cells, TimeSlots slots, Time start);
+  std::optional<Time> read_end(const Cell& cell, TimeSlots slots, Time start);
   void refuse_value(const Cell& cell, const ColumnSlot& column);
   std::nullopt_t refuse_timeless();
   std::nullopt_t refuse(std::string reason);
@@ -146,6 +173,7 @@ class Decoder {
   std::size_t null_starts_ = 0;
   std::uint64_t rejected_ = 0;
   Time last_cti_ = kAlways;
+  std::size_t names_joined_ = 0;
 };
 
 }  // namespace whilst

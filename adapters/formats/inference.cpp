@@ -4,7 +4,6 @@
 
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
-#include "engine/vector/kernels.hpp"
 
 namespace whilst {
 namespace {
@@ -46,33 +45,46 @@ void Inference::see(const TextRecord& record) {
   if (times_->kind == TimeKind::any) times_->kind = first_kind_;
 }
 
-bool Inference::see(const RecordBlock& block) {
-  if (!knows_kind_of_time() || !has_only_intervals(block)) return false;
-  // The first record stands for all in which fields there are.
+bool Inference::see(RecordBlock& block, std::string_view file) {
+  keep_whole_events(block);
+  if (!knows_kind_of_time() || block.rows() < RecordBlock::kLeastRows) return false;
+  if (slots_.size() < fields_.names().size()) add_slots();
+  if (!is_like_its_first(block)) return false;
   TextRecord first;
-  first.line = block.first_line();
+  first.line = block.lines()[0];
+  first.file = file;
   first.cells.resize(fields_.names().size());
-  for (const RecordBlock::Field& field : block.fields()) {
-    if (field.slot != FieldMap::kUnwanted) first.cells[field.slot] = field.cell(0);
-  }
+  for (const std::size_t slot : block.slots()) first.cells[slot] = block.field(slot)[0].cell();
   see(first);
   events_ += block.rows() - 1;
 
   const auto [start, end] = times_in(first.cells);
-  for (const RecordBlock::Field& field : block.fields()) {
-    if (field.slot == FieldMap::kUnwanted || field.slot == start || field.slot == end) continue;
-    TypeGuess& guess = slots_[field.slot].guess;
-    if (!field.integers.empty()) {
-      guess.see_integers(
-          block.rows() - 1,
-          std::to_string(kernels::extent(field.integers.slice(0, block.rows())).greatest));
+  for (const std::size_t slot : block.slots()) {
+    if (slot < kWireFields.size() || slot == start || slot == end) continue;
+    const RecordBlock::Pieces pieces = block.field(slot);
+    const CellReader& cells = reader(slot);
+    Slot& own = slots_[slot];
+    for (std::size_t row = 1; row < pieces.size(); ++row) {
+      own.is_column |= pieces[row].kind != Cell::Kind::missing;
+      if (own.guess.is_plainly_text() && pieces[row].kind != Cell::Kind::nested) continue;
+      own.guess.see(pieces[row].cell(), block.lines()[row], cells);
     }
-    const CellReader& cells = reader(field.slot);
-    for (std::size_t row = 1;
-         field.integers.empty() && row < block.rows() && !guess.is_plainly_text(); ++row)
-      guess.see(field.cell(row), first.line + static_cast<std::int64_t>(row), cells);
   }
   return true;
+}
+
+/// Whether all its records have the same time fields, and no name has two spellings.
+bool Inference::is_like_its_first(const RecordBlock& block) const {
+  const auto is_missing = [](const auto& piece) { return piece.kind == Cell::Kind::missing; };
+  const auto is_in_only_some = [&](std::size_t slot) {
+    return std::ranges::any_of(block.field(slot), is_missing);
+  };
+  const auto differs = [&](const TimeSlots& choice) {
+    return std::ranges::any_of(choice.start, is_in_only_some) ||
+           std::ranges::any_of(choice.end, is_in_only_some);
+  };
+  return std::ranges::none_of(time_slots_, differs) &&
+         std::ranges::all_of(block.slots(), [&](auto slot) { return slots_[slot].twin == slot; });
 }
 
 void Inference::add_slots() {
@@ -165,7 +177,21 @@ bool Inference::lacks_ends() const {
   return !time_slots_[0].start.empty() && time_slots_[0].end.empty();
 }
 
-Schema Inference::columns() const {
+bool Inference::has_untyped_column(const std::function<bool(const std::string&)>& matters) const {
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    if (slots_[slot].is_column && slots_[slot].guess.has_no_values() &&
+        matters(fields_.names()[slot]))
+      return true;
+  }
+  return false;
+}
+
+bool Inference::has_uniform_times() const {
+  const auto is_met = [](const TimeSlots& choice) { return !choice.start.empty(); };
+  return std::ranges::count_if(time_slots_, is_met) <= 1;
+}
+
+std::vector<Inference::Slot> Inference::merged_slots() const {
   std::vector<Slot> merged = slots_;
   for (std::size_t slot = 0; slot < merged.size(); ++slot) {
     Slot& first = merged[merged[slot].twin];
@@ -173,6 +199,19 @@ Schema Inference::columns() const {
     first.guess.merge(merged[slot].guess);
     merged[slot].is_column = false;
   }
+  return merged;
+}
+
+std::vector<TypeGuess> Inference::guesses() const {
+  std::vector<TypeGuess> all;
+  for (const Slot& slot : merged_slots()) {
+    if (slot.is_column) all.push_back(slot.guess);
+  }
+  return all;
+}
+
+Schema Inference::columns() const {
+  const std::vector<Slot> merged = merged_slots();
   Schema schema;
   for (std::size_t slot = 0; slot < merged.size(); ++slot) {
     if (merged[slot].is_column)

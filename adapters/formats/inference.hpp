@@ -22,8 +22,9 @@ class Inference {
   /// For the parser whose records are shown to `see`.
   FieldMap& fields() { return fields_; }
   void see(const TextRecord& record);
-  /// The same for each of its records. False if they must be shown one by one.
-  bool see(const RecordBlock& block);
+  /// The same for each of its records, up to an unusual one. False if they must be shown one by
+  /// one.
+  bool see(RecordBlock& block, std::string_view file);
   /// Lets go of what it has kept for the file that it has seen last.
   void end_file() { readers_.current().clear(); }
   /// Call last.
@@ -41,11 +42,10 @@ class Inference {
   }
   /// Whether there were intervals, and no record had a field for their end.
   bool lacks_ends() const;
-  /// Whether a column has had nothing but nulls, and words for null.
-  bool has_untyped_column() const {
-    return std::ranges::any_of(
-        slots_, [](const Slot& slot) { return slot.is_column && slot.guess.has_no_values(); });
-  }
+  /// Whether any column that `matters` has had nothing but nulls, and words for null.
+  bool has_untyped_column(const std::function<bool(const std::string&)>& matters) const;
+  /// Whether every record's times have been in the same fields, and none has had another choice.
+  bool has_uniform_times() const;
   bool is_empty() const { return empty_; }
   /// Whether there was neither an event nor a header to name the fields.
   bool is_blank() const { return blank_; }
@@ -53,6 +53,15 @@ class Inference {
   /// Every field but the times, in order of first appearance. Spellings that differ in letter case
   /// are one column, unless a record has both.
   Schema columns() const;
+  /// Whether a well-formed record has had a field of that very spelling, or it is the wire
+  /// format's.
+  bool has_field(const std::string& name) const {
+    const auto [slot, is_exact] = fields_.look_up(name);
+    return is_exact && (slot < kWireFields.size() ||
+                        (slot < slots_.size() && (slots_[slot].is_column || slots_[slot].is_time)));
+  }
+  /// By the columns' positions.
+  std::vector<TypeGuess> guesses() const;
   /// Null if there is no such field.
   const TypeGuess* guess_of(std::string_view column) const;
   /// The fields that were taken for times, and all that there were.
@@ -75,7 +84,10 @@ class Inference {
     std::vector<std::size_t> end;
   };
 
+  /// With each twin's guess in the first.
+  std::vector<Slot> merged_slots() const;
   void add_slots();
+  bool is_like_its_first(const RecordBlock& block) const;
   void find_time_slots();
   /// The slots that the record has its start and its end in.
   std::pair<std::size_t, std::size_t> times_in(const std::vector<Cell>& cells);

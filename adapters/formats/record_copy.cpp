@@ -27,13 +27,17 @@ std::string packed_fields(const TextRecord& record, const FieldMap& fields) {
 void append_copy(const TextRecord& record, const FieldMap& fields, Copying copying,
                  std::string& copies) {
   const bool is_object = copying == Copying::json && trim(record.text).starts_with('{');
-  if (!is_object && copying != Copying::lines) {
+  if (is_object || copying == Copying::lines) {
+    append_text_copy(record.text, copies);
+  } else {
     copies.append(1, kFields).append(pack(packed_fields(record, fields)));
-    return;
   }
-  copies.append(1, kText).append(record.text).push_back('\n');
-  if (record.text.find('\n') != std::string_view::npos)
-    std::replace(copies.end() - std::ssize(record.text) - 1, copies.end() - 1, '\n', ' ');
+}
+
+void append_text_copy(std::string_view text, std::string& copies) {
+  copies.append(1, kText).append(text).push_back('\n');
+  if (text.find('\n') != std::string_view::npos)
+    std::replace(copies.end() - std::ssize(text) - 1, copies.end() - 1, '\n', ' ');
 }
 
 std::string empty_copy() { return kFields + pack(packed_fields({}, FieldMap(false))); }

@@ -21,6 +21,8 @@ enum class Copying : std::uint8_t {
 /// The record is not malformed.
 void append_copy(const TextRecord& record, const FieldMap& fields, Copying copying,
                  std::string& copies);
+/// For one that is kept as its text.
+void append_text_copy(std::string_view text, std::string& copies);
 /// That of a record with no fields.
 std::string empty_copy();
 /// Takes the first of them off the front.

@@ -43,6 +43,14 @@ std::vector<TimeLayout::Fields> choose_fields(const TimeOptions& options,
 
 }  // namespace
 
+void keep_whole_events(RecordBlock& block) {
+  for (const std::size_t slot : {kEdgeSlot, kIdSlot, kCtiSlot, kSyncSlot}) {
+    const RecordBlock::Pieces pieces = block.field(slot);
+    const auto first = std::ranges::find_if_not(pieces, &RecordBlock::Piece::is_null);
+    if (first != pieces.end()) block.end_at(static_cast<std::size_t>(first - pieces.begin()));
+  }
+}
+
 TimeOptions TimeOptions::read(Settings& settings) {
   TimeOptions options{copy_of(settings.find("time")), copy_of(settings.find("start")),
                       copy_of(settings.find("end")),  false,

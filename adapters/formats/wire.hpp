@@ -14,12 +14,8 @@
 
 namespace whilst {
 
-/// Whether each of its records is a whole event.
-inline bool has_only_intervals(const RecordBlock& block) {
-  return std::ranges::none_of(block.fields(), [](const RecordBlock::Field& field) {
-    return field.slot < kWireFields.size();
-  });
-}
+/// Ends the block before its first record that is not a whole event, such as an edge or a CTI.
+void keep_whole_events(RecordBlock& block);
 
 /// What the options say of an input's times.
 struct TimeOptions {

@@ -25,13 +25,13 @@ class InputFile {
   /// For messages.
   const std::string& name() const { return name_; }
   bool is_pipe() const { return is_pipe_; }
-  /// Whether it is a regular file, whose bytes are the text.
-  bool is_plain_file() const { return !is_pipe_ && stages_.empty(); }
   int descriptor() const { return descriptor_.number(); }
   TextBuffer& buffer() { return buffer_; }
 
   /// Adds to the buffer, or ends it. False if that would mean waiting.
-  bool read() { return fill(buffer_, stages_.size()); }
+  bool read() { return read(buffer_); }
+  /// The same with another buffer.
+  bool read(TextBuffer& target) { return fill(target, stages_.size()); }
   /// Waits for all of it. Throws past `limit` bytes, which is a whole number of MiB.
   void read_to_end(std::size_t limit);
   /// Goes back to the start, which a pipe can do once.

@@ -212,10 +212,18 @@ void OutputFile::commit() {
   if (!put_name_on_disk(target_)) fail_on_file(name_, "write");
 }
 
-bool same_place(const std::string& a, const std::string& b) {
-  if (a == kStandardPlace || b == kStandardPlace) return a == b;
-  std::error_code ignored;
-  return resolved(a) == resolved(b) && !fs::is_character_file(a, ignored);
+bool same_place(const std::string& a, const std::string& b) { return KnownPlaces().are_same(a, b); }
+
+bool KnownPlaces::are_same(const std::string& a, const std::string& b) {
+  const std::string& own = identity(a);
+  return !own.empty() && own == identity(b);
+}
+
+const std::string& KnownPlaces::identity(const std::string& place) {
+  const auto [entry, is_new] = identities_.try_emplace(place, place);
+  if (!is_new || place == kStandardPlace) return entry->second;
+  std::error_code unknown;
+  return entry->second = fs::is_character_file(place, unknown) ? "" : resolved(place).string();
 }
 
 }  // namespace whilst

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <unordered_map>
 #include <whilst/array.hpp>
 #include <whilst/error.hpp>
 
@@ -36,6 +37,8 @@ class OutputFile {
   /// Removes the temporary file, if it is still there.
   ~OutputFile();
 
+  /// Whether nobody sees what is written until `commit`.
+  bool is_unseen() const { return !target_.empty(); }
   /// Empty unless it is being written under a temporary name.
   const std::filesystem::path& temporary() const { return temporary_; }
 
@@ -86,5 +89,17 @@ std::filesystem::path resolved(const std::string& place);
 /// Whether the two places are the same pipe, or the same regular file, whether or not it exists
 /// yet.
 bool same_place(const std::string& a, const std::string& b);
+
+/// The same, for comparing many with each other. It looks each place up once.
+class KnownPlaces {
+ public:
+  bool are_same(const std::string& a, const std::string& b);
+
+ private:
+  /// Empty for a device, which any number may share.
+  const std::string& identity(const std::string& place);
+
+  std::unordered_map<std::string, std::string> identities_;
+};
 
 }  // namespace whilst

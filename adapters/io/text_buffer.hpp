@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string_view>
@@ -26,6 +27,14 @@ class TextBuffer {
   void append(std::string_view text);
   void end() { ended_ = true; }
   void reopen() { ended_ = false; }
+  /// Keeps only so many of the unread bytes.
+  void truncate(std::size_t size) { end_ = begin_ + size; }
+  /// Makes it as good as new, with room for so many bytes.
+  void reset(std::size_t room) {
+    bytes_.resize(std::max(bytes_.size(), room + kPadding));
+    begin_ = end_ = 0;
+    ended_ = false;
+  }
   /// Makes `text` the whole input.
   void assign(std::string_view text);
 

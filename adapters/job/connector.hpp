@@ -46,6 +46,14 @@ class Endpoint {
   virtual void finish() {}
 };
 
+/// Lets types be inferred from the first records of regular files. Reading the rest then throws
+/// SampleMisled, if inference from the whole would have changed what the query does.
+struct Sampling {
+  std::size_t events;
+  /// Whether the script has the name anywhere, in any letter case.
+  std::function<bool(const std::string&)> is_named;
+};
+
 /// What a source needs of the job that it is made for.
 struct SourceContext {
   const Extensions* extensions;
@@ -64,6 +72,7 @@ struct SourceContext {
   /// If the declared columns were inferred from an earlier version of the file: from how many
   /// records.
   std::optional<std::size_t> inferred_from{};
+  std::optional<Sampling> sampling{};
 };
 
 /// Where one input's records come from. It sends them through the runtime's producers: one for each

@@ -120,8 +120,30 @@ void RecordStream::reject_unfinished(std::string reason) {
   buffer_ = {};
 }
 
+/// The first record is looked at by itself.
+bool RecordStream::send_block() {
+  constexpr std::size_t kLeastBytes = 1024;
+  constexpr std::size_t kMostRows = 4096;
+  static_assert(RecordBlock::kMostBytes <= kMostLineBytes);
+  if (buffer_.unread().size() < kLeastBytes || records_ == 0 || !decoder_.takes_blocks() ||
+      !parser_->may_have_block())
+    return false;
+  // One serves all connections, since it holds nothing from one call to the next.
+  thread_local RecordBlock block;
+  const bool is_sent = parser_->next_block(block, kMostRows, [this](RecordBlock& parsed) {
+    for (ComputedTime& time : computed_times_) time.add_to(parsed, decoder_.fields(), {}, true);
+    return decoder_.add(parsed);
+  });
+  if (is_sent) records_ += block.rows();
+  return is_sent;
+}
+
 void RecordStream::parse() {
-  while (parser_->next(record_)) add(record_);
+  for (bool has_more = true; has_more;) {
+    if (send_block()) continue;
+    has_more = parser_->next(record_);
+    if (has_more) add(record_);
+  }
   note_replaced(parser_->take_replaced_bytes());
 }
 

@@ -56,6 +56,7 @@ class RecordStream {
   std::string_view mend(std::string_view text, bool is_last);
   std::string_view skip_long_line(std::string_view text);
   void keep_to_budget();
+  bool send_block();
   void parse();
   void parse_and_send();
   void note_replaced(std::uint64_t bytes) const;

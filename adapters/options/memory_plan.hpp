@@ -16,6 +16,8 @@ class MemoryPlan {
 
   /// Of a file, such as a JSON parent whose wanted field comes after its rows.
   std::size_t held_text() const { return limit_ / 4; }
+  /// For what a run cannot show until its types are confirmed.
+  std::size_t held_results() const { return std::min(std::size_t{16} << 20U, limit_ / 32); }
   /// For each of the write-ahead log and the recording.
   std::size_t unwritten_log() const { return std::min(std::size_t{16} << 20U, limit_ / 32); }
   /// For what is being read from all connections.

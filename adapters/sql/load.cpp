@@ -76,6 +76,7 @@ void Program::load(SourceText source, std::vector<fs::path>& importers) {
     }
   }
   script_.end = part.end;
+  script_.names.merge(part.names);
   script_.reads_file_names |= part.reads_file_names;
 }
 

@@ -121,6 +121,7 @@ Script parse(SourceText source) {
   script.reads_file_names = std::ranges::any_of(all, [](const Token& token) {
     return token.kind == Token::Kind::quoted_name && same_name(token.text, kFileColumn);
   });
+  for (const Token& token : all) script.names.insert(lower_case(token.text));
   Tokens tokens(std::move(all));
   while (!tokens.at_end()) {
     if (tokens.accept(";")) continue;

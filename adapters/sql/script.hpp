@@ -6,6 +6,7 @@
 
 #include "adapters/options/settings.hpp"
 #include "adapters/sql/environment.hpp"
+#include "engine/text/wording.hpp"
 
 namespace whilst::sql {
 
@@ -61,6 +62,8 @@ class Program {
   const std::set<std::filesystem::path>& files() const { return files_; }
   /// Whether an input, a view or a macro has the name.
   bool defines(const std::string& name) const;
+  /// Whether the name stands anywhere in it, in any letter case.
+  bool mentions(const std::string& name) const { return script_.names.contains(lower_case(name)); }
   bool reads_file_names() const { return script_.reads_file_names; }
   /// Gives an option from the command line its expression, if it can be one. That refers to this.
   void read_expression(Setting& setting) const;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -227,6 +228,8 @@ struct Statement {
 struct Script {
   std::vector<Statement> statements;
   Location end;
+  /// Each word, name and string in it, in lower case.
+  std::set<std::string> names;
   /// Whether the name "$file" stands anywhere in it.
   bool reads_file_names = false;
 };

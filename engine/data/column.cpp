@@ -1,11 +1,37 @@
 #include <fmt/core.h>
 
+#include <cstring>
 #include <whilst/column.hpp>
 #include <whilst/events.hpp>
 
 #include "engine/text/decimals.hpp"
 
 namespace whilst {
+namespace {
+
+/// Copies the first and the last so many bytes, which may overlap.
+template <std::size_t kBytes>
+void copy_ends(std::string_view text, char* out) {
+  std::memcpy(out, text.data(), kBytes);
+  std::memcpy(out + text.size() - kBytes, text.end() - kBytes, kBytes);
+}
+
+/// Most strings are so short that a call of memcpy would take longer than the copy.
+[[gnu::always_inline]] inline void copy_text(std::string_view text, char* out) {
+  if (text.size() < 4 || text.size() > 32) {
+    std::ranges::copy(text, out);
+  } else if (text.size() > 16) {
+    copy_ends<16>(text, out);
+  } else {
+    text.size() < 8 ? copy_ends<4>(text, out) : copy_ends<8>(text, out);
+  }
+}
+
+[[noreturn]] void refuse_string(std::size_t bytes) {
+  throw RunError(fmt::format("a string of {} bytes is past the limit of 256 MiB", bytes));
+}
+
+}  // namespace
 
 Column Column::repeat(const Value& value, std::size_t count) {
   if (value.is_null())
@@ -39,12 +65,10 @@ void ColumnBuilder::add_null() {
   words_.push_back(0);
 }
 
-std::int64_t ColumnBuilder::store(std::string_view text) {
-  if (text.size() > Column::kMaxStringBytes) {
-    throw RunError(fmt::format("a string of {} bytes is past the limit of 256 MiB", text.size()));
-  }
+[[gnu::always_inline]] inline std::int64_t ColumnBuilder::store(std::string_view text) {
+  if (text.size() > Column::kMaxStringBytes) refuse_string(text.size());
   const std::size_t offset = text_.size();
-  text_.append(text);
+  copy_text(text, text_.extend(text.size()));
   return Column::pack(offset, text.size());
 }
 

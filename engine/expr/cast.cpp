@@ -6,6 +6,7 @@
 
 #include "engine/expr/evaluate.hpp"
 #include "engine/expr/functions.hpp"
+#include "engine/expr/json_values.hpp"
 #include "engine/text/decimals.hpp"
 #include "engine/text/json.hpp"
 #include "engine/text/parse_word.hpp"
@@ -90,6 +91,8 @@ void through_text(const Column& column, std::size_t row, ColumnBuilder& result) 
   if (column.type() == Type::json &&
       (keeps_words ? column.string(row) == "null" : is_json_null_word(column.string(row))))
     result.add_null();
+  else if (column.type() == Type::json && keeps_words)
+    add_unquoted(column.string(row), result);
   else
     add_parsed(as_text(column.value(row)), Rounding::half_away, result);
 }

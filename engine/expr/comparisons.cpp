@@ -115,6 +115,61 @@ Column is_in(Call& call) {
   return {Type::boolean, found.share(), unknown.share()};
 }
 
+/// The constants of a long list, in order.
+class SortedList {
+ public:
+  explicit SortedList(std::span<const Expr> items) {
+    for (const Expr& item : items) {
+      const Column one = Column::repeat(item.node().value, 1);
+      has_null_ |= one.is_null(0);
+      if (one.is_null(0)) continue;
+      if (holds_text(one.type())) {
+        texts_.emplace_back(one.string(0));
+      } else {
+        words_.push_back(word_of(one, 0));
+      }
+    }
+    std::ranges::sort(words_);
+    std::ranges::sort(texts_);
+  }
+
+  /// As `is_in`.
+  Column find(const Column& values) const {
+    Buffer<std::uint8_t> unknown(values.size());
+    const auto is_listed = [&](std::size_t row) {
+      const bool is_null = values.is_null(row);
+      const bool found =
+          !is_null && (holds_text(values.type())
+                           ? std::binary_search(texts_.begin(), texts_.end(), values.string(row))
+                           : std::ranges::binary_search(words_, word_of(values, row)));
+      unknown[row] = static_cast<std::uint8_t>(is_null || (has_null_ && !found));
+      return found;
+    };
+    return booleans(values.size(), is_listed, unknown.share());
+  }
+
+ private:
+  static std::int64_t word_of(const Column& column, std::size_t row) {
+    return column.type() == Type::real ? comparable(column.real(row)) : column.integer(row);
+  }
+
+  std::vector<std::int64_t> words_;
+  std::vector<std::string> texts_;
+  bool has_null_ = false;
+};
+
+Expr bind_in(std::vector<Expr> args) {
+  constexpr std::size_t kMostScanned = 8;
+  Function function{"IN", Notation::in_list, Type::boolean, is_in};
+  const auto items = std::span(args).subspan(1);
+  if (items.size() > kMostScanned && std::ranges::all_of(items, is_literal)) {
+    function.kernel = [list = std::make_shared<const SortedList>(items)](Call& call) {
+      return list->find(call.arg(0));
+    };
+  }
+  return make_call(std::move(function), std::move(args));
+}
+
 /// A JSON number may have a fraction, and more digits than a DOUBLE does.
 Type wide_enough(Type type, std::span<const Expr> args) {
   constexpr Type kWide = decimal_type(38, 18);
@@ -149,9 +204,8 @@ void convert_json(std::span<Expr> args) {
 }  // namespace
 
 void add_comparisons(FunctionTable& table) {
-  const auto add = [&](const Function& function, std::size_t least_args = 2,
-                       std::size_t most_args = 2) {
-    table.add_generic(function.name, least_args, most_args, [=](std::vector<Expr> args) {
+  const auto add = [&](const Function& function, std::size_t arity = 2) {
+    table.add_generic(function.name, arity, arity, [=](std::vector<Expr> args) {
       convert_json(args);
       unify(args, quote(function.name));
       return make_call(function, std::move(args));
@@ -164,8 +218,12 @@ void add_comparisons(FunctionTable& table) {
   add(comparing<std::greater<>>(">"));
   add(comparing<std::greater_equal<>>(">="));
   add({"IS DISTINCT FROM", Notation::infix, Type::boolean, is_distinct});
-  add({"IS NULL", Notation::postfix, Type::boolean, is_null}, 1, 1);
-  add({"IN", Notation::in_list, Type::boolean, is_in}, 2, kAnyNumber);
+  add({"IS NULL", Notation::postfix, Type::boolean, is_null}, 1);
+  table.add_generic("IN", 2, kAnyNumber, [](std::vector<Expr> args) {
+    convert_json(args);
+    unify(args, quote("IN"));
+    return bind_in(std::move(args));
+  });
 }
 
 }  // namespace whilst

@@ -1,3 +1,4 @@
+#include "engine/expr/json_values.hpp"
 #include "engine/expr/scalar.hpp"
 #include "engine/text/json.hpp"
 #include "engine/text/wording.hpp"
@@ -39,7 +40,7 @@ void add_access(FunctionTable& table, const char* name, Type key, Type result, F
       [=](const Column* args, std::size_t row, ColumnBuilder& out) {
         const std::string_view item = find(args[0].string(row), args[1], row);
         if (item.empty() || item == "null") return;
-        result == Type::json ? out.add_string(item) : out.add_string(json_unquoted(item));
+        result == Type::json ? out.add_string(item) : add_unquoted(item, out);
       });
 }
 

@@ -80,6 +80,14 @@ bool is_exact_or_json(Type type) {
 
 }  // namespace
 
+void add_unquoted(std::string_view json, ColumnBuilder& result) {
+  if (json.starts_with('"') && json.find('\\') == std::string_view::npos) {
+    result.add_string(json.substr(1, json.size() - 2));
+  } else {
+    result.add_string(json_unquoted(json));
+  }
+}
+
 Expr json_as(const Expr& json, Type type) {
   if (type != Type::string) return cast(json, type);
   return call_by_row(
@@ -90,7 +98,7 @@ Expr json_as(const Expr& json, Type type) {
           throw RunError(fmt::format(
               "the JSON value {} is not a string; CAST(… AS STRING) gives its text", quote(value)));
         }
-        if (value != "null") result.add_string(json_unquoted(value));
+        if (value != "null") add_unquoted(value, result);
       });
 }
 

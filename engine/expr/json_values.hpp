@@ -1,10 +1,15 @@
 #pragma once
 
+#include <whilst/column.hpp>
+
 #include "engine/expr/node.hpp"
 
 // A JSON value stands for what it holds. One that holds something else fails its row.
 
 namespace whilst {
+
+/// Adds what `json_unquoted` gives.
+void add_unquoted(std::string_view json, ColumnBuilder& result);
 
 /// As CAST, but an array or an object is no STRING.
 Expr json_as(const Expr& json, Type type);

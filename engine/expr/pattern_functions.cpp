@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include "engine/expr/pattern.hpp"
 #include "engine/expr/scalar.hpp"
 #include "engine/text/wording.hpp"
 
@@ -38,39 +39,83 @@ bool matches_like(std::string_view text, std::string_view pattern) {
   return pattern.find_first_not_of('%', p) == std::string_view::npos;
 }
 
+/// A pattern of LIKE. Most are one plain text, with or without a `%` on each side.
+class Like {
+ public:
+  explicit Like(Text pattern) : pattern_(pattern), plain_(pattern_) {
+    is_open_at_start_ = plain_.starts_with('%');
+    if (is_open_at_start_) plain_.remove_prefix(1);
+    is_open_at_end_ = plain_.ends_with('%');
+    if (is_open_at_end_) plain_.remove_suffix(1);
+    is_plain_ = plain_.find_first_of("%_\\") == Text::npos;
+  }
+  Like(const Like&) = delete;
+  Like& operator=(const Like&) = delete;
+  ~Like() = default;
+
+  bool matches(Text text) const {
+    if (!is_plain_) return matches_like(text, pattern_);
+    if (!is_open_at_start_) return is_open_at_end_ ? text.starts_with(plain_) : text == plain_;
+    return is_open_at_end_ ? text.find(plain_) != Text::npos : text.ends_with(plain_);
+  }
+
+ private:
+  std::string pattern_;
+  Text plain_;
+  bool is_open_at_start_;
+  bool is_open_at_end_;
+  bool is_plain_;
+};
+
+Column like(Call& call) {
+  const Column texts = call.arg(0);
+  const Column patterns = call.arg(1);
+  const Mask nulls = either_null(texts, patterns);
+  const Value* const constant = call.constant(1);
+  const Like usual(constant != nullptr && !constant->is_null() ? constant->string() : "");
+  Buffer<std::int64_t> results(call.size(), 0);
+  for (std::size_t row = 0; row < call.size(); ++row) {
+    if (!nulls.empty() && nulls[row] != 0) continue;
+    results[row] = static_cast<std::int64_t>(
+        constant != nullptr ? usual.matches(texts.string(row))
+                            : matches_like(texts.string(row), patterns.string(row)));
+  }
+  return {Type::boolean, results.share(), nulls};
+}
+
 Expr bind_ilike(const std::vector<Expr>& args) {
   return call("LIKE", {call("lower", {args[0]}), call("lower", {args[1]})});
 }
 
-/// A regular expression. RE2 takes time in proportion to the text, whatever the pattern.
-struct Pattern {
-  explicit Pattern(Text text) : compiled({text.data(), text.size()}, RE2::Quiet) {
-    if (compiled.ok()) return;
-    throw QueryError(fmt::format("{} is not a regular expression: {}", quote(text),
-                                 printable(compiled.error())));
-  }
-
-  RE2 compiled;
-};
-
 bool regexp_matches(Text text, const Pattern& pattern) {
-  return RE2::PartialMatch({text.data(), text.size()}, pattern.compiled);
+  return RE2::PartialMatch({text.data(), text.size()}, pattern.compiled());
 }
 
-std::optional<Text> regexp_extract(Text text, const Pattern& pattern, std::int64_t group) {
-  const int groups = pattern.compiled.NumberOfCapturingGroups();
-  if (group < 0 || group > groups) {
-    throw QueryError(fmt::format("{} has {}, so there is no group {}",
-                                 quote(pattern.compiled.pattern()),
-                                 count_of(static_cast<std::size_t>(groups), "group"), group));
-  }
-  // RE2 gives a null pointer for a group that took no part, so the text must not have one.
-  const re2::StringPiece subject(text.empty() ? "" : text.data(), text.size());
-  std::vector<re2::StringPiece> parts(static_cast<std::size_t>(group) + 1);
-  const bool found = pattern.compiled.Match(subject, 0, subject.size(), RE2::UNANCHORED,
-                                            parts.data(), static_cast<int>(parts.size()));
-  if (!found || parts.back().data() == nullptr) return std::nullopt;
-  return Text(parts.back().data(), parts.back().size());
+/// A thread has a few, for the patterns that it has used last.
+MatchMemo& memo_of(const Pattern& pattern) {
+  thread_local std::array<MatchMemo, 4> memos;
+  thread_local std::size_t replaced = 0;
+  auto* const own =
+      std::ranges::find_if(memos, [&](const MatchMemo& memo) { return memo.is_of(pattern); });
+  return own != memos.end() ? *own : memos.at(replaced++ % memos.size());
+}
+
+Column regexp_extract(Call& call) {
+  const bool has_group = call.arity() > 2;
+  const Pattern* last = nullptr;
+  MatchMemo* memo = nullptr;
+  return scalar::apply_to_rows(
+      call, [&](const Column* args, std::size_t row, ColumnBuilder& result) {
+        if (memo == nullptr || call.constant(1) == nullptr) {
+          last = &scalar::prepared<Pattern>(args[1].string(row));
+          memo = &memo_of(*last);
+          memo->turn_to(*last, args[0]);
+        }
+        const std::int64_t group = has_group ? args[2].integer(row) : 0;
+        last->check_group(group);
+        if (const auto part = memo->extract(args[0].string(row), static_cast<std::size_t>(group)))
+          result.add_string(*part);
+      });
 }
 
 /// Refuses before the work is done. A group in the replacement is at most as long as its match.
@@ -81,7 +126,7 @@ void check_growth(Text text, const Pattern& pattern, Text replacement) {
   };
   if (most_bytes(text.size() + 1) <= Column::kMaxStringBytes) return;
   std::string rest(text);
-  if (most_bytes(static_cast<std::size_t>(RE2::GlobalReplace(&rest, pattern.compiled, ""))) >
+  if (most_bytes(static_cast<std::size_t>(RE2::GlobalReplace(&rest, pattern.compiled(), ""))) >
       Column::kMaxStringBytes) {
     throw QueryError("the string could be past the limit of 256 MiB");
   }
@@ -89,7 +134,7 @@ void check_growth(Text text, const Pattern& pattern, Text replacement) {
 
 std::string regexp_replace(Text text, const Pattern& pattern, Text replacement, Text flags) {
   const re2::StringPiece rewrite(replacement.data(), replacement.size());
-  if (std::string error; !pattern.compiled.CheckRewriteString(rewrite, &error)) {
+  if (std::string error; !pattern.compiled().CheckRewriteString(rewrite, &error)) {
     throw QueryError(fmt::format("{} is not a replacement: {}", quote(replacement), error));
   }
   if (!flags.empty() && flags != "g") {
@@ -98,10 +143,10 @@ std::string regexp_replace(Text text, const Pattern& pattern, Text replacement, 
   }
   std::string result(text);
   if (flags.empty()) {
-    RE2::Replace(&result, pattern.compiled, rewrite);
+    RE2::Replace(&result, pattern.compiled(), rewrite);
   } else {
     check_growth(text, pattern, replacement);
-    RE2::GlobalReplace(&result, pattern.compiled, rewrite);
+    RE2::GlobalReplace(&result, pattern.compiled(), rewrite);
   }
   return result;
 }
@@ -109,13 +154,14 @@ std::string regexp_replace(Text text, const Pattern& pattern, Text replacement, 
 }  // namespace
 
 void add_pattern_functions(FunctionTable& table) {
-  add_scalar(table, "LIKE", matches_like, false, Function::Notation::infix);
+  table.add({Type::string, Type::string}, {"LIKE", Function::Notation::infix, Type::boolean, like});
   table.add_generic("ILIKE", 2, 2, bind_ilike);
   add_scalar(table, "regexp_matches", regexp_matches);
-  add_scalar(
-      table, "regexp_extract",
-      +[](Text text, const Pattern& pattern) { return regexp_extract(text, pattern, 0); });
-  add_scalar(table, "regexp_extract", regexp_extract, kCanFail);
+  const FunctionTable::Check check = scalar::Parameter<const Pattern&>::kCheck;
+  Function extract{.name = "regexp_extract", .result = Type::string, .kernel = regexp_extract};
+  table.add({Type::string, Type::string}, extract, {nullptr, check});
+  extract.can_fail = true;
+  table.add({Type::string, Type::string, Type::integer}, extract, {nullptr, check, nullptr});
   add_scalar(
       table, "regexp_replace",
       +[](Text text, const Pattern& pattern, Text replacement) {

@@ -17,9 +17,16 @@ template <class T>
 const T& prepared(std::string_view text) {
   constexpr std::size_t kMostKept = 256;
   thread_local std::map<std::string, T, std::less<>> kept;
-  if (const auto found = kept.find(text); found != kept.end()) return found->second;
-  if (kept.size() == kMostKept) kept.clear();
-  return kept.try_emplace(std::string(text), text).first->second;
+  thread_local const std::pair<const std::string, T>* last = nullptr;
+  if (last != nullptr && last->first == text) return last->second;
+  last = nullptr;
+  auto found = kept.find(text);
+  if (found == kept.end()) {
+    if (kept.size() == kMostKept) kept.clear();
+    found = kept.try_emplace(std::string(text), text).first;
+  }
+  last = &*found;
+  return last->second;
 }
 
 template <class T>

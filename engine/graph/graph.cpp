@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <whilst/runtime.hpp>
 
 #include "engine/exec/trace.hpp"
@@ -125,7 +126,7 @@ void Graph::note_source_or_sink(std::size_t position) {
         {dynamic_cast<Ingress*>(vertex.op.get()), &vertex.out, position});
   } else if (auto* egress = dynamic_cast<Egress*>(vertex.op.get())) {
     const auto is_this = [&](const PlanNode& node) { return &node == &own; };
-    sinks_.push_back({egress, position, feeding(plan_.nodes, is_this)});
+    sinks_.push_back({egress, position, members(feeding(plan_.nodes, is_this))});
   }
 }
 
@@ -137,31 +138,46 @@ void Graph::mark_backed_up() {
   }
 }
 
-bool Graph::work() {
-  // The deepest goes first, so that results drain before more pile up behind them. Of equals the
-  // one furthest behind goes first, since the others' results would wait for it. One whose results
-  // are piling up already goes last.
-  const auto rank = [](const Vertex& vertex) {
-    return std::tuple(vertex.is_backed_up, SIZE_MAX - vertex.depth, vertex.out.cti());
+/// The deepest goes first, so that results drain before more pile up behind them. Of equals the one
+/// furthest behind goes first, since the others' results would wait for it. One whose results are
+/// piling up already goes last.
+void Graph::draw_up_agenda() {
+  const auto urgency = [this](std::size_t i) {
+    return std::pair(vertices_[i].is_backed_up, SIZE_MAX - vertices_[i].depth);
   };
   mark_backed_up();
-  Vertex* next = nullptr;
   std::vector<bool> awaited;
   for (std::size_t i = 0; i < vertices_.size(); ++i) {
-    Vertex& vertex = vertices_[i];
+    const Vertex& vertex = vertices_[i];
     if (!vertex.op->has_work()) continue;
     if (vertex.is_backed_up && vertex.op->can_hold_back()) {
       if (awaited.empty()) awaited = awaited_by_backed_up();
       if (!awaited[i]) continue;
     }
-    if (next == nullptr || rank(vertex) < rank(*next)) next = &vertex;
+    if (!agenda_.empty() && urgency(i) < urgency(agenda_[0])) agenda_.clear();
+    if (agenda_.empty() || urgency(i) == urgency(agenda_[0])) agenda_.push_back(i);
   }
-  if (!check_memory()) {
-    free_memory();
-    return true;
+  // Looking at every vertex for each piece of work would cost the square of their number.
+  constexpr std::size_t kShare = 16;
+  const auto chosen = static_cast<std::ptrdiff_t>((agenda_.size() + kShare - 1) / kShare);
+  std::ranges::partial_sort(agenda_, agenda_.begin() + chosen, {},
+                            [this](std::size_t i) { return std::pair(vertices_[i].out.cti(), i); });
+  agenda_.erase(agenda_.begin() + chosen, agenda_.end());
+  std::ranges::reverse(agenda_);
+}
+
+bool Graph::work() {
+  if (agenda_.empty()) {
+    if (!check_memory()) {
+      free_memory();
+      return true;
+    }
+    draw_up_agenda();
+    if (agenda_.empty()) return release_edges();
   }
-  if (next == nullptr) return release_edges();
-  next->op->work(next->out);
+  Vertex& next = vertices_[agenda_.back()];
+  agenda_.pop_back();
+  if (next.op->has_work()) next.op->work(next.out);
   return true;
 }
 
@@ -169,9 +185,10 @@ bool Graph::work() {
 bool Graph::release_edges() {
   bool has_released = false;
   for (const Sink& sink : sinks_) {
-    bool is_due = sink.egress->has_edges_to_release();
-    for (std::size_t i = 0; is_due && i < sink.vertex; ++i)
-      is_due = !sink.feeders[i] || !vertices_[i].op->has_results_under_way();
+    const bool is_due = sink.egress->has_edges_to_release() &&
+                        std::ranges::none_of(sink.feeders, [this](std::size_t i) {
+                          return vertices_[i].op->has_results_under_way();
+                        });
     if (is_due) sink.egress->release_edges();
     has_released |= is_due;
   }
@@ -249,15 +266,15 @@ void Graph::report_faults(const Vertex& vertex, const Batch& batch, const Faults
 
 std::size_t Graph::state_bytes() const {
   std::size_t total = 0;
-  for (const Vertex& vertex : vertices_) {
-    total += vertex.op->state_bytes() + vertex.out.queued_bytes();
-  }
+  for (const Vertex& vertex : vertices_) total += vertex.bytes();
   return total;
 }
 
 void Graph::update(Stats& stats) const {
   stats.bad_rows = bad_rows_;
-  stats.state_bytes = state_bytes();
+  std::vector<std::size_t> bytes;
+  for (const Vertex& vertex : vertices_) bytes.push_back(vertex.bytes());
+  stats.state_bytes = std::reduce(bytes.begin(), bytes.end());
   stats.peak_state_bytes = std::max({stats.peak_state_bytes, peak_state_bytes_, stats.state_bytes});
   stats.backlog = 0;
   for (const Vertex& vertex : vertices_) stats.backlog += vertex.op->backlog();
@@ -266,7 +283,7 @@ void Graph::update(Stats& stats) const {
     if (input.is_used()) stats.inputs.push_back(input.stats());
   }
   stats.outputs.resize(sinks_.size());
-  for (std::size_t i = 0; i < sinks_.size(); ++i) update(sinks_[i], stats.outputs[i]);
+  for (std::size_t i = 0; i < sinks_.size(); ++i) update(sinks_[i], bytes, stats.outputs[i]);
 }
 
 }  // namespace whilst

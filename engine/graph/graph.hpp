@@ -92,14 +92,18 @@ class Graph {
     bool is_dropped = false;
     /// What it held when the graph last had a quarter of its memory to spare.
     std::size_t held_with_room = 0;
+
+    std::size_t bytes() const { return op->state_bytes() + out.queued_bytes(); }
   };
   struct Sink {
     Egress* egress;
     std::size_t vertex;
-    /// For each vertex, whether it feeds this one.
-    std::vector<bool> feeders;
+    /// The vertices that feed it, and then its own.
+    std::vector<std::size_t> feeders;
     /// Why, if it is.
     std::string suspended{};
+
+    bool is_fed_by(std::size_t other) const { return std::ranges::binary_search(feeders, other); }
   };
 
   void add_vertex(const PlannedNode& planned, bool keeps_order, bool is_eager);
@@ -109,6 +113,7 @@ class Graph {
   /// More than this, waiting at one port, is piling up.
   std::size_t most_queued() const { return 256 * options_.batch_size; }
   void mark_backed_up();
+  void draw_up_agenda();
   bool release_edges();
   void report_faults(const Vertex& vertex, const Batch& batch, const Faults& faults);
   std::size_t state_bytes() const;
@@ -116,8 +121,10 @@ class Graph {
   // waiting.cpp
   std::vector<bool> jammed_by(std::size_t bytes) const;
   std::vector<bool> awaited_by_backed_up() const;
+  void mark_awaited_by(std::size_t vertex, std::vector<bool>& marked) const;
   void mark_awaited(std::vector<bool>& marked) const;
-  void update(const Sink& sink, OutputStats& stats) const;
+  /// `bytes` are those of each vertex.
+  void update(const Sink& sink, std::span<const std::size_t> bytes, OutputStats& stats) const;
 
   // memory.cpp
   SortSpace sort_space() const;
@@ -135,6 +142,8 @@ class Graph {
   std::deque<Vertex> vertices_;     // Numbered as the plan's nodes.
   std::vector<GraphInput> inputs_;  // The last is `observed`.
   std::vector<Sink> sinks_;
+  /// The vertices that are to do a piece of work each, from the last to the first.
+  std::vector<std::size_t> agenda_;
   std::uint64_t bad_rows_ = 0;
   std::size_t peak_state_bytes_ = 0;
   Workers workers_;  // Last, so that they stop before the operators go.

@@ -99,14 +99,14 @@ void Graph::free_memory() {
   const std::string reason = explain_hunger(vertex);
   if (!options_.suspends_outputs || vertices_[vertex].is_dropped) throw RunError(reason);
   for (Sink& sink : sinks_) {
-    if (sink.feeders[vertex] && sink.suspended.empty()) sink.suspended = reason;
+    if (sink.is_fed_by(vertex) && sink.suspended.empty()) sink.suspended = reason;
   }
   drop_unread_vertices();
 }
 
 void Graph::drop_unread_vertices() {
   for (std::size_t i = vertices_.size(); i-- > 0;) {
-    const auto is_fed = [&](const Sink& sink) { return sink.feeders[i]; };
+    const auto is_fed = [&](const Sink& sink) { return sink.is_fed_by(i); };
     const auto reads = [&](const Sink& sink) { return is_fed(sink) && sink.suspended.empty(); };
     // A view feeds no output, and stays.
     if (!vertices_[i].is_dropped && std::ranges::any_of(sinks_, is_fed) &&

@@ -7,17 +7,19 @@
 
 namespace whilst {
 
-/// Adds to the marked vertices all that their CTIs wait for: of each one's inputs, the least.
-void Graph::mark_awaited(std::vector<bool>& marked) const {
-  for (std::size_t i = vertices_.size(); i-- > 0;) {
-    if (!marked[i]) continue;
-    Time least = kForever - 1;
-    const std::vector<std::size_t>& inputs = plan_.nodes[i].inputs;
-    for (const std::size_t input : inputs) least = std::min(least, vertices_[input].out.cti());
-    for (const std::size_t input : inputs) {
-      if (vertices_[input].out.cti() <= least) marked[input] = true;
-    }
+/// If the vertex is marked, this marks what its CTI waits for: the least of its inputs.
+void Graph::mark_awaited_by(std::size_t vertex, std::vector<bool>& marked) const {
+  if (!marked[vertex]) return;
+  Time least = kForever - 1;
+  const std::vector<std::size_t>& inputs = plan_.nodes[vertex].inputs;
+  for (const std::size_t input : inputs) least = std::min(least, vertices_[input].out.cti());
+  for (const std::size_t input : inputs) {
+    if (vertices_[input].out.cti() <= least) marked[input] = true;
   }
+}
+
+void Graph::mark_awaited(std::vector<bool>& marked) const {
+  for (std::size_t i = vertices_.size(); i-- > 0;) mark_awaited_by(i, marked);
 }
 
 /// For each vertex, whether more than `bytes` wait at one of its ports. Empty if that is so of
@@ -56,7 +58,7 @@ std::vector<bool> Graph::inputs_ahead_by(std::size_t bytes) const {
   return ahead;
 }
 
-void Graph::update(const Sink& sink, OutputStats& stats) const {
+void Graph::update(const Sink& sink, std::span<const std::size_t> bytes, OutputStats& stats) const {
   const PlannedNode& planned = plan_.nodes[sink.vertex];
   const Output& stream = vertices_[planned.inputs.front()].out;
   if (stats.name.empty()) stats.name = planned.node->as<OutputNode>()->name();
@@ -71,12 +73,11 @@ void Graph::update(const Sink& sink, OutputStats& stats) const {
   // An output of filters and unions alone waits for nothing.
   std::vector<bool> awaited(vertices_.size());
   awaited[sink.vertex] = sink.egress->is_waiting();
-  for (std::size_t i = 0; i <= sink.vertex; ++i) {
-    if (!sink.feeders[i]) continue;
-    stats.state_bytes += vertices_[i].op->state_bytes() + vertices_[i].out.queued_bytes();
+  for (const std::size_t i : sink.feeders) {
+    stats.state_bytes += bytes[i];
     if (plan_.nodes[i].node->waits_for_ctis()) awaited[sink.vertex] = true;
   }
-  mark_awaited(awaited);
+  for (auto i = sink.feeders.rbegin(); i != sink.feeders.rend(); ++i) mark_awaited_by(*i, awaited);
   for (std::size_t input = 0; input < plan_.inputs.size(); ++input) {
     if (inputs_[input].is_among(awaited)) stats.waiting_for.push_back(plan_.inputs[input].name);
   }

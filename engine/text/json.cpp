@@ -1,6 +1,7 @@
 #include "engine/text/json.hpp"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <charconv>
 #include <cmath>
@@ -14,6 +15,34 @@ namespace {
 constexpr std::string_view kPlain = "\"\\\n\r\t\b\f";
 constexpr std::string_view kEscaped = "\"\\nrtbf";
 constexpr std::size_t kNone = std::string_view::npos;
+
+/// Of an escape with four digits, or of a surrogate pair of them. Half of a pair gives U+FFFD.
+std::int32_t take_code_point(std::string_view& text) {
+  const auto unit_at = [&](std::size_t at) {
+    const std::string_view escape = text.substr(std::min(at, text.size()), 6);
+    std::int32_t unit = 0;
+    if (escape.starts_with("\\u")) std::from_chars(escape.begin() + 2, escape.end(), unit, 16);
+    return unit;
+  };
+  const std::int32_t first = unit_at(0);
+  const bool is_half = first >= 0xD800 && first <= 0xDFFF;
+  const std::int32_t second = is_half ? unit_at(6) : 0;
+  const bool is_pair = first < 0xDC00 && second >= 0xDC00 && second <= 0xDFFF;
+  text.remove_prefix(std::min<std::size_t>(is_pair ? 12 : 6, text.size()));
+  if (is_pair) return 0x10000 + (first - 0xD800) * 0x400 + (second - 0xDC00);
+  return is_half ? 0xFFFD : first;
+}
+
+/// Of a string that `at` is in. With none it is the text's size, or one more after a backslash.
+std::size_t closing_quote(std::string_view text, std::size_t at) {
+  while (at < text.size()) {
+    const std::size_t quote = std::min(text.find('"', at), text.size());
+    for (std::size_t escape = 0; (escape = text.substr(0, quote).find('\\', at)) != kNone;)
+      at = escape + 2;
+    if (at <= quote) return quote;
+  }
+  return at;
+}
 
 }  // namespace
 
@@ -48,20 +77,27 @@ std::string to_json(const Value& value) {
   }
 }
 
+char* unescape_json(std::string_view escaped, char* out) {
+  for (;;) {
+    const std::string_view plain = escaped.substr(0, escaped.find('\\'));
+    out += plain.copy(out, plain.size());
+    escaped.remove_prefix(plain.size());
+    if (escaped.size() < 2) return out;
+    if (escaped[1] == 'u') {
+      out += utf8proc_encode_char(take_code_point(escaped), reinterpret_cast<std::uint8_t*>(out));
+      continue;
+    }
+    const std::size_t known = kEscaped.find(escaped[1]);
+    *out++ = known == kNone ? escaped[1] : kPlain[known];
+    escaped.remove_prefix(2);
+  }
+}
+
 std::string json_unquoted(std::string_view json) {
   if (!json.starts_with('"')) return std::string(json);
-  std::string text;
-  for (std::size_t at = 1; at + 1 < json.size(); ++at) {
-    if (json[at] != '\\') {
-      text += json[at];
-    } else if (const std::size_t known = kEscaped.find(json[++at]); known != kNone) {
-      text += kPlain[known];
-    } else {
-      const std::string_view digits = json.substr(at + 1, 4);
-      std::from_chars(digits.begin(), digits.end(), *text.insert(text.end(), '\0'), 16);
-      at += digits.size();
-    }
-  }
+  std::string text(json.size(), '\0');
+  const char* const end = unescape_json(json.substr(1, json.size() - 2), text.data());
+  text.resize(static_cast<std::size_t>(end - text.data()));
   return text;
 }
 
@@ -73,9 +109,10 @@ std::optional<std::size_t> JsonScanner::length(std::string_view text) {
   for (; at_ < text.size(); ++at_) {
     const char c = text[at_];
     if (in_string_) {
-      at_ += static_cast<std::size_t>(c == '\\');
-      in_string_ = c != '"';
-      if (!in_string_ && depth_ == 0) return found(at_ + 1);
+      at_ = closing_quote(text, at_);
+      if (at_ >= text.size()) break;
+      in_string_ = false;
+      if (depth_ == 0) return found(at_ + 1);
     } else if (depth_ == 0 && at_ > 0) {
       if (std::string_view(",:[]{}\" \t\r\n").find(c) != kNone) return found(at_);
     } else if (c == '{' || c == '[') {

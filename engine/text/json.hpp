@@ -43,6 +43,11 @@ void append_json_string(Text& text, std::string_view value) {
 std::string json_string(std::string_view value);
 /// As an output in JSON Lines has it.
 std::string to_json(const Value& value);
+/// Writes what the valid text between a string's quotes stands for, which is no longer than that.
+/// Returns its end.
+char* unescape_json(std::string_view escaped, char* out);
+/// Valid JSON without the spaces between its tokens.
+void minify_json(std::string_view json, std::string& minified);
 /// A string without its quotes and escapes. Any other value stays as it is.
 std::string json_unquoted(std::string_view json);
 

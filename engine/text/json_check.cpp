@@ -161,10 +161,18 @@ bool is_json_number(std::string_view text) {
   return at == end;
 }
 
+void minify_json(std::string_view json, std::string& minified) {
+  std::size_t size = 0;
+  minified.resize(json.size() + simdjson::SIMDJSON_PADDING);
+  std::ignore = simdjson::minify(json.data(), json.size(), minified.data(), size);
+  minified.resize(size);
+}
+
 bool is_utf8(std::string_view text) {
-  const bool ascii =
-      std::ranges::all_of(text, [](char c) { return static_cast<signed char>(c) >= 0; });
-  return ascii || simdjson::validate_utf8(text.data(), text.size());
+  constexpr std::size_t kShort = 32;
+  const auto is_ascii = [](char c) { return static_cast<signed char>(c) >= 0; };
+  return (text.size() <= kShort && std::ranges::all_of(text, is_ascii)) ||
+         simdjson::validate_utf8(text.data(), text.size());
 }
 
 }  // namespace whilst

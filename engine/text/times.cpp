@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstring>
 
 #include "engine/base/wide_time.hpp"
 #include "engine/text/clock_text.hpp"
@@ -73,11 +74,31 @@ class IsoReader {
   bool valid_ = true;
 };
 
-char* write_digits(char* out, std::int64_t value, int digits, char after) {
-  for (int i = digits - 1; i >= 0; --i, value /= 10) out[i] = static_cast<char>('0' + value % 10);
-  out[digits] = after;
-  return out + digits + 1;
+template <int kDigits>
+char* write_digits(char* out, std::int64_t number, char after) {
+  auto value = static_cast<std::uint32_t>(number);
+  for (int i = kDigits - 1; i >= 0; --i, value /= 10) out[i] = static_cast<char>('0' + value % 10);
+  out[kDigits] = after;
+  return out + kDigits + 1;
 }
+
+/// All of a time's text before its seconds. Most times are in the same minute as the one before.
+struct MinuteText {
+  void move_to(std::chrono::sys_seconds time) {
+    start = std::chrono::floor<std::chrono::minutes>(time);
+    const auto day = std::chrono::floor<std::chrono::days>(time);
+    const std::chrono::year_month_day date(day);
+    const std::int64_t second = (time - day).count();
+    char* out = write_digits<4>(text.data(), static_cast<int>(date.year()), '-');
+    out = write_digits<2>(out, static_cast<unsigned>(date.month()), '-');
+    out = write_digits<2>(out, static_cast<unsigned>(date.day()), 'T');
+    out = write_digits<2>(out, second / 3600, ':');
+    write_digits<2>(out, second / 60 % 60, ':');
+  }
+
+  std::chrono::sys_seconds start = std::chrono::sys_seconds::max();
+  std::array<char, 17> text{};
+};
 
 }  // namespace
 
@@ -120,19 +141,15 @@ char* write_timestamp(char* out, std::int64_t nanoseconds) {
   const bool borrow = nanoseconds % kSecond < 0;
   const std::int64_t fraction = nanoseconds % kSecond + (borrow ? kSecond : 0);
   const std::chrono::sys_seconds time(std::chrono::seconds(nanoseconds / kSecond - int{borrow}));
-  const auto day = std::chrono::floor<std::chrono::days>(time);
-  const std::chrono::year_month_day date(day);
-  const std::int64_t second = (time - day).count();
-  out = write_digits(out, static_cast<int>(date.year()), 4, '-');
-  out = write_digits(out, static_cast<unsigned>(date.month()), 2, '-');
-  out = write_digits(out, static_cast<unsigned>(date.day()), 2, 'T');
-  out = write_digits(out, second / 3600, 2, ':');
-  out = write_digits(out, second / 60 % 60, 2, ':');
-  out = write_digits(out, second % 60, 2, fraction == 0 ? 'Z' : '.');
+  thread_local constinit MinuteText minute;
+  if (time < minute.start || time - minute.start >= std::chrono::minutes(1)) minute.move_to(time);
+  std::memcpy(out, minute.text.data(), minute.text.size());
+  out = write_digits<2>(out + minute.text.size(), (time - minute.start).count(),
+                        fraction == 0 ? 'Z' : '.');
   if (fraction == 0) return out;
-  if (fraction % 1'000'000 == 0) return write_digits(out, fraction / 1'000'000, 3, 'Z');
-  if (fraction % 1000 == 0) return write_digits(out, fraction / 1000, 6, 'Z');
-  return write_digits(out, fraction, 9, 'Z');
+  if (fraction % 1'000'000 == 0) return write_digits<3>(out, fraction / 1'000'000, 'Z');
+  if (fraction % 1000 == 0) return write_digits<6>(out, fraction / 1000, 'Z');
+  return write_digits<9>(out, fraction, 'Z');
 }
 
 std::string format_duration(std::int64_t nanoseconds) {

@@ -146,13 +146,15 @@ void eight_digits(Words words, std::uint64_t* out) {
   }
 }
 
-/// A bit for each of `kPadding` bytes.
-std::uint64_t bits_of_bytes(const char* text, std::array<char, 4> wanted) {
+/// A bit for each of `kPadding` bytes: whether it is one of `wanted`, or is a control character.
+template <bool kWantsControls = false, std::size_t kCount>
+HWY_INLINE std::uint64_t bits_of_bytes(const char* text, std::array<char, kCount> wanted) {
   const hn::CappedTag<std::uint8_t, kPadding> d;
   std::uint64_t all = 0;
   for (std::size_t at = 0; at < kPadding; at += hn::Lanes(d)) {
     const auto bytes = hn::LoadU(d, reinterpret_cast<const std::uint8_t*>(text + at));
     auto found = hn::FirstN(d, 0);
+    if constexpr (kWantsControls) found = hn::Eq(hn::And(bytes, hn::Set(d, 0xE0)), hn::Zero(d));
     for (const char byte : wanted)
       found = hn::Or(found, hn::Eq(bytes, hn::Set(d, static_cast<std::uint8_t>(byte))));
     std::array<std::uint8_t, 8> bits{};
@@ -160,6 +162,20 @@ std::uint64_t bits_of_bytes(const char* text, std::array<char, 4> wanted) {
     all |= std::bit_cast<std::uint64_t>(bits) << at;
   }
   return all;
+}
+
+void mark_json_stops(std::string_view text, std::uint64_t* out) {
+  for (std::size_t first = 0; first < text.size(); first += kPadding)
+    *out++ = bits_of_bytes<true>(text.data() + first, std::array{'"', '\\'});
+  *out = 0;
+}
+
+std::size_t count_byte(std::string_view text, char wanted) {
+  std::size_t count = 0;
+  for (; text.size() >= kPadding; text.remove_prefix(kPadding))
+    count += hwy::PopCount(bits_of_bytes(text.data(), std::array{wanted}));
+  for (const char byte : text) count += static_cast<std::size_t>(byte == wanted);
+  return count;
 }
 
 std::size_t find_bytes(std::string_view text, std::array<char, 4> wanted, std::uint32_t* out) {
@@ -196,6 +212,8 @@ HWY_EXPORT(take_due);
 HWY_EXPORT(find_bounds);
 HWY_EXPORT(eight_digits);
 HWY_EXPORT(find_bytes);
+HWY_EXPORT(mark_json_stops);
+HWY_EXPORT(count_byte);
 
 Extent extent(Words words) { return HWY_DYNAMIC_DISPATCH(extent)(words); }
 
@@ -247,6 +265,16 @@ void find_bytes(std::string_view text, std::array<char, 4> wanted,
                 Buffer<std::uint32_t>& positions) {
   positions.commit(
       HWY_DYNAMIC_DISPATCH(find_bytes)(text, wanted, positions.prepare(text.size() + kPadding)));
+}
+
+void mark_json_stops(std::string_view text, Buffer<std::uint64_t>& bits) {
+  bits.clear();
+  HWY_DYNAMIC_DISPATCH(mark_json_stops)(text,
+                                        bits.extend((text.size() + kPadding - 1) / kPadding + 1));
+}
+
+std::size_t count_byte(std::string_view text, char wanted) {
+  return HWY_DYNAMIC_DISPATCH(count_byte)(text, wanted);
 }
 
 }  // namespace whilst::kernels

@@ -50,5 +50,9 @@ Buffer<std::uint64_t> eight_digits(Words words);
 inline constexpr std::size_t kPadding = 64;
 void find_bytes(std::string_view text, std::array<char, 4> wanted,
                 Buffer<std::uint32_t>& positions);
+/// A bit for each byte that a JSON string cannot hold as it is, and then a word of zeros. It reads
+/// as far as `find_bytes` does.
+void mark_json_stops(std::string_view text, Buffer<std::uint64_t>& bits);
+std::size_t count_byte(std::string_view text, char wanted);
 
 }  // namespace whilst::kernels

@@ -35,6 +35,10 @@ auto make_window(Constants... constants) {
   };
 }
 
+/// That of OVERALL(), which takes events in any order, and keeps none.
+std::unique_ptr<Operator> make_overall(const AggregateLayout& layout,
+                                       const OperatorContext& context);
+
 struct WindowKind {
   Signature signature;
   WindowPlan (*plan)(Arguments& arguments);
@@ -53,6 +57,7 @@ class AggregateNode : public PlanNode {
 
   AggregateNode(const NodePtr& input, Spec spec);
 
+  const Spec& spec() const { return spec_; }
   const WindowPlan& window() const { return spec_.window; }
   const std::vector<std::size_t>& key() const { return spec_.key; }
   bool always_answers() const { return spec_.always_answers; }

@@ -11,7 +11,7 @@ template <class Held>
 struct CountDistinct {
   struct Cell {
     /// How often each value is there.
-    boost::unordered_flat_map<Held, std::int64_t> counts;
+    boost::unordered_flat_map<Held, std::int64_t, std::hash<Held>> counts;
     std::size_t text_bytes = 0;
   };
 

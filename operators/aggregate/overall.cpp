@@ -15,18 +15,18 @@ class Overall : public Operator {
         batch_size_(context.batch_size),
         always_answers_(layout.always_answers) {}
 
-  void on_batch(Port /*port*/, const Batch& batch, Output& out) override {
+  void on_batch(Port /*port*/, const Batch& batch, Output& /*out*/) override {
     least_start_ = std::min(least_start_, std::ranges::min(batch.starts));
-    add(open_.hold(batch), out);
+    add(open_.hold(batch));
   }
 
-  void on_closes(Port /*port*/, const Closes& closes, Output& out) override {
-    add(open_.close(closes), out);
+  void on_closes(Port /*port*/, const Closes& closes, Output& /*out*/) override {
+    add(open_.close(closes));
   }
 
   void on_cti(Port /*port*/, Time cti, Output& out) override {
     if (cti == kForever) {
-      add(open_.close_all(), out);
+      add(open_.close_all());
       if (always_answers_ && spans_.empty()) aggregator_.send_empty(out);
       is_answering_ = true;
     } else if (!always_answers_ || least_start_ != kForever) {
@@ -71,7 +71,7 @@ class Overall : public Operator {
   }
 
  private:
-  void add(const Batch& whole, Output& out) {
+  void add(const Batch& whole) {
     if (whole.empty()) return;
     Buffer<Group> groups;
     keys_.assign(pick(whole.columns, layout_.key), whole.size(), groups);
@@ -80,8 +80,7 @@ class Overall : public Operator {
       Aggregator::Lifetime& span = spans_[groups[row]];
       span = {std::min(span.start, whole.starts[row]), std::max(span.end, whole.ends[row])};
     }
-    aggregator_.note_rows(groups);
-    aggregator_.send(keys_, pick(whole.columns, layout_.stored), out);
+    aggregator_.add_rows(groups, keys_, pick(whole.columns, layout_.stored));
   }
 
   KeyedRows::Layout layout_;
@@ -106,10 +105,15 @@ WindowPlan plan_overall(Arguments& /*arguments*/) {
           .lookback = {.kind = Lookback::Kind::merges,
                        .sources = Lookback::any_time,
                        .is_unbounded = true},
-          .make = make_window<Overall>()};
+          .make = make_overall};
 }
 
 }  // namespace
+
+std::unique_ptr<Operator> make_overall(const AggregateLayout& layout,
+                                       const OperatorContext& context) {
+  return std::make_unique<Overall>(layout, context);
+}
 
 WindowKind overall_window() { return {{"OVERALL", "OVERALL()"}, plan_overall}; }
 

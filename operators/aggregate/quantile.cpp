@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -10,16 +11,99 @@ namespace whilst {
 
 namespace {
 
+/// The values of a group from which none leaves, as two heaps. Those that have come since the last
+/// result wait in a list, so that a window with one result sorts nothing.
+struct GrowingHalves {
+  std::size_t size() const { return lower.size() + upper.size() + fresh.size(); }
+  std::size_t bytes() const { return size() * sizeof(Word); }
+  void change(Word value, int /*weight*/) { fresh.push_back(value); }
+
+  void split_after(std::size_t count) {
+    if (fresh.size() > size() / 8) {
+      split_anew(count);
+      return;
+    }
+    for (const Word value : fresh)
+      value <= lower.front() ? push(lower, value, std::less()) : push(upper, value, std::greater());
+    fresh.clear();
+    while (lower.size() < count) push(lower, pop(upper, std::greater()), std::less());
+    while (lower.size() > count) push(upper, pop(lower, std::less()), std::greater());
+  }
+  Word greatest_lower() const { return lower.front(); }
+  Word least_upper() const { return upper.front(); }
+
+  void save(Packer& out) const {
+    std::vector<Word> rest = upper;
+    rest.insert(rest.end(), fresh.begin(), fresh.end());
+    out(lower, rest);
+  }
+  void restore(Unpacker& in) {
+    in(fresh, upper);
+    fresh.insert(fresh.end(), upper.begin(), upper.end());
+    upper.clear();
+  }
+
+  std::vector<Word> lower;
+  std::vector<Word> upper;
+  std::vector<Word> fresh;
+
+ private:
+  void split_anew(std::size_t count) {
+    fresh.insert(fresh.end(), lower.begin(), lower.end());
+    fresh.insert(fresh.end(), upper.begin(), upper.end());
+    lower = std::exchange(fresh, {});
+    const auto boundary = lower.begin() + static_cast<std::ptrdiff_t>(count);
+    std::ranges::nth_element(lower, boundary);
+    upper.assign(boundary, lower.end());
+    lower.resize(count);
+    std::ranges::make_heap(lower, std::less());
+    std::ranges::make_heap(upper, std::greater());
+  }
+  static void push(std::vector<Word>& heap, Word value, auto order) {
+    heap.push_back(value);
+    std::ranges::push_heap(heap, order);
+  }
+  static Word pop(std::vector<Word>& heap, auto order) {
+    std::ranges::pop_heap(heap, order);
+    const Word top = heap.back();
+    heap.pop_back();
+    return top;
+  }
+};
+
+/// The same for a group from which any may leave, as two trees.
+struct SlidingHalves {
+  std::size_t size() const { return lower.size() + upper.size(); }
+  std::size_t bytes() const { return size() * (sizeof(Word) + kBytesPerNode); }
+  void change(Word value, int weight) {
+    std::multiset<Word>& half = !lower.empty() && value <= *lower.rbegin() ? lower : upper;
+    if (weight > 0) {
+      half.insert(value);
+    } else {
+      half.erase(half.find(value));
+    }
+  }
+
+  void split_after(std::size_t count) {
+    while (lower.size() < count) lower.insert(lower.end(), upper.extract(upper.begin()));
+    while (lower.size() > count) upper.insert(upper.begin(), lower.extract(std::prev(lower.end())));
+  }
+  Word greatest_lower() const { return *lower.rbegin(); }
+  Word least_upper() const { return *upper.begin(); }
+
+  void save(Packer& out) const { out(lower, upper); }
+  void restore(Unpacker& in) { in(lower, upper); }
+
+  std::multiset<Word> lower;
+  std::multiset<Word> upper;
+};
+
 /// Keeps the values in two halves, between which the quantile lies. A change moves the boundary by
 /// at most one value.
+template <class Halves>
 class Quantile {
  public:
-  struct Cell {
-    std::multiset<Word> lower;
-    std::multiset<Word> upper;
-
-    auto fields() { return std::tie(lower, upper); }
-  };
+  using Cell = Halves;
 
   explicit Quantile(const AccumulatorOptions& options)
       : of_reals_(options.arguments[0] == Type::real),
@@ -28,33 +112,24 @@ class Quantile {
                       : cast(options.constant, Type::real).node().value.real()) {}
 
   static void change(Cell& cell, std::span<const Column> arguments, RowIndex row, int weight) {
-    const Word value = held_value<Word>(arguments[0], row);
-    std::multiset<Word>& half =
-        !cell.lower.empty() && value <= *cell.lower.rbegin() ? cell.lower : cell.upper;
-    if (weight > 0) {
-      half.insert(value);
-    } else {
-      half.erase(half.find(value));
-    }
+    cell.change(held_value<Word>(arguments[0], row), weight);
   }
 
   void write(Cell& cell, ColumnBuilder& results) const {
-    auto& [lower, upper] = cell;
-    if (lower.empty() && upper.empty()) {
+    if (cell.size() == 0) {
       results.add_null();
       return;
     }
-    const double rank = fraction_ * static_cast<double>(lower.size() + upper.size() - 1);
-    const auto below = static_cast<std::size_t>(rank) + 1;
-    while (lower.size() < below) lower.insert(lower.end(), upper.extract(upper.begin()));
-    while (lower.size() > below) upper.insert(upper.begin(), lower.extract(std::prev(lower.end())));
+    const double rank = fraction_ * static_cast<double>(cell.size() - 1);
+    cell.split_after(static_cast<std::size_t>(rank) + 1);
     const double part = rank - std::floor(rank);
-    write_between(*lower.rbegin(), part == 0 ? *lower.rbegin() : *upper.begin(), part, results);
+    const Word low = cell.greatest_lower();
+    write_between(low, part == 0 ? low : cell.least_upper(), part, results);
   }
 
-  static std::size_t bytes(const Cell& cell) {
-    return (cell.lower.size() + cell.upper.size()) * (sizeof(Word) + kBytesPerNode);
-  }
+  static std::size_t bytes(const Cell& cell) { return cell.bytes(); }
+  static void save(const Cell& cell, Packer& out) { cell.save(out); }
+  static void restore(Cell& cell, Unpacker& in) { cell.restore(in); }
 
  private:
   void write_between(Word low, Word high, long double part, ColumnBuilder& results) const {
@@ -74,6 +149,11 @@ class Quantile {
   bool of_reals_;
   double fraction_;
 };
+
+std::unique_ptr<Accumulator> make_quantile(const AccumulatorOptions& options) {
+  return options.retracts ? make_accumulator<Quantile<SlidingHalves>>(options)
+                          : make_accumulator<Quantile<GrowingHalves>>(options);
+}
 
 Type type_between(const Arguments& arguments) {
   const Type type =
@@ -95,14 +175,14 @@ Type check_quantile(const Arguments& arguments) {
 AggregateFunction median_aggregate() {
   return {.signature = {"median", "median(value)", 1},
           .check = type_between,
-          .make = make_accumulator<Quantile>,
+          .make = make_quantile,
           .is_inexact = true};
 }
 
 AggregateFunction quantile_aggregate() {
   return {.signature = {"quantile", "quantile(value, fraction)", 2},
           .check = check_quantile,
-          .make = make_accumulator<Quantile>,
+          .make = make_quantile,
           .takes_constant = true,
           .is_inexact = true};
 }

@@ -1,22 +1,26 @@
 #include "operators/basic/filter.hpp"
 
+#include "engine/expr/shared_parts.hpp"
+
 namespace whilst {
 namespace {
 
 class Filter : public Operator {
  public:
-  Filter(Expr predicate, OperatorContext context)
+  Filter(SharedParts predicate, OperatorContext context)
       : predicate_(std::move(predicate)), context_(std::move(context)) {}
 
   void on_batch(Port /*port*/, const Batch& batch, Output& out) override {
     Faults faults;
-    const Buffer<RowIndex> rows = select_rows(predicate_, batch.columns, batch.size(), faults);
+    std::vector<Column> shared;
+    const Buffer<RowIndex> rows = select_rows(
+        predicate_.expressions()[0], predicate_.columns(batch, shared), batch.size(), faults);
     if (!faults.empty()) context_.report_faults(batch, faults);
     out.send(rows.size() == batch.size() ? batch : batch.gather(rows));
   }
 
  private:
-  Expr predicate_;
+  SharedParts predicate_;
   OperatorContext context_;
 };
 
@@ -34,7 +38,7 @@ Rebuilt FilterNode::rebuild(const ColumnSet& /*wanted*/, std::span<const Rebuilt
 }
 
 std::unique_ptr<Operator> FilterNode::make_operator(const OperatorContext& context) const {
-  return std::make_unique<Filter>(predicate_, context);
+  return std::make_unique<Filter>(SharedParts({predicate_}, schema().size()), context);
 }
 
 NodePtr make_filter(const NodePtr& input, const Expr& predicate) {

@@ -4,21 +4,24 @@
 
 #include <algorithm>
 
+#include "engine/expr/shared_parts.hpp"
+
 namespace whilst {
 namespace {
 
 class Project : public Operator {
  public:
-  Project(Row items, OperatorContext context)
+  Project(SharedParts items, OperatorContext context)
       : items_(std::move(items)), context_(std::move(context)) {}
 
   void on_batch(Port /*port*/, const Batch& batch, Output& out) override {
     Faults faults;
     std::vector<Column> columns;
-    columns.reserve(items_.size());
-    for (const Row::Item& item : items_) {
-      columns.push_back(evaluate(item.value, batch.columns, batch.size(), faults));
-    }
+    columns.reserve(items_.expressions().size());
+    std::vector<Column> shared;
+    const std::span<const Column> read = items_.columns(batch, shared);
+    for (const Expr& item : items_.expressions())
+      columns.push_back(evaluate(item, read, batch.size(), faults));
     Batch result = batch.with_columns(std::move(columns));
     if (!faults.empty()) {
       result = result.gather(without_faults(all_rows(batch.size()), faults));
@@ -28,7 +31,7 @@ class Project : public Operator {
   }
 
  private:
-  Row items_;
+  SharedParts items_;
   OperatorContext context_;
 };
 
@@ -108,7 +111,10 @@ Rebuilt ProjectNode::rebuild(const ColumnSet& wanted, std::span<const Rebuilt> i
 }
 
 std::unique_ptr<Operator> ProjectNode::make_operator(const OperatorContext& context) const {
-  return std::make_unique<Project>(items_, context);
+  std::vector<Expr> values;
+  for (const Row::Item& item : items_) values.push_back(item.value);
+  return std::make_unique<Project>(SharedParts(std::move(values), inputs()[0]->schema().size()),
+                                   context);
 }
 
 NodePtr make_project(const NodePtr& input, Row items) {

@@ -12,6 +12,7 @@
 #include "engine/text/wording.hpp"
 #include "operators/join/join_node.hpp"
 #include "operators/key_groups/key_tracer.hpp"
+#include "operators/rules/rules.hpp"
 
 namespace whilst {
 namespace {
@@ -149,6 +150,7 @@ KeyGrouping detail::find_key_grouping(const Plan& plan) {
   // With its rewrites, which find the keys of some joins, but with each join on its own.
   Recipe recipe = plan.internals().recipe;
   recipe.allowed.erase(std::string(recipe.optimizer.finish_name));
+  for (const std::string& rule : rules_after_key_groups()) recipe.allowed.erase(rule);
   const Plan unshared = follow(std::move(recipe));
   KeyTracer tracer(unshared.internals());
 

@@ -3,12 +3,14 @@
 #include <array>
 #include <optional>
 
+#include "operators/aggregate/aggregate_node.hpp"
 #include "operators/basic/filter.hpp"
 #include "operators/basic/project.hpp"
 #include "operators/basic/union.hpp"
 #include "operators/join/join_node.hpp"
 #include "operators/join/shared_index.hpp"
 #include "operators/rules/bridge_restarts.hpp"
+#include "operators/rules/join_rules.hpp"
 
 namespace whilst {
 namespace {
@@ -139,6 +141,27 @@ NodePtr push_conditions_below_join(const NodePtr& node) {
                                     make_filter(join->inputs()[kRight], conjunction(right)), spec);
 }
 
+/// The rows of a table all have one lifetime, so there is nothing to sort, and none to keep.
+NodePtr total_table_as_it_comes(const NodePtr& node) {
+  if (node->inputs()[0]->time_kind() != TimeKind::timeless) return nullptr;
+  AggregateNode::Spec spec{{.description = "snapshots", .make = {}},
+                           {},
+                           members(ColumnSet(node->schema().size(), true))};
+  if (const auto* aggregate = node->as<AggregateNode>()) {
+    spec = aggregate->spec();
+    if (!spec.window.by_start || spec.window.empties != WindowPlan::Empties::spans ||
+        !spec.ties.empty() || aggregate->runs_user_code())
+      return nullptr;
+  } else if (node->kind() != "distinct") {
+    return nullptr;
+  }
+  spec.window.by_start = false;
+  spec.window.make = make_overall;
+  return std::make_shared<AggregateNode>(node->inputs()[0], std::move(spec));
+}
+
+/// So many of the first. A new rule goes last.
+constexpr std::size_t kRulesOfKeyGroups = 8;
 constexpr std::array kRules = {
     Rule{"drop an idle projection", drop_idle_project, false},
     Rule{"merge projections", merge_projects},
@@ -148,9 +171,19 @@ constexpr std::array kRules = {
     Rule{"push a filter into an inner join", push_filter_into_inner_join},
     Rule{"push a filter below an operator", push_filter_below_node},
     Rule{"push conditions below a join", push_conditions_below_join, false},
+    Rule{"factor a join's condition", factor_join_condition, false},
+    Rule{"put off a cross product", put_off_cross_product},
+    Rule{"total a table as it comes", total_table_as_it_comes, false},
 };
 
 }  // namespace
+
+std::vector<std::string> rules_after_key_groups() {
+  std::vector<std::string> names;
+  for (const Rule& rule : std::span(kRules).subspan(kRulesOfKeyGroups))
+    names.emplace_back(rule.name);
+  return names;
+}
 
 Optimizer optimizer() {
   return {kRules, "share the indexes of joins", share_join_indexes, bridge_restarts};

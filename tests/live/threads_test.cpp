@@ -1,12 +1,11 @@
-// Partitions, and the threads that decode and encode, against one thread.
+// Partitions against one thread.
 
 #include <fmt/core.h>
+#include <gtest/gtest.h>
 
+#include <set>
 #include <whilst/whilst.hpp>
 
-#include "adapters/batch/batch_job.hpp"
-#include "tests/live/served.hpp"
-#include "tests/support/errors.hpp"
 #include "tests/support/random.hpp"
 
 namespace whilst::test {
@@ -66,104 +65,6 @@ INSTANTIATE_TEST_SUITE_P(
         "SELECT v, count(*) FROM (SELECT * FROM l ANTI JOIN r USING (k)) GROUP BY v, TUMBLE(70)",
         "SELECT k, sum(v) FROM latest(l, k) GROUP BY k, SESSION(9)"));
 
-class Text : public Served {
- protected:
-  /// The results, and then the bad records' messages.
-  std::string run(const std::string& input, std::size_t batch_size, std::size_t threads,
-                  const std::string& output) {
-    const std::string script = fmt::format(
-        "{}; CREATE OUTPUT o TO '{}' WITH (sorted = true) AS SELECT * FROM e", input, output);
-    std::string said;
-    const auto say = [&](const std::string& line) { said += line + '\n'; };
-    BatchJob({"query", script, path("")}, {}, {.observer = {say}, .threads = threads})
-        .run({.batch_size = batch_size,
-              .rejects = {},
-              .on_reject = [&](const Reject& reject) { said += reject.message() + '\n'; },
-              .on_temporary = {},
-              .record = {},
-              .speed = {}});
-    return read(output) + said;
-  }
-
-  /// Plain lines, of which now and then one has an odd value or is odd itself.
-  static std::string lines(Random& random, bool is_json) {
-    const std::vector<std::string> odd_values = {"",
-                                                 "-5",
-                                                 "007",
-                                                 "1.5",
-                                                 "1e3",
-                                                 "null",
-                                                 "true",
-                                                 "x",
-                                                 " 4",
-                                                 "\"\"",
-                                                 "\"7\"",
-                                                 "\"a,b\"",
-                                                 R"("a\"")",
-                                                 "\"\xC3\xA9\"",
-                                                 "\"\xFF\"",
-                                                 "\"",
-                                                 "[1]",
-                                                 "{}",
-                                                 "123456789012",
-                                                 "9223372036854775807",
-                                                 "9223372036854775808",
-                                                 "1\r",
-                                                 "1,2"};
-    const std::string end = random.one_in(3) ? "\r\n" : "\n";
-    const std::string space = random.one_in(3) ? " " : "";
-    std::string text = is_json ? "" : "start,end,n,s" + end;
-    for (int i = 0; i < 3000; ++i) {
-      std::array values = {std::to_string(i), std::to_string(i + random.below(9)),
-                           std::to_string(random.below(1000)),
-                           fmt::format(fmt::runtime(is_json ? R"("t{}")" : "t{}"), i % 7)};
-      if (i > 0 && random.one_in(150))
-        values.at(random.index(4)) = odd_values[random.index(odd_values.size())];
-      std::string line =
-          is_json ? fmt::format(R"({{"start":{4}{0},{4}"end":{4}{1},{4}"n":{4}{2},{4}"s":{4}{3}}})",
-                                values[0], values[1], values[2], values[3], space)
-                  : fmt::format("{},{},{},{}", values[0], values[1], values[2], values[3]);
-      if (i > 0 && random.one_in(300))
-        line[random.index(line.size())] = random.among({' ', 'N', '"', '}', ',', '\n'});
-      text += line + end;
-    }
-    return text;
-  }
-};
-
-TEST_F(Text, BlocksAndThreadsGiveWhatOneRecordAtATimeDoes) {
-  for (std::uint64_t seed = 0; seed < 24 && !HasFailure(); ++seed) {
-    SCOPED_TRACE(seed);
-    Random random(seed);
-    const std::string file = seed % 2 == 0 ? "e.csv" : "e.jsonl";
-    write(file, lines(random, seed % 2 == 1));
-    const std::string input =
-        fmt::format("CREATE INPUT e {} FROM '{}' WITH (on_error = skip)",
-                    random.among({"", "(n INT, s STRING)", "(n DOUBLE, absent INT)"}), file);
-    const std::string output = random.among({"o.csv", "o.jsonl"});
-    // A batch of 8 is too small for a block.
-    const std::string one_by_one = run(input, 8, 1, output);
-    EXPECT_GT(count_in(one_by_one, "\n"), 500);
-    EXPECT_EQ(run(input, 40, 3, output), one_by_one);
-  }
-}
-
-TEST_F(Text, TheTypesAreInferredFromTheLastRecordOfALongFile) {
-  std::string text = "time,a,b,c\n";
-  for (int i = 0; i < 5000; ++i) text += fmt::format("{},1,2,3\n", i);
-  write("e.csv", text + "5000,1.5,02,3\n" + text.substr(text.find("4000,")));
-  EXPECT_THAT(run("CREATE INPUT e FROM 'e.csv'", 2048, 2, "o.jsonl"),
-              testing::StartsWith(R"({"start":0,"end":1,"a":1.0,"b":"2","c":3})"));
-}
-
-TEST_F(Text, ABlockPassesOverBlankRowsAndReadsTheLastOfTwoSpellings) {
-  const std::string rows = repeated("1,1,2\n", 500);
-  write("e.csv", "time,Ab,AB\n" + rows + " , , \n" + rows);
-  EXPECT_EQ(count_in(run("CREATE INPUT e FROM 'e.csv'", 64, 2, "o.jsonl"), R"("Ab":1,)"), 1000);
-  EXPECT_EQ(count_in(run("CREATE INPUT e (ab INT) FROM 'e.csv'", 64, 2, "o.jsonl"), R"("ab":2})"),
-            1000);
-}
-
 TEST(Threads, ASyncComesAfterTheResults) {
   Query query = compile(
       "CREATE INPUT e (k INT) WITH (delay = 0); SELECT k, count(*) FROM e GROUP BY k, TUMBLE(10)");
@@ -178,12 +79,6 @@ TEST(Threads, ASyncComesAfterTheResults) {
   producer.sync([&] { at_sync = results; });
   runtime.drain();
   EXPECT_EQ(at_sync, 5);
-}
-
-TEST_F(Text, AFailureToWriteOnAnotherThreadFailsTheRun) {
-  write("e.csv", "time,v\n" + repeated("1,2\n", 100'000));
-  EXPECT_THAT([&] { run("CREATE INPUT e FROM 'e.csv'", 2048, 2, "/dev/full"); },
-              throws<RunError>("No space left"));
 }
 
 }  // namespace

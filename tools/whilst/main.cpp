@@ -31,7 +31,7 @@ void run(const CommandLine& line) {
   options.timeline = read_argument("--timeline", line.timeline);
 
   const SourceText script = read_script(line);
-  const Stats stats = BatchJob(script, read_bindings(line), read_batch_setup(line)).run(options);
+  const Stats stats = run_batch(script, read_bindings(line), read_batch_setup(line), options);
   hide_progress();
   rejects.summarize(stats, line.rejects.has_value());
   if (line.stats) print_stats(stats, std::chrono::steady_clock::now() - began);

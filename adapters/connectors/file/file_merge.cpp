@@ -3,14 +3,14 @@
 namespace whilst {
 
 FileMerge::FileMerge(std::span<const std::string> files, const RecordFile::Setup& setup,
-                     Decoder& decoder, Options options)
-    : setup_(setup), decoder_(decoder), options_(std::move(options)) {
+                     Decoder& decoder, AddedFields& added, Options options)
+    : setup_(setup), decoder_(decoder), added_(added), options_(std::move(options)) {
   RecordFile::Setup glance = setup;
   glance.on_read = nullptr;
   for (const std::string& place : files) {
     Time first = kAlways;
     if (options_.by_time) {
-      RecordFile file(place, glance, decoder.fields());
+      RecordFile file(place, glance, decoder.fields(), &added);
       if (file.next()) first = decoder.progress_of(file.record()).value_or(kAlways);
     }
     turns_.emplace(first, parts_.size());
@@ -21,7 +21,7 @@ FileMerge::FileMerge(std::span<const std::string> files, const RecordFile::Setup
 
 bool FileMerge::advance(std::size_t part) {
   auto& [place, file, cti] = parts_[part];
-  if (!file) file = std::make_unique<RecordFile>(place, setup_, decoder_.fields());
+  if (!file) file = std::make_unique<RecordFile>(place, setup_, decoder_.fields(), &added_);
   if (file->next()) return true;
   options_.on_end(*file);
   file.reset();

@@ -22,10 +22,16 @@ class FileMerge {
   };
 
   FileMerge(std::span<const std::string> files, const RecordFile::Setup& setup, Decoder& decoder,
-            Options options);
+            AddedFields& added, Options options);
 
   /// Null at the end. An explicit CTI comes out as the least of the unfinished files'.
   const TextRecord* next();
+  /// The file of the last record, or null. Its next events are the next of all, if they start
+  /// before `until`, and so may be taken from it directly.
+  RecordFile* current() const { return current_ ? parts_[*current_].file.get() : nullptr; }
+  Time until() const { return options_.by_time && !turns_.empty() ? turns_.top().first : kForever; }
+  /// Whether the same holds of its CTIs and edges.
+  bool takes_any_record() const { return options_.share_cti; }
 
  private:
   struct Part {
@@ -43,6 +49,7 @@ class FileMerge {
 
   const RecordFile::Setup& setup_;
   Decoder& decoder_;
+  AddedFields& added_;
   Options options_;
   std::vector<Part> parts_;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;

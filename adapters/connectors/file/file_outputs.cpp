@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "adapters/job/places.hpp"
 #include "engine/text/wording.hpp"
@@ -12,35 +13,44 @@
 namespace whilst {
 namespace {
 
-/// Whether standard error or another of the files is the same pipe or file, under another name.
-bool is_shared(const OutputFile& file, const std::deque<OutputFile>& all) {
-  const auto identity = [](int descriptor) {
-    struct stat status{};
-    ::fstat(descriptor, &status);
-    return std::pair(status.st_dev, status.st_ino);
-  };
-  const auto own = identity(file.descriptor());
-  const auto is_same = [&](const OutputFile& other) { return identity(other.descriptor()) == own; };
-  return identity(STDERR_FILENO) == own || std::ranges::count_if(all, is_same) > 1;
+/// Equal for one pipe or file under any name.
+std::pair<dev_t, ino_t> identity_of(int descriptor) {
+  struct stat status{};
+  ::fstat(descriptor, &status);
+  return {status.st_dev, status.st_ino};
+}
+
+constexpr std::size_t kBytesOfValue = 24;
+
+/// Roughly, as text.
+std::size_t bytes_of(const EventBatch& events) {
+  std::size_t bytes = events.size() * (2 + events.columns.size()) * kBytesOfValue;
+  for (const Column& column : events.columns) {
+    for (std::size_t row = 0; holds_text(column.type()) && row < column.size(); ++row)
+      bytes += column.is_null(row) ? 0 : column.string(row).size();
+  }
+  return bytes;
 }
 
 }  // namespace
 
 Subscriber FileOutputs::FileSink::subscriber() {
   Subscriber subscriber{[this](const EventBatch& events) {
-    write([this, events] { encoder->write(events, file->text()); });
+    write(owner.may_flush(*file, 0) ? 0 : bytes_of(events),
+          [this, events] { encoder->write(events, file->text()); });
   }};
   if (!format.layout().ctis) return subscriber;
   subscriber.on_cti = [this](Time cti) {
-    if (cti != kForever) write([this, cti] { encoder->write_cti(cti, file->text()); });
+    if (cti != kForever)
+      write(kBytesOfValue, [this, cti] { encoder->write_cti(cti, file->text()); });
   };
   return subscriber;
 }
 
-void FileOutputs::FileSink::write(Executor::Task encode) const {
-  auto task = [to = file, encode = std::move(encode)] {
+void FileOutputs::FileSink::write(std::size_t bytes, Executor::Task encode) const {
+  auto task = [to = file, flushes = owner.may_flush(*file, bytes), encode = std::move(encode)] {
     encode();
-    to->flush_if_full();
+    if (flushes) to->flush_if_full();
     return std::monostate();
   };
   if (writer == nullptr) {
@@ -54,7 +64,7 @@ void FileOutputs::FileSink::write(Executor::Task encode) const {
 void FileOutputs::check_is_no_input(const sql::Name& place) const {
   const std::string path = file_place(place);
   for (const auto& script : job_->program().files()) {
-    if (same_place(path, script)) place.at.fail("this would write over the script");
+    if (places_.are_same(path, script)) place.at.fail("this would write over the script");
   }
   for (const auto& source : job_->sources()) {
     if (source->reads(path)) place.at.fail("this would write over input " + quote(source->name()));
@@ -67,7 +77,7 @@ std::shared_ptr<FileOutputs::FileSink> FileOutputs::add(const sql::BoundOutput& 
                                                         std::span<const sql::BoundOutput> all) {
   if (output.declaration.place) check_is_no_input(*output.declaration.place);
   const std::string place = place_of(output);
-  const auto shares = [&](const std::string& other) { return same_place(place, other); };
+  const auto shares = [&](const std::string& other) { return places_.are_same(place, other); };
   OutputFormat format(output, {options_.extensions, options_.default_shape, place,
                                std::ranges::count_if(all, shares, place_of) > 1,
                                options_.mode == OutputFile::Mode::replace});
@@ -78,16 +88,16 @@ std::shared_ptr<FileOutputs::FileSink> FileOutputs::add(const sql::BoundOutput& 
   }
   const auto first = std::ranges::find_if(sinks_, shares, &FileSink::place);
   if (first != sinks_.end()) format.share_place_with((*first)->format);
-  return sinks_.emplace_back(std::make_shared<FileSink>(place, std::move(format)));
+  return sinks_.emplace_back(std::make_shared<FileSink>(*this, place, std::move(format)));
 }
 
 void FileOutputs::check_is_free(const sql::Name& place) const {
   check_is_no_input(place);
   for (const auto& sink : sinks_) {
-    if (same_place(place.text, sink->place))
+    if (places_.are_same(place.text, sink->place))
       place.at.fail(fmt::format("output {} goes there already", quote(sink->format.name().text)));
   }
-  if (rejects_ != nullptr && same_place(place.text, rejects_place_))
+  if (rejects_ != nullptr && places_.are_same(place.text, rejects_place_))
     place.at.fail("the rejects go there already");
 }
 
@@ -101,7 +111,7 @@ void FileOutputs::open(const std::optional<sql::Name>& rejects, const OnTemporar
   if (rejects) check_is_free(*rejects);
   for (const auto& sink : sinks_) {
     const auto first = std::ranges::find_if(sinks_, [&](const auto& other) {
-      return other->file != nullptr && same_place(other->place, sink->place);
+      return other->file != nullptr && places_.are_same(other->place, sink->place);
     });
     sink->file = first != sinks_.end() ? (*first)->file : &open_file(sink->place, on_temporary);
     begin(*sink);
@@ -111,6 +121,16 @@ void FileOutputs::open(const std::optional<sql::Name>& rejects, const OnTemporar
   rejects_ = &open_file(rejects_place_, on_temporary);
 }
 
+bool FileOutputs::has_named_pipe(std::initializer_list<std::optional<sql::Name>> others) const {
+  const auto is_one = [](const std::string& place) {
+    std::error_code unknown;
+    return std::filesystem::is_fifo(place, unknown);
+  };
+  return std::ranges::any_of(sinks_, is_one, &FileSink::place) ||
+         std::ranges::any_of(others,
+                             [&](const auto& place) { return place && is_one(place->text); });
+}
+
 OutputFile& FileOutputs::open_another(const sql::Name& place, const OnTemporary& on_temporary) {
   check_is_free(place);
   return open_file(place.text, on_temporary);
@@ -118,6 +138,8 @@ OutputFile& FileOutputs::open_another(const sql::Name& place, const OnTemporary&
 
 void FileOutputs::write_behind(Executor& pool) {
   constexpr std::size_t kBatchesBehind = 16;
+  std::multiset identities{identity_of(STDERR_FILENO)};
+  for (const OutputFile& file : files_) identities.insert(identity_of(file.descriptor()));
   for (const OutputFile& file : files_) {
     const auto is_plain = [&](const auto& sink) {
       return sink->file != &file || sink->format.is_jsonl() || sink->format.is_delimited();
@@ -125,7 +147,7 @@ void FileOutputs::write_behind(Executor& pool) {
     if (&file == rejects_ || ::isatty(file.descriptor()) == 1 ||
         !std::ranges::all_of(sinks_, is_plain))
       continue;
-    if (is_shared(file, files_)) continue;
+    if (identities.count(identity_of(file.descriptor())) > 1) continue;
     Writer& writer = writers_.emplace_back(pool, kBatchesBehind, Writer::Order::serial);
     for (const auto& sink : sinks_) {
       if (sink->file == &file) sink->writer = &writer;
@@ -137,7 +159,7 @@ void FileOutputs::check_can_append(const std::filesystem::path& file) {
   OutputFile trial(file, OutputFile::Mode::append);
   for (const auto& sink : sinks_) {
     Buffer<char> header;
-    if (same_place(sink->place, file)) sink->format.make_encoder()->begin(header);
+    if (places_.are_same(sink->place, file)) sink->format.make_encoder()->begin(header);
     trial.begin_with({header.data(), header.size()});
   }
 }

@@ -21,11 +21,18 @@ class FileOutputs {
     const Extensions* extensions;
     /// Called before results go to a terminal.
     std::function<void()> before_results{};
+    /// Asked before about so many bytes go where they cannot be taken back. If it says no, they
+    /// wait in memory for the next that may go.
+    std::function<bool(std::size_t bytes)> may_show = [](std::size_t /*bytes*/) { return true; };
   };
   struct FileSink : Sink {
-    FileSink(std::string its_place, OutputFormat its_format)
-        : Sink(its_format), place(std::move(its_place)), format(std::move(its_format)) {}
+    FileSink(const FileOutputs& its_owner, std::string its_place, OutputFormat its_format)
+        : Sink(its_format),
+          owner(its_owner),
+          place(std::move(its_place)),
+          format(std::move(its_format)) {}
 
+    const FileOutputs& owner;
     std::string place;
     OutputFormat format;
     std::unique_ptr<Encoder> encoder;
@@ -34,7 +41,7 @@ class FileOutputs {
 
     /// It may be made before `open`, but not called.
     Subscriber subscriber() override;
-    void write(Executor::Task encode) const;
+    void write(std::size_t bytes, Executor::Task encode) const;
   };
 
   explicit FileOutputs(Options options) : options_(std::move(options)) {}
@@ -48,6 +55,9 @@ class FileOutputs {
 
   /// `on_temporary` is told of each file that is left behind if the process is killed.
   void open(const std::optional<sql::Name>& rejects, const OnTemporary& on_temporary = {});
+  /// Whether an output, or one of the others, is a pipe with a name. Its reader takes the first
+  /// close for its end.
+  bool has_named_pipe(std::initializer_list<std::optional<sql::Name>> others) const;
   /// After `open`: one more file, which is committed with the others.
   OutputFile& open_another(const sql::Name& place, const OnTemporary& on_temporary);
   /// Throws what `open` would of a file that is there to be appended to, and changes nothing.
@@ -63,8 +73,9 @@ class FileOutputs {
   template <class Record>
   void add_reject(const Record& record) {
     if (rejects_ == nullptr) return;
-    append(rejects_->text(), reject_line(record));
-    rejects_->flush_if_full();
+    const std::string line = reject_line(record);
+    append(rejects_->text(), line);
+    if (may_flush(*rejects_, line.size())) rejects_->flush_if_full();
   }
 
   void flush();
@@ -76,6 +87,9 @@ class FileOutputs {
   void commit_rejects(const Reject& fatal);
 
  private:
+  bool may_flush(const OutputFile& file, std::size_t bytes) const {
+    return file.is_unseen() || options_.may_show(bytes);
+  }
   void check_is_no_input(const sql::Name& place) const;
   void check_is_free(const sql::Name& place) const;
   OutputFile& open_file(const std::string& place, const OnTemporary& on_temporary);
@@ -85,6 +99,7 @@ class FileOutputs {
   /// What each is, and its path.
   const Job* job_ = nullptr;
   std::vector<std::shared_ptr<FileSink>> sinks_;
+  mutable KnownPlaces places_;
   std::deque<OutputFile> files_;
   OutputFile* rejects_ = nullptr;
   std::string rejects_place_;

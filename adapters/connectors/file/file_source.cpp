@@ -4,14 +4,12 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <whilst/runtime.hpp>
 
 #include "engine/text/wording.hpp"
 
 namespace whilst {
 namespace {
-
-// Long records make a batch end sooner.
-constexpr std::size_t kBatchBytes = std::size_t{4} << 20U;
 
 std::string shown_place(const sql::Declaration& declared, std::span<const std::string> files) {
   if (!declared.place) return {};
@@ -28,24 +26,17 @@ FileSource::FileSource(sql::Declaration input, SourceContext context)
       options_(read_input_options(declaration().settings)),
       files_share_cti_(options_.progress == Progress::shared),
       time_options_(TimeOptions::read(declaration().settings)),
-      setup_{name(),
-             InputFormat(declaration(), files_, *context_.extensions),
-             files_.size() > 1,
-             {},
-             [this](std::uint64_t bytes) {
-               if (context_.on_read) later(std::bind_front(context_.on_read, bytes));
-             },
-             context_.most_held},
+      setup_{name(), InputFormat(declaration(), files_, *context_.extensions), files_.size() > 1,
+             context_.on_read, context_.most_held},
+      added_{ComputedTime::all_of(time_options_, declared().columns.value_or(Schema())),
+             context_.names_files, context_.added_folder.size()},
       notices_([this](const std::string& text) { later(std::bind_front(context_.notify, text)); },
                name(), shown_place(declared(), files_)),
       inference_(fit_options_to_files()) {
-  computed_times_ = ComputedTime::all_of(time_options_, declared().columns.value_or(Schema()));
-  for (ComputedTime& time : computed_times_) time.follow(inference_.conventions());
+  added_ = added_.following(inference_.conventions());
   if (context_.is_served && !setup_.format.is_user_code &&
       setup_.format.framing != Framing::messages)
     setup_.replaced_bytes = &replaced_bytes_;
-  if (context_.names_files || !computed_times_.empty())
-    setup_.complete = std::bind_front(&FileSource::complete, this);
 }
 
 SourceInference::Options FileSource::fit_options_to_files() {
@@ -55,20 +46,15 @@ SourceInference::Options FileSource::fit_options_to_files() {
   const bool are_regular = !files_.empty() && !is_pipe_place(files_[0]);
   fit_to_files(options_, {files_.size(), are_regular, context_.is_served});
   if (are_regular) time_options_.by_arrival = false;
+  // Standard input may not be at its start.
+  const bool may_sample = are_regular && files_[0] != kStandardPlace && !declared().columns;
   return {files_,
           &setup_,
-          &computed_times_,
+          &added_,
           time_options_,
           declared().columns,
-          std::bind_front(&FileSource::tell_of_parsing, this)};
-}
-
-void FileSource::complete(TextRecord& record, FieldMap& fields, const std::string& file) {
-  if (context_.names_files)
-    name_file(record, fields, std::string_view(file).substr(context_.added_folder.size()));
-  for (ComputedTime& time : computed_times_)
-    time.add_to(record, fields,
-                decoder_ || !findings().knows_kind_of_time() || findings().events() == 0);
+          std::bind_front(&FileSource::tell_of_parsing, this),
+          may_sample ? context_.sampling : std::nullopt};
 }
 
 bool FileSource::has_inferred_enough() const {
@@ -118,7 +104,7 @@ void FileSource::tell_of_parsing(const RecordFile& file) {
 void FileSource::end_file(const RecordFile& file) {
   tell_of_parsing(file);
   const std::string& name = file.file().name();
-  for (const std::string& doubt : decoder_->take_doubts(files_.size() > 1 ? name : ""))
+  for (const std::string& doubt : pass_->decoder().take_doubts(files_.size() > 1 ? name : ""))
     notices_.once(name, doubt);
   if (const auto own = file.parser().header(); own && files_.size() > 1) check_header(name, *own);
 }
@@ -145,7 +131,7 @@ void FileSource::warn_of_strays(const SourceNotices::ColumnTest& matters) const 
 }
 
 void FileSource::check_time_fields() const {
-  for (const ComputedTime& time : computed_times_) {
+  for (const ComputedTime& time : added_.times) {
     if (findings().is_blank() || !knows_all_fields()) break;
     for (const std::string& field : time.needs()) check_has_field(field, time.setting().value_at);
   }
@@ -158,7 +144,7 @@ void FileSource::check_time_fields() const {
 
 void FileSource::check_has_field(const std::string& field, const Location& at) const {
   std::vector<std::string> fields = findings().all_fields();
-  for (const ComputedTime& time : computed_times_) {
+  for (const ComputedTime& time : added_.times) {
     if (time.setting().value != field) std::erase(fields, time.setting().value);
   }
   if (std::ranges::any_of(fields, [&](const std::string& own) { return same_name(own, field); }))
@@ -236,45 +222,83 @@ void FileSource::send_to(DecoderTarget target, const Sending& sending) {
   });
   target_ = std::move(target);
   sending_ = sending;
-  Decoder& decoder = decoder_.emplace(decoding(), [this](Entry::Body body, std::string copies) {
+  FilePass::Options options = passing(sending.pool);
+  if (files_.size() == 1) options.only_file = inference_.file();
+  options.merging.on_end = std::bind_front(&FileSource::end_file, this);
+  pass_.emplace(std::move(options), [this](Entry::Body body, std::string copies) {
     skipping_.pass_on(std::move(body), std::move(copies), target_);
   });
-  for (ComputedTime& time : computed_times_) {
-    time.follow(inference_.conventions());
-    for (const std::string& field : time.needs()) decoder.fields().share(field);
+}
+
+FilePass::Options FileSource::passing(Executor* pool) const {
+  return {files_,
+          &setup_,
+          nullptr,
+          added_,
+          decoding(),
+          {!is_manual() && !files_share_cti_, files_share_cti_, [](const RecordFile& /*file*/) {}},
+          sending_.batch_size,
+          may_use_other_threads() ? pool : nullptr};
+}
+
+void FileSource::confirm(Executor* pool) {
+  if (is_unconfirmed() && use().used) {
+    RecordFile::Setup quiet = setup_;
+    quiet.on_read = nullptr;
+    FilePass::Options options = passing(pool);
+    options.setup = &quiet;
+    options.batch_size = RuntimeOptions().batch_size;
+    FilePass pass(std::move(options),
+                  [](const Entry::Body& /*body*/, const std::string& /*copies*/) {});
+    std::size_t checked = 0;
+    for (bool has_more = true; has_more;) {
+      has_more = pass.send_more() != Outcome::ended;
+      check_new_fields(pass.decoder().fields().met(), checked);
+    }
   }
-  if (files_.size() == 1) {
-    inference_.file()->rewind(decoder.fields());
-    return;
+  is_confirmed_ = true;
+}
+
+/// A field that the sample lacks matters if it may hold times, or if the script may read it: by its
+/// name, or through a `*`.
+void FileSource::check_new_fields(std::span<const std::string> met, std::size_t& checked) const {
+  const auto& is_named = context_.sampling->is_named;
+  const auto may_have_star = [&] {
+    for (std::size_t i = 0; i < use().schema.size(); ++i) {
+      if (!use().reads[i] && !is_named(use().schema[i].name)) return false;
+    }
+    return true;
+  };
+  for (const std::string& field : met.subspan(std::exchange(checked, met.size()))) {
+    const auto is_it = [&](const std::string& name) { return same_name(name, field); };
+    if (findings().has_field(field)) continue;
+    if (is_named(field) || may_have_star() || std::ranges::any_of(times_.names(), is_it) ||
+        met.size() == FieldMap::kMaxFields)
+      throw SampleMisled();
   }
-  merge_ = std::make_unique<FileMerge>(
-      files_, setup_, decoder,
-      FileMerge::Options{!is_manual() && !files_share_cti_, files_share_cti_,
-                         std::bind_front(&FileSource::end_file, this)});
 }
 
 Decoder::Options FileSource::decoding() const {
   const bool is_sampled = !declared().columns && !inference_.has_seen_all();
   // A copy of the text would not say which file it is from.
   const Copying copying = files_.size() > 1 ? Copying::fields : setup_.format.copying;
+  InputUse decoded = use();
+  if (context_.has_copy_column) decoded.reads.back() = false;
   return {.times = times_,
           .time_options = time_options_,
           .conventions = inference_.conventions(),
-          .use = decoded_,
+          .use = decoded,
           .keep_text = sending_.keep_text,
           .is_inferred = !declared().columns,
           .inferred_from = is_sampled ? findings().events() : context_.inferred_from,
+          .guesses = inference_.is_provisional() ? findings().guesses() : std::vector<TypeGuess>(),
           .copying = sending_.is_recorded || context_.has_copy_column ? copying : Copying::none,
           .copies_into_column = context_.has_copy_column};
 }
 
-const TextRecord* FileSource::next_record() {
-  if (merge_) return merge_->next();
-  return inference_.file()->next() ? &inference_.file()->record() : nullptr;
-}
-
 bool FileSource::may_use_other_threads() const {
-  return !files_.empty() && !is_pipe() && !setup_.format.is_user_code && computed_times_.empty();
+  return !files_.empty() && !is_pipe() && !setup_.format.is_user_code &&
+         (added_.times.empty() || context_.extensions->empty());
 }
 
 void FileSource::decode_ahead(Executor& pool) {
@@ -303,39 +327,27 @@ FileSource::Outcome FileSource::send_more() {
   }
   const Step step = ahead_->pop();
   for (const Executor::Task& task : step.put_off) task();
+  if (context_.on_read) context_.on_read(0);  // Only this thread shows how far the others are.
   return step.outcome;
 }
 
 FileSource::Outcome FileSource::decode_more() {
-  const auto decode = [this](const RecordBlock& block) { return decoder_->add(block); };
-  if (!merge_ && inference_.file()->next_block(sending_.batch_size, decode)) return Outcome::sent;
-  std::size_t bytes = 0;
-  bool sent = false;
-  while (!sent && decoder_->unsent() < sending_.batch_size && bytes < kBatchBytes) {
-    const TextRecord* record = next_record();
-    if (record == nullptr) break;
-    sent = decoder_->add(*record);
-    if (decoder_->unsent() > 0) bytes += record->text.size();
-  }
-  if (sent || decoder_->unsent() > 0) {
-    decoder_->send();
-    // Only a query that reads every column can be said to miss another.
-    if (!declared().columns && !inference_.has_seen_all() &&
-        std::ranges::count(decoded_.reads, false) == 0) {
-      notices_.new_fields(findings(), decoder_->fields().met());
-    }
-    return Outcome::sent;
-  }
-  if (!merge_ && !inference_.file()->ended()) return Outcome::blocked;
-  end_input();
-  return Outcome::ended;
+  const Outcome outcome = pass_->send_more();
+  const std::vector<std::string>& met = pass_->decoder().fields().met();
+  if (inference_.is_provisional()) check_new_fields(met, fields_checked_);
+  // Only a query that reads every column can be said to miss another.
+  if (!declared().columns && !inference_.has_seen_all() &&
+      std::ranges::count(decoded_.reads, false) == 0)
+    notices_.new_fields(findings(), met);
+  if (outcome == Outcome::ended) end_input();
+  return outcome;
 }
 
 void FileSource::end_input() {
   if (!header() && findings().events() > 0)
-    notices_.absent_columns(decoded_, decoder_->fields().met(), declared().paths);
-  notices_.null_starts(decoder_->null_starts());
-  if (!merge_) end_file(*inference_.file());
+    notices_.absent_columns(decoded_, pass_->decoder().fields().met(), declared().paths);
+  notices_.null_starts(pass_->decoder().null_starts());
+  later([this] { is_confirmed_ = true; });
   if (!skipping_.is_done())
     notices_.say("it has fewer records than an earlier run took from it, so it has changed since");
   // The next run has another pipe, which goes on where this one stopped.

@@ -4,7 +4,7 @@
 #include <optional>
 #include <whilst/query.hpp>
 
-#include "adapters/connectors/file/file_merge.hpp"
+#include "adapters/connectors/file/file_pass.hpp"
 #include "adapters/connectors/file/skipping.hpp"
 #include "adapters/connectors/file/source_inference.hpp"
 #include "adapters/connectors/file/source_notices.hpp"
@@ -15,8 +15,8 @@
 
 namespace whilst {
 
-/// An input that is a file, a glob or a pipe. It is read twice: inference finds its times and
-/// columns, which the query is then planned on, and after that its records are sent. Nothing here
+/// An input that is a file, a glob or a pipe. Inference finds its times and columns, which the
+/// query is then planned on, and after that its records are sent from the start. Nothing here
 /// waits, unless it says so.
 class FileSource : public PulledSource {
  public:
@@ -65,6 +65,12 @@ class FileSource : public PulledSource {
   BatchProducer& producer() override { return *producer_; }
   Outcome send_more() override;
 
+  /// Whether its types are those of a sample, and it has yet to read all the rest.
+  bool is_unconfirmed() const { return inference_.is_provisional() && !is_confirmed_; }
+  /// Reads the files through for that alone, apart from what it is sending. It may throw
+  /// SampleMisled.
+  void confirm(Executor* pool);
+
  private:
   /// What one call of `decode_more` on another thread has to tell the rest of the program.
   struct Step {
@@ -75,7 +81,6 @@ class FileSource : public PulledSource {
   /// Settles the options that depend on what the files are.
   SourceInference::Options fit_options_to_files();
   const Inference& findings() const { return inference_.findings(); }
-  void complete(TextRecord& record, FieldMap& fields, const std::string& file);
   void check_time_fields() const;
   void check_has_field(const std::string& field, const Location& at) const;
   bool knows_all_fields() const { return inference_.has_seen_all() || header(); }
@@ -90,7 +95,8 @@ class FileSource : public PulledSource {
   void check_header(const std::string& file, std::span<const std::string> names);
   void end_file(const RecordFile& file);
   Decoder::Options decoding() const;
-  const TextRecord* next_record();
+  FilePass::Options passing(Executor* pool) const;
+  void check_new_fields(std::span<const std::string> met, std::size_t& checked) const;
   Outcome decode_more();
   void end_input();
 
@@ -101,21 +107,22 @@ class FileSource : public PulledSource {
   TimeOptions time_options_;
   std::atomic<std::uint64_t> replaced_bytes_ = 0;
   RecordFile::Setup setup_;
-  std::vector<ComputedTime> computed_times_;
+  AddedFields added_;
   SourceNotices notices_;
 
   SourceInference inference_;
   TimeLayout times_;
 
   std::optional<BatchProducer> producer_;
-  std::optional<Decoder> decoder_;
-  std::unique_ptr<FileMerge> merge_;  // In place of inference's file, for several.
   DecoderTarget target_;
   Sending sending_{0};
   bool has_ended_ = false;
   InputUse decoded_;
   std::optional<TakenFiles> taken_;
   Skipping skipping_{0};
+  std::optional<FilePass> pass_;
+  std::size_t fields_checked_ = 0;
+  bool is_confirmed_ = false;
   std::vector<Executor::Task> put_off_;
   std::optional<Channel<Step>> ahead_;  // Last, so that it stops first.
 };

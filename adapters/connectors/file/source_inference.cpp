@@ -37,7 +37,7 @@ void SourceInference::scan(const std::string& file, FieldMap& fields,
                            const Conventions::Files::See& see) {
   // Only the one that is asked about is computed, since it may itself ask about others.
   std::optional<ComputedTime> computed;
-  for (const ComputedTime& time : *options_.computed_times) {
+  for (const ComputedTime& time : options_.added->times) {
     if (!fields.names().empty() && same_name(fields.names().back(), time.setting().value))
       computed = time;
   }
@@ -54,7 +54,6 @@ void SourceInference::scan(const std::string& file, FieldMap& fields,
     return;
   }
   RecordFile::Setup quiet = *options_.setup;
-  quiet.complete = nullptr;
   quiet.on_read = nullptr;
   RecordFile records(file.empty() ? file_->file().second_place() : file, quiet, fields);
   try {
@@ -83,21 +82,19 @@ bool SourceInference::open_next_file() {
   if (files_opened_ == options_.files.size()) return false;
   inference_.end_file();
   file_ = std::make_unique<RecordFile>(options_.files[files_opened_++], *options_.setup,
-                                       inference_.fields());
+                                       inference_.fields(), options_.added);
   return true;
 }
 
 bool SourceInference::go_on() {
-  const auto see = [this](const RecordBlock& block) { return inference_.see(block); };
   for (; file_ && !is_complete(); ++records_) {
-    if (records_ % kSeenAtOnce == 1 && !is_pipe() && !options_.declared_columns) {
-      while (file_->next_block(kSeenAtOnce, see)) {
-      }
-    }
+    const bool saw_block = see_block();
+    if ((saw_block || records_ % kSeenAtOnce == 0) && has_sample()) return is_provisional_ = true;
+    if (saw_block) continue;
     const bool has_record = file_->next();
     if (!header_ || (!has_record && files_opened_ == 1)) header_ = file_->parser().header();
     if (has_record) {
-      inference_.see(file_->record());
+      see(file_->record());
       continue;
     }
     if (!file_->ended()) return knows_enough() && !is_in_doubt();
@@ -105,6 +102,26 @@ bool SourceInference::go_on() {
     if (!open_next_file()) return has_seen_all_ = true;
   }
   return true;
+}
+
+void SourceInference::see(const TextRecord& record) {
+  inference_.see(record);
+  // The first time is all that it needs.
+  options_.added->computes = !inference_.knows_kind_of_time() || inference_.events() == 0;
+}
+
+bool SourceInference::see_block() {
+  if (is_pipe() || options_.declared_columns) return false;
+  return file_->next_block(block_, kSeenAtOnce, [this](RecordBlock& block) {
+    return inference_.see(block, file_->record().file);
+  });
+}
+
+/// A column with no type may have been planned away, and would then not be checked.
+bool SourceInference::has_sample() const {
+  return options_.sampling && inference_.events() >= options_.sampling->events &&
+         inference_.knows_kind_of_time() && inference_.has_uniform_times() &&
+         !inference_.has_untyped_column(options_.sampling->is_named);
 }
 
 bool SourceInference::knows_enough() const {
@@ -122,7 +139,9 @@ bool SourceInference::is_complete() {
 bool SourceInference::is_in_doubt() {
   if (file_->kept_text().size() > std::min(kMostSampleBytes, options_.setup->most_held / 2))
     return false;
-  if (!options_.declared_columns && inference_.has_untyped_column()) return true;
+  if (!options_.declared_columns &&
+      inference_.has_untyped_column([](const auto& /*name*/) { return true; }))
+    return true;
   if (conventions_->is_in_doubt() && records_ >= 2 * records_at_revision_) {
     records_at_revision_ = records_;
     conventions_->revise(options_.times.cells.times().spelling());
@@ -134,10 +153,10 @@ bool SourceInference::is_in_doubt() {
 void SourceInference::see_sample_again() {
   conventions_->revise(options_.times.cells.times().spelling());
   inference_ = Inference(options_.times, conventions_, false);
+  options_.added->computes = true;
   scan_sample(inference_.fields(), [&](TextRecord& record, const RecordParser& /*parser*/) {
-    if (options_.setup->complete)
-      options_.setup->complete(record, inference_.fields(), file_->file().name());
-    inference_.see(record);
+    options_.added->add_to(record, inference_.fields(), file_->file().name());
+    see(record);
     return true;
   });
 }

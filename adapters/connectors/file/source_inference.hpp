@@ -3,6 +3,7 @@
 #include "adapters/connectors/file/record_file.hpp"
 #include "adapters/formats/computed_time.hpp"
 #include "adapters/formats/inference.hpp"
+#include "adapters/job/connector.hpp"
 
 namespace whilst {
 
@@ -13,11 +14,12 @@ class SourceInference {
   struct Options {
     std::span<const std::string> files;
     const RecordFile::Setup* setup;
-    const std::vector<ComputedTime>* computed_times;
+    AddedFields* added;
     TimeOptions times;
     std::optional<Schema> declared_columns;
     /// Told of each file that it has read to the end.
     std::function<void(const RecordFile&)> on_end;
+    std::optional<Sampling> sampling;
   };
 
   explicit SourceInference(Options options);
@@ -35,7 +37,10 @@ class SourceInference {
   const std::shared_ptr<Conventions>& conventions() const { return conventions_; }
   /// Of the first file.
   const std::optional<std::vector<std::string>>& header() const { return header_; }
-  bool has_seen_all() const { return has_seen_all_; }
+  /// Whether the findings are those of the whole input, or are taken for them.
+  bool has_seen_all() const { return has_seen_all_ || is_provisional_; }
+  /// Whether they are those of a sample, which the rest of the files has yet to bear out.
+  bool is_provisional() const { return is_provisional_; }
   /// The one that it has read last. Null if there is none.
   RecordFile* file() const { return file_.get(); }
   bool is_pipe() const { return file_ && file_->file().is_pipe(); }
@@ -49,6 +54,9 @@ class SourceInference {
   void see_sample_again();
   bool open_next_file();
   bool knows_enough() const;
+  bool has_sample() const;
+  void see(const TextRecord& record);
+  bool see_block();
   bool is_complete();
   bool is_in_doubt();
 
@@ -59,6 +67,8 @@ class SourceInference {
   std::unique_ptr<RecordFile> file_;
   std::optional<std::vector<std::string>> header_;
   bool has_seen_all_ = false;
+  bool is_provisional_ = false;
+  RecordBlock block_;
   std::size_t records_ = 0;
   /// Of a pipe: how many records there were when the conventions were last revised, and its text
   /// once inference has finished.

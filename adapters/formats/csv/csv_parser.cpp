@@ -5,12 +5,14 @@
 #include <whilst/error.hpp>
 
 #include "adapters/formats/csv/csv.hpp"
+#include "adapters/formats/csv/csv_block.hpp"
 #include "adapters/formats/csv/csv_row.hpp"
 #include "adapters/formats/csv/csv_start.hpp"
 #include "adapters/formats/csv/formulas.hpp"
 #include "adapters/formats/values/spellings.hpp"
 #include "engine/text/json.hpp"
 #include "engine/text/wording.hpp"
+#include "engine/vector/kernels.hpp"
 
 namespace whilst {
 namespace {
@@ -43,6 +45,25 @@ class CsvParser : public RecordParser {
     return all;
   }
 
+  std::unique_ptr<RecordParser> fork(TextBuffer& buffer, FieldMap& fields) const override {
+    if (!is_between_rows()) return nullptr;
+    auto copy = std::make_unique<CsvParser>(*this);
+    copy->move_to(buffer, fields);
+    copy->remarks_.clear();
+    return copy;
+  }
+  bool has_news() const override { return !remarks_.empty() || !is_between_rows(); }
+
+  /// A line's end is within a field if an odd number of quotes stand before it.
+  std::size_t whole_records_in(std::string_view text) const override {
+    const std::size_t lines = RecordParser::whole_records_in(text);
+    std::size_t quotes = kernels::count_byte(text.substr(0, lines), '"');
+    std::size_t end = lines;
+    while (end > lines / 2 && (quotes % 2 == 1 || text[end - 1] != '\n'))
+      quotes -= static_cast<std::size_t>(text[--end] == '"');
+    return end > lines / 2 ? end : lines;
+  }
+
  private:
   bool parse(TextRecord& record) override {
     if (!row_) {
@@ -69,20 +90,21 @@ class CsvParser : public RecordParser {
   }
 
   bool parse_block(const RecordBlock::Start& start, RecordBlock& block) override {
-    if (!has_filled_ || padded_ || options_.null || options_.skips_totals ||
-        after_carriage_return_ || totals_line_ != 0)
-      return false;
-    block.split(start, names_.size(), row_->delimiter(), '"');
-    block.end_at(first_blank_row(block));
-    if (block.rows() > 0 && row_->read(block.line(block.rows() - 1), true) &&
+    if (!is_between_rows() || options_.skips_totals || is_digit(row_->delimiter())) return false;
+    CsvColumns columns{row_->delimiter(),
+                       std::vector(std::max(names_.size(), header_fields_), FieldMap::kUnwanted),
+                       names_.size(), padded_, options_.null};
+    for (const auto& [position, slot] : slots_) columns.slots[position] = slot;
+    read_csv_block(columns, start, block);
+    if (block.rows() > 0 && row_->read(block.text(block.rows() - 1), true) &&
         is_row_of_totals(*row_))
       block.end_at(block.rows() - 1);
-    const auto read = [](std::string_view text, Cell& cell) {
-      cell = {text.empty() ? Cell::Kind::no_value : Cell::Kind::text, text};
-      return !has_formula_escape(text);
-    };
-    for (const auto& [position, slot] : slots_) block.add_field(slot, block.pieces(position), read);
     return true;
+  }
+
+  /// Whether nothing that it has read bears on the next row, but for the header.
+  bool is_between_rows() const {
+    return has_filled_ && !after_carriage_return_ && totals_line_ == 0;
   }
 
   bool fits(const CsvRow& row) const {
@@ -100,19 +122,6 @@ class CsvParser : public RecordParser {
         "line {}, {}, is skipped as a comment, and so is any other that begins with # and does not "
         "fit the table",
         at, quote(text)));
-  }
-
-  std::size_t first_blank_row(const RecordBlock& block) const {
-    const auto is_blank = [&](std::size_t row) {
-      for (std::size_t position = 0; position < names_.size(); ++position) {
-        const std::string_view text = block.pieces(position)[row];
-        if (!text.empty() && (text[0] > ' ' || !trim(text).empty())) return false;
-      }
-      return true;
-    };
-    std::size_t row = 0;
-    while (row < block.rows() && !is_blank(row)) ++row;
-    return row;
   }
 
   /// A field in quotes makes it a record, unless every field of the file has them.

@@ -1,7 +1,6 @@
 #include "adapters/formats/json/json_members.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "engine/text/digits.hpp"
 #include "engine/text/json.hpp"
@@ -36,36 +35,6 @@ const char* read_value(const char* at, const char* last, Cell& cell) {
 }
 
 const char* past_space(const char* at) { return *at == ' ' ? at + 1 : at; }
-
-bool read_whole_value(std::string_view text, Cell& cell) {
-  if (!text.starts_with('"')) return read_json_scalar(text, cell);
-  return text.size() > 1 &&
-         read_string(text.data(), &text.back(), cell) == text.data() + text.size();
-}
-
-/// The first row whose piece does not begin with `prefix`, and if it is the last, end in a brace.
-std::size_t first_unlike(const RecordBlock& block, std::size_t position, std::string_view prefix,
-                         bool is_last) {
-  // The head is compared as one word, which the text's padding makes safe.
-  const std::size_t head_bytes = std::min(prefix.size(), sizeof(std::uint64_t));
-  const std::uint64_t mask = UINT64_MAX >> (64 - 8 * head_bytes);
-  const std::string_view tail = prefix.substr(head_bytes);
-  std::uint64_t head = 0;
-  std::memcpy(&head, prefix.data(), head_bytes);
-  const std::size_t least_size = prefix.size() + (is_last ? 2 : 1);
-  const RecordBlock::Pieces pieces = block.pieces(position);
-  for (std::size_t row = 0; row < block.rows(); ++row) {
-    const std::string_view piece = pieces[row];
-    std::uint64_t own = 0;
-    std::memcpy(&own, piece.data(), sizeof own);
-    if (piece.size() < least_size || (own & mask) != head || (is_last && piece.back() != '}'))
-      return row;
-    for (std::size_t i = 0; i < tail.size(); ++i) {
-      if (piece[head_bytes + i] != tail[i]) return row;
-    }
-  }
-  return block.rows();
-}
 
 }  // namespace
 
@@ -123,31 +92,6 @@ bool JsonMembers::read_if_usual(std::string_view object, std::vector<Cell>& cell
     if (at == nullptr || *at != ',') return false;
   }
   return false;
-}
-
-bool JsonMembers::read_block(const RecordBlock::Start& start, RecordBlock& block) const {
-  const std::string_view first_line = start.text.substr(0, start.text.find('\n'));
-  const auto members = static_cast<std::size_t>(std::ranges::count(first_line, ',')) + 1;
-  if (!first_line.starts_with('{') || members > keys_.size()) return false;
-  block.split(start, members, ',', '\\');
-  for (std::size_t position = 0; position < members && block.rows() > 0; ++position) {
-    const Key& key = keys_[position];
-    const std::string_view first = block.pieces(position)[0];
-    const char* name = past_space(first.data() + (position == 0 ? 1 : 0));
-    const bool is_repeated =
-        key.match.slot != FieldMap::kUnwanted && block.find(key.match.slot) != nullptr;
-    if (is_repeated || !first_line.substr(static_cast<std::size_t>(name - first_line.data()))
-                            .starts_with(key.spelling))
-      return false;
-    const std::string_view prefix(first.data(), past_space(name + key.spelling.size()));
-    const bool is_last = position + 1 == members;
-    block.end_at(first_unlike(block, position, prefix, is_last));
-    RecordBlock::Pieces values = block.pieces(position);
-    values.cut_from_front = static_cast<std::uint32_t>(prefix.size());
-    values.cut_from_back = is_last ? 1 : 0;
-    block.add_field(key.match.slot, values, read_whole_value);
-  }
-  return true;
 }
 
 }  // namespace whilst

@@ -23,9 +23,6 @@ class JsonMembers {
   /// must then begin again. TextBuffer::kPadding bytes must follow the text.
   bool read_if_usual(std::string_view object, std::vector<Cell>& cells);
 
-  /// For lines that are such objects. False if the first is not.
-  bool read_block(const RecordBlock::Start& start, RecordBlock& block) const;
-
  private:
   struct Key {
     std::string name;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <whilst/error.hpp>
 
+#include "adapters/formats/json/json_block.hpp"
 #include "adapters/formats/json/json_fault.hpp"
 #include "adapters/formats/json/json_record.hpp"
 #include "adapters/formats/json/json_rows.hpp"
@@ -33,7 +34,6 @@ class RowParser : public RecordParser {
 
  protected:
   const JsonOptions& options() const { return options_; }
-  const JsonObjectReader& objects() const { return objects_; }
   JsonRows& rows() { return rows_; }
   const JsonRows& rows() const { return rows_; }
 
@@ -129,7 +129,19 @@ class JsonlParser : public JsonParser {
  public:
   using JsonParser::JsonParser;
 
+  std::unique_ptr<RecordParser> fork(TextBuffer& buffer, FieldMap& fields) const override {
+    if (!has_row_on_each_line()) return nullptr;
+    auto other = std::make_unique<JsonlParser>(buffer, fields, options());
+    other->go_on_from(*this);
+    other->is_whole_array_ = false;
+    return other;
+  }
+
  private:
+  bool has_row_on_each_line() const {
+    return is_whole_array_ == false && !options().has_rows && has_line_feeds();
+  }
+
   /// Nothing if it is too soon to say.
   std::optional<bool> begins_with_array_of_objects() const {
     if (takes_lines_alone()) return false;
@@ -153,9 +165,9 @@ class JsonlParser : public JsonParser {
   }
 
   bool parse_block(const RecordBlock::Start& start, RecordBlock& block) override {
-    const bool is_flat = !is_whole_array_.value_or(true) && !options().has_rows &&
-                         options().layout.columns().empty();
-    return is_flat && objects().read_block(start, block);
+    if (!has_row_on_each_line() || !options().layout.columns().empty()) return false;
+    blocks_.read(start, block);
+    return true;
   }
 
   bool parse_nested(TextRecord& record) {
@@ -174,6 +186,7 @@ class JsonlParser : public JsonParser {
 
   std::optional<bool> is_whole_array_;
   TextBuffer document_;
+  JsonBlockReader blocks_{fields()};
 };
 
 }  // namespace

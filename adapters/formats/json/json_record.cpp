@@ -74,8 +74,6 @@ class JsonObjectReader::Parser {
  public:
   explicit Parser(FieldMap& fields) : members_(fields) {}
 
-  const JsonMembers& members() const { return members_; }
-
   simdjson::error_code read_mending(std::string_view text, std::vector<Cell>& cells) {
     const simdjson::error_code error = read_object(text, cells);
     if (error != simdjson::STRING_ERROR) return error;
@@ -125,10 +123,6 @@ void JsonObjectReader::read(std::string_view text, TextRecord& record) {
   const std::string_view object = strip(text);
   if (const auto error = parser_->read_mending(object, record.cells))
     record.problem = describe(error, object);
-}
-
-bool JsonObjectReader::read_block(const RecordBlock::Start& start, RecordBlock& block) const {
-  return parser_->members().read_block(start, block);
 }
 
 }  // namespace whilst

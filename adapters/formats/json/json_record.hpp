@@ -16,8 +16,6 @@ class JsonObjectReader {
 
   /// Sets the record's cells or its problem. TextBuffer::kPadding bytes must follow the text.
   void read(std::string_view text, TextRecord& record);
-  /// As RecordParser::parse_block, for lines like those that it has read.
-  bool read_block(const RecordBlock::Start& start, RecordBlock& block) const;
 
  private:
   class Parser;

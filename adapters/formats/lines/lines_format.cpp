@@ -10,7 +10,31 @@ class LinesParser : public RecordParser {
 
   std::optional<std::vector<std::string>> header() const override { return std::vector{name_}; }
 
+  std::unique_ptr<RecordParser> fork(TextBuffer& buffer, FieldMap& fields) const override {
+    if (!has_line_feeds()) return nullptr;
+    auto copy = std::make_unique<LinesParser>(*this);
+    copy->move_to(buffer, fields);
+    return copy;
+  }
+
  private:
+  bool parse_block(const RecordBlock::Start& start, RecordBlock& block) override {
+    if (!has_line_feeds()) return false;
+    block.fill(start, [&](std::string_view lines) {
+      while (!lines.empty() && block.has_room()) {
+        std::string_view line = lines.substr(0, lines.find('\n'));
+        lines.remove_prefix(line.size() + 1);
+        if (line.ends_with('\r')) line.remove_suffix(1);
+        if (line.find_first_not_of(" \t\r") == std::string_view::npos) return false;
+        if (slot_ != FieldMap::kUnwanted)
+          block.put(slot_, RecordBlock::Piece::of(Cell::Kind::text, line));
+        block.end_row(lines.data());
+      }
+      return true;
+    });
+    return true;
+  }
+
   bool parse(TextRecord& record) override {
     if (!take_line(record)) return false;
     record.cells.resize(fields().names().size());

@@ -33,6 +33,11 @@ class Framer {
   /// given as far as it goes.
   std::optional<Frame> next(std::string_view text, bool is_last);
 
+  /// Whether each frame is known to be a line that ends in one.
+  bool ends_at_line_feeds() const {
+    return framing_ == Framing::lines && line_end_ == '\n' && !is_first_;
+  }
+
  private:
   std::optional<Frame> next_line(std::string_view text, bool is_last);
 

@@ -1,76 +1,86 @@
 #include "adapters/formats/records/record_block.hpp"
 
 #include "adapters/io/text_buffer.hpp"
-#include "engine/data/branchless.hpp"
-#include "engine/text/digits.hpp"
+#include "engine/text/json.hpp"
 #include "engine/vector/kernels.hpp"
 
 namespace whilst {
-namespace {
-
-/// Returns how many rows from the first are digits with no leading zero, which fit an integer.
-std::size_t read_integers(RecordBlock::Pieces texts, std::span<std::int64_t> integers) {
-  for (std::size_t row = 0; row < integers.size(); ++row) {
-    const std::string_view text = texts[row];
-    const std::int64_t value = value_of_digits(text);
-    if (value < 0 || all_hold(text[0] == '0', text.size() > 1)) return row;
-    integers[row] = value;
-  }
-  return integers.size();
-}
-
-}  // namespace
 
 static_assert(TextBuffer::kPadding >= kernels::kPadding);
 
-void RecordBlock::split(const Start& start, std::size_t fields, char delimiter, char special) {
-  text_ = start.text.data();
-  first_line_ = start.line;
-  fields_.clear();
-  marks_.clear();
-  marks_.push_back(UINT32_MAX);
-  kernels::find_bytes(start.text.substr(0, searched_), {delimiter, special, '\r', '\n'}, marks_);
-
-  const bool has_crlf = marks_.size() > fields && text_[marks_[fields]] == '\r';
-  stride_ = fields + (has_crlf ? 1 : 0);
-  const auto is_plain = [&](const std::uint32_t* marks) {
-    bool plain = text_[marks[stride_ - 1]] == '\n';
-    for (std::size_t i = 0; i + 1 < fields; ++i)
-      plain = all_hold(plain, text_[marks[i]] == delimiter);
-    return plain && (!has_crlf ||
-                     (marks[fields - 1] + 1 == marks[fields] && text_[marks[fields - 1]] == '\r'));
-  };
-  const std::size_t most = std::min(start.most_rows, (marks_.size() - 1) / stride_);
-  std::size_t rows = 0;
-  while (rows < most && is_plain(&marks_[1 + rows * stride_])) ++rows;
-  rows_ = rows;
-  is_full_ = rows == start.most_rows;
-  was_cut_short_ = rows == most;
+void RecordBlock::begin(const Start& start) {
+  start_ = {start.text.substr(0, kMostBytes), start.line, start.most_rows};
+  ends_.clear();
+  lines_.clear();
+  lines_.push_back(start.line);
+  for (const std::size_t slot : slots_) fields_[slot].clear();
+  slots_.clear();
+  scratch_.clear();
+  scratch_kept_ = 0;
+  scratch_.prepare(start_.text.size() + TextBuffer::kPadding);
+  added_.clear();
+  is_cut_short_ = false;
 }
 
-void RecordBlock::add_field(std::size_t slot, Pieces texts, bool (*read)(std::string_view, Cell&)) {
-  Buffer<std::int64_t> integers(rows_);
-  std::size_t row = read_integers(texts, integers);
-  fields_.push_back({slot, texts, read, row == rows_ ? integers.share() : Array<std::int64_t>()});
-  for (Cell unused; row < rows_; ++row) {
-    if (!read(texts[row], unused)) end_at(row);
+/// The stretches begin small, so that little is searched in vain, and stay within the cache.
+void RecordBlock::fill(const Start& start, const ReadLines& read) {
+  constexpr std::size_t kUsualStretch = std::size_t{16} * 1024;
+  begin(start);
+  for (std::size_t stretch = 1024; has_room() && !is_cut_short_;) {
+    const std::size_t before = bytes();
+    const std::string_view rest = start_.text.substr(before);
+    const std::string_view lines = rest.substr(0, rest.substr(0, stretch).rfind('\n') + 1);
+    is_cut_short_ = !lines.empty() && !(is_utf8(lines) && read(lines));
+    // A record that goes on past the stretch is read again with the next.
+    for (const std::size_t slot : slots_) fields_[slot].truncate(rows());
+    scratch_.truncate(scratch_kept_);
+    if (stretch >= rest.size()) break;
+    if (bytes() == before || stretch < kUsualStretch) stretch *= 2;
   }
+  std::erase_if(slots_, [&](std::size_t slot) { return fields_[slot].empty(); });
+  for (const std::size_t slot : slots_) fields_[slot].pad(rows(), Piece());
 }
 
-void RecordBlock::note_use(bool was_used) {
-  constexpr std::size_t kMostSearched = std::size_t{1} << 20U;
-  if (is_full_ && was_used) {
-    searched_ = bytes() + bytes() / 16;
-  } else if (was_cut_short_ && (was_used || rows_ < kLeastRows)) {
-    searched_ = std::min(2 * searched_, kMostSearched);
-  } else {
-    searched_ = kLeastSearched;
-  }
+bool RecordBlock::catch_up(std::size_t slot) {
+  if (slot >= fields_.size()) fields_.resize(slot + 1);
+  Buffer<Piece>& field = fields_[slot];
+  if (field.size() > rows()) return false;
+  if (field.empty() && std::ranges::count(slots_, slot) == 0) slots_.push_back(slot);
+  field.pad(rows(), Piece());
+  return true;
 }
 
-const RecordBlock::Field* RecordBlock::find(std::size_t slot) const {
-  const auto field = std::ranges::find(fields_, slot, &Field::slot);
-  return field == fields_.end() ? nullptr : &*field;
+std::string_view RecordBlock::keep_scratch(const char* end) {
+  const std::string_view text(scratch_.end(), end);
+  scratch_.commit(text.size());
+  scratch_.push_back('\n');
+  return text;
+}
+
+void RecordBlock::set_field(std::size_t slot, Pieces pieces) {
+  std::size_t size = TextBuffer::kPadding;
+  for (const Piece& piece : pieces) size += piece.size + 1;
+  char* next = added_.emplace_back(size).data();
+  if (slot < fields_.size()) fields_[slot].clear();
+  catch_up(slot);
+  std::ranges::transform(pieces, fields_[slot].begin(), [&](Piece piece) {
+    const char* const text = std::exchange(piece.data, next);
+    next = std::copy_n(text, piece.size, next);
+    *next++ = '\n';
+    return piece;
+  });
+}
+
+void RecordBlock::end_at(std::size_t row) {
+  is_cut_short_ |= row < rows();
+  ends_.truncate(row);
+  lines_.truncate(row + 1);
+}
+
+std::string_view RecordBlock::text(std::size_t row) const {
+  const std::uint32_t begin = row == 0 ? 0 : ends_[row - 1];
+  const std::string_view line = start_.text.substr(begin, ends_[row] - 1 - begin);
+  return line.ends_with('\r') ? line.substr(0, line.size() - 1) : line;
 }
 
 }  // namespace whilst

@@ -1,47 +1,54 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <vector>
 #include <whilst/array.hpp>
 
 #include "adapters/formats/records/cell.hpp"
+#include "engine/text/digits.hpp"
 
 namespace whilst {
 
-/// A run of records that are all alike: one a line, with the same fields and nothing escaped. Most
-/// of a large file is such runs, and taking them a field at a time is several times faster than a
-/// record at a time. Whatever is unusual ends the run, and is left to the parser.
+/// A run of well-formed records in UTF-8, with their cells by field. Nearly all of a large file is
+/// such runs, and taking them a field at a time is several times faster than a record at a time.
+/// Whatever is unusual ends the run, and is left to the parser's own reading of a record.
 class RecordBlock {
  public:
   /// Fewer are not worth a batch of their own.
   static constexpr std::size_t kLeastRows = 32;
+  /// No block's text is longer.
+  static constexpr std::size_t kMostBytes = std::size_t{1} << 20U;
 
-  /// The text between two delimiters in each row, with no line end.
-  struct Pieces {
-    std::string_view operator[](std::size_t row) const {
-      // The first mark stands for one before the text.
-      const std::uint32_t begin = marks[row * stride] + 1 + cut_from_front;
-      return {text + begin, marks[row * stride + 1] - cut_from_back - begin};
+  /// A Cell in less room. Eight bytes past its text can be read, and the first of them is no digit.
+  struct Piece {
+    /// What a `nested` one lacks to be canonical JSON.
+    enum class Form : std::uint8_t { canonical, has_spaces, unknown };
+
+    static Piece of(Cell::Kind kind, std::string_view text, bool quoted = false) {
+      return {text.data(), static_cast<std::uint32_t>(text.size()), kind, quoted};
+    }
+    std::string_view text() const { return {data, size}; }
+    bool is_null() const { return kind <= Cell::Kind::no_value; }
+    /// Negative unless it is all digits that may stand for a number, with no zero before them.
+    std::int64_t digits() const {
+      if (kind != Cell::Kind::text && kind != Cell::Kind::number) return -1;
+      return size > 1 && data[0] == '0' ? -1 : value_of_digits(text());
+    }
+    Cell cell() const {
+      const std::int64_t integer = digits();
+      return {kind, text(), quoted, integer >= 0, integer};
     }
 
-    const char* text;
-    const std::uint32_t* marks;
-    std::size_t stride;
-    std::uint32_t cut_from_front = 0;
-    std::uint32_t cut_from_back = 0;
+    const char* data = nullptr;
+    std::uint32_t size = 0;
+    Cell::Kind kind = Cell::Kind::missing;
+    bool quoted = false;
+    Form form = Form::unknown;
   };
-  struct Field {
-    Cell cell(std::size_t row) const {
-      Cell found;
-      read(texts[row], found);
-      return found;
-    }
+  /// One field's, for each row.
+  using Pieces = std::span<const Piece>;
 
-    std::size_t slot;
-    Pieces texts;
-    bool (*read)(std::string_view text, Cell& cell);
-    /// Empty unless every value is plain digits. It may have more than the block's rows.
-    Array<std::int64_t> integers{};
-  };
   /// Where the parser is.
   struct Start {
     /// TextBuffer::kPadding bytes must follow it.
@@ -49,42 +56,66 @@ class RecordBlock {
     std::int64_t line;
     std::size_t most_rows;
   };
+  /// Is given some whole lines, and calls `end_row` for each record in them while the block
+  /// `has_room`. False if it stopped at an unusual one.
+  using ReadLines = std::function<bool(std::string_view lines)>;
 
-  /// Finds the lines from the start on that have as many delimiters as there are `fields`, less
-  /// one, and no `special` byte.
-  void split(const Start& start, std::size_t fields, char delimiter, char special);
-  Pieces pieces(std::size_t position) const { return {text_, &marks_[position], stride_}; }
-  /// Adds a field. The block ends where `read` fails on its text.
-  void add_field(std::size_t slot, Pieces texts, bool (*read)(std::string_view text, Cell& cell));
-  void end_at(std::size_t row) { rows_ = std::min(rows_, row); }
-  /// Says whether it was of use, so that little is searched while few are.
-  void note_use(bool was_used);
-
-  std::size_t rows() const { return rows_; }
-  std::size_t bytes() const { return marks_[rows_ * stride_] + 1U; }
-  /// A record's whole line, without its end.
-  std::string_view line(std::size_t row) const {
-    const std::uint32_t begin = marks_[row * stride_] + 1;
-    const std::string_view text(text_ + begin, marks_[(row + 1) * stride_] - begin);
-    return text.ends_with('\r') ? text.substr(0, text.size() - 1) : text;
+  // For a parser.
+  void fill(const Start& start, const ReadLines& read);
+  bool has_room() const { return rows() < start_.most_rows; }
+  /// For the row that is being read. False if that has one already.
+  bool put(std::size_t slot, Piece piece) {
+    if (slot >= fields_.size() || fields_[slot].size() != rows() || rows() == 0) [[unlikely]] {
+      if (!catch_up(slot)) return false;
+    }
+    fields_[slot].push_back(piece);
+    return true;
   }
-  std::int64_t first_line() const { return first_line_; }
-  const std::vector<Field>& fields() const { return fields_; }
-  /// Null if the records do not have it.
-  const Field* find(std::size_t slot) const;
+  /// `end` is past the last of its `lines`.
+  void end_row(const char* end, std::int64_t lines = 1) {
+    ends_.push_back(static_cast<std::uint32_t>(end - start_.text.data()));
+    lines_.push_back(lines_[rows() - 1] + lines);
+    scratch_kept_ = scratch_.size();
+  }
+  /// Where a piece's text can be written, if it is shorter than the text that it stands for.
+  char* scratch() { return scratch_.end(); }
+  /// Keeps what has been written there.
+  std::string_view keep_scratch(const char* end);
+
+  /// Sets a field that the text does not have. The pieces' text is copied.
+  void set_field(std::size_t slot, Pieces pieces);
+  /// Drops the rows from this one on.
+  void end_at(std::size_t row);
+
+  std::size_t rows() const { return ends_.size(); }
+  /// Whether it ends at an unusual record.
+  bool is_cut_short() const { return is_cut_short_; }
+  std::size_t bytes() const { return rows() == 0 ? 0 : ends_[rows() - 1]; }
+  /// Where each record begins, and then where the next would.
+  std::span<const std::int64_t> lines() const { return lines_; }
+  /// A record's text, without its line's end.
+  std::string_view text(std::size_t row) const;
+  /// Those that some record has.
+  const std::vector<std::size_t>& slots() const { return slots_; }
+  /// Empty if no record has it.
+  Pieces field(std::size_t slot) const {
+    return slot < fields_.size() && !fields_[slot].empty() ? Pieces(fields_[slot]).first(rows())
+                                                           : Pieces();
+  }
 
  private:
-  static constexpr std::size_t kLeastSearched = 4096;
+  void begin(const Start& start);
+  bool catch_up(std::size_t slot);
 
-  const char* text_ = nullptr;
-  std::int64_t first_line_ = 0;
-  std::size_t rows_ = 0;
-  std::size_t stride_ = 0;       // The marks of one line.
-  Buffer<std::uint32_t> marks_;  // The positions of delimiters and line ends.
-  bool is_full_ = false;
-  bool was_cut_short_ = false;  // By the end of what was searched.
-  std::size_t searched_ = kLeastSearched;
-  std::vector<Field> fields_;
+  Start start_{};
+  Buffer<std::uint32_t> ends_;
+  Buffer<std::int64_t> lines_;
+  std::vector<Buffer<Piece>> fields_;
+  std::vector<std::size_t> slots_;
+  Buffer<char> scratch_;
+  std::size_t scratch_kept_ = 0;  // By whole rows.
+  std::vector<Buffer<char>> added_;
+  bool is_cut_short_ = false;
 };
 
 }  // namespace whilst

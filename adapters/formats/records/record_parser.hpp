@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -34,6 +35,8 @@ struct TextRecord {
   bool is_malformed = false;
   /// Where the input has several files.
   std::string_view file;
+  /// The text of the cells that were computed, by slot.
+  std::map<std::size_t, std::string> computed{};
 };
 
 /// Splits one format's text into records.
@@ -41,17 +44,33 @@ class RecordParser {
  public:
   static constexpr std::size_t kMaxRecordBytes = std::size_t{16} << 20U;
 
-  RecordParser(TextBuffer& buffer, FieldMap& fields) : buffer_(buffer), fields_(fields) {}
-  RecordParser(const RecordParser&) = delete;
+  RecordParser(TextBuffer& buffer, FieldMap& fields) : buffer_(&buffer), fields_(&fields) {}
   RecordParser& operator=(const RecordParser&) = delete;
   virtual ~RecordParser() = default;
 
   /// False if the buffer has no whole record. Throws RunError where it cannot go on.
   bool next(TextRecord& record);
 
-  /// Offers `take` a block of up to so many of the next records, if they make one. They are passed
-  /// over if it accepts them, which is what this returns.
-  bool next_block(std::size_t most_rows, const std::function<bool(const RecordBlock&)>& take);
+  /// Whether `next_block` is worth a try. After one in vain it is not, for some records.
+  bool may_have_block() const { return pace_.wait == 0 && started_; }
+  /// Fills the block with up to so many of the next records, and offers it to `take`, which may cut
+  /// it short. They are passed over if it accepts them, which is what this returns.
+  bool next_block(RecordBlock& block, std::size_t most_rows,
+                  const std::function<bool(RecordBlock&)>& take);
+
+  /// A parser for later stretches of the same text, each of which begins with a record. It must be
+  /// given a copy of the fields. Null if a stretch cannot be read without those before it.
+  virtual std::unique_ptr<RecordParser> fork(TextBuffer& /*buffer*/, FieldMap& /*fields*/) const {
+    return nullptr;
+  }
+  /// For a fork: whether it has met something that the first parser must know of.
+  virtual bool has_news() const { return false; }
+  /// For a fork: makes its blocks independent of which stretches it has read before.
+  void begin_stretch() { pace_ = {}; }
+  /// How much of a stretch is likely to be whole records.
+  virtual std::size_t whole_records_in(std::string_view text) const { return text.rfind('\n') + 1; }
+  /// Counts the lines that a fork has read.
+  void pass_lines(std::int64_t count) { line_ += count; }
 
   /// For a format with a record on each line: the first line is then judged as any other is, and
   /// says nothing of the rest.
@@ -72,6 +91,18 @@ class RecordParser {
   virtual std::vector<std::string> remarks() const { return {}; }
 
  protected:
+  /// For `fork`, with `move_to`.
+  RecordParser(const RecordParser&) = default;
+  void move_to(TextBuffer& buffer, FieldMap& fields) {
+    buffer_ = &buffer;
+    fields_ = &fields;
+  }
+  /// For `fork`, where the new parser is no copy.
+  void go_on_from(const RecordParser& first) {
+    started_ = first.started_;
+    framer_ = first.framer_;
+  }
+
   virtual bool parse(TextRecord& record) = 0;
   /// False if the text cannot have blocks, or it is too soon to say.
   virtual bool parse_block(const RecordBlock::Start& /*start*/, RecordBlock& /*block*/) {
@@ -84,20 +115,29 @@ class RecordParser {
   /// For formats with a record in each frame: takes the next that is not blank.
   bool take_line(TextRecord& record);
 
+  bool has_line_feeds() const { return framer_.ends_at_line_feeds(); }
   bool takes_lines_alone() const { return takes_lines_alone_; }
-  TextBuffer& buffer() const { return buffer_; }
-  FieldMap& fields() const { return fields_; }
+  TextBuffer& buffer() const { return *buffer_; }
+  FieldMap& fields() const { return *fields_; }
   void consume(std::size_t bytes, std::int64_t lines) {
-    buffer_.consume(bytes);
+    buffer_->consume(bytes);
     line_ += lines;
   }
 
  private:
+  /// Keeps the work on blocks that come to nothing in proportion to the rest.
+  struct Pace {
+    /// How many records are to be read one by one, now and after the next failure.
+    std::size_t wait = 0;
+    std::size_t penalty = 1;
+    std::size_t most_rows = SIZE_MAX;
+  };
+
   bool skip_byte_order_mark();
 
-  TextBuffer& buffer_;
-  FieldMap& fields_;
-  RecordBlock block_;
+  TextBuffer* buffer_;
+  FieldMap* fields_;
+  Pace pace_;
   std::int64_t line_ = 1;
   bool started_ = false;
   Framer framer_;

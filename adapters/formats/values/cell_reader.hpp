@@ -73,9 +73,19 @@ class CellReader {
   /// until the next call.
   std::string_view number(const Cell& cell) const;
   bool has_given_mark() const { return is_mark_given_; }
+  /// Whether it means what it does in SQL, if it is a number there.
+  bool is_plainly_spelt(const Cell& cell) const {
+    if (cell.kind != Cell::Kind::text) return cell.kind == Cell::Kind::number;
+    return mark_ == Mark::point || mark_ == Mark::usual ||
+           (!is_mark_given_ && !ends_like_group(cell.text));
+  }
 
   /// What the user should know of the values so far, or nothing.
   std::string doubt() const;
+  /// Whether the values so far bear on how the next is read, or on the doubt.
+  bool depends_on_order() const {
+    return times_.depends_on_order() || !first_guessed_number_.empty();
+  }
 
  private:
   using Mark = Conventions::Mark;
@@ -83,12 +93,6 @@ class CellReader {
   /// 0 unless calendar times are numbers that count from 1970.
   Time unit_of_epoch() const { return has_time_format() || is_excel_ ? 0 : unit_.value_or(0); }
   Mark mark() const;
-  /// Whether it means what it does in SQL, if it is a number there.
-  bool is_plainly_spelt(const Cell& cell) const {
-    if (cell.kind != Cell::Kind::text) return cell.kind == Cell::Kind::number;
-    return mark_ == Mark::point || mark_ == Mark::usual ||
-           (!is_mark_given_ && !ends_like_group(cell.text));
-  }
   /// As `number`, but nothing if a wrong guess of the mark is likely.
   std::string_view certain_number(const Cell& cell) const;
   bool read_text(const Cell& cell, Type type, CellValue& value) const;

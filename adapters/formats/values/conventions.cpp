@@ -136,6 +136,7 @@ std::optional<Mark> Conventions::mark_of_files_with(char delimiter) {
 }
 
 Mark Conventions::mark_of(const std::string& file, const std::string& field) {
+  const std::scoped_lock lock(mutex_);
   const Marks& own = marks_of(file);
   if (const auto found = own.of_fields.find(lower_case(field)); found != own.of_fields.end())
     return found->second;
@@ -175,6 +176,7 @@ void Conventions::find_dates(const std::string& file, const std::string& field,
 
 const Conventions::Dates& Conventions::dates_of(const std::string& field,
                                                 const TimeSpelling& spelling) {
+  const std::scoped_lock lock(mutex_);
   const auto [entry, is_new] = dates_.try_emplace(lower_case(field));
   if (!is_new) return entry->second;
   for (const std::string& file : files_.names) find_dates(file, field, spelling, entry->second);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <mutex>
 #include <set>
 
 #include "adapters/formats/records/record_parser.hpp"
@@ -65,6 +66,7 @@ class Conventions {
   /// For a recording of files. It knows only what `saved` says, which may be nothing.
   Conventions(Clock clock, std::string_view saved);
 
+  /// Any thread may call these two.
   Mark mark_of(const std::string& file, const std::string& field);
   const Dates& dates_of(const std::string& field, const TimeSpelling& spelling);
   /// Whether records come from many senders, so that none says anything of the next.
@@ -98,6 +100,7 @@ class Conventions {
                   Dates& dates) const;
 
   Files files_;
+  std::recursive_mutex mutex_;
   Clock clock_ = system_time;
   bool is_of_senders_ = false;
   std::map<std::string, Marks> marks_;                // By file.

@@ -29,6 +29,11 @@ class FieldReaders {
 
   /// By slot. Putting back a copy makes them forget what they have read since.
   OfFile& current() { return current_; }
+  /// Whether one of those does.
+  bool depend_on_order() const {
+    return std::ranges::any_of(current_,
+                               [](const auto& own) { return own && own->depends_on_order(); });
+  }
 
  private:
   CellReader cells_;

@@ -58,6 +58,7 @@ Parsed TimeReader::read(std::string_view text, const FieldPlace& place, Time not
     if (spelt.lacks == Lack::year) spelt = in_year(text, place);
   }
   if (!zone() || spelt.has_offset || !spelt.time.has_value()) return spelt.time;
+  depends_on_order_ |= !options_->pass;
   const bool had_guessed = has_guessed_end_ || clock_order_.has_guessed();
   const std::optional<WideTime> time = in_zone(spelt.time.value, place, not_before);
   if (!had_guessed && (has_guessed_end_ || clock_order_.is_before_turn())) first_repeated_ = text;
@@ -70,6 +71,7 @@ SpeltTime TimeReader::in_order_of_column(std::string_view text, const FieldPlace
                                          DayOrder shown) {
   const Conventions::Dates& dates = place.conventions->dates_of(place.field, spelling());
   if (dates.has_both_orders()) {
+    depends_on_order_ = true;
     if (first_order_ == DayOrder::unknown) first_order_ = shown;
     return shown == DayOrder::unknown ? SpeltTime() : spelling().parse(text, {first_order_});
   }
@@ -82,6 +84,7 @@ SpeltTime TimeReader::in_order_of_column(std::string_view text, const FieldPlace
 SpeltTime TimeReader::in_year(std::string_view text, const FieldPlace& place) {
   const Parsed yearless = spelling().parse(text, {.year = kLeapYear}).time;
   if (!yearless.has_value()) return {};
+  depends_on_order_ = true;
   const auto& all = place.conventions->dates_of(place.field, spelling()).years;
   const auto own = all.find(place.file);
   const int year = own != all.end()

@@ -35,6 +35,8 @@ class TimeReader {
   bool looks_like_time(std::string_view text) const;
   /// What the user should know of the values so far, or nothing.
   std::string doubt() const;
+  /// Whether the values so far bear on how the next is read.
+  bool depends_on_order() const { return depends_on_order_; }
 
  private:
   using Pass = WideTime TimeZone::Passes::*;
@@ -61,6 +63,7 @@ class TimeReader {
   std::string first_repeated_;
   bool has_guessed_end_ = false;
   bool has_refused_pass_ = false;
+  bool depends_on_order_ = false;
 };
 
 }  // namespace whilst

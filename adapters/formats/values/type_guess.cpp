@@ -10,9 +10,6 @@
 namespace whilst {
 namespace {
 
-/// A DOUBLE gives back any number with so many.
-constexpr std::size_t kDigitsOfDouble = 15;
-
 /// C's "%.17g" gives more digits than a DOUBLE needs, and far more decimals than an amount has.
 bool survives_double(std::string_view number, std::size_t decimals) {
   constexpr std::size_t kMostDecimalsOfAmount = 6;
@@ -96,10 +93,13 @@ void TypeGuess::add_text(const Cell& cell, std::int64_t line) {
     first_text_ = {line, std::string(cell.text)};
 }
 
-void TypeGuess::see_integers(std::size_t count, std::string_view greatest) {
-  if (is_plainly_text()) return;
-  seen_ |= classify_number(greatest);
-  typed_ += count;
+bool TypeGuess::would_hold(const Cell& cell, const CellReader& reader) const {
+  if (cell.is_null() || (seen_ & kNested) != 0) return true;
+  if (has_text()) return cell.kind != Cell::Kind::nested;
+  TypeGuess wider;
+  wider.merge(*this);
+  wider.seen_ |= wider.classify(cell, reader);
+  return wider.type() == type();
 }
 
 void TypeGuess::merge(const TypeGuess& other) {

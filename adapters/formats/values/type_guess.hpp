@@ -12,6 +12,9 @@ namespace whilst {
 /// The narrowest type that holds every value of a field seen so far, without changing any.
 class TypeGuess {
  public:
+  /// A DOUBLE gives back any number with so many.
+  static constexpr std::size_t kDigitsOfDouble = 15;
+
   struct Example {
     std::int64_t line;
     std::string text;
@@ -19,10 +22,19 @@ class TypeGuess {
 
   void see(const Cell& cell, std::int64_t line, const CellReader& reader) {
     if (cell.kind == Cell::Kind::nested) seen_ |= kNested;
-    if (!cell.is_null() && !is_plainly_text()) add(cell, line, reader);
+    if (cell.is_null() || is_plainly_text()) return;
+    if (!cell.has_integer || cell.text.size() > kDigitsOfDouble) {
+      add(cell, line, reader);
+      return;
+    }
+    seen_ |= kInteger;
+    whole_digits_ = std::max(whole_digits_, std::ssize(cell.text));
+    ++typed_;
   }
-  /// So many plain integers, of which `greatest` is the text of the greatest.
-  void see_integers(std::size_t count, std::string_view greatest);
+  /// Whether the type would stay if it saw this too.
+  bool would_hold(const Cell& cell, const CellReader& reader) const;
+  /// Whether that is so of all but objects and arrays.
+  bool has_text() const { return (seen_ & kText) != 0; }
   /// Whether only an object or an array could change it.
   bool is_plainly_text() const { return texts_ > typed_ + kTextsToBeSure; }
   void merge(const TypeGuess& other);

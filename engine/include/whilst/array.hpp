@@ -110,6 +110,8 @@ class Buffer {
     const std::size_t count = size - size_;
     std::fill_n(extend(count), count, value);
   }
+  /// Shrinks to `size`. Never grows.
+  void truncate(std::size_t size) { size_ = std::min(size_, size); }
   /// Keeps only the values at `rows`, which ascend. Memory is reused, unless it has been shared or
   /// much of it would stand empty.
   void retain(std::span<const RowIndex> rows) {

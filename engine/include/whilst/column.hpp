@@ -72,7 +72,10 @@ class ColumnBuilder {
   std::size_t size() const { return words_.size(); }
   std::size_t bytes() const { return words_.bytes() + nulls_.bytes() + text_.bytes(); }
 
-  void reserve(std::size_t rows) { words_.prepare(rows); }
+  void reserve(std::size_t rows, std::size_t text_bytes = 0) {
+    words_.prepare(rows);
+    text_.prepare(text_bytes);
+  }
   void add_null();
   /// A BOOL, an INT, or the nanoseconds of a TIMESTAMP or DURATION.
   void add_integer(std::int64_t value) {

@@ -20,6 +20,7 @@ class Extensions {
   /// QueryError if it is no plugin, or was built for another version of Whilst.
   void load_plugin(const std::string& path);
 
+  bool empty() const { return entries_.empty(); }
   /// Null if there is none. Names ignore letter case.
   template <class T>
   const T* find(std::string_view name) const {

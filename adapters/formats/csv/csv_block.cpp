@@ -1,0 +1,122 @@
+#include "adapters/formats/csv/csv_block.hpp"
+
+#include "adapters/formats/csv/formulas.hpp"
+#include "adapters/formats/records/field_map.hpp"
+#include "engine/text/wording.hpp"
+#include "engine/vector/kernels.hpp"
+
+namespace whilst {
+namespace {
+
+using Piece = RecordBlock::Piece;
+
+/// Goes from one mark to the next: a delimiter, a quote or a line's end.
+class CsvLines {
+ public:
+  CsvLines(const CsvColumns& columns, RecordBlock& block)
+      : columns_(columns), block_(block), tidies_(columns.is_padded || columns.null) {}
+
+  bool read(std::string_view lines) {
+    marks_.clear();
+    kernels::find_bytes(lines, {columns_.delimiter, '"', '\r', '\n'}, marks_);
+    Cursor at{lines.data(), lines.data(), marks_.begin(), marks_.end()};
+    while (at.mark != at.last_mark && block_.has_room()) {
+      if (!read_row(at)) return at.mark == at.last_mark && at.is_in_quotes;
+    }
+    return true;
+  }
+
+ private:
+  struct Cursor {
+    const char* text;
+    const char* field;
+    const std::uint32_t* mark;
+    const std::uint32_t* last_mark;
+    std::int64_t lines = 1;
+    bool is_in_quotes = false;
+    bool has_doubled_quotes = false;
+
+    const char* take_mark() { return text + *mark++; }
+  };
+
+  [[gnu::always_inline]] bool read_row(Cursor& at) {
+    const std::span<const std::size_t> slots = columns_.slots;
+    const char delimiter = columns_.delimiter;
+    bool is_blank = true;
+    at.lines = 1;
+    const char* end = nullptr;
+    for (std::size_t position = 0; position < slots.size(); ++position) {
+      if (end != nullptr && *end != delimiter) return false;
+      end = at.take_mark();
+      Piece piece =
+          Piece::of(end == at.field ? Cell::Kind::no_value : Cell::Kind::text, {at.field, end});
+      if (*end == '"') {
+        if (!read_quoted(at, end, piece)) return false;
+        end = at.take_mark();
+        if (at.has_doubled_quotes && slots[position] != FieldMap::kUnwanted)
+          piece = unescaped(piece);
+      }
+      at.field = end + 1;
+      if (is_blank)
+        is_blank = piece.size == 0 || (piece.data[0] <= ' ' && trim(piece.text()).empty());
+      if (position >= columns_.named && piece.size > 0) return false;
+      if (slots[position] == FieldMap::kUnwanted) continue;
+      if (has_formula_escape(piece.text())) return false;
+      block_.put(slots[position], tidies_ ? tidied(piece) : piece);
+    }
+    if (*end == '\r' && end[1] == '\n') end = at.take_mark();
+    if (*end != '\n' || is_blank) return false;
+    at.field = end + 1;
+    block_.end_row(at.field, at.lines);
+    return true;
+  }
+
+  /// Leaves the cursor at the mark that follows the closing quote at once.
+  [[gnu::always_inline]] static bool read_quoted(Cursor& at, const char* opening, Piece& piece) {
+    if (opening != at.field && (opening != at.field + 1 || *at.field != ' ')) return false;
+    at.has_doubled_quotes = false;
+    while (at.mark != at.last_mark) {
+      const char* const mark = at.take_mark();
+      if (*mark != '"') {
+        at.lines += static_cast<int>(*mark == '\n' || (*mark == '\r' && mark[1] != '\n'));
+      } else if (mark[1] == '"') {
+        ++at.mark;
+        at.has_doubled_quotes = true;
+      } else {
+        piece = Piece::of(Cell::Kind::text, {opening + 1, mark}, true);
+        return at.text + *at.mark == mark + 1;
+      }
+    }
+    at.is_in_quotes = true;
+    return false;
+  }
+
+  Piece unescaped(Piece piece) {
+    char* out = block_.scratch();
+    for (std::size_t i = 0; i < piece.size; i += piece.data[i] == '"' ? 2 : 1)
+      *out++ = piece.data[i];
+    return Piece::of(Cell::Kind::text, block_.keep_scratch(out), true);
+  }
+
+  Piece tidied(Piece piece) const {
+    if (piece.quoted) return piece;
+    const std::string_view text = columns_.is_padded ? trim(piece.text()) : piece.text();
+    if (text.empty() || text == columns_.null) return {.kind = Cell::Kind::no_value};
+    return Piece::of(Cell::Kind::text, text);
+  }
+
+  const CsvColumns& columns_;
+  RecordBlock& block_;
+  bool tidies_;
+  Buffer<std::uint32_t> marks_;
+};
+
+}  // namespace
+
+void read_csv_block(const CsvColumns& columns, const RecordBlock::Start& start,
+                    RecordBlock& block) {
+  CsvLines reader(columns, block);
+  block.fill(start, [&](std::string_view lines) { return reader.read(lines); });
+}
+
+}  // namespace whilst

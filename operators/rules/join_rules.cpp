@@ -1,0 +1,143 @@
+#include "operators/rules/join_rules.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "operators/basic/project.hpp"
+#include "operators/join/join_node.hpp"
+
+namespace whilst {
+namespace {
+
+const JoinNode* as_safe_join(const NodePtr& node) {
+  const auto* join = node->as<JoinNode>();
+  return join != nullptr && !join->can_fail() && join->is_repeatable() ? join : nullptr;
+}
+
+const JoinNode* as_safe_inner_join(const NodePtr& node) {
+  const JoinNode* join = as_safe_join(node);
+  return join != nullptr && &join->join_kind() == &kInnerJoin ? join : nullptr;
+}
+
+std::set<std::string> signatures_of_terms(const Expr& predicate) {
+  std::set<std::string> all;
+  for (const Expr& term : conjuncts(predicate)) all.insert(signature(term));
+  return all;
+}
+
+/// Nothing unless it is an OR whose branches share a term.
+std::optional<Expr> factored(const Expr& term) {
+  if (!is_call_of(term, "OR")) return std::nullopt;
+  const std::vector<Expr>& branches = term.node().args;
+  std::set<std::string> shared = signatures_of_terms(branches[0]);
+  for (const Expr& branch : branches) {
+    const std::set<std::string> own = signatures_of_terms(branch);
+    std::erase_if(shared, [&](const std::string& each) { return !own.contains(each); });
+  }
+  if (shared.empty()) return std::nullopt;
+  const auto is_shared = [&](const Expr& part) { return shared.contains(signature(part)); };
+  std::vector<Expr> rests;
+  for (const Expr& branch : branches) {
+    std::vector<Expr> own = conjuncts(branch);
+    std::erase_if(own, is_shared);
+    rests.push_back(conjunction(own));
+  }
+  std::vector<Expr> terms = conjuncts(branches[0]);
+  std::erase_if(terms, std::not_fn(is_shared));
+  terms.push_back(call("OR", rests));
+  return conjunction(terms);
+}
+
+/// Two inner joins, in terms of the columns of their three inputs side by side.
+class ThreeWayJoin {
+ public:
+  /// `between` may be null.
+  ThreeWayJoin(const JoinNode& upper, const ProjectNode* between, const JoinNode& lower)
+      : inputs_{lower.inputs()[kLeft], lower.inputs()[kRight], upper.inputs()[kRight]} {
+    for (std::size_t input = 0; input < inputs_.size(); ++input)
+      input_of_.insert(input_of_.end(), inputs_[input]->schema().size(), input);
+    const std::size_t left_width = upper.inputs()[kLeft]->schema().size();
+    const auto column = [&](std::size_t position, Type type) {
+      if (position >= left_width) return column_ref(position - left_width + first_of(2), type);
+      return move_columns(
+          between != nullptr ? between->items().at(position) : column_ref(position, type),
+          lower.spec().outputs);
+    };
+    terms_ =
+        conjuncts(lower.predicate() && replace_columns(upper.predicate(), [&](const ExprNode& c) {
+                    return column(c.position, c.type);
+                  }));
+    for (const Field& field : upper.schema())
+      items_.add(field.name, column(upper.spec().outputs[items_.size()], field.type));
+  }
+
+  /// Joins that input with the third, and then the other. Null unless the first of those has a key.
+  NodePtr beginning_with(std::size_t first) const {
+    const std::size_t last = 1 - first;
+    std::vector<std::size_t> positions(input_of_.size());
+    std::size_t width = 0;
+    for (const std::size_t input : {first, std::size_t{2}, last}) {
+      std::size_t* const next = positions.data() + first_of(input);
+      std::iota(next, next + width_of(input), width);
+      width += width_of(input);
+    }
+    std::vector<Expr> early;
+    std::vector<Expr> late;
+    const auto is_of_last = [&](const Expr& part) {
+      return is_column(part) && input_of_[part.node().position] == last;
+    };
+    for (const Expr& term : terms_)
+      (any_part(term, is_of_last) ? late : early).push_back(move_columns(term, positions));
+    const NodePtr pairs = make_join(kInnerJoin, inputs_[first], inputs_[2], conjunction(early),
+                                    members(ColumnSet(width - width_of(last), true)));
+    if (pairs->as<JoinNode>()->spec().keys[kLeft].empty()) return nullptr;
+    return make_project(make_join(kInnerJoin, pairs, inputs_[last], conjunction(late), positions),
+                        items_);
+  }
+
+ private:
+  std::size_t width_of(std::size_t input) const { return inputs_[input]->schema().size(); }
+  std::size_t first_of(std::size_t input) const {
+    return static_cast<std::size_t>(std::ranges::lower_bound(input_of_, input) - input_of_.begin());
+  }
+
+  std::array<NodePtr, 3> inputs_;
+  std::vector<std::size_t> input_of_;  // By column.
+  std::vector<Expr> terms_;
+  Row items_;
+};
+
+}  // namespace
+
+NodePtr factor_join_condition(const NodePtr& node) {
+  const JoinNode* join = as_safe_join(node);
+  if (join == nullptr ||
+      std::ranges::none_of(conjuncts(join->spec().residual),
+                           [](const Expr& term) { return factored(term).has_value(); }))
+    return nullptr;
+  std::vector<Expr> terms;
+  for (const Expr& term : conjuncts(join->predicate()))
+    terms.push_back(factored(term).value_or(term));
+  return make_join(join->join_kind(), join->inputs()[kLeft], join->inputs()[kRight],
+                   conjunction(terms), join->spec().outputs, join->spec().ties);
+}
+
+NodePtr put_off_cross_product(const NodePtr& node) {
+  constexpr std::size_t kLargestItem = 100;
+  const JoinNode* upper = as_safe_inner_join(node);
+  if (upper == nullptr || upper->spec().keys[kLeft].empty()) return nullptr;
+  const NodePtr& left = node->inputs()[kLeft];
+  const auto* between = left->as<ProjectNode>();
+  const auto may_move = [](const Row::Item& item) {
+    return !item.value.node().can_fail && item.value.node().size <= kLargestItem;
+  };
+  if (between != nullptr && !std::ranges::all_of(between->items(), may_move)) return nullptr;
+  const JoinNode* lower = as_safe_inner_join(between != nullptr ? left->inputs()[0] : left);
+  if (lower == nullptr || !lower->spec().keys[kLeft].empty()) return nullptr;
+  const ThreeWayJoin all(*upper, between, *lower);
+  const NodePtr left_first = all.beginning_with(kLeft);
+  return left_first != nullptr ? left_first : all.beginning_with(kRight);
+}
+
+}  // namespace whilst

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/plan/plan_node.hpp"
+
+// Rules that give joins keys. Each is a Rule's `apply`.
+
+namespace whilst {
+
+/// (a AND x) OR (a AND y) becomes a AND (x OR y), so that `a` can be a key or a filter.
+NodePtr factor_join_condition(const NodePtr& node);
+
+/// Where `c` has a key with `a`, (a CROSS JOIN b) JOIN c becomes (a JOIN c) JOIN b.
+NodePtr put_off_cross_product(const NodePtr& node);
+
+}  // namespace whilst
