@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Reruns the benchmark of docs/performance.md, but for the live paths. The files are run by DuckDB
-# too, if `duckdb` is on the PATH. An argument gives the events in each stream.
+# Reruns the benchmark of docs/performance.md, but for the live paths. It installs DuckDB under
+# build/, to run the files too. An argument gives the events in each stream.
 # `tools/bench.sh flink [EVENTS]` instead reruns that of docs/flink.md.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -10,8 +10,13 @@ if [[ ${1:-} == flink ]]; then
   FLINK_HOME=$(tools/flink.sh)
   FLINK_HOME=$FLINK_HOME exec node tools/bench/flink/run.mjs "${2:-10000000}"
 fi
-install_packages time
+install_packages python3-venv time
 tools/build.sh
+python=build/duckdb/bin/python
+"$python" -c 'import duckdb' 2>/dev/null || {
+  python3 -m venv build/duckdb
+  "$python" -m pip install --quiet duckdb==1.5.6
+}
 
 events=${1:-5000000}
 bench=(build/bin/whilst-bench --events "$events" --runs 5)
@@ -41,20 +46,23 @@ compare_on_files() {
     -q 'SELECT key, l.value AS lv, r.value AS rv FROM l LEFT JOIN r USING (key)')
   measure 'whilst, delay = 0' "$format" "${run[@]}" --with l.delay=0 --with r.delay=0
   measure 'whilst' "$format" "${run[@]}"
-  command -v duckdb >/dev/null || return 0
-  measure duckdb "$format" duckdb -c "SET threads = 2; SET preserve_insertion_order = false;
+  measure duckdb "$format" "$python" -c 'import duckdb, sys; duckdb.execute(sys.argv[1])' "
+    SET threads = 2; SET preserve_insertion_order = false; SET enable_progress_bar = false;
     CREATE TABLE l AS FROM '$left'; CREATE TABLE r AS FROM '$right';
     $(<tools/bench/outer.sql) COPY result TO '$out' (FORMAT ${format%l});"
 }
 
+echo '== Logs, from file to file on two threads'
+"$python" tools/bench/files.py build/bin/whilst --records "$((events * 2 / 5))"
 echo '== From memory, on one thread'
 "${bench[@]}"
 echo '== On two threads'
 "${bench[@]}" --threads 2 --workload outer snapshot outer_wide
 echo '== Awkward shapes'
 "${bench[@]}" --growth
+"$python" tools/bench/files.py build/bin/whilst --growth
 
-echo '== From file to file, on two threads'
+echo '== An outer join, from file to file on two threads'
 "${bench[@]}" --write-csv "$folder"
 for side in left right; do
   build/bin/whilst run -q 'SELECT * FROM e' -i "e=$folder/$side.csv" -o "$folder/$side.jsonl"

@@ -42,6 +42,43 @@ class Reorder : public Operator {
   Time reached_ = kAlways;
 };
 
+/// The rows of a table all have one start, and so are in order as they come. It copies them, as
+/// sorting would, so that those which wait further on hold no text but their own.
+class TableOrder : public Operator {
+ public:
+  void on_batch(Port /*port*/, const Batch& batch, Output& out) override {
+    work(out);
+    BatchBuilder copy;
+    copy.append(batch);
+    out.send(copy.share());
+  }
+  void on_cti(Port /*port*/, Time cti, Output& out) override {
+    cti_ = cti;
+    work(out);
+  }
+
+  /// A checkpoint may have the rows that a Reorder held.
+  bool has_work() const override { return !restored_.empty(); }
+  void work(Output& out) override {
+    out.send(std::exchange(restored_, {}));
+    out.advance(cti_);
+  }
+
+  void save(SavedState& state) const override {
+    state.put("reached", cti_, cti_);
+    state.add("events", SavedTable(Batch()));
+  }
+  void restore(const SavedState& state) override {
+    Time reached = kAlways;
+    state.get("reached", reached, cti_);
+    restored_ = state.table("events").events();
+  }
+
+ private:
+  Batch restored_;
+  Time cti_ = kAlways;
+};
+
 class ReorderNode : public PlanNode {
  public:
   ReorderNode(const NodePtr& input, std::vector<std::size_t> ties)
@@ -65,6 +102,7 @@ class ReorderNode : public PlanNode {
     return {make_reorder(inputs[0].node, moved(ties_, inputs[0].positions)), inputs[0].positions};
   }
   std::unique_ptr<Operator> make_operator(const OperatorContext& context) const override {
+    if (time_kind() == TimeKind::timeless && ties_.empty()) return std::make_unique<TableOrder>();
     return std::make_unique<Reorder>(ties_, context);
   }
 

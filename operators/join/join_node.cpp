@@ -8,6 +8,7 @@
 #include <set>
 
 #include "engine/text/wording.hpp"
+#include "operators/join/table_join.hpp"
 
 namespace whilst {
 namespace {
@@ -237,7 +238,9 @@ NodePtr make_join_on_key(const JoinKind& kind, const NodePtr& left, std::vector<
 }
 
 std::unique_ptr<Operator> JoinNode::make_operator(const OperatorContext& context) const {
-  return kind_->make_operator(layout(), context);
+  std::unique_ptr<Operator> join = kind_->make_operator(layout(), context);
+  if (time_kind() != TimeKind::timeless || !kind_->holds_live_events) return join;
+  return make_table_join(std::move(join), !gives_pairs(), 0, context);
 }
 
 }  // namespace whilst

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "operators/join/anti_join.hpp"
+#include "operators/join/table_join.hpp"
 
 namespace whilst {
 namespace {
@@ -59,7 +60,9 @@ class SharedIndexNode : public PlanNode {
     JoinLayout layout = JoinNode(kInnerJoin, inputs()[kLeft], inputs()[kRight], both).layout();
     std::vector gap_outputs(layout.outputs.begin() + pair_width, layout.outputs.end());
     layout.outputs.resize(static_cast<std::size_t>(pair_width));
-    return make_inner_and_anti_join(std::move(layout), std::move(gap_outputs), context);
+    auto shared = make_inner_and_anti_join(std::move(layout), std::move(gap_outputs), context);
+    if (time_kind() != TimeKind::timeless) return shared;
+    return make_table_join(std::move(shared), true, joins_.size(), context);
   }
 
  private:

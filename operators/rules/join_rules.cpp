@@ -123,6 +123,26 @@ NodePtr factor_join_condition(const NodePtr& node) {
                    conjunction(terms), join->spec().outputs, join->spec().ties);
 }
 
+NodePtr key_anti_join_by_left_condition(const NodePtr& node) {
+  const JoinNode* join = as_safe_join(node);
+  if (join == nullptr || &join->join_kind() != &kAntiJoin) return nullptr;
+  const std::size_t width = node->inputs()[kLeft]->schema().size();
+  if (sides_read(join->spec().residual, width) != Reads::left) return nullptr;
+  const auto with_condition = [](const NodePtr& side, const Expr& value) {
+    Row items = columns_of(side->schema());
+    items.add("condition", value);
+    return make_project(side, std::move(items));
+  };
+  JoinNode::Spec spec = join->spec();
+  const NodePtr left = with_condition(node->inputs()[kLeft], std::exchange(spec.residual, true));
+  const NodePtr right = with_condition(node->inputs()[kRight], true);
+  for (std::size_t& column : spec.keys[kRight]) ++column;
+  spec.keys[kLeft].push_back(width);
+  spec.keys[kRight].push_back(width + right->schema().size());
+  spec.nulls_match.push_back(false);
+  return std::make_shared<JoinNode>(kAntiJoin, left, right, std::move(spec));
+}
+
 NodePtr put_off_cross_product(const NodePtr& node) {
   constexpr std::size_t kLargestItem = 100;
   const JoinNode* upper = as_safe_inner_join(node);

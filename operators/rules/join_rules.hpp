@@ -12,4 +12,8 @@ NodePtr factor_join_condition(const NodePtr& node);
 /// Where `c` has a key with `a`, (a CROSS JOIN b) JOIN c becomes (a JOIN c) JOIN b.
 NodePtr put_off_cross_product(const NodePtr& node);
 
+/// An anti join that has only equalities forms no pairs. So there a condition on the left alone
+/// becomes one, between its value and true.
+NodePtr key_anti_join_by_left_condition(const NodePtr& node);
+
 }  // namespace whilst

@@ -172,6 +172,7 @@ constexpr std::array kRules = {
     Rule{"push a filter below an operator", push_filter_below_node},
     Rule{"push conditions below a join", push_conditions_below_join, false},
     Rule{"factor a join's condition", factor_join_condition, false},
+    Rule{"key an anti join by a left condition", key_anti_join_by_left_condition, false},
     Rule{"put off a cross product", put_off_cross_product},
     Rule{"total a table as it comes", total_table_as_it_comes, false},
 };

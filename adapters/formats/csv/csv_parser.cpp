@@ -72,6 +72,8 @@ class CsvParser : public RecordParser {
     }
     for (;;) {
       skip_split_line_end();
+      const EmptyLines empty(buffer().unread());
+      consume(empty.bytes, empty.count);
       if (!row_->read(buffer().unread(), buffer().ended())) return false;
       record.line = line();
       take(*row_);

@@ -101,6 +101,9 @@ class StartFinder {
   /// Reads on until there is a candidate at this position.
   bool has(std::size_t position) {
     while (rows_.size() <= position) {
+      const EmptyLines empty(text_.substr(offset_));
+      offset_ += empty.bytes;
+      lines_ += empty.count;
       std::optional<CsvRow> row = read_any_row(text_.substr(offset_), ended_, options_.delimiter);
       if (!row) {
         is_short_of_text_ = !ended_;

@@ -24,6 +24,20 @@ struct Frame {
   std::size_t bytes;
 };
 
+/// The lines at the start of a text that have nothing but their ends.
+struct EmptyLines {
+  explicit EmptyLines(std::string_view text) {
+    for (; bytes < text.size(); ++bytes, ++count) {
+      if (text[bytes] == '\n') continue;
+      if (!text.substr(bytes).starts_with("\r\n")) break;
+      ++bytes;
+    }
+  }
+
+  std::size_t bytes = 0;
+  std::int64_t count = 0;
+};
+
 /// Takes the frames off a text, which may come in pieces.
 class Framer {
  public:

@@ -66,6 +66,9 @@ bool RecordParser::take_line(TextRecord& record) {
     consume(frame->bytes, 1);
     if (record.text.ends_with('\r')) record.text.remove_suffix(1);
     if (record.text.find_first_not_of(" \t\r") != std::string_view::npos) return true;
+    if (!has_line_feeds()) continue;
+    const EmptyLines more(buffer_->unread());
+    consume(more.bytes, more.count);
   }
   return false;
 }
