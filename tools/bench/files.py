@@ -56,7 +56,7 @@ RACES = (
         "sessions, JSON",
         "SELECT visitor, count(*) AS n FROM j GROUP BY visitor, SESSION(10m)",
         """SELECT min(t), max(t), visitor, count(*) AS n FROM (
-             SELECT *, count(*) FILTER (gap >= INTERVAL 10 MINUTE)
+             SELECT *, sum(CASE WHEN gap >= INTERVAL 10 MINUTE THEN 1 ELSE 0 END)
                OVER (PARTITION BY visitor ORDER BY t) AS visit
              FROM (SELECT visitor, ts::TIMESTAMP AS t,
                      t - lag(t) OVER (PARTITION BY visitor ORDER BY t) AS gap FROM 'web.jsonl'))

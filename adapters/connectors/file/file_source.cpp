@@ -302,7 +302,7 @@ bool FileSource::may_use_other_threads() const {
 }
 
 void FileSource::decode_ahead(Executor& pool) {
-  constexpr std::size_t kStepsAhead = 16;
+  constexpr std::size_t kStepsAhead = 6;
   target_ = [this, target = std::move(target_)](Entry::Body body, std::string copies) {
     later([&target, body = std::move(body), copies = std::move(copies)]() mutable {
       target(std::move(body), std::move(copies));

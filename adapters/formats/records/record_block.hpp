@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <tuple>
 #include <vector>
 #include <whilst/array.hpp>
 
@@ -31,7 +32,7 @@ class RecordBlock {
     std::string_view text() const { return {data, size}; }
     bool is_null() const { return kind <= Cell::Kind::no_value; }
     /// Negative unless it is all digits that may stand for a number, with no zero before them.
-    std::int64_t digits() const {
+    [[gnu::always_inline]] std::int64_t digits() const {
       if (kind != Cell::Kind::text && kind != Cell::Kind::number) return -1;
       return size > 1 && data[0] == '0' ? -1 : value_of_digits(text());
     }
@@ -68,7 +69,10 @@ class RecordBlock {
     if (slot >= fields_.size() || fields_[slot].size() != rows() || rows() == 0) [[unlikely]] {
       if (!catch_up(slot)) return false;
     }
-    fields_[slot].push_back(piece);
+    // One member at a time, since a copy of the whole would wait for the stores that made it.
+    Piece& own = *fields_[slot].extend(1);
+    std::tie(own.data, own.size, own.kind, own.quoted, own.form) =
+        std::tuple(piece.data, piece.size, piece.kind, piece.quoted, piece.form);
     return true;
   }
   /// `end` is past the last of its `lines`.
