@@ -13,7 +13,7 @@ namespace whilst {
 /// Takes a line that the user should see, though the run goes on.
 using Notify = std::function<void(const std::string&)>;
 
-/// How far a replay has got with its regular files, which it reads twice.
+/// How far a replay has got with its regular files.
 struct ReadProgress {
   bool is_inferring;
   std::uint64_t bytes;

@@ -15,7 +15,33 @@ Column evaluate_wanted(const Expr& expr, const Call::Input& input, const Mask& w
   return node.function->kernel(call);
 }
 
+Column true_or_failing(Call& call) {
+  Faults faults;
+  const Column condition = call.try_arg(0, faults);
+  Buffer<std::int64_t> result(call.size(), 0);
+  for (const RowIndex row : true_rows(condition)) result[row] = 1;
+  for (const Fault& fault : faults) result[fault.row] = 1;
+  return {Type::boolean, result.share()};
+}
+
+void forgive_ruled_out(const Expr& predicate, const Call::Input& input) {
+  if (!is_call_of(predicate, "AND")) return;
+  for (const Expr& term : conjuncts(predicate)) {
+    if (!is_pure(term)) continue;
+    const Column open = evaluate_wanted(may_hold(term), input, {});
+    std::erase_if(*input.faults, [&](const Fault& fault) { return !open.boolean(fault.row); });
+  }
+}
+
 }  // namespace
+
+Expr may_hold(const Expr& condition) {
+  return make_call(Function{.name = std::string(kMayHold),
+                            .result = Type::boolean,
+                            .kernel = true_or_failing,
+                            .catches = true},
+                   {condition});
+}
 
 Buffer<RowIndex> true_rows(const Column& booleans) {
   if (booleans.nulls().empty()) return kernels::rows_between(booleans.words(), 1, -1);
@@ -37,7 +63,10 @@ Buffer<RowIndex> select_rows(const Expr& predicate, std::span<const Column> colu
   Buffer<RowIndex> rows = function != nullptr && function->select != nullptr
                               ? function->select(call)
                               : true_rows(evaluate(predicate, columns, size, faults));
-  return faults.empty() ? std::move(rows) : without_faults(rows, faults);
+  if (faults.empty()) return rows;
+  rows = without_faults(rows, faults);
+  forgive_ruled_out(predicate, {columns, size, &faults});
+  return rows;
 }
 
 Buffer<RowIndex> without_faults(Rows rows, Faults& faults) {
@@ -54,6 +83,10 @@ Column Call::arg(std::size_t index) const { return masked_arg(index, wanted_); }
 
 Column Call::masked_arg(std::size_t index, const Mask& wanted) const {
   return evaluate_wanted(node_.args[index], input_, wanted);
+}
+
+Column Call::try_arg(std::size_t index, Faults& faults) const {
+  return evaluate(node_.args[index], input_.columns, input_.size, faults);
 }
 
 void Call::fail(std::size_t row, std::string reason) const {

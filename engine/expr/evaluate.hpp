@@ -25,7 +25,8 @@ using Mask = Array<std::uint8_t>;
 Column evaluate(const Expr& expr, std::span<const Column> columns, std::size_t size,
                 Faults& faults);
 
-/// The rows for which `predicate` is true and does not fail.
+/// The rows for which `predicate` is true and does not fail. A row does not fail if one of the
+/// predicate's conjuncts rules it out, whatever their order.
 Buffer<RowIndex> select_rows(const Expr& predicate, std::span<const Column> columns,
                              std::size_t size, Faults& faults);
 
@@ -65,6 +66,9 @@ class Call {
     return masked_arg(index, mask.share());
   }
 
+  /// Its failures go to `faults`, and are not the call's.
+  Column try_arg(std::size_t index, Faults& faults) const;
+
   void fail(std::size_t row, std::string reason) const;
 
  private:
@@ -78,6 +82,10 @@ class Call {
 /// What `call_opaque` calls. Calls of one such function with equal arguments count as equal.
 std::shared_ptr<const Function> opaque_function(std::string name, RowFunction function,
                                                 Type result);
+
+/// True where the condition, which must be pure, is true or fails. It does not fail itself.
+Expr may_hold(const Expr& condition);
+inline constexpr std::string_view kMayHold = "may_hold";
 
 Buffer<RowIndex> true_rows(const Column& booleans);
 

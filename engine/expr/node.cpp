@@ -77,7 +77,7 @@ Expr make_call(std::shared_ptr<const Function> function, std::vector<Expr> args)
   ExprNode node{.kind = ExprNode::Kind::call, .type = function->result};
   node.can_fail = function->can_fail;
   for (const Expr& arg : args) {
-    node.can_fail |= arg.node().can_fail;
+    node.can_fail |= arg.node().can_fail && !function->catches;
     node.size += arg.node().size;
     node.depth = std::max(node.depth, arg.node().depth + 1);
   }

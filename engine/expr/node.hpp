@@ -31,6 +31,8 @@ struct Function {
   std::shared_ptr<const void> attachment{};
   /// Optional: the rows for which the kernel would give true, found without making that column.
   Buffer<RowIndex> (*select)(Call&) = nullptr;
+  /// Whether the failures of its arguments stop with it.
+  bool catches = false;
 };
 
 /// Tells apart the rows that nested lambdas see while a query is being built. In a plan node every

@@ -33,7 +33,8 @@ std::vector<ColumnSet> FilterNode::reads(const ColumnSet& wanted) const {
 }
 
 Rebuilt FilterNode::rebuild(const ColumnSet& /*wanted*/, std::span<const Rebuilt> inputs) const {
-  return {make_filter(inputs[0].node, move_columns(predicate_, inputs[0].positions)),
+  return {std::make_shared<FilterNode>(inputs[0].node,
+                                       move_columns(predicate_, inputs[0].positions), is_screened_),
           inputs[0].positions};
 }
 

@@ -7,10 +7,14 @@ namespace whilst {
 /// Keeps the events for which the predicate is true.
 class FilterNode : public PlanNode {
  public:
-  FilterNode(const NodePtr& input, Expr predicate)
-      : PlanNode(input->schema(), {input}), predicate_(std::move(predicate)) {}
+  FilterNode(const NodePtr& input, Expr predicate, bool is_screened = false)
+      : PlanNode(input->schema(), {input}),
+        predicate_(std::move(predicate)),
+        is_screened_(is_screened) {}
 
   const Expr& predicate() const { return predicate_; }
+  /// Whether the optimizer has put a copy of it, which cannot fail, further down.
+  bool is_screened() const { return is_screened_; }
 
   std::string_view kind() const override { return "filter"; }
   std::string meaning() const override { return to_sql(predicate_, schema()); }
@@ -26,6 +30,7 @@ class FilterNode : public PlanNode {
 
  private:
   Expr predicate_;
+  bool is_screened_;
 };
 
 /// The input itself, if the predicate is simply true.

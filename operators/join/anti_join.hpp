@@ -1,12 +1,17 @@
 #pragma once
 
-#include "operators/join/join_node.hpp"
+#include "operators/join/comparison.hpp"
 
 namespace whilst {
 
 /// For a predicate of equalities alone. A right event then covers all the left events of its key at
 /// once, so no pairs are formed, and the work follows the output however hot a key is.
 std::unique_ptr<Operator> make_key_anti_join(JoinLayout layout, const OperatorContext& context);
+
+/// For equalities and one inequality that cannot fail, which stands for the residual. It forms no
+/// pairs either.
+std::unique_ptr<Operator> make_ordered_anti_join(JoinLayout layout, Comparison comparison,
+                                                 const OperatorContext& context);
 
 /// For any predicate. It follows the cover of each left event, pair by pair.
 std::unique_ptr<Operator> make_pair_anti_join(JoinLayout layout, const OperatorContext& context);

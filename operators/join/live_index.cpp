@@ -70,11 +70,12 @@ void LiveIndex::use_overflow(const JoinSides& sides, slots::Crowded crowded) {
   const TaggedRow own = arrivals_.rows[crowded.arrival];
   const Port side = own / kRightTag;
   Overflow& lists = overflow_of(buckets_[arrivals_.groups[crowded.arrival]]);
-  if (!crowded.has_slot) lists[side].push_back(own);
+  if (!crowded.has_slot) lists[side].listed.push_back(own);
+  if (band_) search_band(*band_, lists[1 - side], sides, crowded.arrival);
 
   const Time now = arrivals_.starts[crowded.arrival];
   const Time* ends = sides[1 - side].rows().ends().data();
-  std::vector<TaggedRow>& others = lists[1 - side];
+  std::vector<TaggedRow>& others = lists[1 - side].listed;
   std::size_t live = 0;
   for (const TaggedRow row : others) {
     others[live] = row;
@@ -83,6 +84,23 @@ void LiveIndex::use_overflow(const JoinSides& sides, slots::Crowded crowded) {
   others.resize(live);
   candidates_.others.append(others);
   candidates_.arrivals.pad(candidates_.others.size(), crowded.arrival);
+}
+
+void LiveIndex::search_band(Band& band, Crowd& others, const JoinSides& sides, RowIndex arrival) {
+  constexpr std::size_t kMostListed = 32;
+  if (others.indexed.empty() && others.listed.size() <= kMostListed) return;
+  band.update(sides);
+  const TaggedRow own = arrivals_.rows[arrival];
+  const Port side = own / kRightTag;
+  const CornerIndex::Liveness is_live{sides[1 - side].rows().ends(), arrivals_.starts[arrival]};
+  if (others.listed.size() > kMostListed) {
+    std::vector<CornerIndex::Entry> entries;
+    for (const TaggedRow row : std::exchange(others.listed, {}))
+      entries.push_back({band.point(1 - side, row & ~kRightTag), row & ~kRightTag});
+    others.indexed.add(std::move(entries), is_live);
+  }
+  others.indexed.find(band.corner(side, own & ~kRightTag), is_live, tagged(1 - side, 0),
+                      candidates_.others);
 }
 
 Pairs LiveIndex::check_candidates(const JoinSides& sides) const {
@@ -115,6 +133,7 @@ void LiveIndex::rebuild(const JoinSides& sides, std::size_t groups, Time now) {
   buckets_.clear();
   buckets_.pad(groups, Bucket::empty());
   overflows_ = decltype(overflows_)();
+  if (band_) band_->clear();
   Buffer<std::uint8_t> filled(groups, 0);
   for (const Port side : {kLeft, kRight}) {
     const std::span<const Group> group_of = sides[side].groups();
@@ -124,7 +143,7 @@ void LiveIndex::rebuild(const JoinSides& sides, std::size_t groups, Time now) {
       if (group_of[row] == kNoGroup) continue;
       Bucket& bucket = buckets_[group_of[row]];
       if (filled[group_of[row]] == Bucket::kSlots) {
-        overflow_of(bucket)[side].push_back(tagged(side, row));
+        overflow_of(bucket)[side].listed.push_back(tagged(side, row));
         continue;
       }
       const std::size_t slot = filled[group_of[row]]++;

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "operators/join/pair_columns.hpp"
+#include "operators/join/band.hpp"
 #include "operators/join/slots.hpp"
 
 namespace whilst {
@@ -21,9 +21,12 @@ struct Pairs {
 /// Finds the pairs of rows that share a key and overlap, in order of the overlap's start.
 ///
 /// Only a key with more live events than slots has an overflow: a list for each side, from which
-/// ended events drop as it is read.
+/// ended events drop as it is read. With a band, a long list moves to an index, and pairs outside
+/// the band may be left out.
 class LiveIndex {
  public:
+  explicit LiveIndex(std::optional<Band> band) : band_(std::move(band)) {}
+
   /// Queues the rows that the sides have just admitted. Throws RunError past two billion a side.
   void begin_step(const JoinSides& sides, std::size_t groups);
   bool step_done() const { return arrivals_.remaining == 0; }
@@ -34,16 +37,22 @@ class LiveIndex {
   /// Starts afresh from the sides' rows, all of which are live after `now`.
   void rebuild(const JoinSides& sides, std::size_t groups, Time now);
 
-  std::size_t bytes() const { return buckets_.bytes(); }
+  std::size_t bytes() const { return buckets_.bytes() + (band_ ? band_->bytes() : 0); }
 
  private:
-  using Overflow = std::array<std::vector<slots::TaggedRow>, 2>;
+  struct Crowd {
+    std::vector<slots::TaggedRow> listed;
+    CornerIndex indexed;
+  };
+  using Overflow = std::array<Crowd, 2>;
 
   void update_end(const JoinSides& sides, Port side, RowIndex row);
   Overflow& overflow_of(slots::Bucket& bucket);
   void use_overflow(const JoinSides& sides, slots::Crowded crowded);
+  void search_band(Band& band, Crowd& others, const JoinSides& sides, RowIndex arrival);
   Pairs check_candidates(const JoinSides& sides) const;
 
+  std::optional<Band> band_;
   Buffer<slots::Bucket> buckets_;  // By group.
   std::vector<Overflow> overflows_;
   Time recent_ = kAlways;

@@ -8,6 +8,7 @@ Matcher::Matcher(JoinLayout layout, OperatorContext context)
     : layout_(std::move(layout)),
       context_(std::move(context)),
       sides_{KeyedRows(layout_.sides[kLeft]), KeyedRows(layout_.sides[kRight])},
+      index_(Band::of(layout_)),
       open_pairs_(context_.partition),
       sweeps_(context_.batch_size) {}
 

@@ -4,8 +4,9 @@
 #include <numeric>
 #include <set>
 
+#include "operators/basic/filter.hpp"
 #include "operators/basic/project.hpp"
-#include "operators/join/join_node.hpp"
+#include "operators/join/comparison.hpp"
 
 namespace whilst {
 namespace {
@@ -121,6 +122,24 @@ NodePtr factor_join_condition(const NodePtr& node) {
     terms.push_back(factored(term).value_or(term));
   return make_join(join->join_kind(), join->inputs()[kLeft], join->inputs()[kRight],
                    conjunction(terms), join->spec().outputs, join->spec().ties);
+}
+
+NodePtr screen_failing_filter(const NodePtr& node) {
+  const auto* filter = node->as<FilterNode>();
+  if (filter == nullptr || !filter->can_fail() || !filter->is_repeatable() || filter->is_screened())
+    return nullptr;
+  const NodePtr& input = node->inputs()[0];
+  const auto* between = input->as<ProjectNode>();
+  const JoinNode* join = as_safe_inner_join(between != nullptr ? input->inputs()[0] : input);
+  if (join == nullptr || input->can_fail()) return nullptr;
+  std::vector<Expr> screens;
+  for (const Expr& term : conjuncts(filter->predicate())) {
+    if (is_comparison(term) && std::ranges::none_of(term.node().args, is_literal))
+      screens.push_back(may_hold(term));
+  }
+  if (screens.empty()) return nullptr;
+  return std::make_shared<FilterNode>(make_filter(input, conjunction(screens)), filter->predicate(),
+                                      true);
 }
 
 NodePtr key_anti_join_by_left_condition(const NodePtr& node) {

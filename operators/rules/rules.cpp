@@ -144,15 +144,16 @@ NodePtr push_conditions_below_join(const NodePtr& node) {
 /// The rows of a table all have one lifetime, so there is nothing to sort, and none to keep.
 NodePtr total_table_as_it_comes(const NodePtr& node) {
   if (node->inputs()[0]->time_kind() != TimeKind::timeless) return nullptr;
-  AggregateNode::Spec spec{{.description = "snapshots", .make = {}},
-                           {},
-                           members(ColumnSet(node->schema().size(), true))};
+  AggregateNode::Spec spec;
   if (const auto* aggregate = node->as<AggregateNode>()) {
     spec = aggregate->spec();
     if (!spec.window.by_start || spec.window.empties != WindowPlan::Empties::spans ||
         !spec.ties.empty() || aggregate->runs_user_code())
       return nullptr;
-  } else if (node->kind() != "distinct") {
+  } else if (node->kind() == "distinct") {
+    spec.window.description = "snapshots";
+    spec.key = members(ColumnSet(node->schema().size(), true));
+  } else {
     return nullptr;
   }
   spec.window.by_start = false;
@@ -175,6 +176,7 @@ constexpr std::array kRules = {
     Rule{"key an anti join by a left condition", key_anti_join_by_left_condition, false},
     Rule{"put off a cross product", put_off_cross_product},
     Rule{"total a table as it comes", total_table_as_it_comes, false},
+    Rule{"screen a filter that can fail", screen_failing_filter},
 };
 
 }  // namespace

@@ -113,7 +113,7 @@ Findings LineageTracer::stops_at_cut(const JoinNode& join, const Question& quest
     return lead(
         fmt::format("{}: ends {} at {}", join_title(join), wording_.event(pairing.own(), left),
                     wording_.time(end_after(first, left))),
-        sources(pairing.own(), left, Span::at(left.start)) +
+        sources(pairing.own(), left, left.during(question.when.span())) +
             step("ended by", sources_of_all(pairing.other(), first, Span::at(kAlways))));
   };
   return each(pairing.own(), keep_if(pairing.own(), lefts, ends_otherwise), explain) +

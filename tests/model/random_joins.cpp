@@ -54,6 +54,8 @@ const std::vector<Condition>& join_conditions() {
       WHILST_CONDITION("l.k = r.x", l.k == r.x, l.k && r.x == static_cast<double>(*l.k)),
       WHILST_CONDITION("l.n + 1 = r.n * 2", l.n + 1 == r.n * 2, l.n + 1 == r.n * 2),
       WHILST_CONDITION("l.n < r.n", l.n < r.n, l.n < r.n),
+      WHILST_CONDITION("r.s <> l.s", r.s != l.s, l.s && r.s && *l.s != *r.s),
+      WHILST_CONDITION("r.k <= l.k", r.k <= l.k, l.k && r.k && *r.k <= *l.k),
       WHILST_CONDITION("(l.k = r.k OR l.n = r.n)", l.k == r.k || l.n == r.n,
                        equal(l.k, r.k) || l.n == r.n),
       WHILST_CONDITION("l.k IS NOT DISTINCT FROM r.k", !l.k.is_distinct_from(r.k), l.k == r.k),

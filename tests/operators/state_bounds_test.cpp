@@ -28,7 +28,8 @@ constexpr const char* kAggregates =
 constexpr std::array kQueries = std::to_array<NamedSql>({
     {"inner_join", "SELECT l.k FROM l JOIN r USING (k)"},
     {"anti_join", "SELECT k FROM l ANTI JOIN r USING (k)"},
-    {"anti_join_by_pairs", "SELECT k FROM l ANTI JOIN r ON l.k = r.k AND l.v < r.v"},
+    {"anti_join_by_order", "SELECT k FROM l ANTI JOIN r ON l.k = r.k AND l.v < r.v"},
+    {"anti_join_by_pairs", "SELECT k FROM l ANTI JOIN r ON l.k = r.k AND l.v + 1 < r.v"},
     {"left_join", "SELECT k, r.v FROM l LEFT JOIN r USING (k)"},
     {"full_join", "SELECT k, l.v, r.v AS w FROM l FULL JOIN r USING (k)"},
     {"semi_join", "SELECT k FROM l SEMI JOIN r USING (k)"},

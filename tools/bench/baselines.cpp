@@ -103,6 +103,29 @@ struct Span {
   }
 };
 
+/// Ends each left event at the next right start of its key: a clip join, or an until join.
+template <bool kClips>
+Tally cut_at_next(const Events& left, const Events& right) {
+  Tally tally;
+  boost::unordered_flat_map<std::int64_t, std::vector<std::size_t>> waiting;
+  const auto cut = [&](std::vector<std::size_t>& rows, Time now) {
+    for (const std::size_t l : rows) {
+      const Time end = kClips ? std::min(now, left.ends[l]) : std::max(now, left.starts[l] + 1);
+      tally.add(left.starts[l], end, unmatched_weight(left.values[l]));
+    }
+    rows.clear();
+  };
+  std::size_t l = 0;
+  for (std::size_t r = 0; r <= right.size(); ++r) {
+    const Time now = r < right.size() ? right.starts[r] : kForever;
+    for (; l < left.size() && left.starts[l] + (kClips ? 1 : 0) <= now; ++l)
+      waiting[left.keys[l]].push_back(l);
+    if (r < right.size()) cut(waiting[right.keys[r]], now);
+  }
+  for (auto& [key, rows] : waiting) cut(rows, kForever);
+  return tally;
+}
+
 }  // namespace
 
 Tally filter_baseline(const Events& left, const Events& /*right*/) {
@@ -179,6 +202,39 @@ Tally silence_baseline(const Events& hosts, const Events& beats) {
   }
   for (const auto& [key, host] : known) add_gap(host, kForever);
   return tally;
+}
+
+Tally latest_baseline(const Events& left, const Events& /*right*/) {
+  Tally tally;
+  boost::unordered_flat_map<std::int64_t, std::pair<Time, std::int64_t>> latest;
+  for (std::size_t i = 0; i < left.size(); ++i) {
+    auto& [start, value] = latest.try_emplace(left.keys[i], left.starts[i], 0).first->second;
+    if (start < left.starts[i]) tally.add(start, left.starts[i], unmatched_weight(value));
+    start = left.starts[i];
+    value = left.values[i];
+  }
+  for (const auto& [key, last] : latest)
+    tally.add(last.first, kForever, unmatched_weight(last.second));
+  return tally;
+}
+
+Tally chop_baseline(const Events& left, const Events& /*right*/) {
+  Tally tally;
+  for (std::size_t i = 0; i < left.size(); ++i) {
+    for (Time start = left.starts[i], end = 0; start < left.ends[i]; start = end) {
+      end = std::min(left.ends[i], (start / kPiece + 1) * kPiece);
+      tally.add(start, end, unmatched_weight(left.values[i]));
+    }
+  }
+  return tally;
+}
+
+Tally clip_baseline(const Events& left, const Events& right) {
+  return cut_at_next<true>(left, right);
+}
+
+Tally until_baseline(const Events& left, const Events& right) {
+  return cut_at_next<false>(left, right);
 }
 
 Tally inner_baseline(const Events& left, const Events& right) {

@@ -8,6 +8,7 @@
 namespace whilst::bench {
 
 inline constexpr Time kWindow = 100'000;
+inline constexpr Time kPiece = 10'000;
 inline constexpr Time kTimeout = 30'000;
 
 inline std::int64_t group_weight(std::int64_t key, std::int64_t count, std::int64_t sum) {
@@ -23,6 +24,10 @@ Tally filter_baseline(const Events& left, const Events& right);
 Tally tumbling_baseline(const Events& left, const Events& right);
 Tally snapshot_baseline(const Events& left, const Events& right);
 Tally silence_baseline(const Events& hosts, const Events& beats);
+Tally latest_baseline(const Events& left, const Events& right);
+Tally chop_baseline(const Events& left, const Events& right);
+Tally clip_baseline(const Events& left, const Events& right);
+Tally until_baseline(const Events& left, const Events& right);
 Tally inner_baseline(const Events& left, const Events& right);
 Tally anti_baseline(const Events& left, const Events& right);
 Tally outer_baseline(const Events& left, const Events& right);

@@ -218,8 +218,8 @@ JOBS = (
         2_000_000,
         on_table("SELECT count(*) AS n FROM t a, t b, t c WHERE a.k = c.k AND b.k = c.k"),
     ),
+    ("a.k + 1 = b.k", 2_000_000, on_table("SELECT count(*) FROM t a, t b WHERE a.k + 1 = b.k")),
     ("hot key, left condition", 1_000_000, on_one_key("ANTI JOIN e r ON l.k = r.k AND l.v > 9")),
-    ("hot key, inequality", 20_000, on_one_key("ANTI JOIN e r ON l.k = r.k AND l.v < r.v")),
     ("outputs", 500, with_outputs),
     ("gzip of blank lines", 15_000_000, of_blank_lines),
 )

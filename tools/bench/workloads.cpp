@@ -49,6 +49,39 @@ Stream<> outer(const Stream<Item>& left, const Stream<Item>& right) {
   return left_outer_join(left, right, kSameKey, kUnmatched, kMatched).as<Record>();
 }
 
+Stream<> clip(const Stream<Item>& left, const Stream<Item>& right) {
+  return left.clip_join(right, kSameKey).as<Record>();
+}
+
+Stream<> until(const Stream<Item>& left, const Stream<Item>& right) {
+  return left.until_join(right, kSameKey, [](auto l, auto /*r*/) { return l; }).as<Record>();
+}
+
+Stream<> latest(const Stream<Item>& left, const Stream<Item>& /*right*/) {
+  return left.latest(kKey).as<Record>();
+}
+
+Stream<> chop(const Stream<Item>& left, const Stream<Item>& /*right*/) {
+  return left.chop(kPiece).as<Record>();
+}
+
+Stream<> anti_if_unequal(const Stream<Item>& left, const Stream<Item>& right) {
+  const auto differs = [](auto l, auto r) { return l.key == r.key && l.value != r.value; };
+  return left.anti_join(right, differs).as<Record>();
+}
+
+Stream<> semi_if_greater(const Stream<Item>& left, const Stream<Item>& right) {
+  const auto exceeds = [](auto l, auto r) { return l.key == r.key && l.value > r.value; };
+  return left.semi_join(right, exceeds).as<Record>();
+}
+
+Stream<> band(const Stream<Item>& left, const Stream<Item>& right) {
+  const auto is_near = [](auto l, auto r) {
+    return l.value >= r.value - 1 && l.value <= r.value + 1;
+  };
+  return left.join(right, is_near, kMatched).as<Record>();
+}
+
 Stream<> tumbling(const Stream<Item>& left, const Stream<Item>& /*right*/) {
   return left.aggregate(tumble(kWindow), kKey, kTotals).as<Record>();
 }
@@ -177,6 +210,10 @@ std::span<const Workload> workloads() {
                random_source("late_right", kLate, 2), outer, fold<join_weight>, outer_baseline},
       Workload{"silence", hosts_source(), beats_source(), silence, fold<anti_weight>,
                silence_baseline},
+      Workload{"latest", left, {}, latest, fold<anti_weight>, latest_baseline},
+      Workload{"chop", left, {}, chop, fold<anti_weight>, chop_baseline},
+      Workload{"clip", left, right, clip, fold<anti_weight>, clip_baseline},
+      Workload{"until", left, right, until, fold<anti_weight>, until_baseline},
       Workload{"outer_text",
                left,
                right,
@@ -220,6 +257,10 @@ std::span<const Workload> awkward_workloads() {
   static const std::array all = {
       Workload{"hot_key", all_live, one_then_all_live, outer, fold<join_weight>, nullptr},
       Workload{"long_under_short", all_live, short_ones, anti, fold<anti_weight>, nullptr},
+      Workload{"hot_key_unequal", all_live, short_ones, anti_if_unequal, fold<anti_weight>,
+               nullptr},
+      Workload{"hot_key_greater", all_live, all_live, semi_if_greater, fold<anti_weight>, nullptr},
+      Workload{"band", all_live, all_live, band, fold<join_weight>, nullptr},
       Workload{"sliding_maximum", falling, {}, sliding_maximum, fold<anti_weight>, nullptr},
       Workload{"distinct_keys", distinct, distinct, outer, fold<join_weight>, nullptr},
   };

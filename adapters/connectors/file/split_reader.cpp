@@ -89,7 +89,8 @@ bool SplitReader::decode(Split& split) const {
   RecordParser& parser = *split.parser;
   Decoder& decoder = *split.decoder;
   const std::string& name = options_.file.file().name();
-  TextRecord record{.file = options_.file.record().file};
+  TextRecord record;
+  record.file = options_.file.record().file;
   const auto take = [&](RecordBlock& parsed) {
     split.added.add_to(parsed, decoder.fields(), name, record.file);
     return decoder.add(parsed, record.file);
