@@ -140,7 +140,7 @@ class SortedList {
       const bool is_null = values.is_null(row);
       const bool found =
           !is_null && (holds_text(values.type())
-                           ? std::binary_search(texts_.begin(), texts_.end(), values.string(row))
+                           ? std::ranges::binary_search(texts_, values.string(row), std::less<>())
                            : std::ranges::binary_search(words_, word_of(values, row)));
       unknown[row] = static_cast<std::uint8_t>(is_null || (has_null_ && !found));
       return found;

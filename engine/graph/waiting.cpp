@@ -1,6 +1,7 @@
 // Which inputs hold a graph up.
 
 #include <algorithm>
+#include <ranges>
 
 #include "engine/graph/graph.hpp"
 #include "engine/plan/output_node.hpp"
@@ -77,7 +78,7 @@ void Graph::update(const Sink& sink, std::span<const std::size_t> bytes, OutputS
     stats.state_bytes += bytes[i];
     if (plan_.nodes[i].node->waits_for_ctis()) awaited[sink.vertex] = true;
   }
-  for (auto i = sink.feeders.rbegin(); i != sink.feeders.rend(); ++i) mark_awaited_by(*i, awaited);
+  for (const std::size_t i : std::views::reverse(sink.feeders)) mark_awaited_by(i, awaited);
   for (std::size_t input = 0; input < plan_.inputs.size(); ++input) {
     if (inputs_[input].is_among(awaited)) stats.waiting_for.push_back(plan_.inputs[input].name);
   }

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "engine/data/order.hpp"
+#include "engine/data/radix_sort.hpp"
 #include "engine/state/due_times.hpp"
 #include "engine/state/sweep_schedule.hpp"
 #include "operators/common/interval_emitter.hpp"
@@ -39,40 +40,50 @@ class OrderedAntiJoin : public SteppedOperator {
   }
 
  private:
+  enum class Kind : std::uint8_t { left_end, right_start, right_end, left_start };
+  using enum Kind;
   struct Change {
-    /// In this order within one instant, so that no gap is empty or is cut for nothing.
-    enum class Kind : std::uint8_t { left_end, right_start, right_end, left_start };
-
-    Time time;
     Kind kind;
     RowIndex row;
   };
-  using enum Change::Kind;
 
   void begin_step(const Step& step, Output& /*out*/) override {
     for (const Port side : {kLeft, kRight}) {
-      const KeyedRows& rows = sides_[side];
       sides_[side].admit(step.inputs[side], keys_);
-      note_rows(side, rows.first_new());
-      sweeps_.note_closed(rows.closed().size());
-      for (const RowIndex row : rows.closed()) set_timer(side, row);
-      for (RowIndex row = rows.first_new(); row < rows.size(); ++row)
-        changes_.push_back(
-            {rows.rows().starts()[row], side == kLeft ? left_start : right_start, row});
-      for (const RowIndex row : due_[side].take_before(step.until))
-        changes_.push_back({rows.rows().ends()[row], side == kLeft ? left_end : right_end, row});
+      note_rows(side, sides_[side].first_new());
+      sweeps_.note_closed(sides_[side].closed().size());
+      for (const RowIndex row : sides_[side].closed()) set_timer(side, row);
     }
-    std::ranges::stable_sort(changes_, {},
-                             [](Change each) { return std::pair(each.time, each.kind); });
+    // In this order within one instant, so that no gap is empty or is cut for nothing.
+    list_ends(kLeft, left_end, step.until);
+    list_starts(kRight, right_start);
+    list_ends(kRight, right_end, step.until);
+    list_starts(kLeft, left_start);
+    order_ = order_of(times_);
+  }
+
+  void list_starts(Port side, Kind kind) {
+    const KeyedRows& rows = sides_[side];
+    times_.append(std::span(rows.rows().starts()).subspan(rows.first_new()));
+    for (RowIndex row = rows.first_new(); row < rows.size(); ++row) changes_.push_back({kind, row});
+  }
+
+  void list_ends(Port side, Kind kind, Time until) {
+    for (const RowIndex row : due_[side].take_before(until)) {
+      times_.push_back(sides_[side].rows().ends()[row]);
+      changes_.push_back({kind, row});
+    }
   }
 
   bool continue_step(Time until, Output& out) override {
-    while (done_ < changes_.size() && gaps_.unsent() < batch_size()) apply(changes_[done_++]);
+    for (; done_ < order_.size() && gaps_.unsent() < batch_size(); ++done_)
+      apply(changes_[order_[done_]], times_[order_[done_]]);
     const bool is_done = done_ == changes_.size();
     if (is_done) until == kForever ? end_all_gaps() : announce(until);
     send(out);
     if (!is_done) return false;
     changes_.clear();
+    times_.clear();
     done_ = 0;
     if (sweeps_.due(held_bytes(), until)) sweep(until);
     return true;
@@ -99,23 +110,28 @@ class OrderedAntiJoin : public SteppedOperator {
     due_[side].set(row, side == kLeft && end != kForever ? end - 1 : end);
   }
 
-  void apply(const Change& change) {
-    const auto [time, kind, row] = change;
+  void apply(Change change, Time time) {
+    const auto [kind, row] = change;
     if (kind == left_start) {
       start_left(row, time);
     } else if (kind == left_end) {
       end_gap(row, time);
       erase(kLeft, row);
     } else if (const Group group = sides_[kRight].groups()[row]; group != kNoGroup) {
-      const Stretch before = unmatched(group);
-      kind == right_start ? insert(kRight, row) : erase(kRight, row);
-      const Stretch after = unmatched(group);
-      if (kind == right_start) {
-        each_outside(after, before, [&](RowIndex left) { end_gap(left, change.time); });
-      } else {
-        each_outside(before, after, [&](RowIndex left) { begin_gap(left, change.time); });
-      }
+      kind == right_start ? start_right(row, group, time) : end_right(row, group, time);
     }
+  }
+
+  void start_right(RowIndex row, Group group, Time time) {
+    const Stretch outer = unmatched(group);
+    insert(kRight, row);
+    each_outside(unmatched(group), outer, [&](RowIndex left) { end_gap(left, time); });
+  }
+
+  void end_right(RowIndex row, Group group, Time time) {
+    const Stretch inner = unmatched(group);
+    erase(kRight, row);
+    each_outside(inner, unmatched(group), [&](RowIndex left) { begin_gap(left, time); });
   }
 
   void start_left(RowIndex row, Time time) {
@@ -270,7 +286,9 @@ class OrderedAntiJoin : public SteppedOperator {
   // Within a step.
   std::array<Column, 2> new_values_;
   std::array<RowIndex, 2> first_values_{};
-  std::vector<Change> changes_;
+  Buffer<Change> changes_;
+  Buffer<Time> times_;
+  Buffer<RowIndex> order_;
   std::size_t done_ = 0;
 };
 

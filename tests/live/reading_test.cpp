@@ -203,10 +203,11 @@ TEST_F(Text, ARunThatStartsAgainShowsEverythingOnce) {
     const std::string results =
         fmt::format("{} {{\"time\":1,\"v\":2.0}}\n1 {{\"time\":2,\"v\":0.5}}\n", rows);
     const std::string counted = " | uniq -c | sed 's/^ *//'";
-    EXPECT_EQ(shell(run + "2>notices" + counted), results);
+    EXPECT_EQ(shell(fmt::format("{}2>notices{}", run, counted)), results);
     EXPECT_EQ(count_in(read("notices"), "e.csv:2"), 1);
-    EXPECT_EQ(shell("rm -f p; mkfifo p; " + run + "-o p 2>notices & cat p" + counted + "; wait"),
-              results);
+    EXPECT_EQ(
+        shell(fmt::format("rm -f p; mkfifo p; {}-o p 2>notices & cat p{}; wait", run, counted)),
+        results);
   }
 }
 

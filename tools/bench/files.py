@@ -136,7 +136,9 @@ def run_whilst(whilst: Path, folder: Path, script: str, *flags: str) -> Cost:
     (folder / "script.sql").write_text(script, encoding="utf-8")
     command: list[str | Path] = ["time", "-f", "%M", "-o", "memory", whilst, "run", "script.sql"]
     began = time.perf_counter()
-    done = subprocess.run([*command, *flags], cwd=folder, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [*command, *flags], cwd=folder, capture_output=True, text=True, check=False
+    )
     seconds = time.perf_counter() - began
     if done.returncode != 0:
         sys.exit(done.stderr)
@@ -189,7 +191,9 @@ def on_table(query: str) -> Callable[[Path, int], str]:
 
 def on_one_key(join: str) -> Callable[[Path, int], str]:
     def make(folder: Path, rows: int) -> str:
-        write_rows(folder / "e.csv", "start,end,k,v", (f"{i},{rows + i},0,{i}" for i in range(rows)))
+        write_rows(
+            folder / "e.csv", "start,end,k,v", (f"{i},{rows + i},0,{i}" for i in range(rows))
+        )
         return f"""CREATE INPUT e FROM 'e.csv';
                    CREATE OUTPUT o TO 'o.csv' AS SELECT l.v FROM e l {join}"""
 
@@ -211,7 +215,11 @@ def of_blank_lines(folder: Path, size: int) -> str:
 JOBS = (
     ("count of a table", 10_000_000, on_table("SELECT count(*) AS n FROM t")),
     ("DISTINCT of a table", 10_000_000, on_table("SELECT DISTINCT k % 2 AS odd FROM t")),
-    ("table JOIN one row", 10_000_000, on_table("SELECT k FROM t JOIN (VALUES (5)) v(k) USING (k)")),
+    (
+        "table JOIN one row",
+        10_000_000,
+        on_table("SELECT k FROM t JOIN (VALUES (5)) v(k) USING (k)"),
+    ),
     ("IN list, an item a 1,000 rows", 10_000_000, on_table("SELECT k FROM t WHERE k IN ({items})")),
     (
         "FROM a, b, c",

@@ -182,6 +182,20 @@ void FollowedFiles::look_after(Followed& followed, const Listing& listing) {
   if (all_.size() > kMostKeptOpen || quiet_for() > kOpenTime) tail.detach();
 }
 
+/// Those that are listed, and those beside the marked file or the target of its link.
+std::map<std::string, FileStatus> FollowedFiles::files_near(const Bookmark& mark,
+                                                            const Listing& listing) {
+  std::map<std::string, FileStatus> nearby;
+  for (const auto& [path, found] : listing) nearby.emplace(path, found.status);
+  for (const std::string& known :
+       std::set{mark.path, mark.target.empty() ? mark.path : mark.target}) {
+    for (const std::string& path : paths_beside(known)) {
+      if (const auto status = FileStatus::of(path)) nearby.insert_or_assign(path, *status);
+    }
+  }
+  return nearby;
+}
+
 /// By its inode, or else as a copy: one that continues it, or one that it was read beyond.
 bool FollowedFiles::find_again(Tail& tail, const Listing& listing) {
   const Bookmark mark = tail.mark();
@@ -198,14 +212,7 @@ bool FollowedFiles::find_again(Tail& tail, const Listing& listing) {
   };
   const std::optional<FileStatus> at_path = FileStatus::of(mark.path);
   if (at_path && at_path->inode == mark.inode && go_on_in(mark.path, *at_path, false)) return true;
-  std::map<std::string, FileStatus> nearby;
-  for (const auto& [path, found] : listing) nearby.emplace(path, found.status);
-  for (const std::string& known :
-       std::set{mark.path, mark.target.empty() ? mark.path : mark.target}) {
-    for (const std::string& path : paths_beside(known)) {
-      if (const auto status = FileStatus::of(path)) nearby.insert_or_assign(path, *status);
-    }
-  }
+  std::map<std::string, FileStatus> nearby = files_near(mark, listing);
   for (const auto& [path, status] : nearby) {
     if (status.inode == mark.inode && !is_packed(path) &&
         (!mark.head.empty() || listing.contains(path)) && go_on_in(path, status, false))

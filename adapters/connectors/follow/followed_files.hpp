@@ -56,6 +56,7 @@ class FollowedFiles {
   Listing list() const;
   void forget_the_gone();
   void look_after(Followed& followed, const Listing& listing);
+  static std::map<std::string, FileStatus> files_near(const Bookmark& mark, const Listing& listing);
   bool find_again(Tail& tail, const Listing& listing);
   Bookmark start_of(const std::string& name) const;
   void follow_if_new(const std::string& path, const Found& found);

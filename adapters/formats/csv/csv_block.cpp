@@ -47,25 +47,37 @@ class CsvLines {
     const char* end = nullptr;
     for (std::size_t position = 0; position < slots.size(); ++position) {
       if (end != nullptr && *end != delimiter) return false;
+      const bool is_wanted = slots[position] != FieldMap::kUnwanted;
       end = at.take_mark();
       Piece piece =
           Piece::of(end == at.field ? Cell::Kind::no_value : Cell::Kind::text, {at.field, end});
       if (*end == '"') {
         if (!read_quoted(at, end, piece)) return false;
         end = at.take_mark();
-        if (at.has_doubled_quotes && slots[position] != FieldMap::kUnwanted)
-          piece = unescaped(piece);
+        if (at.has_doubled_quotes && is_wanted) piece = unescaped(piece);
       }
       at.field = end + 1;
-      if (is_blank)
-        is_blank = piece.size == 0 || (piece.data[0] <= ' ' && trim(piece.text()).empty());
+      is_blank = is_blank && is_spaces(piece);
       if (position >= columns_.named && piece.size > 0) return false;
-      if (slots[position] == FieldMap::kUnwanted) continue;
+      if (!is_wanted) continue;
       if (has_formula_escape(piece.text())) return false;
-      block_.put(slots[position], tidies_ ? tidied(piece) : piece);
+      put(slots[position], piece);
     }
+    return !is_blank && end_row(at, end);
+  }
+
+  [[gnu::always_inline]] void put(std::size_t slot, const Piece& piece) {
+    block_.put(slot, tidies_ ? tidied(piece) : piece);
+  }
+
+  static bool is_spaces(const Piece& piece) {
+    return piece.size == 0 || (piece.data[0] <= ' ' && trim(piece.text()).empty());
+  }
+
+  /// False if the line does not end after the last field.
+  [[gnu::always_inline]] bool end_row(Cursor& at, const char* end) {
     if (*end == '\r' && end[1] == '\n') end = at.take_mark();
-    if (*end != '\n' || is_blank) return false;
+    if (*end != '\n') return false;
     at.field = end + 1;
     block_.end_row(at.field, at.lines);
     return true;
