@@ -8,6 +8,8 @@ function(whilst_set_options target)
   if(WHILST_WERROR)
     target_compile_options(${target} PRIVATE -Werror)
   endif()
+  # At -Og, GCC 12 cannot inline what xxHash says that it must.
+  target_compile_definitions(${target} PRIVATE $<$<NOT:$<CONFIG:Release>>:XXH_NO_INLINE_HINTS=1>)
   if(WHILST_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=${WHILST_SANITIZE} -fno-sanitize-recover=all)
     # Asio and ConcurrentQueue have fences, of which GCC warns that ThreadSanitizer cannot follow them.
