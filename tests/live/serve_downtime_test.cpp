@@ -185,6 +185,7 @@ class ServedFiles : public Served {
   void read_to_the_end() {
     start(script("on_error = 'skip'"));
     await_log("every input has ended");
+    EXPECT_THAT(status("/problems"), testing::Not(HasSubstr("file_not_read")));
     stop();
   }
   std::string sorted_results() { return shell("tail -n +2 out.csv | sort -n"); }

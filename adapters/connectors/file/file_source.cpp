@@ -308,6 +308,7 @@ void FileSource::decode_ahead(Executor& pool) {
       target(std::move(body), std::move(copies));
     });
   };
+  decodes_ahead_ = true;
   ahead_.emplace(pool, kStepsAhead, Channel<Step>::Order::serial);
 }
 

@@ -91,7 +91,7 @@ class FileSource : public PulledSource {
   void warn_of_strays(const SourceNotices::ColumnTest& matters) const;
   void decode_ahead(Executor& pool);
   /// Does it at once, or when the step that is being decoded ahead is taken.
-  void later(Executor::Task task) { ahead_ ? put_off_.push_back(std::move(task)) : task(); }
+  void later(Executor::Task task) { decodes_ahead_ ? put_off_.push_back(std::move(task)) : task(); }
   void check_header(const std::string& file, std::span<const std::string> names);
   void end_file(const RecordFile& file);
   Decoder::Options decoding() const;
@@ -123,6 +123,8 @@ class FileSource : public PulledSource {
   std::optional<FilePass> pass_;
   std::size_t fields_checked_ = 0;
   bool is_confirmed_ = false;
+  /// For the tasks of `ahead_`, which may still run while that is being destroyed.
+  bool decodes_ahead_ = false;
   std::vector<Executor::Task> put_off_;
   std::optional<Channel<Step>> ahead_;  // Last, so that it stops first.
 };

@@ -79,7 +79,7 @@ void TakenFiles::reset(Time /*now*/, const std::map<std::string, Time>& /*ctis*/
   taken_ = {};
   earlier_names_.clear();
   lost_.clear();
-  has_news_ = false;
+  has_news_ = has_unread_news_ = false;
 }
 
 void TakenFiles::see(const Entry& entry) {
@@ -102,6 +102,7 @@ void TakenFiles::see(const Entry& entry) {
 void TakenFiles::recovered(const Stats& stats) {
   const auto own = std::ranges::find(stats.inputs, input_, &InputStats::name);
   taken_.has_ended = own != stats.inputs.end() && own->cti == kForever;
+  has_unread_news_ = taken_.has_ended && has_news_;
   tell_of_changes();
   if (taken_.has_ended && !taken_.files.empty()) return;
   const Files before = std::exchange(taken_.files, present_);

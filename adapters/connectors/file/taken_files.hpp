@@ -42,8 +42,9 @@ class TakenFiles : public Checkpointed {
   void recovered(const Stats& stats) override;
   Snapshot snapshot() override;
 
-  /// Whether the input had ended, and its files have changed since.
-  bool has_unread_news() const { return taken_.has_ended && has_news_; }
+  /// Whether the input had ended in an earlier run, and its files have changed since. It is settled
+  /// by the recovery, so any thread may ask.
+  bool has_unread_news() const { return has_unread_news_; }
   Skipping skipping() const;
 
  private:
@@ -62,6 +63,7 @@ class TakenFiles : public Checkpointed {
   Files lost_;
   /// Whether a file holds something that was not there.
   bool has_news_ = false;
+  bool has_unread_news_ = false;
 };
 
 }  // namespace whilst
