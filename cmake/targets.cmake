@@ -12,9 +12,6 @@ function(whilst_set_options target)
   target_compile_definitions(${target} PRIVATE $<$<NOT:$<CONFIG:Release>>:XXH_NO_INLINE_HINTS=1>)
   if(WHILST_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=${WHILST_SANITIZE} -fno-sanitize-recover=all)
-    # These check each use of a pointer, which takes a quarter of the time to compile.
-    # AddressSanitizer finds null pointers and overruns without them.
-    target_compile_options(${target} PRIVATE -fno-sanitize=null,alignment,object-size)
     # Asio and ConcurrentQueue have fences, of which GCC warns that ThreadSanitizer cannot follow them.
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
     target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
