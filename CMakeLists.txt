@@ -6,7 +6,7 @@ project(whilst VERSION ${version} DESCRIPTION "A temporal stream engine" LANGUAG
 option(WHILST_BUILD_TESTS "Build the tests and samples" ${PROJECT_IS_TOP_LEVEL})
 option(WHILST_INSTALL "Install Whilst with the rest of the project" ${PROJECT_IS_TOP_LEVEL})
 option(WHILST_WERROR "Treat compiler warnings as errors" OFF)
-option(WHILST_UNITY "Compile each folder as one file: sooner at first, later after a change" ON)
+set(WHILST_UNITY ON CACHE STRING "What is compiled as one file: ON for a folder, TARGET, or OFF")
 set(WHILST_FLINK_HOME "" CACHE PATH "The Flink to build whilst-flink.jar against, if any")
 set(WHILST_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -2,6 +2,7 @@ file(GLOB server_sources CONFIGURE_DEPENDS net/*.cpp live/*.cpp state/*.cpp serv
   connectors/reload/*.cpp connectors/socket/*.cpp connectors/webhook/*.cpp)
 file(GLOB c_sources CONFIGURE_DEPENDS c/*.cpp hosted/*.cpp)
 whilst_add_layer(adapters ${server_sources} ${c_sources} ${CMAKE_CURRENT_SOURCE_DIR}/flink/bridge.cpp)
+whilst_precompile(whilst_adapters adapters/formats/format.hpp)
 target_link_libraries(whilst_adapters
   PUBLIC whilst::operators
   PRIVATE simdjson::simdjson ZLIB::ZLIB ${ZSTD_LIBRARY} ${RE2_LIBRARY})
@@ -14,6 +15,7 @@ whilst_embed_page(whilst_adapters timeline dom times lane paint tip timeline)
 add_library(whilst_server STATIC EXCLUDE_FROM_ALL ${server_sources})
 whilst_set_options(whilst_server)
 whilst_use_internals(whilst_server)
+whilst_precompile(whilst_server adapters/job/connector.hpp)
 whilst_embed_page(whilst_server live dom results live)
 target_include_directories(whilst_server SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(whilst_server

@@ -5,6 +5,8 @@ function(whilst_set_options target)
     $<$<COMPILE_LANGUAGE:CXX>:-Wsuggest-override>)
   # GCC otherwise notes that it has passed aligned structs in another way since version 4.6.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
+  # GCC otherwise spends a tenth of its time on collecting its garbage. This is in KiB.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
   if(WHILST_WERROR)
     target_compile_options(${target} PRIVATE -Werror)
   endif()
@@ -28,10 +30,17 @@ function(whilst_use_headers target)
   endforeach()
 endfunction()
 
-# Compiles the sources of each folder as one, which saves most of the time of a first build. So no
-# two of them may define one private name.
+# Compiles the sources of each folder as one, or all of them, since most of a compiler's time goes on
+# the headers that they share. So no two of them may define one private name.
 function(whilst_join_sources target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  if(NOT WHILST_UNITY)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  if(WHILST_UNITY STREQUAL TARGET)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source ${sources})
     cmake_path(ABSOLUTE_PATH source)
@@ -41,14 +50,20 @@ function(whilst_join_sources target)
   endforeach()
 endfunction()
 
+# Parses the given headers once for all of a target's folders. Paths are from the top.
+function(whilst_precompile target)
+  if(NOT WHILST_UNITY STREQUAL TARGET)
+    list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+    target_precompile_headers(${target} PRIVATE <algorithm> <map> <set> <fmt/format.h> ${ARGN})
+  endif()
+endfunction()
+
 # Lets a target include the project's private headers, by their paths from the top.
 function(whilst_use_internals target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE fmt::fmt)
   whilst_use_headers(${target} Boost::headers)
-  if(WHILST_UNITY)
-    whilst_join_sources(${target})
-  endif()
+  whilst_join_sources(${target})
 endfunction()
 
 # A library of all the sources below the current folder, but for any further arguments. Its public

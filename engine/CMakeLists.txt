@@ -1,4 +1,5 @@
 whilst_add_layer(engine)
+whilst_precompile(whilst_engine engine/data/batch.hpp)
 target_include_directories(whilst_engine SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${CONCURRENTQUEUE_INCLUDE_DIR})
 target_link_libraries(whilst_engine
   PUBLIC Threads::Threads

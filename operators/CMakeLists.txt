@@ -1,4 +1,5 @@
 whilst_add_layer(operators)
+whilst_precompile(whilst_operators engine/exec/stepped_operator.hpp engine/plan/plan_node.hpp)
 target_link_libraries(whilst_operators PUBLIC whilst::engine PRIVATE hwy::hwy ${CMAKE_DL_LIBS})
 
 # These loops write small structs a member at a time. Packing the members into vectors slows them.

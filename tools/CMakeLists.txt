@@ -10,6 +10,7 @@ whilst_allow_plugins(whilst)
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(whilst-bench ${bench_sources})
 whilst_set_options(whilst-bench)
+whilst_join_sources(whilst-bench)
 target_link_libraries(whilst-bench PRIVATE whilst::whilst CLI11::CLI11 fmt::fmt Boost::headers
   nlohmann_json::nlohmann_json)
 add_dependencies(whilst-bench whilst)

@@ -6,14 +6,13 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
-install_packages g++ cmake ninja-build ccache libboost1.81-dev libboost-url1.81-dev libcctz-dev \
+install_packages g++ cmake ninja-build libboost1.81-dev libboost-url1.81-dev libcctz-dev \
   libcli11-dev libconcurrentqueue-dev libcurl4-openssl-dev libfast-float-dev libfmt-dev \
   libgmock-dev libgtest-dev libhwy-dev libre2-dev libsimdjson-dev libssl-dev libutf8proc-dev \
   libxxhash-dev libzstd-dev nlohmann-json3-dev tzdata zlib1g-dev
 
 (($#)) || set -- whilst whilst-bench
 if [[ ! -e build/build.ninja && ! -e build/Makefile ]]; then
-  cmake -S . -B build -G Ninja --log-level=WARNING -DWHILST_WERROR="${WHILST_WERROR:-OFF}" \
-    -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache || true)" >&2
+  cmake -S . -B build -G Ninja --log-level=WARNING -DWHILST_WERROR="${WHILST_WERROR:-OFF}" >&2
 fi
 cmake --build build --parallel "$(nproc)" --target "$@" >&2

@@ -29,11 +29,7 @@ tools/check-layers.py
 tools/build.sh inventory_header
 jni=$(jdk_folder)/include
 cmake -S . -B build/lint -G Ninja --log-level=WARNING -DWHILST_UNITY=OFF \
+  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON \
   -DCMAKE_CXX_FLAGS="-isystem $PWD/build/samples/shop_inventories/generated -isystem $jni -isystem $jni/linux" >/dev/null
 (($#)) || set -- '*.cpp' '*.c'
-# One line for each folder's C++, and one for each file of C.
-files "$@" | awk '
-  { folder = $0; if (!/\.c$/) sub("/[^/]*$", "", folder) }
-  NR > 1 { printf folder == last ? " " : "\n" }
-  { printf "%s", $0; last = folder }
-' | xargs -L 1 -P "$(nproc)" tools/tidy.sh
+files "$@" | xargs tools/tidy.py

@@ -16,7 +16,7 @@ namespace {
 
 using Tree = nlohmann::json;
 
-constexpr std::size_t kMostEvents = 100'000;
+constexpr std::size_t kMostPageEvents = 100'000;
 constexpr std::size_t kMostRejects = 1000;
 constexpr std::string_view kDataMark = "/*DATA*/";
 constexpr const char* kPage =
@@ -225,7 +225,7 @@ void SkippedRows::see(const Reject& reject) {
 
 void wish_for_timeline(const PlannedQuery& plan, Trace& trace) {
   for (const Lane& lane : lanes_of(plan))
-    trace.wish_for(*lane.stream, {.most = kMostEvents, .most_left_out = kMostRejects});
+    trace.wish_for(*lane.stream, {.most = kMostPageEvents, .most_left_out = kMostRejects});
 }
 
 std::string timeline_page(const PlannedQuery& plan, const Trace& trace,

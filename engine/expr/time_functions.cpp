@@ -31,44 +31,44 @@ Timestamp from_seconds(double count) {
                                                     : WideTime{kForever} + 1);
 }
 
-struct Unit {
-  explicit Unit(Text name) : unit(parse_calendar_unit(name)) {}
+struct TruncationUnit {
+  explicit TruncationUnit(Text name) : unit(parse_calendar_unit(name)) {}
   CalendarUnit unit;
 };
 
-Timestamp date_trunc(const Unit& unit, Timestamp time, const TimeZone& zone) {
+Timestamp date_trunc(const TruncationUnit& unit, Timestamp time, const TimeZone& zone) {
   if (to_time(time) == kForever) return time;
   return in_range(zone.period_at(to_time(time), unit.unit).start);
 }
 
-using Clock = cctz::civil_second;
+using Civil = cctz::civil_second;
 
-Int iso_weekday(Clock clock) {
+Int iso_weekday(Civil clock) {
   return static_cast<Int>(cctz::get_weekday(cctz::civil_day(clock))) + 1;
 }
 
 /// An ISO week belongs to the year of its Thursday.
-Int iso_week(Clock clock) {
+Int iso_week(Civil clock) {
   return (cctz::get_yearday(cctz::civil_day(clock) + (4 - iso_weekday(clock))) - 1) / 7 + 1;
 }
 
 struct Part {
   const char* name;
-  Int (*of)(Clock);
+  Int (*of)(Civil);
 };
 
 constexpr auto kParts = std::to_array<Part>({
-    {"year", [](Clock clock) -> Int { return clock.year(); }},
-    {"quarter", [](Clock clock) -> Int { return (clock.month() + 2) / 3; }},
-    {"month", [](Clock clock) -> Int { return clock.month(); }},
+    {"year", [](Civil clock) -> Int { return clock.year(); }},
+    {"quarter", [](Civil clock) -> Int { return (clock.month() + 2) / 3; }},
+    {"month", [](Civil clock) -> Int { return clock.month(); }},
     {"week", iso_week},
-    {"day", [](Clock clock) -> Int { return clock.day(); }},
-    {"doy", [](Clock clock) -> Int { return cctz::get_yearday(cctz::civil_day(clock)); }},
-    {"dow", [](Clock clock) -> Int { return iso_weekday(clock) % 7; }},
+    {"day", [](Civil clock) -> Int { return clock.day(); }},
+    {"doy", [](Civil clock) -> Int { return cctz::get_yearday(cctz::civil_day(clock)); }},
+    {"dow", [](Civil clock) -> Int { return iso_weekday(clock) % 7; }},
     {"isodow", iso_weekday},
-    {"hour", [](Clock clock) -> Int { return clock.hour(); }},
-    {"minute", [](Clock clock) -> Int { return clock.minute(); }},
-    {"second", [](Clock clock) -> Int { return clock.second(); }},
+    {"hour", [](Civil clock) -> Int { return clock.hour(); }},
+    {"minute", [](Civil clock) -> Int { return clock.minute(); }},
+    {"second", [](Civil clock) -> Int { return clock.second(); }},
 });
 
 struct NamedPart {
@@ -83,7 +83,7 @@ struct NamedPart {
         fmt::format("a time has no part {}{}", quote(name), suggest(name, names, "it has")));
   }
 
-  Int (*of)(Clock) = nullptr;
+  Int (*of)(Civil) = nullptr;
 };
 
 Int date_part(const NamedPart& part, Timestamp time, const TimeZone& zone) {
@@ -152,7 +152,7 @@ void add_time_functions(FunctionTable& table) {
       kCanFail);
   add_scalar(table, "to_timestamp", from_seconds, kCanFail);
   add_scalar(table, "timezone", local_reading, kCanFail);
-  add_with_zone<date_trunc, const Unit&, Timestamp>(table, "date_trunc", kCanFail);
+  add_with_zone<date_trunc, const TruncationUnit&, Timestamp>(table, "date_trunc", kCanFail);
   add_with_zone<date_part, const NamedPart&, Timestamp>(table, "date_part");
   add_with_zone<format_time, Timestamp, const FormatPattern&>(table, "strftime");
   add_with_zone<parse_time, Text, const PatternWithYear&>(table, "strptime", kCanFail);

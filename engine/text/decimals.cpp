@@ -13,11 +13,10 @@ namespace {
 
 using Units = Decimal::Units;
 __extension__ using Bits = unsigned __int128;
-constexpr int kMaxDigits = Decimal::kMaxDigits;
 constexpr Bits kSignBit = Bits{1} << 127U;
 
-bool in_range(Units units) {
-  return units < power_of_ten(kMaxDigits) && units > -power_of_ten(kMaxDigits);
+bool fits_decimal(Units units) {
+  return units < power_of_ten(Decimal::kMaxDigits) && units > -power_of_ten(Decimal::kMaxDigits);
 }
 
 [[noreturn]] void refuse(Decimal a, char operation, Decimal b) {
@@ -56,7 +55,7 @@ std::optional<Numeral> read_digits(std::string_view text) {
 std::optional<Decimal> to_scale(const Numeral& number, int scale, Rounding rounding) {
   const std::int64_t length = std::ssize(number.digits);
   const std::int64_t kept = length == 0 ? 0 : length + number.exponent + scale;
-  if (kept > kMaxDigits) return std::nullopt;
+  if (kept > Decimal::kMaxDigits) return std::nullopt;
   const auto digit = [&](std::int64_t at) {
     return at >= 0 && at < length ? number.digits[static_cast<std::size_t>(at)] - '0' : 0;
   };
@@ -67,15 +66,15 @@ std::optional<Decimal> to_scale(const Numeral& number, int scale, Rounding round
   Units units = 0;
   for (std::int64_t at = 0; at < kept; ++at) units = units * 10 + digit(at);
   if (digit(kept) >= 5) ++units;
-  return in_range(units) ? std::optional(Decimal(number.negative ? -units : units, scale))
-                         : std::nullopt;
+  return fits_decimal(units) ? std::optional(Decimal(number.negative ? -units : units, scale))
+                             : std::nullopt;
 }
 
 }  // namespace
 
 Units power_of_ten(int exponent) {
   static constexpr auto kPowers = [] {
-    std::array<Units, kMaxDigits + 1> powers{1};
+    std::array<Units, Decimal::kMaxDigits + 1> powers{1};
     for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = 10 * powers[i - 1];
     return powers;
   }();
@@ -83,16 +82,17 @@ Units power_of_ten(int exponent) {
 }
 
 Decimal::Decimal(Units units, int scale) : units_(units), scale_(scale) {
-  if (scale < 0 || scale > kMaxDigits || !in_range(units))
+  if (scale < 0 || scale > Decimal::kMaxDigits || !fits_decimal(units))
     throw RunError("a DECIMAL has at most 38 digits");
 }
 
 std::optional<Decimal> Decimal::parse(std::string_view text) {
   const std::optional<Numeral> number = read_digits(text);
   if (!number) return std::nullopt;
-  return to_scale(*number,
-                  static_cast<int>(std::clamp<std::int64_t>(-number->exponent, 0, kMaxDigits)),
-                  Rounding::refuse);
+  return to_scale(
+      *number,
+      static_cast<int>(std::clamp<std::int64_t>(-number->exponent, 0, Decimal::kMaxDigits)),
+      Rounding::refuse);
 }
 
 int Decimal::digits() const {
@@ -103,13 +103,13 @@ int Decimal::digits() const {
 
 std::optional<Decimal> Decimal::with_scale(int scale) const {
   if (scale == scale_) return *this;
-  if (scale < 0 || scale > kMaxDigits) return std::nullopt;
+  if (scale < 0 || scale > Decimal::kMaxDigits) return std::nullopt;
   if (scale < scale_) {
     const Units unit = power_of_ten(scale_ - scale);
     return Decimal((units_ + (units_ < 0 ? -unit : unit) / 2) / unit, scale);
   }
   Units units = 0;
-  if (__builtin_mul_overflow(units_, power_of_ten(scale - scale_), &units) || !in_range(units))
+  if (__builtin_mul_overflow(units_, power_of_ten(scale - scale_), &units) || !fits_decimal(units))
     return std::nullopt;
   return Decimal(units, scale);
 }
@@ -129,15 +129,15 @@ Decimal operator+(Decimal a, Decimal b) {
   const std::optional<Decimal> right = b.with_scale(scale);
   Units sum = 0;
   if (!left || !right || __builtin_add_overflow(left->units_, right->units_, &sum) ||
-      !in_range(sum))
+      !fits_decimal(sum))
     refuse(a, '+', b);
   return {sum, scale};
 }
 
 Decimal operator*(Decimal a, Decimal b) {
   Units product = 0;
-  if (__builtin_mul_overflow(a.units_, b.units_, &product) || !in_range(product) ||
-      a.scale_ + b.scale_ > kMaxDigits)
+  if (__builtin_mul_overflow(a.units_, b.units_, &product) || !fits_decimal(product) ||
+      a.scale_ + b.scale_ > Decimal::kMaxDigits)
     refuse(a, '*', b);
   return {product, a.scale_ + b.scale_};
 }

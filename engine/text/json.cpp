@@ -14,7 +14,6 @@ namespace {
 
 constexpr std::string_view kPlain = "\"\\\n\r\t\b\f";
 constexpr std::string_view kEscaped = "\"\\nrtbf";
-constexpr std::size_t kNone = std::string_view::npos;
 
 /// Of an escape with four digits, or of a surrogate pair of them. Half of a pair gives U+FFFD.
 std::int32_t take_code_point(std::string_view& text) {
@@ -37,7 +36,8 @@ std::int32_t take_code_point(std::string_view& text) {
 std::size_t closing_quote(std::string_view text, std::size_t at) {
   while (at < text.size()) {
     const std::size_t quote = std::min(text.find('"', at), text.size());
-    for (std::size_t escape = 0; (escape = text.substr(0, quote).find('\\', at)) != kNone;)
+    for (std::size_t escape = 0;
+         (escape = text.substr(0, quote).find('\\', at)) != std::string_view::npos;)
       at = escape + 2;
     if (at <= quote) return quote;
   }
@@ -53,8 +53,8 @@ Json::Json(std::string_view text) {
 
 std::string json_escape(char c) {
   const std::size_t known = kPlain.find(c);
-  return known == kNone ? fmt::format("\\u{:04x}", static_cast<int>(c))
-                        : std::string{'\\', kEscaped[known]};
+  return known == std::string_view::npos ? fmt::format("\\u{:04x}", static_cast<int>(c))
+                                         : std::string{'\\', kEscaped[known]};
 }
 
 std::string json_string(std::string_view value) {
@@ -88,7 +88,7 @@ char* unescape_json(std::string_view escaped, char* out) {
       continue;
     }
     const std::size_t known = kEscaped.find(escaped[1]);
-    *out++ = known == kNone ? escaped[1] : kPlain[known];
+    *out++ = known == std::string_view::npos ? escaped[1] : kPlain[known];
     escaped.remove_prefix(2);
   }
 }
@@ -114,7 +114,7 @@ std::optional<std::size_t> JsonScanner::length(std::string_view text) {
       in_string_ = false;
       if (depth_ == 0) return found(at_ + 1);
     } else if (depth_ == 0 && at_ > 0) {
-      if (std::string_view(",:[]{}\" \t\r\n").find(c) != kNone) return found(at_);
+      if (std::string_view(",:[]{}\" \t\r\n").find(c) != std::string_view::npos) return found(at_);
     } else if (c == '{' || c == '[') {
       ++depth_;
     } else if (c == '}' || c == ']') {
@@ -133,7 +133,8 @@ JsonItems::JsonItems(std::string_view json) : is_object_(json.starts_with('{')) 
 
 /// A value, and the punctuation after it.
 std::string_view JsonItems::take() {
-  const std::string_view value = rest_.substr(0, JsonScanner().length(rest_).value_or(kNone));
+  const std::string_view value =
+      rest_.substr(0, JsonScanner().length(rest_).value_or(std::string_view::npos));
   rest_.remove_prefix(std::min(value.size() + 1, rest_.size()));
   return value;
 }

@@ -53,7 +53,7 @@ std::optional<std::array<Expr, 2>> as_key(const Expr& term, std::size_t left_wid
 
 /// A key that can fail is computed only for the rows that pass the safe terms on their own side.
 /// The others cannot match anyway.
-Expr guarded(const Expr& key, std::span<const Expr> terms, std::size_t left_width) {
+Expr guarded_key(const Expr& key, std::span<const Expr> terms, std::size_t left_width) {
   if (!key.node().can_fail) return key;
   std::vector<Expr> guards;
   std::ranges::copy_if(terms, std::back_inserter(guards), [&](const Expr& term) {
@@ -94,8 +94,9 @@ NodePtr make_join(const JoinKind& kind, const NodePtr& left, const NodePtr& righ
   for (const Expr& term : terms) {
     if (const auto halves = as_key(term, left_width)) {
       nulls_match.push_back(!is_call_of(term, "="));
-      keyed_left.add_key(guarded((*halves)[kLeft], terms, left_width));
-      keyed_right.add_key(on_right_side(guarded((*halves)[kRight], terms, left_width), left_width));
+      keyed_left.add_key(guarded_key((*halves)[kLeft], terms, left_width));
+      keyed_right.add_key(
+          on_right_side(guarded_key((*halves)[kRight], terms, left_width), left_width));
     } else {
       residual.push_back(term);
     }

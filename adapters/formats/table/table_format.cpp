@@ -10,7 +10,7 @@ constexpr std::size_t kPageRows = 1000;
 // A longer value is written whole, and pushes the rest of its row along.
 constexpr std::size_t kWidestColumn = 60;
 
-using Line = std::vector<std::string>;
+using TableLine = std::vector<std::string>;
 
 class TableEncoder : public Encoder {
  public:
@@ -26,7 +26,7 @@ class TableEncoder : public Encoder {
     const std::vector<Column> fields = layout_.fields(events);
     for (std::size_t i = 0; i < fields.size(); ++i) on_right_[i] = is_number(fields[i].type());
     for (std::size_t row = 0; row < events.size(); ++row) {
-      Line& line = page_.emplace_back();
+      TableLine& line = page_.emplace_back();
       for (std::size_t i = 0; i < fields.size(); ++i) {
         line.push_back(fields[i].is_null(row) ? null_text(i, events.kind(row))
                                               : layout_.text_for_people(fields[i], row));
@@ -45,7 +45,7 @@ class TableEncoder : public Encoder {
     if (page_.empty()) return;
     // Other outputs' rows may have come between, if they share the place.
     if (widths_ != shown_widths_ || layout_.label) write_header(text);
-    for (const Line& line : page_) write_line(line, text);
+    for (const TableLine& line : page_) write_line(line, text);
     page_.clear();
   }
 
@@ -66,7 +66,7 @@ class TableEncoder : public Encoder {
     return kind == EventKind::start_edge ? "" : "forever";
   }
 
-  void widen(const Line& line) {
+  void widen(const TableLine& line) {
     for (std::size_t i = 0; i < line.size(); ++i) {
       widths_[i] = std::max(widths_[i], std::min(display_width(line[i]), kWidestColumn));
     }
@@ -75,7 +75,7 @@ class TableEncoder : public Encoder {
   void write_header(Buffer<char>& text) {
     if (!shown_widths_.empty() || layout_.label) text.push_back('\n');
     shown_widths_ = widths_;
-    Line rule(widths_.size());
+    TableLine rule(widths_.size());
     for (std::size_t i = 0; i < rule.size(); ++i) {
       for (std::size_t cell = 0; cell < widths_[i]; ++cell) rule[i] += "─";
     }
@@ -83,7 +83,7 @@ class TableEncoder : public Encoder {
     write_line(rule, text);
   }
 
-  void write_line(const Line& line, Buffer<char>& text) const {
+  void write_line(const TableLine& line, Buffer<char>& text) const {
     for (std::size_t i = 0; i < line.size(); ++i) {
       const std::string padding(widths_[i] - std::min(widths_[i], display_width(line[i])), ' ');
       const bool last = i + 1 == line.size();
@@ -95,11 +95,11 @@ class TableEncoder : public Encoder {
 
   RecordLayout layout_;
   std::size_t leading_;
-  Line header_;
+  TableLine header_;
   std::vector<std::size_t> widths_;
   std::vector<std::size_t> shown_widths_;
   std::vector<bool> on_right_;
-  std::vector<Line> page_;
+  std::vector<TableLine> page_;
 };
 
 std::unique_ptr<Encoder> make_table_encoder(RecordLayout layout) {
