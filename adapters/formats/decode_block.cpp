@@ -82,6 +82,18 @@ void keep_while(RecordBlock& block, RecordBlock::Pieces pieces, Test test) {
   }
 }
 
+/// Empty unless every piece is digits alone, which is so for most columns of integers.
+Array<std::int64_t> all_as_digits(RecordBlock::Pieces pieces) {
+  Buffer<std::int64_t> values(pieces.size());
+  std::int64_t* next = values.data();
+  for (const Piece& piece : pieces) {
+    const std::int64_t value = piece.digits();
+    if (value < 0 || value == kForever) return {};
+    *next++ = value;
+  }
+  return values.share();
+}
+
 bool is_missing(const Piece& piece) { return piece.kind == Cell::Kind::missing; }
 
 }  // namespace
@@ -166,6 +178,9 @@ const Decoder::TimeSlots* Decoder::choose_time_slots(RecordBlock& block) const {
 }
 
 Array<Time> Decoder::read_starts(RecordBlock& block, std::size_t slot) {
+  if (options_.times.kind == TimeKind::ticks) {
+    if (Array<Time> ticks = all_as_digits(block.field(slot)); !ticks.empty()) return ticks;
+  }
   const CellReader& cells = reader(slot);
   TimesInOrder times(cells, options_.times.kind);
   Buffer<Time> starts(block.rows());
@@ -186,6 +201,9 @@ Array<Time> Decoder::read_starts(RecordBlock& block, std::size_t slot) {
 }
 
 Array<Time> Decoder::read_ends(RecordBlock& block, TimeSlots slots, const Array<Time>& starts) {
+  if (options_.times.kind == TimeKind::ticks && !slots.end_is_length) {
+    if (Array<Time> ticks = all_as_digits(block.field(slots.end)); !ticks.empty()) return ticks;
+  }
   TimesInOrder times(reader(slots.end), options_.times.kind);
   Buffer<Time> ends(block.rows(), kForever);
   keep_while(block, block.field(slots.end), [&](const Piece& piece, std::size_t row) {
@@ -206,6 +224,9 @@ Array<Time> Decoder::read_ends(RecordBlock& block, TimeSlots slots, const Array<
 Column Decoder::read_column(RecordBlock& block, const ColumnSlot& column) {
   const RecordBlock::Pieces pieces = block.field(column.slot);
   if (pieces.empty()) return Column::repeat(Value::null_of(column.type), block.rows());
+  if (column.type == Type::integer) {
+    if (auto values = all_as_digits(pieces); !values.empty()) return {column.type, values};
+  }
   std::size_t text_bytes = 0;
   if (holds_text(column.type)) {
     for (const Piece& piece : pieces) text_bytes += piece.size;

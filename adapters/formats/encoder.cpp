@@ -54,14 +54,16 @@ std::vector<Column> RecordLayout::fields(const EventBatch& events) const {
   if (time_kind != TimeKind::timeless) {
     Array<Time> ends = events.ends;
     if (shape == Shape::edge) {
-      ColumnBuilder edges(Type::string);
-      Buffer<Time> known_ends;
+      Buffer<RowIndex> are_ends(events.size());
+      Buffer<Time> known_ends(events.size());
       for (std::size_t row = 0; row < events.size(); ++row) {
-        const bool is_end = events.kind(row) == EventKind::end_edge;
-        edges.add_string(is_end ? "end" : "start");
-        known_ends.push_back(is_end ? ends[row] : kForever);
+        are_ends[row] = events.kind(row) == EventKind::end_edge ? 1 : 0;
+        known_ends[row] = std::array{kForever, ends[row]}[are_ends[row]];
       }
-      all.push_back(edges.share());
+      ColumnBuilder names(Type::string);
+      names.add_string("start");
+      names.add_string("end");
+      all.push_back(names.share().gather(are_ends));
       ends = known_ends.share();
     }
     all.push_back(times(events.starts));

@@ -19,7 +19,8 @@ class LineWriter {
 
   LineWriter(std::span<const Part> parts, std::string_view line_end);
 
-  /// It writes columns of short integers itself, and nulls.
+  /// It writes columns of short integers itself, and nulls. `append_other` is not asked again for
+  /// a value that it has just written.
   void write(std::span<const Column> columns, std::size_t rows, Buffer<char>& text,
              const AppendValue& append_other) const;
 
@@ -44,7 +45,7 @@ class LineWriter {
 
   std::vector<Texts> parts_;
   Text line_end_;
-  std::size_t room_;  // For a line of short integers.
+  std::size_t room_;  // For a line of short integers and repeated values.
 };
 
 }  // namespace whilst

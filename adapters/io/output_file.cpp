@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr mode_t kNewFileMode = 0666;
 constexpr std::size_t kFull = std::size_t{64} * 1024;
+constexpr std::size_t kLeastBytesToSync = std::size_t{8} << 20U;
 
 /// These name a descriptor that the shell has opened, perhaps to append.
 bool names_descriptor(std::string_view place) {
@@ -136,7 +137,7 @@ void OutputFile::reopen() {
   if (appended_to_.empty()) return;
   if (has_been_moved()) {
     // No later checkpoint syncs the old file, or the new one's name.
-    if (!put_on_disk(descriptor())) fail_on_file(name_, "write");
+    sync();
     open_to_append(appended_to_.string());
     if (!put_name_on_disk(appended_to_)) fail_on_file(name_, "create");
     check_header();
@@ -192,6 +193,22 @@ void OutputFile::write(std::string_view bytes) {
       fail_on_file(name_, "write");
     }
   }
+  unsynced_bytes_ += bytes.size();
+  if (!target_.empty() && unsynced_bytes_ >= kLeastBytesToSync) sync_behind();
+}
+
+/// The disk works while the run does, so `close` has little to wait for.
+void OutputFile::sync_behind() {
+  if (syncing_.valid()) {
+    if (syncing_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+    syncing_.get();
+  }
+  unsynced_bytes_ = 0;
+  syncing_ = std::async(std::launch::async, &OutputFile::sync, this);
+}
+
+void OutputFile::sync() const {
+  if (!put_on_disk(descriptor())) fail_on_file(name_, "write");
 }
 
 void OutputFile::flush_if_full() {
@@ -200,7 +217,9 @@ void OutputFile::flush_if_full() {
 
 void OutputFile::close() {
   packer_ ? pack(true) : flush();
-  if (!target_.empty() && !put_on_disk(descriptor())) fail_on_file(name_, "write");
+  if (!target_.empty()) sync();
+  // The system tells only one of two syncs of a failure.
+  if (syncing_.valid()) syncing_.get();
   if (!target_.empty() && temporary_.empty()) name_temporary();
   if (::close(descriptor_.release()) != 0) fail_on_file(name_, "write");
 }

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <future>
 #include <string>
 #include <unordered_map>
 #include <whilst/array.hpp>
@@ -66,6 +67,8 @@ class OutputFile {
   bool has_been_moved() const;
   void pack(bool last);
   void write(std::string_view bytes);
+  void sync() const;
+  void sync_behind();
 
   std::string name_;
   std::filesystem::path target_;
@@ -78,6 +81,8 @@ class OutputFile {
   Buffer<char> text_;
   std::unique_ptr<Transcoder> packer_;
   std::function<void()> before_writing_;
+  std::size_t unsynced_bytes_ = 0;
+  std::future<void> syncing_;  // Last, so that it ends before the file is closed.
 };
 
 /// Throws if a server is appending to the file.

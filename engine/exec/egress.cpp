@@ -1,6 +1,7 @@
 #include "engine/exec/egress.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/data/order.hpp"
 
@@ -148,18 +149,28 @@ void Egress::deliver_edges(const Batch& starting, const Batch& ending) {
     deliver(only, Buffer(only.size(), kind).share());
     return;
   }
-  Buffer<RowIndex> order;
-  Buffer<EventKind> kinds;
-  for (std::size_t s = 0, e = 0; s < starting.size() || e < ending.size();) {
-    const bool end_is_next =
-        e < ending.size() && (s == starting.size() || ending.ends[e] <= starting.starts[s]);
-    order.push_back(static_cast<RowIndex>(end_is_next ? starting.size() + e++ : s++));
-    kinds.push_back(end_is_next ? EventKind::end_edge : EventKind::start_edge);
-  }
+  const auto starts = static_cast<RowIndex>(starting.size());
+  const auto all = static_cast<RowIndex>(starts + ending.size());
   BatchBuilder both;
   both.append(starting);
   both.append(ending);
-  deliver(both.share().gather(order), kinds.share());
+  const Batch edges = both.share();
+  Buffer<RowIndex> order(all);
+  RowIndex* next = order.data();
+  RowIndex start = 0;
+  RowIndex end = starts;
+  while (start < starts && end < all) {
+    const auto is_end = static_cast<RowIndex>(edges.ends[end] <= edges.starts[start]);
+    *next++ = start + is_end * (end - start);
+    end += is_end;
+    start += 1 - is_end;
+  }
+  std::iota(next, order.end(), start < starts ? start : end);
+  Buffer<EventKind> kinds(all);
+  std::ranges::transform(order, kinds.data(), [=](RowIndex row) {
+    return row < starts ? EventKind::start_edge : EventKind::end_edge;
+  });
+  deliver(edges.gather(order), kinds.share());
 }
 
 void Egress::deliver(const Batch& batch, Array<EventKind> kinds) const {

@@ -58,8 +58,8 @@ inline Digits read_digits(const char* text) {
 
 /// Negative unless the text is all digits, and fits. Eight bytes past it must be readable, and the
 /// first of those no digit.
-inline std::int64_t value_of_digits(std::string_view text) {
-  if (text.empty() || text.size() > 8) {
+[[gnu::always_inline]] inline std::int64_t value_of_digits(std::string_view text) {
+  if (text.empty() || text.size() > 8) [[unlikely]] {
     const Digits digits = read_digits(text.data());
     return digits.count == text.size() && digits.fit_an_integer()
                ? static_cast<std::int64_t>(digits.value)

@@ -135,14 +135,38 @@ void find_bounds(Words timers, Time* bounds) {
 }
 
 /// It divides both halves of a number at once, and then all its quarters.
+/// Cuts each number into halves, quarters and digits. The products are divisions by 10,000, 100
+/// and 10, and each lane is as narrow as its values allow.
+template <class D>
+HWY_INLINE void eight_digits_of(D d, const std::int64_t* words, std::uint64_t* out) {
+  const hn::Repartition<std::uint32_t, D> d32;
+  const hn::Repartition<std::uint16_t, D> d16;
+  const auto numbers = hn::BitCast(d, hn::LoadU(hn::RebindToSigned<D>(), words));
+  const auto times = [&](auto values, std::uint32_t factor) {
+    return hn::MulEven(hn::BitCast(d32, values), hn::Set(d32, factor));
+  };
+  const auto high = hn::ShiftRight<45>(times(numbers, 0xD1B71759));
+  const auto halves =
+      hn::BitCast(d16, hn::Or(high, hn::ShiftLeft<32>(hn::Sub(numbers, times(high, 10'000)))));
+  const auto hundreds = hn::ShiftRight<3>(hn::MulHigh(halves, hn::Set(d16, 5243)));
+  const auto rest = hn::BitCast(d32, hn::Sub(halves, hn::Mul(hundreds, hn::Set(d16, 100))));
+  const auto quarters = hn::Or(hundreds, hn::BitCast(d16, hn::ShiftLeft<16>(rest)));
+  const auto tens = hn::MulHigh(quarters, hn::Set(d16, 6554));
+  const auto ones = hn::Sub(quarters, hn::Mul(tens, hn::Set(d16, 10)));
+  hn::StoreU(hn::BitCast(d, hn::Or(tens, hn::ShiftLeft<8>(ones))), d, out);
+}
+
 void eight_digits(Words words, std::uint64_t* out) {
-  for (const std::int64_t word : words) {
-    const auto number = static_cast<std::uint32_t>(word);
-    const std::uint64_t halves = number / 10'000 | std::uint64_t{number % 10'000} << 32U;
-    const std::uint64_t hundreds = (halves * 10'486 >> 20U) & 0x0000007F0000007F;
-    const std::uint64_t quarters = hundreds | (halves - hundreds * 100) << 16U;
-    const std::uint64_t tens = (quarters * 103 >> 10U) & 0x000F000F000F000F;
-    *out++ = tens | (quarters - tens * 10) << 8U;
+  std::size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::ScalableTag<std::uint64_t> d;
+  for (; i + hn::Lanes(d) <= words.size(); i += hn::Lanes(d))
+    eight_digits_of(d, &words[i], out + i);
+#endif
+  for (; i < words.size(); ++i) {
+    auto number = static_cast<std::uint32_t>(words[i]);
+    out[i] = 0;
+    for (int digit = 0; digit < 8; ++digit, number /= 10) out[i] = out[i] << 8U | number % 10;
   }
 }
 

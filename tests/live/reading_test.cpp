@@ -178,6 +178,23 @@ TEST_P(UntidyText, IsReadAlikeInEveryWay) {
 
 INSTANTIATE_TEST_SUITE_P(Seeds, UntidyText, testing::Range(0, 24));
 
+TEST_F(Text, RowsWithNoQuotesAreReadAlike) {
+  for (const std::string end : {"\n", "\r\n"}) {
+    const std::string usual = repeated("1,20,3,x" + end, 150);
+    for (const char* odd :
+         {"", ",,,", " , , , ", "1,20,3", "1,20\n3,x", "1,20\r3,x", "1,20,3,x,y", "1,20,3,x\n",
+          "1,20,,", "1,,3,x", "1,20,3,'=1", "1,20,3,\"a,b\"", "1,20,-3,é", "1,20,03,x",
+          "1,9223372036854775807,3,x", "9223372036854775807,,3,x", "1,20,123456789012,x"}) {
+      write("e.csv", fmt::format("start,end,n,s{0}{1}{2}{0}{1}", end, usual, odd));
+      EXPECT_GE(expect_same_in_every_way(
+                    "CREATE INPUT e (n INT, s STRING) FROM 'e.csv' WITH (on_error = skip)",
+                    "SELECT n, s FROM e"),
+                300)
+          << odd;
+    }
+  }
+}
+
 TEST_F(Text, ALateValueOrFieldGivesWhatInferenceFromTheWholeDoes) {
   const std::string usual =
       repeated(R"({"time":1,"i":1,"d":1.5,"b":true,"s":"a","t":"2026-01-01","u":null})"

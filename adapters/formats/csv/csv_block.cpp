@@ -20,6 +20,8 @@ class CsvLines {
     marks_.clear();
     kernels::find_bytes(lines, {columns_.delimiter, '"', '\r', '\n'}, marks_);
     Cursor at{lines.data(), lines.data(), marks_.begin(), marks_.end()};
+    if (!tidies_ && columns_.named == columns_.slots.size())
+      read_plain_rows(at, lines.substr(0, std::min(lines.find('"'), lines.find('\''))));
     while (at.mark != at.last_mark && block_.has_room()) {
       if (!read_row(at)) return at.mark == at.last_mark && at.is_in_quotes;
     }
@@ -38,6 +40,46 @@ class CsvLines {
 
     const char* take_mark() { return text + *mark++; }
   };
+
+  /// Rows with no quotes have as many marks each, so they can be cut a field at a time.
+  void read_plain_rows(Cursor& at, std::string_view unquoted) {
+    const std::size_t fields = columns_.slots.size();
+    const bool has_returns = unquoted.find('\r') != std::string_view::npos;
+    const std::size_t stride = fields + (has_returns ? 1 : 0);
+    const std::size_t rows = count_plain_rows(unquoted, stride, has_returns);
+    if (rows == 0) return;
+    for (std::size_t position = 0; position < fields; ++position) {
+      if (columns_.slots[position] == FieldMap::kUnwanted) continue;
+      Piece* const pieces = block_.extend(columns_.slots[position], rows);
+      if (pieces == nullptr) continue;
+      for (std::size_t row = 0, mark = position; row < rows; ++row, mark += stride) {
+        const std::uint32_t begin = mark == 0 ? 0 : at.mark[mark - 1] + 1;
+        const std::uint32_t size = at.mark[mark] - begin;
+        pieces[row] = {at.text + begin, size, size == 0 ? Cell::Kind::no_value : Cell::Kind::text};
+      }
+    }
+    for (std::size_t row = 0; row < rows; ++row) {
+      at.mark += stride;
+      at.field = at.text + at.mark[-1] + 1;
+      block_.end_row(at.field);
+    }
+  }
+
+  /// It stops at a row that may be blank, and gives none if any before that has too few fields.
+  std::size_t count_plain_rows(std::string_view text, std::size_t stride, bool has_returns) const {
+    const std::size_t most = std::min(block_.room(), marks_.size() / stride);
+    std::size_t rows = 0;
+    std::size_t begin = 0;
+    for (; rows < most; ++rows) {
+      const std::size_t end = marks_[(rows + 1) * stride - 1];
+      if (end >= text.size() || text[end] != '\n' || text[begin] <= ' ' ||
+          text[begin] == columns_.delimiter || (has_returns && text[end - 1] != '\r'))
+        break;
+      begin = end + 1;
+    }
+    const std::size_t delimiters = kernels::count_byte(text.substr(0, begin), columns_.delimiter);
+    return delimiters == rows * (columns_.slots.size() - 1) ? rows : 0;
+  }
 
   [[gnu::always_inline]] bool read_row(Cursor& at) {
     const std::span<const std::size_t> slots = columns_.slots;

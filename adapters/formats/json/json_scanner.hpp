@@ -30,8 +30,9 @@ class JsonLineScanner {
 
   static const char* number(const char* at) {
     const char* const first = *at == '-' ? at + 1 : at;
-    at = past_digits(first);
-    if (at == first || (*first == '0' && at > first + 1)) return nullptr;
+    // The next value waits for this, so it does not wait to see the sign.
+    at = past_digits(at + 1);
+    if (*first < '0' || *first > '9' || (*first == '0' && at > first + 1)) return nullptr;
     if (*at == '.') at = past_some_digits(at + 1);
     if (at == nullptr || (*at != 'e' && *at != 'E')) return at;
     return past_some_digits(at[1] == '+' || at[1] == '-' ? at + 2 : at + 1);
@@ -48,7 +49,7 @@ class JsonLineScanner {
   static const char* past_digits(const char* at) {
     for (;; at += sizeof(std::uint64_t)) {
       const std::uint64_t others = digit_bytes::others(digit_bytes::load(at));
-      if (others != 0) return at + std::countr_zero(others) / 8;
+      if (others != 0) return at + static_cast<unsigned>(std::countr_zero(others)) / 8;
     }
   }
   static const char* past_some_digits(const char* at) {

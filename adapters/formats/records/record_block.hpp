@@ -63,7 +63,9 @@ class RecordBlock {
 
   // For a parser.
   void fill(const Start& start, const ReadLines& read);
-  bool has_room() const { return rows() < start_.most_rows; }
+  /// How many more rows it takes.
+  std::size_t room() const { return start_.most_rows - rows(); }
+  bool has_room() const { return room() > 0; }
   /// For the row that is being read. False if that has one already.
   bool put(std::size_t slot, Piece piece) {
     if (slot >= fields_.size() || fields_[slot].size() != rows() || rows() == 0) [[unlikely]] {
@@ -74,6 +76,10 @@ class RecordBlock {
     std::tie(own.data, own.size, own.kind, own.quoted, own.form) =
         std::tuple(piece.data, piece.size, piece.kind, piece.quoted, piece.form);
     return true;
+  }
+  /// In place of `put`, for the next `count` rows. Null if the first has one already.
+  Piece* extend(std::size_t slot, std::size_t count) {
+    return catch_up(slot) ? fields_[slot].extend(count) : nullptr;
   }
   /// `end` is past the last of its `lines`.
   void end_row(const char* end, std::int64_t lines = 1) {
