@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include <set>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 namespace whilst {
 namespace {
@@ -13,19 +13,39 @@ std::string_view first_line(std::string_view text) {
   return text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
 }
 
+/// The lines of a text, each of which can be taken once. That is quick if it is in about their
+/// order.
+class LinesLeft {
+ public:
+  explicit LinesLeft(std::string_view text) : unread_(text) {}
+
+  /// A line that a crash has cut short is there if one begins with it.
+  bool take(std::string_view wanted) {
+    if (const auto found = passed_.find(wanted); found != passed_.end()) {
+      if (--found->second == 0) passed_.erase(found);
+      return true;
+    }
+    while (!unread_.empty()) {
+      const std::string_view line = first_line(unread_);
+      unread_.remove_prefix(line.size());
+      if (line.starts_with(wanted)) return true;
+      ++passed_[line];
+    }
+    return std::ranges::any_of(passed_,
+                               [&](const auto& each) { return each.first.starts_with(wanted); });
+  }
+
+ private:
+  std::string_view unread_;
+  boost::unordered_flat_map<std::string_view, std::size_t, std::hash<std::string_view>> passed_;
+};
+
 /// From the first line of `cut` that `rewritten` lacks. Results of one moment may come in another
-/// order, and a line that a crash has cut short is there if one begins with it.
+/// order.
 std::string_view not_rewritten(std::string_view cut, std::string_view rewritten) {
   if (rewritten.starts_with(cut)) return {};
-  std::multiset<std::string_view> lines;
-  while (!rewritten.empty()) rewritten.remove_prefix(lines.insert(first_line(rewritten))->size());
-  while (!cut.empty()) {
-    const std::string_view line = first_line(cut);
-    const auto found = lines.lower_bound(line);
-    if (found == lines.end() || !found->starts_with(line)) break;
-    lines.erase(found);
-    cut.remove_prefix(line.size());
-  }
+  LinesLeft lines(rewritten);
+  while (!cut.empty() && lines.take(first_line(cut))) cut.remove_prefix(first_line(cut).size());
   return cut;
 }
 
@@ -39,13 +59,12 @@ std::string unused_name_beside(const std::string& file) {
 }  // namespace
 
 CutTail::CutTail(store::Disk& disk, std::string path, std::uint64_t size)
-    : disk_(disk), path_(std::move(path)), size_(size) {
-  const std::string tail = store::read_part(path_, size_);
-  if (tail.empty()) return;
+    : disk_(disk), path_(std::move(path)), size_(size), tail_(store::read_part(path_, size)) {
+  if (tail_.empty()) return;
   aside_ = unused_name_beside(path_);
   put_aside({}, O_CREAT | O_EXCL);
   std::filesystem::permissions(aside_, std::filesystem::status(path_).permissions());
-  put_aside(tail, 0);
+  put_aside(tail_, 0);
   store::File(disk_, std::filesystem::path(aside_).parent_path(), O_RDONLY).sync();
   store::File(disk_, path_, O_WRONLY).truncate(size_);
 }
@@ -59,8 +78,7 @@ void CutTail::put_aside(std::string_view text, int flags) const {
 
 std::optional<std::string> CutTail::keep_what_is_missing() const {
   if (aside_.empty()) return std::nullopt;
-  const std::string cut = store::read_part(aside_);
-  const std::string_view missing = not_rewritten(cut, store::read_part(path_, size_));
+  const std::string_view missing = not_rewritten(tail_, store::read_part(path_, size_));
   if (missing.empty()) {
     std::filesystem::remove(aside_);
     return std::nullopt;

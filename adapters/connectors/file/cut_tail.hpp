@@ -23,6 +23,7 @@ class CutTail {
   store::Disk& disk_;
   std::string path_;
   std::uint64_t size_;
+  std::string tail_;
   /// Empty if nothing was cut.
   std::string aside_;
 };
