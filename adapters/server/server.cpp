@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "adapters/formats/reject_line.hpp"
 #include "engine/plan/planner.hpp"
@@ -26,6 +27,13 @@ net::Address http_address(sql::Name place) {
   if (!address.is_http() || address.path != "/")
     place.at.fail("expected a port, or an address such as 127.0.0.1:8080 or https://0.0.0.0:8443");
   return address;
+}
+
+/// Has the thread ask the source for more, until that ends.
+void pump(PulledSource& source, Executor& thread) {
+  thread.post([&source, &thread] {
+    if (source.send_more_or_wait(kTickPeriod)) pump(source, thread);
+  });
 }
 
 }  // namespace
@@ -190,12 +198,8 @@ void Server::start() {
   for (Executor* loop : {&query_loop_, &network_, &disk_})
     loop->start(std::bind_front(&Server::fail, this));
   for (PulledSource* source : pulled) {
-    pumps_.emplace_back([this, source](const std::stop_token& stop) {
-      attempt([&] {
-        while (!stop.stop_requested() && source->send_more_or_wait(kTickPeriod)) {
-        }
-      });
-    });
+    pump(*source, pumps_.emplace_back());
+    pumps_.back().start(std::bind_front(&Server::fail, this));
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <condition_variable>
-#include <thread>
+#include <deque>
 
 #include "adapters/server/health.hpp"
 #include "adapters/server/routes.hpp"
@@ -91,7 +91,7 @@ class Server {
   bool has_told_of_end_ = false;
   /// The outputs of which the log has said so.
   std::set<std::string> suspended_;
-  std::vector<std::jthread> pumps_;
+  std::deque<Executor> pumps_;
 };
 
 }  // namespace whilst::serve

@@ -16,16 +16,8 @@ constexpr std::size_t kBlockBytes = std::size_t{1} << 20U;
 LogWriter::LogWriter(Folder& folder, Options options, std::uint64_t segment, SegmentHead head)
     : folder_(folder), options_(std::move(options)), segment_(segment), head_(std::move(head)) {
   open_segment();
-  thread_ = std::thread(&LogWriter::run, this);
-}
-
-LogWriter::~LogWriter() {
-  {
-    const std::scoped_lock lock(mutex_);
-    is_closing_ = true;
-  }
-  has_work_.notify_one();
-  thread_.join();
+  thread_.every(options_.period, [this] { write_pending(); });
+  thread_.start();
 }
 
 std::unique_lock<std::mutex> LogWriter::lock_unless_failed() {
@@ -44,14 +36,13 @@ void LogWriter::append(std::string_view bytes, Mark mark) {
     blocks_.push_back({mark});
   blocks_.back().bytes += bytes;
   pending_bytes_ += bytes.size();
-  if (pending_bytes_ >= options_.most_pending / 4 && !std::exchange(is_urgent_, true))
-    has_work_.notify_one();
+  if (pending_bytes_ >= options_.most_pending / 4) write_soon();
 }
 
 void LogWriter::after_sync(Task done) {
   const std::unique_lock lock = lock_unless_failed();
   waiting_.push_back(std::move(done));
-  if (!std::exchange(is_urgent_, true)) has_work_.notify_one();
+  write_soon();
 }
 
 void LogWriter::sync() {
@@ -69,33 +60,34 @@ void LogWriter::sync() {
 void LogWriter::begin_segment(Mark first, std::function<void(std::uint64_t)> done) {
   const std::unique_lock lock = lock_unless_failed();
   blocks_.push_back({first, {}, std::move(done)});
-  is_urgent_ = true;
-  has_work_.notify_one();
+  write_soon();
 }
 
-void LogWriter::run() {
+/// With the lock held.
+void LogWriter::write_soon() {
+  if (!std::exchange(is_urgent_, true)) thread_.post([this] { write_pending(); });
+}
+
+void LogWriter::write_pending() {
   std::unique_lock lock(mutex_);
-  while (!error_) {
-    has_work_.wait_for(lock, options_.period, [this] { return is_urgent_ || is_closing_; });
-    if (is_closing_) return;
-    const std::vector<Block> blocks = std::exchange(blocks_, {});
-    const std::vector<Task> waiting = std::exchange(waiting_, {});
-    const std::size_t bytes = pending_bytes_;
-    is_urgent_ = false;
-    lock.unlock();
-    std::exception_ptr error;
-    try {
-      if (!blocks.empty()) write(blocks);
-      for (const Task& done : waiting) done();
-    } catch (...) {
-      error = std::current_exception();
-      if (options_.on_error) options_.on_error(error);
-    }
-    lock.lock();
-    error_ = error;
-    pending_bytes_ -= bytes;
-    has_written_.notify_all();
+  if (error_) return;
+  const std::vector<Block> blocks = std::exchange(blocks_, {});
+  const std::vector<Task> waiting = std::exchange(waiting_, {});
+  const std::size_t bytes = pending_bytes_;
+  is_urgent_ = false;
+  lock.unlock();
+  std::exception_ptr error;
+  try {
+    if (!blocks.empty()) write(blocks);
+    for (const Task& done : waiting) done();
+  } catch (...) {
+    error = std::current_exception();
+    if (options_.on_error) options_.on_error(error);
   }
+  lock.lock();
+  error_ = error;
+  pending_bytes_ -= bytes;
+  has_written_.notify_all();
 }
 
 void LogWriter::write(std::span<const Block> blocks) {

@@ -3,9 +3,9 @@
 #include <condition_variable>
 #include <mutex>
 #include <optional>
-#include <thread>
 
 #include "adapters/store/segment.hpp"
+#include "engine/threads/executor.hpp"
 
 namespace whilst::store {
 
@@ -39,7 +39,7 @@ class LogWriter {
   LogWriter(const LogWriter&) = delete;
   LogWriter& operator=(const LogWriter&) = delete;
   /// Drops what has not been written, as a crash would.
-  ~LogWriter();
+  ~LogWriter() = default;
 
   void append(std::string_view bytes, Mark mark);
   /// Calls `done` on its thread, once all that has been appended is on disk.
@@ -58,7 +58,8 @@ class LogWriter {
   };
 
   std::unique_lock<std::mutex> lock_unless_failed();
-  void run();
+  void write_soon();
+  void write_pending();
   void write(std::span<const Block> blocks);
   bool is_segment_full(Mark next) const;
   void seal();
@@ -76,15 +77,13 @@ class LogWriter {
   bool is_sealed_ = true;
 
   std::mutex mutex_;
-  std::condition_variable has_work_;
   std::condition_variable has_written_;
   std::vector<Block> blocks_;
   std::size_t pending_bytes_ = 0;
   std::vector<Task> waiting_;
   bool is_urgent_ = false;
-  bool is_closing_ = false;
   std::exception_ptr error_;
-  std::thread thread_;
+  Executor thread_;  // Last, so that it stops first.
 };
 
 }  // namespace whilst::store

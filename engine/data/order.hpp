@@ -19,6 +19,11 @@ inline std::int64_t comparable(double value) {
   return value < 0 ? -magnitude : magnitude;
 }
 
+/// The same for a row of any type that holds no text.
+inline std::int64_t comparable(const Column& values, std::size_t row) {
+  return values.type() == Type::real ? comparable(values.real(row)) : values.integer(row);
+}
+
 inline double from_comparable(std::int64_t word) {
   if (word == INT64_MAX) return std::numeric_limits<double>::quiet_NaN();
   return word < 0 ? -std::bit_cast<double>(-word) : std::bit_cast<double>(word);
@@ -37,8 +42,7 @@ inline std::strong_ordering compare_values(const Column& a, std::size_t i, const
       return std::is_lt(held) ? std::strong_ordering::less : std::strong_ordering::greater;
     return a.string(i) <=> b.string(j);
   }
-  if (a.type() == Type::real) return comparable(a.real(i)) <=> comparable(b.real(j));
-  return a.integer(i) <=> b.integer(j);
+  return comparable(a, i) <=> comparable(b, j);
 }
 
 struct SortColumn {

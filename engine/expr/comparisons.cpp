@@ -126,7 +126,7 @@ class SortedList {
       if (holds_text(one.type())) {
         texts_.emplace_back(one.string(0));
       } else {
-        words_.push_back(word_of(one, 0));
+        words_.push_back(comparable(one, 0));
       }
     }
     std::ranges::sort(words_);
@@ -141,7 +141,7 @@ class SortedList {
       const bool found =
           !is_null && (holds_text(values.type())
                            ? std::ranges::binary_search(texts_, values.string(row), std::less<>())
-                           : std::ranges::binary_search(words_, word_of(values, row)));
+                           : std::ranges::binary_search(words_, comparable(values, row)));
       unknown[row] = static_cast<std::uint8_t>(is_null || (has_null_ && !found));
       return found;
     };
@@ -149,10 +149,6 @@ class SortedList {
   }
 
  private:
-  static std::int64_t word_of(const Column& column, std::size_t row) {
-    return column.type() == Type::real ? comparable(column.real(row)) : column.integer(row);
-  }
-
   std::vector<std::int64_t> words_;
   std::vector<std::string> texts_;
   bool has_null_ = false;

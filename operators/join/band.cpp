@@ -7,8 +7,7 @@ namespace {
 
 /// A greater value has no lesser rank. That of text is its first eight bytes.
 std::int64_t rank_of(const Column& values, std::size_t row) {
-  if (values.type() == Type::real) return comparable(values.real(row));
-  if (!holds_text(values.type())) return values.integer(row);
+  if (!holds_text(values.type())) return comparable(values, row);
   const std::string_view text = values.string(row);
   std::uint64_t bytes = 0;
   for (std::size_t i = 0; i < sizeof bytes; ++i)

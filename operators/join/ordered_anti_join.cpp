@@ -20,7 +20,7 @@ using Stretch = std::pair<ByValue::iterator, ByValue::iterator>;
 
 Sortable sortable(const Column& values, std::size_t row) {
   if (holds_text(values.type())) return {0, std::string(values.string(row))};
-  return {values.type() == Type::real ? comparable(values.real(row)) : values.integer(row), {}};
+  return {comparable(values, row), {}};
 }
 
 /// Only the least and the greatest of a key's right values matter. So its left events that have no

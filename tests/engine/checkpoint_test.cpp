@@ -8,6 +8,7 @@
 
 #include "engine/plan/identity.hpp"
 #include "engine/plan/planner.hpp"
+#include "engine/runtime/saved_run.hpp"
 #include "engine/state/saved_state.hpp"
 #include "engine/store/frames.hpp"
 #include "tests/support/errors.hpp"
@@ -228,6 +229,18 @@ TEST(Checkpoints, OutliveAnotherOrderOfStatementsAndOtherNamesOfViews) {
     second.drain();
     EXPECT_EQ(totals, (decltype(totals){{"sums", 6}, {"counts", 2}, {"pairs", 20}}));
   }
+}
+
+TEST(Checkpoints, WithALaterVersionOfOneNodeAreRefused) {
+  const Query query = compile(kInput + std::string("SELECT count(*) FROM a GROUP BY TUMBLE(10)"));
+  Runtime first(query);
+  first.producer("a").point(1, {7, 2});
+  const auto later = std::make_shared<detail::SavedRun>(stored(first).internals());
+  const auto node = std::ranges::find_if(
+      later->plan, [](const detail::NodeKey& key) { return key.line.starts_with("aggregate"); });
+  later->nodes.at(static_cast<std::size_t>(node - later->plan.begin())).put("version", 2);
+  EXPECT_THAT([&] { Runtime(query, {.restore = Checkpoint(later)}); },
+              throws<RunError>("state of `aggregate` has a later format"));
 }
 
 TEST(Identities, DoNotDependOnWhatOtherOutputsRead) {
