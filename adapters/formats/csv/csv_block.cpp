@@ -20,8 +20,7 @@ class CsvLines {
     marks_.clear();
     kernels::find_bytes(lines, {columns_.delimiter, '"', '\r', '\n'}, marks_);
     Cursor at{lines.data(), lines.data(), marks_.begin(), marks_.end()};
-    if (!tidies_ && columns_.named == columns_.slots.size())
-      read_plain_rows(at, lines.substr(0, std::min(lines.find('"'), lines.find('\''))));
+    if (!tidies_ && columns_.named == columns_.slots.size()) read_plain_rows(at, lines);
     while (at.mark != at.last_mark && block_.has_room()) {
       if (!read_row(at)) return at.mark == at.last_mark && at.is_in_quotes;
     }
@@ -42,7 +41,9 @@ class CsvLines {
   };
 
   /// Rows with no quotes have as many marks each, so they can be cut a field at a time.
-  void read_plain_rows(Cursor& at, std::string_view unquoted) {
+  void read_plain_rows(Cursor& at, std::string_view lines) {
+    std::string_view unquoted = lines.substr(0, lines.find('"'));
+    unquoted = unquoted.substr(0, unquoted.find('\''));  // That may escape a formula.
     const std::size_t fields = columns_.slots.size();
     const bool has_returns = unquoted.find('\r') != std::string_view::npos;
     const std::size_t stride = fields + (has_returns ? 1 : 0);
