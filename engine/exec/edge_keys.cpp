@@ -27,8 +27,7 @@ void append_value(Buffer<char>& key, const Column& column, std::size_t row) {
     write_word(key.extend(kMarkedWord), kValueMark, std::ssize(column.string(row)));
     key.append(column.string(row));
   } else {
-    write_word(key.extend(kMarkedWord), kValueMark,
-               column.type() == Type::real ? comparable(column.real(row)) : column.integer(row));
+    write_word(key.extend(kMarkedWord), kValueMark, comparable(column, row));
   }
 }
 

@@ -15,7 +15,7 @@ Held held_value(const Column& column, std::size_t row) {
   if constexpr (std::same_as<Held, std::string>) {
     return std::string(column.string(row));
   } else {
-    return column.type() == Type::real ? comparable(column.real(row)) : column.integer(row);
+    return comparable(column, row);
   }
 }
 

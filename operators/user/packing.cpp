@@ -26,8 +26,7 @@ void pack_in_order(const Column& column, std::size_t row, std::string& bytes) {
   bytes += column.is_null(row) ? '\1' : '\0';
   if (column.is_null(row)) return;
   if (!holds_text(column.type())) {
-    const std::int64_t word =
-        column.type() == Type::real ? comparable(column.real(row)) : column.integer(row);
+    const std::int64_t word = comparable(column, row);
     pack_number(static_cast<std::uint64_t>(word) ^ kSignBit, 8, bytes);
     return;
   }
