@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <re2/re2.h>
 
 #include <fstream>
 #include <set>
@@ -24,7 +25,8 @@ struct SourceKind {
     post,
     packed_post,
     whole_file,
-    growing_file
+    growing_file,
+    reloaded_file
   };
 
   const char* name;
@@ -38,13 +40,29 @@ class SourceConformance : public Served, public testing::WithParamInterface<Sour
 
   static bool is(Way way) { return GetParam().way == way; }
   /// Whether it can go back for what a crash has undone.
-  static bool can_reread() { return is(Way::whole_file) || is(Way::growing_file); }
+  static bool can_reread() { return GetParam().way >= Way::whole_file; }
 
   void begin() {
+    if (is(Way::reloaded_file)) {
+      start(R"(CREATE INPUT src (v INT) FROM 'in.jsonl'
+                 WITH (shape = 'table', reload = 1h, on_error = 'skip');
+               CREATE OUTPUT out TO 'out.jsonl' WITH (shape = 'point')
+                 AS SELECT v FROM lasting(src, 1ns);)");
+      pass(1s);
+      return;
+    }
     start(
         fmt::format("CREATE INPUT src (v INT) {} WITH (unit = 'ticks'{});"
                     "CREATE OUTPUT out TO 'out.jsonl' WITH (shape = 'point') AS SELECT v FROM src;",
                     GetParam().place, is(Way::growing_file) ? ", follow = true" : ""));
+  }
+
+  /// A reloaded row starts by the clock, so it is given the time that the others have.
+  std::string results() const {
+    std::string text = read("out.jsonl");
+    if (is(Way::reloaded_file))
+      RE2::GlobalReplace(&text, R"("time":"[^"]*","v":(\d+))", R"("time":\1,"v":\1)");
+    return text;
   }
 
   /// Starts the server, and gives it the lines.
@@ -79,8 +97,13 @@ TEST_P(SourceConformance, ABadRecordIsKeptAndCostsNoOther) {
   options_.rejects = {path("rejects.jsonl"), Location::of_argument("--rejects", "")};
   begin_with(numbered_records(0, 2) + "{oops\n{\"time\":2,\"v\":\"x\"}\n" + numbered_records(2, 4));
   await_results(4);
+  // A reloaded file keeps its own bad records, which are read again and again.
+  if (is(Way::reloaded_file)) {
+    EXPECT_EQ(status("/inputs/src/file/skipped"), "2");
+  }
   stop();
-  EXPECT_EQ(read("out.jsonl"), numbered_records(0, 4));
+  EXPECT_EQ(results(), numbered_records(0, 4));
+  if (is(Way::reloaded_file)) return;
   EXPECT_EQ(count_in(read("rejects.jsonl"), "\n"), 2);
   EXPECT_THAT(read("rejects.jsonl"), testing::HasSubstr("{oops"));
 }
@@ -90,7 +113,7 @@ TEST_P(SourceConformance, FarMoreThanItsQueueHoldsComesThroughInOrder) {
   begin_with(numbered_records(0, 40'000));
   await_results(40'000);
   stop();
-  EXPECT_TRUE(read("out.jsonl") == numbered_records(0, 40'000));
+  EXPECT_TRUE(results() == numbered_records(0, 40'000));
 }
 
 TEST_P(SourceConformance, OnlyAWholeFileEndsItsInput) {
@@ -120,7 +143,7 @@ TEST_P(SourceConformance, NoStopOrKillLosesOrRepeatsARecord) {
   begin();
   await_results(kRuns * kEach);
   stop();
-  EXPECT_TRUE(read("out.jsonl") == numbered_records(0, kRuns * kEach));
+  EXPECT_TRUE(results() == numbered_records(0, kRuns * kEach));
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -132,7 +155,8 @@ INSTANTIATE_TEST_SUITE_P(
                     SourceKind{"post", "", SourceKind::Way::post},
                     SourceKind{"packed_post", "", SourceKind::Way::packed_post},
                     SourceKind{"file", "FROM 'in.jsonl'", SourceKind::Way::whole_file},
-                    SourceKind{"follow", "FROM 'in.jsonl'", SourceKind::Way::growing_file}),
+                    SourceKind{"follow", "FROM 'in.jsonl'", SourceKind::Way::growing_file},
+                    SourceKind{"reload", "", SourceKind::Way::reloaded_file}),
     [](const auto& kind) { return std::string(kind.param.name); });
 
 enum class SinkKind : std::uint8_t { file, socket, event_stream, webhook };
