@@ -8,6 +8,14 @@
 
 namespace whilst {
 
+std::size_t Step::events() const {
+  std::size_t count = 0;
+  for (const Input& input : inputs) {
+    for (const Batch& batch : input.batches) count += batch.size();
+  }
+  return count;
+}
+
 void SteppedOperator::on_batch(Port port, const Batch& batch, Output& /*out*/) {
   Queue& queue = queues_[port];
   queue.batches.push_back(batch);

@@ -18,6 +18,8 @@ struct Step {
     Closes closes;
   };
 
+  std::size_t events() const;
+
   Time until = kAlways;
   std::vector<Input> inputs;
 };
@@ -54,10 +56,13 @@ class SteppedOperator : public Operator {
   /// What it holds between two steps. The last one was up to `reached()`.
   virtual void save_held(SavedState& state) const = 0;
   virtual void restore_held(const SavedState& state) = 0;
+  /// Whether its data has turned out to be of a kind on which it is slow. See `make_switching`.
+  virtual bool is_overwhelmed() const { return false; }
   Time reached() const { return reached_; }
 
  private:
   friend class PartitionJob;
+  friend class Switching;
 
   struct Queue {
     std::deque<Batch> batches;

@@ -8,6 +8,7 @@
 
 #include "engine/exec/trace.hpp"
 #include "engine/graph/partitioned.hpp"
+#include "engine/graph/sliced.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
 
@@ -60,6 +61,9 @@ Graph::Graph(const PlannedQuery& plan, Options options)
   if (options_.threads == 0 || options_.threads > RuntimeOptions::kMaxThreads)
     throw QueryError(
         fmt::format("there must be from 1 to {} threads", RuntimeOptions::kMaxThreads));
+  if (options_.threads > 1)
+    fragments_ =
+        find_fragments(plan.nodes, options_.trace == nullptr && options_.profile == nullptr);
   const std::vector<bool> keeps_order = orders_relied_on(plan.nodes);
   const std::vector<bool> is_eager = eager_streams(plan.nodes, options_.trace != nullptr);
   for (std::size_t i = 0; i < plan.nodes.size(); ++i)
@@ -84,9 +88,7 @@ void Graph::add_vertex(const PlannedNode& planned, bool keeps_order, bool is_eag
                                 planned.node->sorts() ? sort_space() : SortSpace(),
                                 Partition(),
                                 is_eager};
-  vertex.op = options_.threads > 1 && !why_not_partitioned(*planned.node)
-                  ? make_partitioned(planned, context, options_.threads, keeps_order, workers_)
-                  : planned.node->make_operator(context);
+  vertex.op = make_operator(position, context, keeps_order);
   note_source_or_sink(position);
   if (options_.trace != nullptr)
     options_.trace->attach(*planned.node, vertex.out, dynamic_cast<Ingress*>(vertex.op.get()));
@@ -98,6 +100,18 @@ void Graph::add_vertex(const PlannedNode& planned, bool keeps_order, bool is_eag
     Output& input = vertices_[planned.inputs[port]].out;
     (branch ? input.branch(*branch) : input).connect(*vertex.op, port, vertex.out);
   }
+}
+
+std::unique_ptr<Operator> Graph::make_operator(std::size_t position, const OperatorContext& context,
+                                               bool keeps_order) {
+  const PlanNode& node = *plan_.nodes[position].node;
+  if (options_.threads == 1) return node.make_operator(context);
+  if (fragments_.is_in_tail[position]) return std::make_unique<Operator>();
+  const FragmentPlan& fragment = fragments_.plans[position];
+  if (fragment.head == nullptr) return node.make_operator(context);
+  return node.row_work() == RowWork::heavy
+             ? make_sliced(fragment, context, options_.threads, workers_)
+             : make_partitioned(fragment, context, options_.threads, keeps_order, workers_);
 }
 
 std::size_t Graph::number_of(const InputNode& input) const {

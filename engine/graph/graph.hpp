@@ -8,6 +8,7 @@
 
 #include "engine/exec/egress.hpp"
 #include "engine/exec/profile.hpp"
+#include "engine/graph/fragment.hpp"
 #include "engine/graph/graph_input.hpp"
 #include "engine/graph/workers.hpp"
 #include "engine/plan/planner.hpp"
@@ -19,8 +20,7 @@ class Trace;
 }
 
 /// A plan's operators, wired together. It has no queue or clock, and one thread at a time calls it:
-/// the same calls always give the same results. Other threads run only the partitions of keyed
-/// operators.
+/// the same calls always give the same results. Other threads run only fragments.
 class Graph {
  public:
   /// As in RuntimeOptions.
@@ -107,6 +107,8 @@ class Graph {
   };
 
   void add_vertex(const PlannedNode& planned, bool keeps_order, bool is_eager);
+  std::unique_ptr<Operator> make_operator(std::size_t position, const OperatorContext& context,
+                                          bool keeps_order);
   std::size_t number_of(const InputNode& input) const;
   std::function<void(const Reject&)> reject_handler_for(const PlanNode& node);
   void note_source_or_sink(std::size_t position);
@@ -139,6 +141,7 @@ class Graph {
 
   const PlannedQuery& plan_;
   Options options_;
+  Fragments fragments_;             // Empty with one thread.
   std::deque<Vertex> vertices_;     // Numbered as the plan's nodes.
   std::vector<GraphInput> inputs_;  // The last is `observed`.
   std::vector<Sink> sinks_;

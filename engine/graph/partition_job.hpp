@@ -1,77 +1,81 @@
 #pragma once
 
-#include <exception>
-#include <variant>
-
 #include "engine/exec/stepped_operator.hpp"
+#include "engine/graph/fragment.hpp"
 #include "engine/graph/workers.hpp"
-#include "engine/plan/plan_node.hpp"
 
 namespace whilst {
 
+/// A partition's part of a step.
+struct Share {
+  std::shared_ptr<const Step> step;
+  /// Its rows in each batch, counting through the ports.
+  std::vector<Buffer<RowIndex>> rows;
+};
+
 /// What a partition gave in one go.
 struct PartitionResults {
-  struct BadRows {
-    Batch batch;
-    Faults faults;
-  };
-  struct Item {
-    /// 0 for the operator's own stream, and from 1 on its branches.
-    std::size_t stream;
-    std::variant<Batch, Closes, BadRows> body;
-  };
-
-  std::vector<Item> items;
-  std::size_t rows = 0;
+  FragmentResults given;
   Time cti = kAlways;
   bool ends_step = false;
   std::size_t held_bytes = 0;
-  /// What the operator threw, after it gave the items.
-  std::exception_ptr error;
 };
 
-/// The operator of one partition, as a job for any thread. It picks its own events out of each
-/// step, and stops while a few of its results wait to be taken.
+/// The fragment of one partition, as a job for any thread. It stops while a few of its results
+/// wait to be taken.
 class PartitionJob final : public Workers::Job {
  public:
-  PartitionJob(const PlanNode& node, std::size_t branches, OperatorContext context);
+  PartitionJob(const FragmentPlan& plan, const OperatorContext& context);
 
   // Call these with the workers' lock held.
-  void add(std::shared_ptr<const Step> step) { steps_.push_back(std::move(step)); }
+  void add(Share share) { shares_.push_back(std::move(share)); }
   bool has_results() const { return !results_.empty(); }
   PartitionResults take_results();
   bool is_ready() const override;
   void run(Workers::Lock& lock) noexcept override;
 
   // Call these only while all results have been taken.
-  void save(SavedState& state) const { operator_->save_held(state); }
+  void save(SavedState& state) const { operator_.save_held(state); }
   /// Returns the bytes that it then holds.
   std::size_t restore(const SavedState& all, Time reached);
-  PartitionResults resume();
+  FragmentResults resume();
 
  private:
-  /// Takes what the operator sends.
-  struct Collector final : Operator {
-    void on_batch(Port stream, const Batch& batch, Output& out) override;
-    void on_closes(Port stream, const Closes& closes, Output& out) override;
-    void on_cti(Port /*stream*/, Time /*cti*/, Output& /*out*/) override {}
-
-    PartitionResults results;
-  };
-
-  Step own_share(const Step& step) const;
-  void work_on(const Step& step);
+  void work_on(const Share& share);
 
   Partition partition_;
-  std::size_t batch_size_;
+  Fragment fragment_;
+  SteppedOperator& operator_;
+
+  // Under the lock.
+  std::deque<Share> shares_;
+  std::deque<PartitionResults> results_;
+  bool is_taken_ = false;
+};
+
+/// Hashes each step's keys once, and tells every partition which rows are its own. It is a job
+/// too, so it works on later steps while they do earlier ones.
+class Exchange final : public Workers::Job {
+ public:
+  /// The partitions must outlive it.
+  Exchange(const PlanNode& node, std::deque<PartitionJob>& partitions);
+
+  // Call these with the workers' lock held.
+  void add(const Step& step) { steps_.push_back(std::make_shared<const Step>(step)); }
+  bool is_ready() const override { return !is_taken_ && !steps_.empty(); }
+  void run(Workers::Lock& lock) noexcept override;
+  /// What it has thrown, if anything. It then stops.
+  std::exception_ptr error() const { return error_; }
+
+ private:
+  std::vector<Share> divide(const std::shared_ptr<const Step>& step) const;
+
   std::vector<std::vector<std::size_t>> keys_;  // By port.
-  Collector collector_;
-  Output out_;
-  std::unique_ptr<SteppedOperator> operator_;
+  std::deque<PartitionJob>& partitions_;
 
   // Under the lock.
   std::deque<std::shared_ptr<const Step>> steps_;
-  std::deque<PartitionResults> results_;
+  std::exception_ptr error_;
   bool is_taken_ = false;
 };
 

@@ -9,33 +9,22 @@ namespace {
 /// While the workers are on these, the graph's thread takes in more and delivers what is done.
 constexpr std::size_t kMostStepsUnderWay = 4;
 
-std::size_t events_in(const Step& step) {
-  std::size_t events = 0;
-  for (const Step::Input& input : step.inputs) {
-    for (const Batch& batch : input.batches) events += batch.size();
-  }
-  return events;
-}
-
-Output& stream_of(Output& out, std::size_t stream) {
-  return stream == 0 ? out : out.branch(stream - 1);
-}
-
 class Partitioned : public SteppedOperator {
  public:
-  Partitioned(const PlannedNode& planned, OperatorContext context, std::size_t partitions,
+  Partitioned(const FragmentPlan& plan, OperatorContext context, std::size_t partitions,
               bool keeps_order, Workers& workers)
-      : SteppedOperator(planned.inputs.size(), context.batch_size * partitions),
+      : SteppedOperator(plan.head->inputs.size(), context.batch_size * partitions),
         workers_(workers),
         report_faults_(context.report_faults),
         few_events_(context.batch_size / 8),
-        unordered_(keeps_order ? planned.gives.branches.size() + 1 : 0) {
+        exchange_(*plan.head->node, jobs_),
+        unordered_(keeps_order ? plan.tails.size() : 0) {
     for (std::size_t index = 0; index < partitions; ++index) {
       context.partition = {index, partitions};
-      parts_.push_back(
-          {std::make_unique<PartitionJob>(*planned.node, planned.gives.branches.size(), context)});
-      workers.add(*parts_.back().job, *this);
+      parts_.push_back({&jobs_.emplace_back(plan, context)});
+      workers.add(jobs_.back(), *this);
     }
+    workers.add(exchange_, *this);
   }
 
   bool has_results_under_way() const override { return steps_under_way_ > 0; }
@@ -45,8 +34,7 @@ class Partitioned : public SteppedOperator {
     Part& part = *std::ranges::min_element(
         parts_, {}, [](const Part& each) { return std::pair(each.has_ended_step, each.cti); });
     const PartitionResults results = wait_for(*part.job);
-    for (const PartitionResults::Item& item : results.items) pass_on(item, out);
-    if (results.error) std::rethrow_exception(results.error);
+    pass_on(results.given, out);
     part.cti = results.cti;
     part.has_ended_step = results.ends_step;
     part.held_bytes = results.held_bytes;
@@ -59,15 +47,12 @@ class Partitioned : public SteppedOperator {
   }
 
   void resume(Output& out) override {
-    for (const Part& part : parts_) {
-      const PartitionResults results = part.job->resume();
-      for (const PartitionResults::Item& item : results.items) pass_on(item, out);
-    }
+    for (PartitionJob& job : jobs_) pass_on(job.resume(), out);
   }
 
  private:
   struct Part {
-    std::unique_ptr<PartitionJob> job;
+    PartitionJob* job;
     // As of the results that have been collected.
     Time cti = kAlways;
     bool has_ended_step = false;
@@ -80,12 +65,11 @@ class Partitioned : public SteppedOperator {
   };
 
   void begin_step(const Step& step, Output& /*out*/) override {
-    const auto shared = std::make_shared<const Step>(step);
     const Workers::Lock lock = workers_.lock();
-    for (const Part& part : parts_) part.job->add(shared);
+    exchange_.add(step);
     ++steps_under_way_;
     // A few events are done on this thread sooner than another one would wake.
-    if (events_in(step) > few_events_) workers_.wake();
+    if (step.events() > few_events_) workers_.wake();
   }
 
   bool continue_step(Time until, Output& out) override {
@@ -99,15 +83,21 @@ class Partitioned : public SteppedOperator {
 
   PartitionResults wait_for(PartitionJob& job) {
     Workers::Lock lock = workers_.lock();
-    workers_.work_until(lock, job, [&] { return job.has_results(); });
+    workers_.work_until(lock, job, [&] { return job.has_results() || exchange_.error(); });
+    if (exchange_.error()) std::rethrow_exception(exchange_.error());
     const bool was_ready = job.is_ready();
     PartitionResults results = job.take_results();
     if (!was_ready && job.is_ready()) workers_.wake();
     return results;
   }
 
-  void pass_on(const PartitionResults::Item& item, Output& out) {
-    if (const auto* bad = std::get_if<PartitionResults::BadRows>(&item.body)) {
+  void pass_on(const FragmentResults& results, Output& out) {
+    for (const FragmentResults::Item& item : results.items) pass_on(item, out);
+    if (results.error) std::rethrow_exception(results.error);
+  }
+
+  void pass_on(const FragmentResults::Item& item, Output& out) {
+    if (const auto* bad = std::get_if<FragmentResults::BadRows>(&item.body)) {
       report_faults_(bad->batch, bad->faults);
     } else if (const auto* batch = std::get_if<Batch>(&item.body)) {
       unordered_.empty() ? stream_of(out, item.stream).send(*batch)
@@ -149,6 +139,8 @@ class Partitioned : public SteppedOperator {
   Workers& workers_;
   std::function<void(const Batch&, const Faults&)> report_faults_;
   std::size_t few_events_;
+  std::deque<PartitionJob> jobs_;
+  Exchange exchange_;
   std::vector<Part> parts_;
   std::size_t steps_under_way_ = 0;
   std::vector<Unordered> unordered_;  // By stream. Empty unless it keeps their order.
@@ -156,10 +148,10 @@ class Partitioned : public SteppedOperator {
 
 }  // namespace
 
-std::unique_ptr<Operator> make_partitioned(const PlannedNode& planned,
-                                           const OperatorContext& context, std::size_t partitions,
-                                           bool keeps_order, Workers& workers) {
-  return std::make_unique<Partitioned>(planned, context, partitions, keeps_order, workers);
+std::unique_ptr<Operator> make_partitioned(const FragmentPlan& plan, const OperatorContext& context,
+                                           std::size_t partitions, bool keeps_order,
+                                           Workers& workers) {
+  return std::make_unique<Partitioned>(plan, context, partitions, keeps_order, workers);
 }
 
 }  // namespace whilst

@@ -1,17 +1,17 @@
 #pragma once
 
+#include "engine/graph/fragment.hpp"
 #include "engine/graph/workers.hpp"
-#include "engine/plan/planner.hpp"
 
 namespace whilst {
 
-/// An operator that stands for `partitions` of the node's, each with a share of the keys, which the
-/// workers run. It gives the same events as one would, in an order that does not depend on timing,
-/// and saves the same state.
+/// An operator that stands for `partitions` of the fragment, each with a share of the keys, which
+/// the workers run. It gives the same events as one would, in an order that does not depend on
+/// timing, and saves the same state.
 ///
 /// Its results are in order of start only if it `keeps_order`.
-std::unique_ptr<Operator> make_partitioned(const PlannedNode& planned,
-                                           const OperatorContext& context, std::size_t partitions,
-                                           bool keeps_order, Workers& workers);
+std::unique_ptr<Operator> make_partitioned(const FragmentPlan& plan, const OperatorContext& context,
+                                           std::size_t partitions, bool keeps_order,
+                                           Workers& workers);
 
 }  // namespace whilst

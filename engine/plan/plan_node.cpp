@@ -43,6 +43,17 @@ NodePtr PlanNode::with_inputs(std::span<const NodePtr> inputs) const {
   return rebuild(ColumnSet(schema_.size(), true), unchanged).node;
 }
 
+RowWork row_work_of(const Expr& expr) {
+  const auto is_heavy = [](const Expr& part) {
+    constexpr std::array kHeavy = {
+        "regexp_matches", "regexp_extract", "regexp_replace", "strptime", "->", "->>", "."};
+    return std::ranges::any_of(kHeavy, [&](const char* name) { return is_call_of(part, name); });
+  };
+  if (!is_pure(expr)) return RowWork::none;
+  if (is_column(expr) || is_literal(expr)) return RowWork::picks_columns;
+  return any_part(expr, is_heavy) ? RowWork::heavy : RowWork::light;
+}
+
 std::optional<std::string_view> why_not_partitioned(const PlanNode& node) {
   switch (node.partitioning()) {
     case Partitioning::needless: return "it keeps nothing by key";

@@ -36,6 +36,18 @@ enum class Partitioning : std::uint8_t {
   unable,
 };
 
+/// The work of a node that takes each row by itself and keeps nothing, so that any thread may do
+/// it.
+enum class RowWork : std::uint8_t {
+  none,  ///< It is no such node.
+  picks_columns,
+  light,
+  heavy,
+};
+
+/// That of computing the expression.
+RowWork row_work_of(const Expr& expr);
+
 class PlanNode;
 using NodePtr = std::shared_ptr<const PlanNode>;
 
@@ -96,6 +108,7 @@ class PlanNode {
   /// Whether it needs a share of the memory that there is for sorting.
   virtual bool sorts() const { return false; }
   virtual Partitioning partitioning() const { return Partitioning::needless; }
+  virtual RowWork row_work() const { return RowWork::none; }
   /// Whether one of its own expressions can fail.
   virtual bool can_fail() const { return false; }
   /// Whether the same input gives the same rows again, and computing them has no effects.

@@ -51,7 +51,7 @@ SavedState SavedState::share_of(Partition partition) const {
   SavedState share = *this;
   for (const auto& [name, table] : tables_) {
     if (table.size_ == 0 || !table.columns_.contains("key")) continue;
-    const Buffer<RowIndex> rows = partition.select(table.key(), table.size_);
+    const Buffer<RowIndex> rows = partition.select(hash_rows(table.key(), table.size_));
     share.tables_[name] = share.tables_[name].gather(rows);
     const Buffer<RowIndex> numbers = renumbering(table.size_, rows);
     for (auto& [other_name, other] : share.tables_) other.renumber(name, numbers);

@@ -45,14 +45,14 @@ std::int64_t word_of_hash(std::uint64_t hash) {
   return static_cast<std::int64_t>(scramble(hash, kInverseOfOdd));
 }
 
-Buffer<RowIndex> Partition::select(std::span<const Column> key, std::size_t rows) const {
+Buffer<RowIndex> Partition::select(std::span<const std::uint64_t> hashes) const {
   const auto first_hash = [&](std::uint64_t partition) {
     return partition * kKeyGroups / count << (64 - kGroupBits);
   };
-  const Buffer<std::uint64_t> hashes = hash_rows(key, rows);
-  return kernels::rows_between({reinterpret_cast<const std::int64_t*>(hashes.data()), rows},
-                               static_cast<std::int64_t>(first_hash(index)),
-                               static_cast<std::int64_t>(first_hash(index + 1) - 1));
+  return kernels::rows_between(
+      {reinterpret_cast<const std::int64_t*>(hashes.data()), hashes.size()},
+      static_cast<std::int64_t>(first_hash(index)),
+      static_cast<std::int64_t>(first_hash(index + 1) - 1));
 }
 
 }  // namespace whilst

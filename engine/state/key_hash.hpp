@@ -22,8 +22,8 @@ struct Partition {
   /// At most kKeyGroups.
   std::size_t count = 1;
 
-  /// The rows whose keys are in it.
-  Buffer<RowIndex> select(std::span<const Column> key, std::size_t rows) const;
+  /// The rows whose keys are in it, given the result of `hash_rows`.
+  Buffer<RowIndex> select(std::span<const std::uint64_t> hashes) const;
 };
 
 }  // namespace whilst

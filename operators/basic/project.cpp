@@ -81,6 +81,13 @@ std::size_t ProjectNode::copied_from(std::size_t column) const {
   return is_column(items_.at(column)) ? items_.at(column).node().position : kDropped;
 }
 
+RowWork ProjectNode::row_work() const {
+  if (!is_repeatable()) return RowWork::none;
+  RowWork most = RowWork::picks_columns;
+  for (const Row::Item& item : items_) most = std::max(most, row_work_of(item.value));
+  return most;
+}
+
 bool ProjectNode::can_fail() const {
   return std::ranges::any_of(items_, [](const auto& item) { return item.value.node().can_fail; });
 }

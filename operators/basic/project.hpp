@@ -17,6 +17,7 @@ class ProjectNode : public PlanNode {
   Properties gives(std::span<const Properties> inputs) const override;
   bool keeps_events() const override { return !can_fail(); }
   std::size_t copied_from(std::size_t column) const override;
+  RowWork row_work() const override;
   bool can_fail() const override;
   bool is_repeatable() const override;
   /// A row that fails is reported when it starts.

@@ -79,6 +79,7 @@ class BranchNode : public PlanNode {
   std::string meaning() const override { return join().condition(); }
   std::vector<const PlanNode*> stands_for() const override { return {&join()}; }
   std::optional<std::size_t> branch() const override { return branch_; }
+  RowWork row_work() const override { return RowWork::picks_columns; }
   bool needs_eager_inputs(bool is_eager) const override { return is_eager; }
   Properties gives(std::span<const Properties> inputs) const override {
     return inputs[0].branches[branch_];

@@ -63,7 +63,38 @@ INSTANTIATE_TEST_SUITE_P(
         "SELECT k, l.v, r.v AS w FROM l LEFT JOIN r USING (k)",
         "SELECT k, max(r.v) FROM l JOIN r USING (k) GROUP BY k",
         "SELECT v, count(*) FROM (SELECT * FROM l ANTI JOIN r USING (k)) GROUP BY v, TUMBLE(70)",
+        "SELECT k, l.v * r.v AS w FROM l LEFT JOIN r USING (k) WHERE coalesce(r.v, 0) % 2 = 0",
+        "SELECT k, sum(v) + 1 FROM l GROUP BY k, TUMBLE(20) HAVING max(v) > 10",
+        "SELECT regexp_extract(k, '(.)$', 1) AS d, v FROM l WHERE regexp_matches(k, '^[12]')",
         "SELECT k, sum(v) FROM latest(l, k) GROUP BY k, SESSION(9)"));
+
+TEST(Threads, ARowThatFailsOnAnyOfThemIsReportedOnceAndByItsLine) {
+  const auto rejects_on = [](std::size_t threads) {
+    Query query = compile(R"(CREATE INPUT e (s STRING) WITH (delay = 0, on_error = 'skip');
+      SELECT n, 9223372036854775807 + (2 - count(*))
+      FROM (SELECT regexp_extract(s, '=(.*)', 1)::INT AS n FROM e)
+      GROUP BY n, TUMBLE(1000))");
+    std::multiset<std::int64_t> lines;
+    Runtime runtime(query, {.batch_size = 256,
+                            .threads = threads,
+                            .on_reject = [&](const Reject& reject) { lines.insert(reject.line); }});
+    ColumnBuilder texts(Type::string);
+    std::vector<std::int64_t> numbers;
+    for (int line = 1; line <= 250; ++line) {
+      texts.add_string(line % 100 == 20 ? "n=x"
+                                        : fmt::format("n={}", line > 248 ? line : line % 5));
+      numbers.push_back(line);
+    }
+    runtime.producer("e").push({.starts = numbers, .columns = {texts.share()}, .lines = numbers});
+    runtime.end_inputs();
+    runtime.drain();
+    return lines;
+  };
+  // The two groups of one row have no line.
+  const std::multiset<std::int64_t> expected = {0, 0, 20, 120, 220};
+  EXPECT_EQ(rejects_on(1), expected);
+  EXPECT_EQ(rejects_on(3), expected);
+}
 
 TEST(Threads, ASyncComesAfterTheResults) {
   Query query = compile(
