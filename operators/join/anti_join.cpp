@@ -1,5 +1,7 @@
 #include "operators/join/anti_join.hpp"
 
+#include "engine/exec/switching.hpp"
+
 namespace whilst {
 namespace {
 
@@ -28,10 +30,12 @@ std::optional<Comparison> as_inequality(const JoinLayout& layout) {
 }
 
 std::unique_ptr<Operator> make_anti_join(JoinLayout layout, const OperatorContext& context) {
-  if (std::optional<Comparison> inequality = as_inequality(layout))
-    return make_ordered_anti_join(std::move(layout), std::move(*inequality), context);
-  const auto make = is_true(layout.residual) ? make_key_anti_join : make_pair_anti_join;
-  return make(std::move(layout), context);
+  if (is_true(layout.residual)) return make_key_anti_join(std::move(layout), context);
+  const std::optional<Comparison> inequality = as_inequality(layout);
+  if (!inequality) return make_pair_anti_join(std::move(layout), context);
+  return make_switching(
+      2, context.batch_size, [=] { return make_pair_anti_join(layout, context); },
+      [=] { return make_ordered_anti_join(layout, *inequality, context); });
 }
 
 }  // namespace

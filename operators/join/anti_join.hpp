@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/exec/stepped_operator.hpp"
 #include "operators/join/comparison.hpp"
 
 namespace whilst {
@@ -9,12 +10,13 @@ namespace whilst {
 std::unique_ptr<Operator> make_key_anti_join(JoinLayout layout, const OperatorContext& context);
 
 /// For equalities and one inequality that cannot fail, which stands for the residual. It forms no
-/// pairs either.
-std::unique_ptr<Operator> make_ordered_anti_join(JoinLayout layout, Comparison comparison,
-                                                 const OperatorContext& context);
+/// pairs either, but is slower than forming them where keys have few live events.
+std::unique_ptr<SteppedOperator> make_ordered_anti_join(JoinLayout layout, Comparison comparison,
+                                                        const OperatorContext& context);
 
 /// For any predicate. It follows the cover of each left event, pair by pair.
-std::unique_ptr<Operator> make_pair_anti_join(JoinLayout layout, const OperatorContext& context);
+std::unique_ptr<SteppedOperator> make_pair_anti_join(JoinLayout layout,
+                                                     const OperatorContext& context);
 
 /// The same, and the inner join as well, on these branches of its output. The layout's outputs are
 /// those of the pairs.

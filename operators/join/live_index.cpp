@@ -11,6 +11,8 @@ using slots::Bucket;
 using slots::kRightTag;
 using slots::TaggedRow;
 
+constexpr std::size_t kMostListed = 32;
+
 TaggedRow tagged(Port side, RowIndex row) { return side == kLeft ? row : row | kRightTag; }
 
 }  // namespace
@@ -71,6 +73,7 @@ void LiveIndex::use_overflow(const JoinSides& sides, slots::Crowded crowded) {
   const Port side = own / kRightTag;
   Overflow& lists = overflow_of(buckets_[arrivals_.groups[crowded.arrival]]);
   if (!crowded.has_slot) lists[side].listed.push_back(own);
+  has_had_hot_key_ |= lists[side].listed.size() > kMostListed;
   if (band_) search_band(*band_, lists[1 - side], sides, crowded.arrival);
 
   const Time now = arrivals_.starts[crowded.arrival];
@@ -87,7 +90,6 @@ void LiveIndex::use_overflow(const JoinSides& sides, slots::Crowded crowded) {
 }
 
 void LiveIndex::search_band(Band& band, Crowd& others, const JoinSides& sides, RowIndex arrival) {
-  constexpr std::size_t kMostListed = 32;
   if (others.indexed.empty() && others.listed.size() <= kMostListed) return;
   band.update(sides);
   const TaggedRow own = arrivals_.rows[arrival];

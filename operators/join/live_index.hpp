@@ -38,6 +38,8 @@ class LiveIndex {
   void rebuild(const JoinSides& sides, std::size_t groups, Time now);
 
   std::size_t bytes() const { return buckets_.bytes() + (band_ ? band_->bytes() : 0); }
+  /// Whether one side has listed many events under one key.
+  bool has_had_hot_key() const { return has_had_hot_key_; }
 
  private:
   struct Crowd {
@@ -56,6 +58,7 @@ class LiveIndex {
   Buffer<slots::Bucket> buckets_;  // By group.
   std::vector<Overflow> overflows_;
   Time recent_ = kAlways;
+  bool has_had_hot_key_ = false;
   slots::Arrivals arrivals_;
   slots::Candidates candidates_;
 };

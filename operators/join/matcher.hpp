@@ -31,6 +31,7 @@ class Matcher {
   void restore(const SavedState& state, Time reached);
 
   std::size_t bytes() const;
+  bool has_had_hot_key() const { return index_.has_had_hot_key(); }
 
  private:
   std::size_t row_bytes() const {

@@ -294,8 +294,8 @@ class OrderedAntiJoin : public SteppedOperator {
 
 }  // namespace
 
-std::unique_ptr<Operator> make_ordered_anti_join(JoinLayout layout, Comparison comparison,
-                                                 const OperatorContext& context) {
+std::unique_ptr<SteppedOperator> make_ordered_anti_join(JoinLayout layout, Comparison comparison,
+                                                        const OperatorContext& context) {
   return std::make_unique<OrderedAntiJoin>(std::move(layout), std::move(comparison), context);
 }
 

@@ -148,6 +148,8 @@ class PairAntiJoin : public SteppedOperator {
     unsettled_ = all_rows(table.size());
   }
 
+  bool is_overwhelmed() const override { return matcher_.has_had_hot_key(); }
+
   std::size_t held_bytes() const override {
     return matcher_.bytes() + covered_.bytes() + open_pairs_.bytes() + gaps_.bytes() + due_.bytes();
   }
@@ -167,7 +169,8 @@ class PairAntiJoin : public SteppedOperator {
 
 }  // namespace
 
-std::unique_ptr<Operator> make_pair_anti_join(JoinLayout layout, const OperatorContext& context) {
+std::unique_ptr<SteppedOperator> make_pair_anti_join(JoinLayout layout,
+                                                     const OperatorContext& context) {
   std::vector<std::size_t> outputs = layout.outputs;
   return std::make_unique<PairAntiJoin>(std::move(layout), std::move(outputs), false, context);
 }

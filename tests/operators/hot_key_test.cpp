@@ -47,6 +47,7 @@ HotKeyRun run_on_hot_key(std::string_view join, const std::string& condition, Ti
         }
       }});
   RuntimeOptions options{.batch_size = 64,
+                         .threads = longest_right % 2 == 0 ? 2U : 1U,
                          .on_reject = [&](const Reject& /*reject*/) { ++run.bad_records; }};
   auto runtime = std::make_unique<Runtime>(query, options);
   test::Random random(7);
@@ -71,7 +72,7 @@ HotKeyRun run_on_hot_key(std::string_view join, const std::string& condition, Ti
     if (now % 20 == 0) runtime->drain();
     if (now != kLastHotStart / 2) continue;
     options.restore = runtime->checkpoint();
-    options.threads = 2;
+    options.threads = 3 - options.threads;
     runtime = std::make_unique<Runtime>(query, options);
   }
   runtime->end_inputs();

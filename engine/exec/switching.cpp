@@ -1,0 +1,57 @@
+#include "engine/exec/switching.hpp"
+
+namespace whilst {
+
+class Switching : public SteppedOperator {
+ public:
+  Switching(std::size_t ports, std::size_t batch_size, MakeStepped quick, MakeStepped steady)
+      : SteppedOperator(ports, batch_size),
+        make_quick_(std::move(quick)),
+        make_steady_(std::move(steady)),
+        current_(make_quick_()) {}
+
+  void resume(Output& out) override { current_->resume(out); }
+
+ private:
+  void begin_step(const Step& step, Output& out) override {
+    // Only many events with one start make a step of so many.
+    if (!has_switched_ && (current_->is_overwhelmed() || step.events() > 4 * batch_size())) {
+      SavedState state;
+      current_->save_held(state);
+      switch_to_steady(state, current_->reached_);
+    }
+    current_->start_step(step, out);
+  }
+
+  void switch_to_steady(const SavedState& state, Time reached) {
+    has_switched_ = true;
+    current_ = make_steady_();
+    current_->reached_ = reached;
+    current_->restore_held(state);
+  }
+
+  bool continue_step(Time until, Output& out) override {
+    return current_->continue_step(until, out);
+  }
+  Time cti_after(Time until) override { return current_->cti_after(until); }
+  std::size_t held_bytes() const override { return current_->held_bytes(); }
+
+  void save_held(SavedState& state) const override {
+    // All partitions must save the same names, whether or not they have switched.
+    if (has_switched_) make_quick_()->save_held(state);
+    current_->save_held(state);
+  }
+  void restore_held(const SavedState& state) override { switch_to_steady(state, reached()); }
+
+  MakeStepped make_quick_;
+  MakeStepped make_steady_;
+  std::unique_ptr<SteppedOperator> current_;
+  bool has_switched_ = false;
+};
+
+std::unique_ptr<Operator> make_switching(std::size_t ports, std::size_t batch_size,
+                                         MakeStepped quick, MakeStepped steady) {
+  return std::make_unique<Switching>(ports, batch_size, std::move(quick), std::move(steady));
+}
+
+}  // namespace whilst
