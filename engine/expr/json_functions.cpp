@@ -7,23 +7,38 @@ namespace whilst {
 
 namespace {
 
-using Find = std::string_view (*)(std::string_view json, const Column& key, std::size_t row);
+/// An argument that says which item is wanted. Nearly every row has the same.
+class Key {
+ public:
+  void turn_to(const Column& keys, std::size_t row) {
+    if (keys.integer(row) == word_ && !quoted_.empty()) return;
+    word_ = keys.integer(row);
+    if (keys.type() == Type::string) quoted_ = json_string(keys.string(row));
+  }
+  std::int64_t index() const { return word_; }
+  const std::string& quoted() const { return quoted_; }
 
-std::string_view by_key(std::string_view json, const Column& key, std::size_t row) {
-  return json_member(json, json_string(key.string(row)));
+ private:
+  std::int64_t word_ = 0;
+  std::string quoted_;
+};
+
+using Find = std::string_view (*)(std::string_view json, const Key& key);
+
+std::string_view by_key(std::string_view json, const Key& key) {
+  return json_member(json, key.quoted());
 }
 
-std::string_view by_index(std::string_view json, const Column& key, std::size_t row) {
-  return json_element(json, key.integer(row));
+std::string_view by_index(std::string_view json, const Key& key) {
+  return json_element(json, key.index());
 }
 
 /// As with any name, letter case matters only between two that differ in nothing else.
-std::string_view by_name(std::string_view json, const Column& key, std::size_t row) {
-  const std::string name = json_string(key.string(row));
+std::string_view by_name(std::string_view json, const Key& key) {
   std::string_view found;
   for (JsonItems items(json); items.next();) {
-    if (items.key() == name) return items.value();
-    if (same_name(items.key(), name)) found = items.value();
+    if (items.key() == key.quoted()) return items.value();
+    if (same_name(items.key(), key.quoted())) found = items.value();
   }
   return found;
 }
@@ -35,13 +50,18 @@ void add(FunctionTable& table, std::vector<Type> parameters, Function function,
 }
 
 /// JSON's null is SQL's.
-void add_access(FunctionTable& table, const char* name, Type key, Type result, Find find) {
-  add(table, {Type::json, key}, {name, Function::Notation::infix, result},
-      [=](const Column* args, std::size_t row, ColumnBuilder& out) {
-        const std::string_view item = find(args[0].string(row), args[1], row);
-        if (item.empty() || item == "null") return;
-        result == Type::json ? out.add_string(item) : add_unquoted(item, out);
-      });
+void add_access(FunctionTable& table, const char* name, Type key_type, Type result, Find find) {
+  const auto kernel = [=](Call& call) {
+    Key key;
+    return scalar::apply_to_rows(
+        call, [&](const Column* args, std::size_t row, ColumnBuilder& out) {
+          key.turn_to(args[1], row);
+          const std::string_view item = find(args[0].string(row), key);
+          if (item.empty() || item == "null") return;
+          result == Type::json ? out.add_string(item) : add_unquoted(item, out);
+        });
+  };
+  table.add({Type::json, key_type}, {name, Function::Notation::infix, result, kernel});
 }
 
 std::string_view sort_of(std::string_view json) {

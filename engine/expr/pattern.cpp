@@ -53,8 +53,63 @@ void Pattern::find(std::string_view text, std::span<re2::StringPiece> groups) co
   if (!found) std::ranges::fill(groups, re2::StringPiece());
 }
 
+void Pattern::find_within(std::string_view text, std::span<re2::StringPiece> groups) const {
+  const auto first = static_cast<std::size_t>(groups[0].data() - text.data());
+  compiled_.Match({text.data(), text.size()}, first, first + groups[0].size(), RE2::ANCHOR_BOTH,
+                  groups.data(), static_cast<int>(groups.size()));
+}
+
+void GroupMemo::find(const Pattern& pattern, std::string_view text,
+                     std::span<re2::StringPiece> groups) {
+  constexpr std::int64_t kTrialRows = 4096;
+  constexpr std::int64_t kRowsAtRest = 32 * kTrialRows;
+  if (credit_ < 0 || groups.size() == 1 || text.empty()) {
+    credit_ += static_cast<std::int64_t>(credit_ < 0);
+    pattern.find(text, groups);
+    return;
+  }
+  if (credit_ == 0) credit_ = kTrialRows;
+  pattern.find(text, groups.first(1));
+  if (groups[0].data() == nullptr) {
+    std::ranges::fill(groups, re2::StringPiece());
+    return;
+  }
+  credit_ = std::min(kTrialRows, credit_ + (recall(pattern, text, groups) ? 1 : -1));
+  if (credit_ == 0) credit_ = -kRowsAtRest;
+}
+
+bool GroupMemo::recall(const Pattern& pattern, std::string_view text,
+                       std::span<re2::StringPiece> groups) {
+  constexpr std::size_t kSlots = 4096;
+  constexpr std::size_t kLongestKept = 256;
+  const auto first = static_cast<std::size_t>(groups[0].data() - text.data());
+  const std::size_t before = std::min<std::size_t>(first, 1);
+  const std::string_view around = text.substr(first - before, before + groups[0].size() + 1);
+  known_.resize(kSlots);
+  Known& known = known_[XXH3_64bits(around.data(), around.size()) % kSlots];
+  if (known.groups.size() >= groups.size() && known.text == around &&
+      known.groups[0] == std::pair(before, groups[0].size())) {
+    for (std::size_t i = 1; i < groups.size(); ++i) {
+      const auto [offset, size] = known.groups[i];
+      groups[i] = {offset == SIZE_MAX ? nullptr : around.data() + offset, size};
+    }
+    return true;
+  }
+  pattern.find_within(text, groups);
+  if (around.size() > kLongestKept) return false;
+  known.text = around;
+  known.groups.clear();
+  for (const re2::StringPiece group : groups) {
+    known.groups.emplace_back(
+        group.data() == nullptr ? SIZE_MAX : static_cast<std::size_t>(group.data() - around.data()),
+        group.size());
+  }
+  return false;
+}
+
 void MatchMemo::turn_to(const Pattern& pattern, const Column& column) {
   constexpr std::size_t kSlots = std::size_t{1} << 13U;
+  if (!is_of(pattern)) matches_ = {};
   if (!is_of(pattern) || column.text().data() != text_.data()) forget();
   pattern_ = &pattern;
   source_ = pattern.compiled().pattern();
@@ -78,7 +133,7 @@ std::optional<std::string_view> MatchMemo::extract(std::string_view text, std::s
     known = {text, turn_, static_cast<std::uint32_t>(groups_.size()),
              static_cast<std::uint32_t>(count)};
     groups_.resize(groups_.size() + count);
-    pattern_->find(text, std::span(groups_).last(count));
+    matches_.find(*pattern_, text, std::span(groups_).last(count));
   }
   const re2::StringPiece part = groups_[known.first + group];
   if (part.data() == nullptr) return std::nullopt;

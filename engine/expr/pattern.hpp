@@ -20,11 +20,36 @@ class Pattern {
   void check_group(std::int64_t group) const;
   /// Sets the first so many groups of the first match. One that took no part has a null pointer.
   void find(std::string_view text, std::span<re2::StringPiece> groups) const;
+  /// Sets the others, given the first, which is the whole match.
+  void find_within(std::string_view text, std::span<re2::StringPiece> groups) const;
 
  private:
   RE2 compiled_;
   /// What every match begins with.
   std::string prefix_;
+};
+
+/// Remembers where one pattern's groups lie in its matches. Those of a log repeat, even where its
+/// lines do not, and RE2 finds a match several times faster than it finds the groups.
+class GroupMemo {
+ public:
+  /// As `Pattern::find`.
+  void find(const Pattern& pattern, std::string_view text, std::span<re2::StringPiece> groups);
+
+ private:
+  struct Known {
+    /// With the byte on each side, which a test such as `\b` looks at.
+    std::string text;
+    /// The offset in that text and the length of each group. One that took no part has no offset.
+    std::vector<std::pair<std::size_t, std::size_t>> groups;
+  };
+
+  /// False if it had to ask RE2.
+  bool recall(const Pattern& pattern, std::string_view text, std::span<re2::StringPiece> groups);
+
+  std::vector<Known> known_;
+  /// It grows as matches repeat. While it is negative, they are not looked up.
+  std::int64_t credit_ = 0;
 };
 
 /// Remembers the groups of one pattern in the strings of one column's text. A filter and the
@@ -55,6 +80,7 @@ class MatchMemo {
   std::uint64_t turn_ = 1;
   std::vector<Known> known_;
   std::vector<re2::StringPiece> groups_;
+  GroupMemo matches_;
 };
 
 }  // namespace whilst

@@ -9,10 +9,13 @@ Column scalar::apply_to_rows(const Call& call, const Apply& apply) {
   for (std::size_t i = 0; i < call.arity(); ++i) args.push_back(call.arg(i));
   ColumnBuilder result(call.function().result);
   result.reserve(call.size());
+  const bool has_nulls =
+      std::ranges::any_of(args, [](const Column& arg) { return !arg.nulls().empty(); });
   for (std::size_t row = 0; row < call.size(); ++row) {
     const auto is_null = [=](const Column& arg) { return arg.is_null(row); };
     try {
-      if (call.wants(row) && std::ranges::none_of(args, is_null)) apply(args.data(), row, result);
+      if (call.wants(row) && !(has_nulls && std::ranges::any_of(args, is_null)))
+        apply(args.data(), row, result);
     } catch (const Error& error) {
       call.fail(row, error.what());
     }

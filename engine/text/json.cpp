@@ -36,6 +36,7 @@ std::int32_t take_code_point(std::string_view& text) {
 std::size_t closing_quote(std::string_view text, std::size_t at) {
   while (at < text.size()) {
     const std::size_t quote = std::min(text.find('"', at), text.size());
+    if (quote == at || text[quote - 1] != '\\') return quote;
     for (std::size_t escape = 0;
          (escape = text.substr(0, quote).find('\\', at)) != std::string_view::npos;)
       at = escape + 2;
