@@ -19,7 +19,7 @@ void Output::disconnect(const Operator& consumer) {
 }
 
 void Output::check_promise(const Array<Time>& times) const {
-  if (kernels::extent(times).least < cti_)
+  if (kernels::any_less(times, cti_))
     throw std::logic_error("an operator broke the promise of its CTI");
 }
 

@@ -6,6 +6,7 @@
 #include "engine/state/key_hash.hpp"
 #include "engine/state/row_log.hpp"
 #include "engine/vector/kernels.hpp"
+#include "engine/vector/scramble.hpp"
 
 namespace whilst {
 namespace {
@@ -49,6 +50,8 @@ void KeyTable::assign(std::span<const Column> key, std::size_t rows, Buffer<Grou
   if (keys_.size() < key.size()) hashed_type_ = key[0].type();
 
   const std::span out(groups.extend(rows), rows);
+  has_integer_key_ = key.size() == 1 && key[0].type() == Type::integer;
+  if (!by_word_.empty() && key[0].nulls().empty() && look_up_words(key, out)) return;
   const Buffer<std::uint64_t> hashes = hash_rows(key, rows);
   guess(hashes, out);
   if (compare_keys) {
@@ -66,6 +69,38 @@ void KeyTable::assign(std::span<const Column> key, std::size_t rows, Buffer<Grou
                                                      : find_or_add<false>(hashes[row], key, row);
     }
   }
+}
+
+/// It needs no hash for a key that it has listed. False if too many are not.
+bool KeyTable::look_up_words(std::span<const Column> key, std::span<Group> groups) {
+  const std::int64_t* words = key[0].words().data();
+  const auto group_of = [listed = by_word_.data(), least = least_word_,
+                         last = by_word_.size() - 1](std::int64_t word) {
+    return listed[std::min(static_cast<std::uint64_t>(word) - least, last)];
+  };
+#pragma GCC unroll 4
+  for (std::size_t row = 0; row < groups.size(); ++row) groups[row] = group_of(words[row]);
+  const Buffer<RowIndex> unknown = kernels::rows_equal_to(groups, kNoGroup);
+  if (unknown.size() > groups.size() / 8) return false;
+  for (const RowIndex row : unknown)
+    groups[row] = find_or_add<false>(scramble(static_cast<std::uint64_t>(words[row])), key, row);
+  return true;
+}
+
+/// With room on both sides for later keys. It takes no more memory than the slots do.
+void KeyTable::make_room_by_word() {
+  by_word_ = {};
+  if (!has_integer_key_) return;
+  kernels::Extent words;
+  for (Group group = 0; group < size(); ++group) {
+    const std::int64_t word = word_of_hash(hashes_[group]);
+    if (group != null_group_) words = {std::min(words.least, word), std::max(words.greatest, word)};
+  }
+  const auto least = static_cast<std::uint64_t>(words.least);
+  const std::uint64_t width = static_cast<std::uint64_t>(words.greatest) - least;
+  if (words.least > words.greatest || width > 2 * slots_.size()) return;
+  least_word_ = least - width / 4;
+  by_word_ = Buffer<Group>(2 * width + 2, kNoGroup);
 }
 
 /// Looks in the first two slots that each hash may be in. With no branch to wait for, many of these
@@ -137,10 +172,15 @@ void KeyTable::place(Group group) {
   std::size_t at = hashes_[group] & mask;
   while (slots_[at].group != kNoGroup) at = (at + 1) & mask;
   slots_[at] = {hashes_[group], group};
+  if (by_word_.empty()) return;
+  const std::uint64_t place =
+      static_cast<std::uint64_t>(word_of_hash(hashes_[group])) - least_word_;
+  if (place < by_word_.size() - 1) by_word_[place] = group;
 }
 
 void KeyTable::rebuild_slots() {
   slots_ = Buffer<Slot>(std::bit_ceil(slots_for(size())), {0, kNoGroup});
+  make_room_by_word();
   for (Group group = 0; group < size(); ++group) {
     const std::uint64_t ahead = hashes_[std::min(group + kPrefetchDistance, size() - 1)];
     __builtin_prefetch(&slots_[ahead & (slots_.size() - 1)]);

@@ -22,7 +22,9 @@ class KeyTable {
   explicit KeyTable(bool keep_keys = false) : keep_keys_(keep_keys) {}
 
   std::size_t size() const { return hashes_.size(); }
-  std::size_t bytes() const { return slots_.bytes() + hashes_.bytes() + bytes_of_keys(); }
+  std::size_t bytes() const {
+    return slots_.bytes() + hashes_.bytes() + by_word_.bytes() + bytes_of_keys();
+  }
 
   /// Appends the group of each of `rows` rows to `groups`. Every call gives the same types.
   void assign(std::span<const Column> key, std::size_t rows, Buffer<Group>& groups);
@@ -44,6 +46,8 @@ class KeyTable {
     Group group;
   };
 
+  bool look_up_words(std::span<const Column> key, std::span<Group> groups);
+  void make_room_by_word();
   template <bool kCompareKeys>
   Group find_or_add(std::uint64_t hash, std::span<const Column> key, std::size_t row);
   void guess(std::span<const std::uint64_t> hashes, std::span<Group> groups) const;
@@ -61,6 +65,11 @@ class KeyTable {
   Group null_group_ = kNoGroup;
   Buffer<Slot> slots_;  // Open addressing. The size is a power of two.
   Buffer<std::uint64_t> hashes_;
+  /// Where a key is one integer and all are close together, as ids and codes are: the group of
+  /// each from `least_word_` on, and one kNoGroup more. Otherwise it is empty.
+  Buffer<Group> by_word_;
+  std::uint64_t least_word_ = 0;
+  bool has_integer_key_ = false;
   std::vector<ColumnBuilder> keys_;  // Empty where nothing needs them.
 };
 

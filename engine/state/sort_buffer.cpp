@@ -18,6 +18,12 @@ BatchBuilder join(std::span<const Batch> batches) {
 
 void SortBuffer::add(const Batch& batch) {
   if (batch.empty()) return;
+  // A small last run would be merged with these, and joining it now saves copying them again.
+  if (arrivals_.size() == 0 && !runs_.empty() && runs_.back().rows.size() <= 2 * batch.size()) {
+    arrivals_.append(runs_.back().rows);
+    earliest_arrival_ = runs_.back().rows.starts[0];
+    runs_.pop_back();
+  }
   arrivals_.append(batch);
   earliest_arrival_ = std::min(earliest_arrival_, kernels::extent(batch.starts).least);
 }

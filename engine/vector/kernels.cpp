@@ -25,6 +25,12 @@ Extent extent(Words words) {
   return found;
 }
 
+bool any_less(Words words, std::int64_t bound) {
+  std::int64_t found = 0;
+  for (const std::int64_t word : words) found |= -static_cast<std::int64_t>(word < bound);
+  return found != 0;
+}
+
 bool all_less(Words a, Words b) {
   std::int64_t wrong = 0;
   for (std::size_t i = 0; i < a.size(); ++i) wrong |= static_cast<std::int64_t>(a[i] >= b[i]);
@@ -226,6 +232,7 @@ HWY_AFTER_NAMESPACE();
 namespace whilst::kernels {
 
 HWY_EXPORT(extent);
+HWY_EXPORT(any_less);
 HWY_EXPORT(all_less);
 HWY_EXPORT(all_less_and_ascending);
 HWY_EXPORT(rows_between);
@@ -240,6 +247,10 @@ HWY_EXPORT(mark_json_stops);
 HWY_EXPORT(count_byte);
 
 Extent extent(Words words) { return HWY_DYNAMIC_DISPATCH(extent)(words); }
+
+bool any_less(Words words, std::int64_t bound) {
+  return HWY_DYNAMIC_DISPATCH(any_less)(words, bound);
+}
 
 bool all_less(Words a, Words b) { return HWY_DYNAMIC_DISPATCH(all_less)(a, b); }
 

@@ -18,6 +18,7 @@ struct Extent {
 };
 Extent extent(Words words);
 
+bool any_less(Words words, std::int64_t bound);
 /// Whether each of `a` is less than its counterpart in `b`.
 bool all_less(Words a, Words b);
 /// The same, and whether `a` never descends, in one pass.

@@ -83,6 +83,9 @@ TEST_P(Kernels, FindOrder) {
     EXPECT_EQ(kernels::extent(words).least, words[order.front()]);
     EXPECT_EQ(kernels::extent(words).greatest, words[order.back()]);
 
+    EXPECT_FALSE(kernels::any_less(words, words[order.front()]));
+    EXPECT_EQ(kernels::any_less(words, 2), words[order.front()] < 2);
+
     const Words ends(words.size(), kForever);
     const bool are_less = words[order.back()] != kForever;
     EXPECT_EQ(kernels::all_less(words, ends), are_less);
@@ -90,6 +93,18 @@ TEST_P(Kernels, FindOrder) {
               are_less && std::ranges::is_sorted(words));
     std::ranges::sort(words);
     EXPECT_EQ(kernels::all_less_and_ascending(words, ends), are_less);
+  }
+}
+
+TEST_P(Kernels, OrderWordsOfWhichFewAreLate) {
+  for (Words words : columns()) {
+    std::ranges::sort(words);
+    for (std::size_t row = 0; row < words.size(); ++row) {
+      if (random_.one_in(6)) words[row] = words[random_.index(row + 1)];
+    }
+    std::vector<RowIndex> order = listed(all_rows(words.size()));
+    std::ranges::stable_sort(order, {}, [&](RowIndex row) { return words[row]; });
+    EXPECT_EQ(listed(order_of(words)), order);
   }
 }
 

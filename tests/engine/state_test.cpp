@@ -8,6 +8,7 @@
 #include <set>
 
 #include "engine/state/due_times.hpp"
+#include "engine/state/id_source.hpp"
 #include "engine/state/key_table.hpp"
 #include "engine/state/row_log.hpp"
 #include "engine/state/spilling_sort.hpp"
@@ -107,6 +108,17 @@ std::vector<Group> groups_of(KeyTable& table, const std::vector<Column>& key) {
   return to_vector(groups);
 }
 
+TEST(IdSource, StaysApartFromOtherPartitionsWhenItAloneIsRestored) {
+  IdSource first({0, 2});
+  IdSource second({1, 2});
+  std::set<EventId> ids = {first.next(), second.next()};
+  SavedState state;
+  second.save("last", state);
+  second.restore("last", state);
+  for (int i = 0; i < 10; ++i) ids.insert({first.next(), second.next()});
+  EXPECT_EQ(ids.size(), 22);
+}
+
 TEST(KeyTable, ComparesDoublesAsSqlDoes) {
   KeyTable table;
   const double nan = std::numeric_limits<double>::quiet_NaN();
@@ -119,6 +131,32 @@ TEST(KeyTable, TellsApartKeysWhosePartsRunTogether) {
   EXPECT_THAT(groups_of(table, {column_of(Type::string, {"ab", "a", "ab", ""}),
                                 column_of(Type::string, {"c", "bc", "c", "abc"})}),
               ElementsAre(0, 1, 0, 2));
+}
+
+TEST(KeyTable, NumbersIntegersThatAreCloseTogetherAsItDoesAny) {
+  test::Random random(5);
+  for (const std::int64_t least : {INT64_MIN, std::int64_t{-40}, INT64_MAX - 400}) {
+    KeyTable table;
+    std::vector<Value> known;
+    for (std::int64_t round = 0; round < 300; ++round) {
+      std::vector<Value> keys;
+      std::vector<Group> expected;
+      while (keys.size() < 40) {
+        const Value stray = round % 2 == 0 ? Value(random.below(5) << 40) : Value();
+        keys.push_back(round > 200 && random.one_in(100) ? stray
+                                                         : least + round + random.below(50));
+        if (std::ranges::count(known, keys.back()) == 0) known.push_back(keys.back());
+        expected.push_back(
+            static_cast<Group>(std::ranges::find(known, keys.back()) - known.begin()));
+      }
+      ASSERT_EQ(groups_of(table, {column_of(Type::integer, keys)}), expected);
+      if (round % 70 != 69) continue;
+      const Buffer<RowIndex> kept =
+          rows_where(known.size(), [](Group group) { return group % 3 > 0; });
+      table.retain(kept);
+      retain(known, kept);
+    }
+  }
 }
 
 TEST(KeyTable, KeepsItsNumbersAsItGrowsAndRenumbersWhatItRetains) {
