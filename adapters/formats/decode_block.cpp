@@ -118,6 +118,7 @@ bool Decoder::add(RecordBlock& block, std::string_view file, Time until) {
   send();
   add_origins(block, file, events);
   std::string copies;
+  if (options_.copying != Copying::none) copies.reserve(block.bytes() + block.rows());
   for (std::size_t row = 0; options_.copying != Copying::none && row < block.rows(); ++row)
     append_text_copy(block.text(row), copies);
   target_(std::move(events), std::move(copies));

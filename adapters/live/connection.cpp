@@ -73,19 +73,22 @@ void Connection::on_read(std::error_code error, std::size_t bytes) {
   has_ended_ = bytes == 0;
   last_active_ = context().clock.uptime();
   if (!is_finishing_) {
-    take({room_.data(), bytes});
+    attempt([&] { bytes == 0 ? on_end() : on_bytes({room_.data(), bytes}); });
   } else if (has_ended_ && unsent_.empty()) {
     close();
   }
   const std::size_t more_room = std::min(4 * bytes, kMostRoom);
   if (bytes == room_.size() && share_.resize(more_room)) room_.resize(more_room);
+  // On a core that it shares with the query, a trickle would keep this thread for a whole time
+  // slice.
+  if (bytes < kLeastRoom) context().network.post([] { std::this_thread::yield(); });
   if (context().writers_first.is_holding()) context().writers_first.afterwards(pause());
   read();
 }
 
-void Connection::take(std::string_view bytes) {
+void Connection::attempt(const std::function<void()>& work) {
   try {
-    bytes.empty() ? on_end() : on_bytes(bytes);
+    work();
   } catch (const Error& error) {
     cut(Cut::protocol, error.what());
   }

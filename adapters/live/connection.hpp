@@ -43,6 +43,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   virtual void on_tick(Duration /*now*/) {}
   virtual void on_close() {}
 
+  /// Cuts the client off if that throws an Error.
+  void attempt(const std::function<void()>& work);
   bool is_reading() const { return !is_closed_ && !has_ended_ && !is_finishing_; }
   Listener& listener() const { return listener_; }
   const Context& context() const { return listener_.context(); }
@@ -62,7 +64,6 @@ class Connection : public std::enable_shared_from_this<Connection> {
  private:
   void read();
   void on_read(std::error_code error, std::size_t bytes);
-  void take(std::string_view bytes);
   void write();
   void on_written(std::error_code error, std::size_t chunks);
   bool is_starved() const;

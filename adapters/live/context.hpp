@@ -6,6 +6,7 @@
 #include "adapters/live/access.hpp"
 #include "adapters/live/buffer_budget.hpp"
 #include "adapters/live/crowd.hpp"
+#include "adapters/live/decoders.hpp"
 #include "adapters/live/log.hpp"
 #include "adapters/live/writers_first.hpp"
 #include "engine/threads/executor.hpp"
@@ -27,6 +28,7 @@ struct Context {
   const Access& access;
   std::size_t most_connections;
   WritersFirst& writers_first;
+  Decoders& decoders;
   BufferBudget& buffers;
   Crowd& crowd;
   bool has_http;

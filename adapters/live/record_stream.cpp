@@ -66,17 +66,34 @@ void RecordStream::take_datagram(std::string_view text) {
     reject_unfinished("the datagram ends in the middle of a record");
 }
 
+bool RecordStream::is_flat_out(std::string_view text) { return text.size() > kFlatOutBytes; }
+
 void RecordStream::take(std::string_view text) {
+  receive(text);
+  send_the_rest();
+}
+
+void RecordStream::receive(std::string_view text) {
   // Copying each record's text would slow a sender that is going flat out by a quarter.
-  const bool is_flat_out = text.size() > kFlatOutBytes;
-  decoder_.keep_text(context_.keeps_text || (context_.has_http && !is_flat_out));
-  const bool was_long = buffer_.unread().size() > kMostLineBytes / 16;
+  decoder_.keep_text(context_.keeps_text || (context_.has_http && !is_flat_out(text)));
+  has_had_long_line_ = buffer_.unread().size() > kMostLineBytes / 16;
   buffer_.append(mend(skip_long_line(text), false));
+}
+
+void RecordStream::send_blocks() {
+  try {
+    while (send_block()) {
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): `send_the_rest` comes to it again.
+  }
+}
+
+void RecordStream::send_the_rest() {
   parse_and_send();
   if (has_lines_ && buffer_.unread().size() > kMostLineBytes) {
     skipped_ = buffer_.unread().size();
     reject_unfinished(kTooLong);
-  } else if (was_long && buffer_.unread().empty()) {
+  } else if (has_had_long_line_ && buffer_.unread().empty()) {
     buffer_ = {};
   }
   keep_to_budget();

@@ -28,6 +28,15 @@ class RecordStream {
   /// These two throw an Error if the text cannot be read on. What came before has been sent.
   void take(std::string_view text);
   void end();
+
+  /// Whether a sender who has sent so much at once is going as fast as it can.
+  static bool is_flat_out(std::string_view text);
+  /// `take` is the first and the last of these. Between them, any thread may send the ordinary
+  /// records at the text's start, while other streams do the same.
+  void receive(std::string_view text);
+  void send_blocks();
+  void send_the_rest();
+
   /// In place of `take`, for a text that ends where a record does. `flush` sends what has gathered.
   void take_datagram(std::string_view text);
   void flush() { decoder_.send(); }
@@ -83,6 +92,7 @@ class RecordStream {
   std::size_t skipped_ = 0;
   std::uint64_t records_ = 0;
   std::uint64_t paid_for_ = 0;
+  bool has_had_long_line_ = false;
   bool is_turned_away_ = false;
 };
 

@@ -62,6 +62,7 @@ Server::Server(SourceText script, const Bindings& bindings, ServerOptions option
           .access = options_.access,
           .most_connections = options_.most_connections,
           .writers_first = writers_first_,
+          .decoders = decoders_,
           .buffers = buffers_,
           .crowd = crowd_,
           .has_http = options_.http.has_value(),

@@ -13,8 +13,8 @@
 namespace whilst::serve {
 
 /// Runs a script on live inputs. One thread reads, decodes and writes the network, a second runs
-/// the query and writes its files, and others read files and post to webhooks. No client can make
-/// one of them wait.
+/// the query and writes its files, and others help to decode, read files and post to webhooks. No
+/// client can make one of them wait.
 class Server {
  public:
   /// It is serving when this returns. Mistakes in the script or the options throw QueryError, and
@@ -72,6 +72,7 @@ class Server {
   Executor query_loop_;
   Executor disk_;
   WritersFirst writers_first_{network_};
+  Decoders decoders_{network_, options_.decoding_threads - 1};
   Timestamp began_;
   Duration began_uptime_;
   ServedJob job_;

@@ -17,6 +17,8 @@ struct ServerOptions {
   PlanOptions plan{};
   std::size_t batch_size = RuntimeOptions().batch_size;
   std::size_t threads = 1;
+  /// With the network's own.
+  std::size_t decoding_threads = 1;
   /// A port, a host and a port, or a URL with no path.
   std::optional<sql::Name> http{};
   Access access{};

@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include <memory>
+#include <whilst/array.hpp>
 
 #include "engine/store/pack.hpp"
 
@@ -33,7 +34,7 @@ std::string segment_start(const LogFormat& format, const SegmentHead& head) {
 void append_block(std::string_view block, int level, std::string& bytes) {
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
                                                                                   ZSTD_freeCCtx);
-  std::string packed(ZSTD_compressBound(block.size()), '\0');
+  Buffer<char> packed(ZSTD_compressBound(block.size()));
   const std::size_t size = ZSTD_compressCCtx(context.get(), packed.data(), packed.size(),
                                              block.data(), block.size(), level);
   if (ZSTD_isError(size) != 0) throw RunError(ZSTD_getErrorName(size));

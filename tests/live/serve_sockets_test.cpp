@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+#include <sstream>
 #include <thread>
 
 #include "tests/live/served.hpp"
@@ -131,6 +133,33 @@ TEST_F(Sockets, ManySendersAtFullSpeedLoseNothing) {
     threads.emplace_back([&] { connect("src").send_and_sync(repeated(event(), kEach)); });
   for (std::thread& thread : threads) thread.join();
   EXPECT_EQ(stop().inputs.at(0).events, kSenders * kEach);
+}
+
+TEST_F(Sockets, SendersThatAreDecodedAtOnceKeepTheirOrderBadRecordsAndAcks) {
+  constexpr int kSenders = 4;
+  constexpr int kEach = 20'000;
+  start(R"(CREATE INPUT src (s INT, n INT) FROM 'tcp://:0' WITH (unit = 'ticks');
+           CREATE OUTPUT out TO 'out.csv' WITH (shape = 'point') AS SELECT s, n FROM src;)");
+  const auto send_all = [&](int number) {
+    std::string text;
+    for (int n = 0; n < kEach; ++n) {
+      text += fmt::format("{{\"time\":1,\"s\":{},\"n\":{}}}\n", number, n);
+      if (n % 5000 == 4999) text += fmt::format("{{oops\n{{\"$sync\":{}}}\n", n);
+    }
+    Socket sender = connect("src");
+    sender.send(text);
+    for (int n = 4999; n < kEach; n += 5000)
+      EXPECT_EQ(sender.line(), fmt::format("{{\"$ack\":{}}}", n));
+  };
+  std::vector<std::jthread> threads;
+  for (int number = 0; number < kSenders; ++number) threads.emplace_back(send_all, number);
+  threads.clear();
+  EXPECT_EQ(stop().inputs.at(0).bad, kSenders * 4);
+  std::array<int, kSenders> next{};
+  std::istringstream lines(read("out.csv").substr(std::strlen("time,s,n\n")));
+  for (std::string line; std::getline(lines, line);)
+    ASSERT_EQ(std::stoi(line.substr(4)), next.at(std::stoul(line.substr(2)))++);
+  EXPECT_THAT(next, testing::Each(kEach));
 }
 
 TEST_F(Sockets, GarbageIsCountedAndKeptButDoesNotFloodTheLog) {

@@ -17,6 +17,7 @@ Served::Served()
   std::string pattern = std::filesystem::temp_directory_path() / "whilst-XXXXXX";
   folder_ = ::mkdtemp(pattern.data());
   options_.clock = clock_;
+  options_.decoding_threads = 3;
   options_.http = {"0", Location::of_argument("--http", "0")};
   options_.log = [this](const std::string& line) {
     const std::scoped_lock lock(mutex_);

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "adapters/io/cores.hpp"
 #include "adapters/server/server.hpp"
 #include "engine/text/wording.hpp"
 #include "tools/whilst/arguments.hpp"
@@ -32,6 +33,8 @@ std::optional<std::string> read_token(const CommandLine& line) {
 }
 
 serve::ServerOptions read_options(const CommandLine& line) {
+  // More could not be kept busy by the one that reads.
+  constexpr std::size_t kMostDecodingThreads = 4;
   const auto resets = flag_as_setting("--on-change", line.on_change)
                           .choice<bool>("--on-change", {{"refuse", false}, {"reset", true}});
   const auto period =
@@ -40,6 +43,7 @@ serve::ServerOptions read_options(const CommandLine& line) {
           .plan = {.optimize = !line.no_optimize},
           .batch_size = line.batch_size.value_or(RuntimeOptions().batch_size),
           .threads = line.threads.value_or(1),
+          .decoding_threads = std::min(usable_cores(), kMostDecodingThreads),
           .http = read_argument("--http", line.http),
           .access = {read_token(line), line.insecure, line.host_names},
           .certificate_file = line.certificate_file,

@@ -23,9 +23,22 @@ class Sender : public LineConnection {
   }
 
   void on_text(std::string_view text) override {
-    const bool was_within_line = records_->is_within_line();
-    const std::int64_t line = records_->line();
-    records_->take(text);
+    line_begun_ = records_->is_within_line() ? std::optional(records_->line()) : std::nullopt;
+    records_->receive(text);
+    if (!context().decoders.has_helpers() || !RecordStream::is_flat_out(text)) {
+      send_the_rest();
+      return;
+    }
+    awaits_decoders_ = true;
+    const auto finish = [this, self = shared_from_this(), resume = pause()] {
+      if (std::exchange(awaits_decoders_, false)) attempt([this] { send_the_rest(); });
+      resume();
+    };
+    context().decoders.add([this] { records_->send_blocks(); }, finish);
+  }
+
+  void send_the_rest() {
+    records_->send_the_rest();
     if (records_->is_turned_away()) {
       turn_away();
       return;
@@ -33,7 +46,7 @@ class Sender : public LineConnection {
     set_known(records_->records() > 0);
     if (!records_->is_within_line()) {
       expect_nothing();
-    } else if (!was_within_line || records_->line() != line) {
+    } else if (records_->line() != line_begun_) {
       expect_end_of_line();
     }
     records_->pace(*this);
@@ -60,6 +73,7 @@ class Sender : public LineConnection {
   }
 
   void on_close() override {
+    if (std::exchange(awaits_decoders_, false)) attempt([this] { records_->send_the_rest(); });
     if (records_) records_->close();
   }
 
@@ -71,6 +85,9 @@ class Sender : public LineConnection {
 
   TextSource& input_;
   std::optional<RecordStream> records_;
+  /// The line that was unfinished before the latest text.
+  std::optional<std::int64_t> line_begun_;
+  bool awaits_decoders_ = false;
 };
 
 }  // namespace
