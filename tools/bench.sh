@@ -57,7 +57,7 @@ echo '== Logs, from file to file on two threads'
 echo '== From memory, on one thread'
 "${bench[@]}"
 echo '== On two threads'
-"${bench[@]}" --threads 2 --workload outer snapshot outer_wide
+"${bench[@]}" --scaling --threads 2 --workload outer inner snapshot tumbling outer_wide
 echo '== Awkward shapes'
 "${bench[@]}" --growth
 "$python" tools/bench/files.py build/bin/whilst --growth

@@ -64,19 +64,24 @@ Latency Latencies::summary() {
   return {microseconds_[count_ / 2], microseconds_[count_ * 99 / 100], microseconds_.back()};
 }
 
+Latency median_latency(std::size_t runs, const std::function<Latency()>& run) {
+  std::vector<Latency> all(runs);
+  std::ranges::generate(all, run);
+  std::ranges::sort(all, {}, &Latency::p99);
+  return all[runs / 2];
+}
+
+void print_line(std::string_view name, std::string_view speed, Latency latency) {
+  fmt::print("{:<14}{}{:>10.0f}{:>10.0f}{:>10.0f}\n", name, speed, latency.median, latency.p99,
+             latency.greatest);
+}
+
 void measure(std::size_t runs, const std::function<Latency(const LiveQuery&)>& latency,
              const std::function<std::string(const LiveQuery&)>& speed) {
   std::vector<std::pair<LiveQuery, Latency>> medians;
-  for (const LiveQuery& query : live_queries()) {
-    std::vector<Latency> all(runs);
-    std::ranges::generate(all, [&] { return latency(query); });
-    std::ranges::sort(all, {}, &Latency::p99);
-    medians.emplace_back(query, all[runs / 2]);
-  }
-  for (const auto& [query, of] : medians) {
-    fmt::print("{:<14}{}{:>10.0f}{:>10.0f}{:>10.0f}\n", query.workload.name, speed(query),
-               of.median, of.p99, of.greatest);
-  }
+  for (const LiveQuery& query : live_queries())
+    medians.emplace_back(query, median_latency(runs, [&] { return latency(query); }));
+  for (const auto& [query, of] : medians) print_line(query.workload.name, speed(query), of);
 }
 
 SeparateCores::SeparateCores() {

@@ -108,7 +108,11 @@ class SeparateCores {
   cpu_set_t own_{};
 };
 
-/// Prints each query's speed, and its latency in the run with the median p99. Latencies are taken
+/// That of the run with the median p99.
+Latency median_latency(std::size_t runs, const std::function<Latency()>& run);
+void print_line(std::string_view name, std::string_view speed, Latency latency);
+
+/// Prints each query's speed and latency. Latencies are taken
 /// first: after the large inputs of a speed are freed, a virtual machine may pause for
 /// milliseconds.
 void measure(std::size_t runs, const std::function<Latency(const LiveQuery&)>& latency,

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <functional>
+#include <future>
 #include <whilst/runtime.hpp>
 
 #include "live.hpp"
@@ -20,6 +21,7 @@ struct Options {
   std::size_t runs = 3;
   bool json = false;
   bool growth = false;
+  bool scaling = false;
   std::string csv_folder;
 
   std::vector<std::string> live;
@@ -89,6 +91,37 @@ void report(const Options& options, const Workload& workload) {
   }
 }
 
+/// Separate runs share nothing but the machine, so they show what its cores can do together.
+void report_scaling(const Options& options, const Workload& workload) {
+  const std::array sides = {
+      workload.form.encode(stream(options, workload.left)),
+      workload.form.encode(workload.right ? stream(options, *workload.right) : Events())};
+  const auto speed_on = [&](std::size_t threads) {
+    const RuntimeOptions runtime{.batch_size = options.batch_size, .threads = threads};
+    return per_second(sides[0].size() + sides[1].size(), timed([&] {
+                        return run_engine(workload, sides[0], sides[1], runtime).tally;
+                      }));
+  };
+  const auto speed_apart = [&] {
+    std::vector<std::future<double>> others;
+    while (others.size() + 1 < options.threads)
+      others.push_back(std::async(std::launch::async, speed_on, 1));
+    double total = speed_on(1);
+    for (std::future<double>& other : others) total += other.get();
+    return total;
+  };
+  std::array<std::vector<double>, 3> speeds;
+  while (speeds[0].size() < options.runs) {
+    speeds[0].push_back(speed_on(1));
+    speeds[1].push_back(speed_apart());
+    speeds[2].push_back(speed_on(options.threads));
+  }
+  for (std::vector<double>& runs : speeds) std::ranges::sort(runs);
+  const auto millions = [&](std::size_t way) { return speeds.at(way)[options.runs / 2] / 1e6; };
+  fmt::print("{:<16}{:>12.1f}{:>12.1f}{:>12.1f}{:>8.2f}\n", workload.name, millions(0), millions(1),
+             millions(2), millions(2) / millions(1));
+}
+
 void measure_live(const Options& options) {
   for (const std::string& path : options.live) {
     const std::chrono::duration<double> time(options.seconds.value_or(path == "soak" ? 600 : 5));
@@ -122,6 +155,10 @@ void add_options(CLI::App& app, Options& options) {
   app.add_flag("--growth", options.growth,
                "In place of those, awkward shapes at a tenth of the events and at all")
       ->excludes("--workload", "--data", "--json");
+  app.add_flag("--scaling", options.scaling,
+               "Beside as many separate runs on one thread each, in place of the plain loop")
+      ->needs("--threads")
+      ->excludes("--json", "--growth");
   app.add_option("--write-csv", options.csv_folder,
                  "Only write the streams of `outer` to this folder")
       ->check(CLI::ExistingDirectory);
@@ -170,13 +207,16 @@ int run(int argc, char** argv) {
     for (const Workload& workload : awkward_workloads()) report_growth(options, workload);
     return 0;
   }
-  if (!options.json) {
+  if (options.scaling) {
+    fmt::print("{:<16}{:>12}{:>12}{:>12}{:>8}\n", "M/s", "one thread", "separate", "threads",
+               "share");
+  } else if (!options.json) {
     fmt::print("{:<16}{:>10}{:>14}{:>8}{:>11}{:>11}{:>22}\n", "workload", "whilst M/s",
                "baseline M/s", "ratio", "state MB", "rows", "checksum");
   }
   for (const Workload& workload : workloads()) {
     if (options.workloads.empty() || std::ranges::count(options.workloads, workload.name) > 0) {
-      report(options, workload);
+      options.scaling ? report_scaling(options, workload) : report(options, workload);
     }
   }
   return 0;

@@ -76,6 +76,16 @@ Socket Socket::listen() {
   return socket;
 }
 
+std::pair<Socket, Socket> Socket::pair() {
+  Socket far = listen();
+  Socket near = connect(far.port());
+  // It has the listener's options.
+  const int accepted = ::accept4(far.number_, nullptr, nullptr, SOCK_CLOEXEC);
+  check(accepted >= 0, "accept");
+  ::close(std::exchange(far.number_, accepted));
+  return {std::move(near), std::move(far)};
+}
+
 std::uint16_t Socket::port() const {
   sockaddr endpoint{};
   socklen_t size = sizeof endpoint;

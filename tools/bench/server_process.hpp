@@ -14,8 +14,10 @@ namespace whilst::bench {
 class Socket {
  public:
   static Socket connect(std::uint16_t port);
-  /// At a port that the system chooses. It accepts nothing.
+  /// At a port that the system chooses.
   static Socket listen();
+  /// The two ends of a new connection.
+  static std::pair<Socket, Socket> pair();
   Socket(Socket&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
   Socket& operator=(Socket&& other) noexcept {
     std::swap(number_, other.number_);

@@ -2,6 +2,9 @@
 
 #include <poll.h>
 
+#include <numeric>
+#include <thread>
+
 #include "server_process.hpp"
 #include "wire.hpp"
 
@@ -47,8 +50,49 @@ class Client {
   std::array<Socket, 2> senders_;
 };
 
+/// In the server's place, one thread that passes on whatever it is sent.
+class Echo {
+ public:
+  void send(std::size_t side, std::string_view& text) const {
+    text.remove_prefix(inputs_.at(side).first.send(text).value());
+  }
+  std::string_view receive(std::span<char> room) const {
+    return {room.data(), output_.first.receive(room).value()};
+  }
+
+ private:
+  void pass_on(const std::stop_token& stop) const {
+    constexpr int kMostMilliseconds = 50;
+    std::vector<char> room(std::size_t{64} * 1024);
+    std::array requests = {pollfd{inputs_[0].second.number(), POLLIN, 0},
+                           pollfd{inputs_[1].second.number(), POLLIN, 0}};
+    while (!stop.stop_requested() && ::poll(requests.data(), 2, kMostMilliseconds) >= 0) {
+      for (const std::size_t side : {0U, 1U}) {
+        if (requests.at(side).revents == 0) continue;
+        std::string_view text(room.data(), inputs_.at(side).second.receive(room).value());
+        while (!text.empty()) text.remove_prefix(output_.second.send(text).value());
+      }
+    }
+  }
+
+  // The client has the first end of each.
+  std::array<std::pair<Socket, Socket>, 2> inputs_ = {Socket::pair(), Socket::pair()};
+  std::pair<Socket, Socket> output_ = Socket::pair();
+  std::jthread thread_{std::bind_front(&Echo::pass_on, this)};
+};
+
+/// The client shares the cores with the server. Counting in bytes lets the compiler do many at
+/// once.
 std::size_t lines_in(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::count(text, '\n'));
+  constexpr std::size_t kAtOnce = 240;
+  std::size_t lines = 0;
+  for (std::size_t first = 0; first < text.size(); first += kAtOnce) {
+    std::uint8_t some = 0;
+    for (const char byte : text.substr(first, kAtOnce))
+      some = static_cast<std::uint8_t>(some + (byte == '\n' ? 1 : 0));
+    lines += some;
+  }
+  return lines;
 }
 
 /// From the first byte sent, until every result has come and all is acknowledged. Results are
@@ -102,11 +146,11 @@ std::vector<double> speeds(const LiveQuery& query, const LiveOptions& options,
 }
 
 /// It never sleeps, and sends whatever is due between two looks at the subscriber.
-Latency latency(const LiveQuery& query, std::size_t events_in_each) {
-  const std::vector<Sent> events = make_inputs(query.workload, events_in_each).merged;
-  std::vector<std::size_t> releasing = releasing_events(query.workload, events);
+template <class Peer, class... Arguments>
+Latency latency(std::span<const Sent> events, std::vector<std::size_t> releasing,
+                Arguments... of_peer) {
   const SeparateCores cores;
-  const Client client(query.sql);
+  const Peer client{of_peer...};
   cores.take_own_core();
   std::vector<char> room(std::size_t{64} * 1024);
   std::array<std::string, 2> due;
@@ -129,12 +173,25 @@ Latency latency(const LiveQuery& query, std::size_t events_in_each) {
 
 void measure_tcp(const LiveOptions& options) {
   fmt::print("{:<14}{:>12}{:>10}{:>10}{:>10}\n", "tcp", "M/s", "p50 us", "p99 us", "max us");
+  const std::vector<Sent> events =
+      make_inputs(pass_through(), options.paced_events_in_each()).merged;
+  std::vector<std::size_t> each(events.size());
+  std::iota(each.begin(), each.end(), 0);
+  print_line("bare echo", fmt::format("{:>12}", ""),
+             median_latency(options.runs, [&] { return latency<Echo>(events, each); }));
+  const auto speed = [&](const LiveQuery& query) {
+    return fmt::format("{:>12.2f}", speeds(query, options, {{}})[0] / 1e6);
+  };
   measure(
       options.runs,
-      [&](const LiveQuery& query) { return latency(query, options.paced_events_in_each()); },
       [&](const LiveQuery& query) {
-        return fmt::format("{:>12.2f}", speeds(query, options, {{}})[0] / 1e6);
-      });
+        return latency<Client>(events, releasing_events(query.workload, events), query.sql);
+      },
+      speed);
+  const LiveQuery few{sifting(),
+                      "SELECT * FROM (SELECT key, value FROM l UNION ALL SELECT key, value FROM r) "
+                      "WHERE value < 10"};
+  fmt::print("{:<14}{}\n", few.workload.name, speed(few));
 }
 
 void measure_keeping(const LiveOptions& options) {

@@ -173,6 +173,23 @@ Tally both_baseline(const Events& left, const Events& right) {
   return tally;
 }
 
+constexpr std::int64_t kRare = 10;
+
+Stream<> sift(const Stream<Item>& left, const Stream<Item>& right) {
+  return left.union_all(right).where([](auto item) { return item.value < kRare; }).as<Record>();
+}
+
+Tally sift_baseline(const Events& left, const Events& right) {
+  Tally tally;
+  for (const Events* side : {&left, &right}) {
+    for (std::size_t i = 0; i < side->size(); ++i) {
+      if (side->values[i] < kRare)
+        tally.add(side->starts[i], side->ends[i], side->keys[i] + side->values[i]);
+    }
+  }
+  return tally;
+}
+
 void feed(Runtime& runtime, const std::array<const EventBatch*, 2>& sides, std::size_t at_once) {
   std::array producers = {runtime.producer("l"), runtime.producer("r")};
   for (std::size_t first = 0; first < std::max(sides[0]->size(), sides[1]->size());
@@ -274,6 +291,12 @@ const Workload& pass_through() {
                                  both,
                                  fold<filter_weight>,
                                  both_baseline};
+  return workload;
+}
+
+const Workload& sifting() {
+  static const Workload workload{"sifting", pass_through().left, pass_through().right,
+                                 sift,      fold<filter_weight>, sift_baseline};
   return workload;
 }
 

@@ -56,6 +56,8 @@ std::span<const Workload> workloads();
 std::span<const Workload> awkward_workloads();
 /// Both inputs of `outer` as they are, to show what a path costs without its query.
 const Workload& pass_through();
+/// The same, for one event in a hundred.
+const Workload& sifting();
 
 /// Over the inputs `l` and `r`, whose CTIs follow their events.
 Query make_query(const Workload& workload, Subscriber subscriber);
