@@ -15,5 +15,7 @@ target_link_libraries(whilst-bench PRIVATE whilst::whilst CLI11::CLI11 fmt::fmt 
   nlohmann_json::nlohmann_json)
 add_dependencies(whilst-bench whilst)
 
-# CLI11 is slow to optimize, and parsing a command line needs no speed.
-set_source_files_properties(whilst/command_line.cpp bench/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# CLI11 is slow to optimize, and parsing a command line needs no speed. But the whole program uses
+# these files' copies of inline functions, so a release cannot have them at -O0.
+set_source_files_properties(whilst/command_line.cpp bench/main.cpp PROPERTIES
+  COMPILE_OPTIONS $<IF:$<CONFIG:Release>,-O1,-O0>)
