@@ -14,8 +14,10 @@ class Switching : public SteppedOperator {
 
  private:
   void begin_step(const Step& step, Output& out) override {
-    // Only many events with one start make a step of so many.
-    if (!has_switched_ && (current_->is_overwhelmed() || step.events() > 4 * batch_size())) {
+    // It is asked only between steps, so it is not trusted with a large one.
+    constexpr std::size_t kMostEvents = 16'384;
+    if (!has_switched_ &&
+        (current_->is_overwhelmed() || step.events() > std::min(4 * batch_size(), kMostEvents))) {
       SavedState state;
       current_->save_held(state);
       switch_to_steady(state, current_->reached_);

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <bit>
 #include <whilst/error.hpp>
 
 #include "engine/text/wording.hpp"
@@ -85,8 +86,9 @@ bool GroupMemo::recall(const Pattern& pattern, std::string_view text,
   const auto first = static_cast<std::size_t>(groups[0].data() - text.data());
   const std::size_t before = std::min<std::size_t>(first, 1);
   const std::string_view around = text.substr(first - before, before + groups[0].size() + 1);
-  known_.resize(kSlots);
-  Known& known = known_[XXH3_64bits(around.data(), around.size()) % kSlots];
+  // It grows with use, since a memo may soon be given to another pattern.
+  known_.resize(std::bit_ceil(std::min(++lookups_, kSlots)));
+  Known& known = known_[XXH3_64bits(around.data(), around.size()) & (known_.size() - 1)];
   if (known.groups.size() >= groups.size() && known.text == around &&
       known.groups[0] == std::pair(before, groups[0].size())) {
     for (std::size_t i = 1; i < groups.size(); ++i) {

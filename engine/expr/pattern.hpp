@@ -48,6 +48,7 @@ class GroupMemo {
   bool recall(const Pattern& pattern, std::string_view text, std::span<re2::StringPiece> groups);
 
   std::vector<Known> known_;
+  std::size_t lookups_ = 0;
   /// It grows as matches repeat. While it is negative, they are not looked up.
   std::int64_t credit_ = 0;
 };
