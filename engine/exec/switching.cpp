@@ -13,6 +13,8 @@ class Switching : public SteppedOperator {
   void resume(Output& out) override { current_->resume(out); }
 
  private:
+  static constexpr const char* kSwitched = "has switched";
+
   void begin_step(const Step& step, Output& out) override {
     // It is asked only between steps, so it is not trusted with a large one.
     constexpr std::size_t kMostEvents = 16'384;
@@ -20,14 +22,14 @@ class Switching : public SteppedOperator {
         (current_->is_overwhelmed() || step.events() > std::min(4 * batch_size(), kMostEvents))) {
       SavedState state;
       current_->save_held(state);
-      switch_to_steady(state, current_->reached_);
+      take_over(true, state, current_->reached_);
     }
     current_->start_step(step, out);
   }
 
-  void switch_to_steady(const SavedState& state, Time reached) {
-    has_switched_ = true;
-    current_ = make_steady_();
+  void take_over(bool by_steady, const SavedState& state, Time reached) {
+    has_switched_ = by_steady;
+    current_ = by_steady ? make_steady_() : make_quick_();
     current_->reached_ = reached;
     current_->restore_held(state);
   }
@@ -42,8 +44,13 @@ class Switching : public SteppedOperator {
     // All partitions must save the same names, whether or not they have switched.
     if (has_switched_) make_quick_()->save_held(state);
     current_->save_held(state);
+    state.put_greatest(kSwitched, has_switched_ ? 1 : 0);
   }
-  void restore_held(const SavedState& state) override { switch_to_steady(state, reached()); }
+  void restore_held(const SavedState& state) override {
+    std::uint64_t has_switched = 1;
+    if (state.has(kSwitched)) state.get(kSwitched, has_switched);
+    take_over(has_switched != 0, state, reached());
+  }
 
   MakeStepped make_quick_;
   MakeStepped make_steady_;

@@ -13,7 +13,9 @@ Step gathered(const Share& share) {
     // A close says nothing of its event's key, and is ignored where its id is unknown.
     Step::Input& input = own.inputs.emplace_back(Step::Input{{}, whole.closes});
     for (const Batch& batch : whole.batches) {
-      if (const Rows picked = *rows++; !picked.empty()) {
+      if (share.rows.empty()) {
+        input.batches.emplace_back(batch).records = {};
+      } else if (const Rows picked = *rows++; !picked.empty()) {
         input.batches.push_back({batch.starts.gather(picked),
                                  batch.ends.gather(picked),
                                  batch.ids.gather(picked),
@@ -51,6 +53,7 @@ void PartitionJob::run(Workers::Lock& lock) noexcept {
   // An operator that has thrown is in no state to go on.
   const bool has_failed = results.given.error != nullptr;
   if (!has_failed) results.held_bytes = operator_.held_bytes();
+  results.peak_bytes = peak_bytes_ = std::max(peak_bytes_, results.held_bytes);
   lock.lock();
   if (results.ends_step) shares_.pop_front();
   results_.push_back(std::move(results));
@@ -58,7 +61,10 @@ void PartitionJob::run(Workers::Lock& lock) noexcept {
 }
 
 void PartitionJob::work_on(const Share& share) {
-  if (!operator_.in_step_) operator_.start_step(gathered(share), fragment_.out());
+  if (!operator_.in_step_) {
+    operator_.start_step(gathered(share), fragment_.out());
+    peak_bytes_ = std::max(peak_bytes_, operator_.held_bytes());
+  }
   std::size_t batches = 0;
   do {
     operator_.go_on(fragment_.out());
@@ -100,6 +106,7 @@ void Exchange::run(Workers::Lock& lock) noexcept {
 std::vector<Share> Exchange::divide(const std::shared_ptr<const Step>& step) const {
   std::vector<Share> shares(partitions_.size());
   for (Share& share : shares) share.step = step;
+  if (shares.size() == 1) return shares;
   for (Port port = 0; port < keys_.size(); ++port) {
     for (const Batch& batch : step->inputs[port].batches) {
       const Buffer<std::uint64_t> hashes =

@@ -9,7 +9,7 @@ namespace whilst {
 /// A partition's part of a step.
 struct Share {
   std::shared_ptr<const Step> step;
-  /// Its rows in each batch, counting through the ports.
+  /// Its rows in each batch, counting through the ports. Empty if it has them all.
   std::vector<Buffer<RowIndex>> rows;
 };
 
@@ -19,6 +19,8 @@ struct PartitionResults {
   Time cti = kAlways;
   bool ends_step = false;
   std::size_t held_bytes = 0;
+  /// The most that it has held, which may have been before a sweep.
+  std::size_t peak_bytes = 0;
 };
 
 /// The fragment of one partition, as a job for any thread. It stops while a few of its results
@@ -36,6 +38,7 @@ class PartitionJob final : public Workers::Job {
 
   // Call these only while all results have been taken.
   void save(SavedState& state) const { operator_.save_held(state); }
+  Time reached() const { return operator_.reached(); }
   /// Returns the bytes that it then holds.
   std::size_t restore(const SavedState& all, Time reached);
   FragmentResults resume();
@@ -46,6 +49,7 @@ class PartitionJob final : public Workers::Job {
   Partition partition_;
   Fragment fragment_;
   SteppedOperator& operator_;
+  std::size_t peak_bytes_ = 0;
 
   // Under the lock.
   std::deque<Share> shares_;

@@ -15,16 +15,11 @@ class Partitioned : public SteppedOperator {
               bool keeps_order, Workers& workers)
       : SteppedOperator(plan.head->inputs.size(), context.batch_size * partitions),
         workers_(workers),
-        report_faults_(context.report_faults),
-        few_events_(context.batch_size / 8),
-        exchange_(*plan.head->node, jobs_),
+        plan_(plan),
+        context_(std::move(context)),
+        partitions_(partitions),
         unordered_(keeps_order ? plan.tails.size() : 0) {
-    for (std::size_t index = 0; index < partitions; ++index) {
-      context.partition = {index, partitions};
-      parts_.push_back({&jobs_.emplace_back(plan, context)});
-      workers.add(jobs_.back(), *this);
-    }
-    workers.add(exchange_, *this);
+    make_jobs(1);
   }
 
   bool has_results_under_way() const override { return steps_under_way_ > 0; }
@@ -38,6 +33,7 @@ class Partitioned : public SteppedOperator {
     part.cti = results.cti;
     part.has_ended_step = results.ends_step;
     part.held_bytes = results.held_bytes;
+    part.peak_bytes = results.peak_bytes;
     if (std::ranges::all_of(parts_, &Part::has_ended_step)) {
       end_oldest_step(out);
     } else if (!unordered_.empty()) {
@@ -57,6 +53,7 @@ class Partitioned : public SteppedOperator {
     Time cti = kAlways;
     bool has_ended_step = false;
     std::size_t held_bytes = 0;
+    std::size_t peak_bytes = 0;
   };
   /// A stream's results within one step.
   struct Unordered {
@@ -64,16 +61,47 @@ class Partitioned : public SteppedOperator {
     std::vector<Closes> closes;
   };
 
-  void begin_step(const Step& step, Output& /*out*/) override {
+  void make_jobs(std::size_t count) {
+    workers_.remove_jobs_of(*this);
+    parts_.clear();
+    jobs_.clear();
+    for (std::size_t index = 0; index < count; ++index) {
+      context_.partition = {index, count};
+      parts_.push_back({&jobs_.emplace_back(plan_, context_)});
+      workers_.add(jobs_.back(), *this);
+    }
+    workers_.add(exchange_.emplace(*plan_.head->node, jobs_), *this);
+  }
+
+  /// An operator that holds less keeps no rows and has few keys, like a count by window. It takes
+  /// a row in less time than sending that to its partition would.
+  bool has_outgrown_one_partition() const {
+    constexpr std::size_t kBytesPerRow = 192;
+    return parts_.size() == 1 && parts_[0].peak_bytes > kBytesPerRow * context_.batch_size;
+  }
+
+  void divide(const SavedState& state, Time reached) {
+    make_jobs(partitions_);
+    for (Part& part : parts_) part.held_bytes = part.job->restore(state, reached);
+  }
+
+  void begin_step(const Step& step, Output& out) override {
+    if (steps_under_way_ == 0 && has_outgrown_one_partition()) {
+      SavedState state;
+      save_held(state);
+      divide(state, jobs_[0].reached());
+      resume(out);
+    }
     const Workers::Lock lock = workers_.lock();
-    exchange_.add(step);
+    exchange_->add(step);
     ++steps_under_way_;
     // A few events are done on this thread sooner than another one would wake.
-    if (step.events() > few_events_) workers_.wake();
+    if (step.events() > context_.batch_size / 8) workers_.wake();
   }
 
   bool continue_step(Time until, Output& out) override {
-    const std::size_t most = until == kForever ? 0 : kMostStepsUnderWay;
+    const std::size_t most =
+        until == kForever || has_outgrown_one_partition() ? 0 : kMostStepsUnderWay;
     if (steps_under_way_ > most) collect(out);
     return steps_under_way_ <= most;
   }
@@ -83,8 +111,8 @@ class Partitioned : public SteppedOperator {
 
   PartitionResults wait_for(PartitionJob& job) {
     Workers::Lock lock = workers_.lock();
-    workers_.work_until(lock, job, [&] { return job.has_results() || exchange_.error(); });
-    if (exchange_.error()) std::rethrow_exception(exchange_.error());
+    workers_.work_until(lock, job, [&] { return job.has_results() || exchange_->error(); });
+    if (exchange_->error()) std::rethrow_exception(exchange_->error());
     const bool was_ready = job.is_ready();
     PartitionResults results = job.take_results();
     if (!was_ready && job.is_ready()) workers_.wake();
@@ -98,7 +126,7 @@ class Partitioned : public SteppedOperator {
 
   void pass_on(const FragmentResults::Item& item, Output& out) {
     if (const auto* bad = std::get_if<FragmentResults::BadRows>(&item.body)) {
-      report_faults_(bad->batch, bad->faults);
+      context_.report_faults(bad->batch, bad->faults);
     } else if (const auto* batch = std::get_if<Batch>(&item.body)) {
       unordered_.empty() ? stream_of(out, item.stream).send(*batch)
                          : unordered_[item.stream].events.append(*batch);
@@ -125,9 +153,7 @@ class Partitioned : public SteppedOperator {
     state.add_all(states);
   }
 
-  void restore_held(const SavedState& state) override {
-    for (Part& part : parts_) part.held_bytes = part.job->restore(state, reached());
-  }
+  void restore_held(const SavedState& state) override { divide(state, reached()); }
 
   std::size_t held_bytes() const override {
     std::size_t total = 0;
@@ -137,10 +163,11 @@ class Partitioned : public SteppedOperator {
   }
 
   Workers& workers_;
-  std::function<void(const Batch&, const Faults&)> report_faults_;
-  std::size_t few_events_;
+  const FragmentPlan& plan_;
+  OperatorContext context_;
+  std::size_t partitions_;
   std::deque<PartitionJob> jobs_;
-  Exchange exchange_;
+  std::optional<Exchange> exchange_;
   std::vector<Part> parts_;
   std::size_t steps_under_way_ = 0;
   std::vector<Unordered> unordered_;  // By stream. Empty unless it keeps their order.

@@ -9,7 +9,8 @@ namespace whilst {
 /// the workers run. It gives the same events as one would, in an order that does not depend on
 /// timing, and saves the same state.
 ///
-/// Its results are in order of start only if it `keeps_order`.
+/// It has only one partition while its state is small. The plan must outlive it. Its results are in
+/// order of start only if it `keeps_order`.
 std::unique_ptr<Operator> make_partitioned(const FragmentPlan& plan, const OperatorContext& context,
                                            std::size_t partitions, bool keeps_order,
                                            Workers& workers);

@@ -13,7 +13,10 @@ Workers::~Workers() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Workers::add(Job& job, const Operator& owner) { jobs_.emplace_back(&job, &owner); }
+void Workers::add(Job& job, const Operator& owner) {
+  const Lock held = lock();
+  jobs_.emplace_back(&job, &owner);
+}
 
 void Workers::remove_jobs_of(const Operator& owner) {
   const Lock held = lock();
