@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 #include <whilst/column.hpp>
@@ -144,16 +143,6 @@ Array<T> array_of(const Buffer<Struct>& structs, T Struct::* member) {
   Buffer<T> values(structs.size());
   std::ranges::transform(structs, values.data(), member);
   return values.share();
-}
-
-/// Starts to fetch `values[row]` for each item's row, unless they are few enough to be in the
-/// cache. A loop with much to do for each item would have only a few such reads under way at once.
-template <class T, class Items, class RowOf = std::identity>
-void prefetch(const Buffer<T>& values, const Items& items, RowOf row_of = {}) {
-  constexpr std::size_t kCached = std::size_t{1} << 20U;
-  if (values.bytes() <= kCached) return;
-  for (const auto& item : items)
-    __builtin_prefetch(values.data() + std::invoke(row_of, item), 0, 2);
 }
 
 std::vector<Column> gather(std::span<const Column> columns, Rows rows);

@@ -4,6 +4,7 @@
 #include <whilst/column.hpp>
 #include <whilst/events.hpp>
 
+#include "engine/data/lookahead.hpp"
 #include "engine/text/decimals.hpp"
 
 namespace whilst {
@@ -56,7 +57,14 @@ Column Column::slice(std::size_t first, std::size_t count) const {
 }
 
 Column Column::gather(std::span<const RowIndex> rows) const {
-  return {type_, words_.gather(rows), nulls_.gather(rows), text_};
+  if (!is_past_the_cache(words_)) return {type_, words_.gather(rows), nulls_.gather(rows), text_};
+  const auto fetch = lookahead(words_, rows);
+  Buffer<std::int64_t> words(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    fetch(i);
+    words[i] = words_[rows[i]];
+  }
+  return {type_, words.share(), nulls_.gather(rows), text_};
 }
 
 void ColumnBuilder::add_null() {

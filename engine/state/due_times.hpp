@@ -31,10 +31,6 @@ class DueTimes {
   /// The same for the rows from `first` on, which costs far less.
   void set_from(RowIndex first, std::span<const Time> times);
 
-  void prefetch(Rows rows) const {
-    if (!levels_.empty()) whilst::prefetch(levels_[0], rows);
-  }
-
   bool is_set(RowIndex row) const { return levels_[0][row] != kForever; }
 
   /// Unsets the timers that are before `limit`, and returns their rows in ascending order.

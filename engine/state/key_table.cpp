@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "engine/data/lookahead.hpp"
 #include "engine/data/order.hpp"
 #include "engine/state/key_hash.hpp"
 #include "engine/state/row_log.hpp"
@@ -74,12 +75,16 @@ void KeyTable::assign(std::span<const Column> key, std::size_t rows, Buffer<Grou
 /// It needs no hash for a key that it has listed. False if too many are not.
 bool KeyTable::look_up_words(std::span<const Column> key, std::span<Group> groups) {
   const std::int64_t* words = key[0].words().data();
-  const auto group_of = [listed = by_word_.data(), least = least_word_,
-                         last = by_word_.size() - 1](std::int64_t word) {
-    return listed[std::min(static_cast<std::uint64_t>(word) - least, last)];
+  const auto place_of = [least = least_word_, last = by_word_.size() - 1](std::int64_t word) {
+    return std::min(static_cast<std::uint64_t>(word) - least, last);
   };
+  const auto fetch = lookahead(by_word_, key[0].words(), place_of);
+  const Group* listed = by_word_.data();
 #pragma GCC unroll 4
-  for (std::size_t row = 0; row < groups.size(); ++row) groups[row] = group_of(words[row]);
+  for (std::size_t row = 0; row < groups.size(); ++row) {
+    fetch(row);
+    groups[row] = listed[place_of(words[row])];
+  }
   const Buffer<RowIndex> unknown = kernels::rows_equal_to(groups, kNoGroup);
   if (unknown.size() > groups.size() / 8) return false;
   for (const RowIndex row : unknown)
@@ -111,8 +116,13 @@ void KeyTable::guess(std::span<const std::uint64_t> hashes, std::span<Group> gro
     const Slot& slot = slots[(hash + step) & mask];
     return slot.group | choose(slot.hash != hash, kNoGroup, Group{0});
   };
+  const auto fetch = lookahead(
+      slots_, hashes, [mask = slots_.size() - 1](std::uint64_t hash) { return hash & mask; });
 #pragma GCC unroll 4
-  for (std::size_t row = 0; row < hashes.size(); ++row) groups[row] = group_at(hashes[row], 0);
+  for (std::size_t row = 0; row < hashes.size(); ++row) {
+    fetch(row);
+    groups[row] = group_at(hashes[row], 0);
+  }
   for (const RowIndex row : kernels::rows_equal_to(groups, kNoGroup))
     groups[row] = group_at(hashes[row], 1);
 }

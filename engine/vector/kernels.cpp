@@ -106,7 +106,7 @@ void mix(const std::uint64_t* hashes, Words words, std::uint64_t* out) {
 
 std::size_t take_due(Time* timers, std::span<const RowIndex> blocks, Time limit, Time* bounds,
                      RowIndex* due) {
-  constexpr std::size_t kAhead = 12;
+  constexpr std::size_t kAhead = 24;
   const hn::CappedTag<Time, kEight> d;
   const auto never = hn::Set(d, kForever);
   std::size_t count = 0;

@@ -1,16 +1,19 @@
 #include "operators/common/interval_emitter.hpp"
 
+#include "engine/data/lookahead.hpp"
 #include "engine/state/row_log.hpp"
 
 namespace whilst {
 
 void IntervalEmitter::announce(List parts) {
   if (!announces_) return;
-  prefetch(states_, parts, &Part::row);
+  const auto fetch = lookahead(states_, parts, &Part::row);
   BranchlessAppender announced(announced_, parts.size());
   EventId* states = states_.data();
   IdSource ids = ids_;
-  for (const Part& part : parts) {
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    fetch(i);
+    const Part& part = parts[i];
     const EventId id = ids.next();
     const EventId state = states[part.row];
     announced.add_if(state == kWhole, {part.from, id, part.row});
@@ -28,8 +31,9 @@ void IntervalEmitter::end_each(List parts, OnRow on_row) {
     for (const Part& part : parts) whole.add_if(part.from < part.until, part);
     return;
   }
-  prefetch(states_, parts, &Part::row);
+  const auto fetch = lookahead(states_, parts, &Part::row);
   closes_.add_each(parts.size(), [&, states = states_.data()](std::size_t i) {
+    fetch(i);
     const Part part = parts[i];
     const EventId state = states[part.row];
     const EventId id = choose(state == kFinished, kWhole, state);

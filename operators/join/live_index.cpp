@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/data/lookahead.hpp"
 #include "engine/vector/kernels.hpp"
 
 namespace whilst {
@@ -113,7 +114,13 @@ Pairs LiveIndex::check_candidates(const JoinSides& sides) const {
   Buffer<RowIndex> rights(count);
   Buffer<Time> starts(count);
   Buffer<Time> ends(count);
+  const std::size_t fetched = is_past_the_cache(buckets_) ? count : 0;
   for (std::size_t i = 0; i < count; ++i) {
+    if (i + kLookahead < fetched) {
+      const TaggedRow coming = candidates_.others[i + kLookahead];
+      __builtin_prefetch(std::array{left_ends, right_ends}[coming / kRightTag] +
+                         coming % kRightTag);
+    }
     const RowIndex arrival = candidates_.arrivals[i];
     const TaggedRow own = arrivals_.rows[arrival];
     const TaggedRow other = candidates_.others[i];
@@ -129,7 +136,6 @@ Pairs LiveIndex::check_candidates(const JoinSides& sides) const {
 }
 
 void LiveIndex::rebuild(const JoinSides& sides, std::size_t groups, Time now) {
-  constexpr std::size_t kAhead = 16;
   recent_ = now;
   if (buckets_.size() > 4 * groups) buckets_ = {};
   buckets_.clear();
@@ -141,7 +147,8 @@ void LiveIndex::rebuild(const JoinSides& sides, std::size_t groups, Time now) {
     const std::span<const Group> group_of = sides[side].groups();
     const Time* ends = sides[side].rows().ends().data();
     for (RowIndex row = 0; row < group_of.size(); ++row) {
-      __builtin_prefetch(buckets_.data() + group_of[std::min(row + kAhead, group_of.size() - 1)]);
+      __builtin_prefetch(buckets_.data() +
+                         group_of[std::min(row + kLookahead, group_of.size() - 1)]);
       if (group_of[row] == kNoGroup) continue;
       Bucket& bucket = buckets_[group_of[row]];
       if (filled[group_of[row]] == Bucket::kSlots) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/data/lookahead.hpp"
 #include "operators/common/interval_emitter.hpp"
 #include "operators/join/anti_join.hpp"
 #include "operators/join/matcher.hpp"
@@ -65,10 +66,11 @@ class PairAntiJoin : public SteppedOperator {
   void cover(const Pairs& pairs) {
     const Batch& overlaps = pairs.lifetimes;
     if (kAnyOpen) open_pairs_.pad(covered_.size(), 0);
-    prefetch(covered_, pairs.rows[kLeft]);
+    const auto fetch = lookahead(covered_, pairs.rows[kLeft]);
     Time* covered = covered_.data();
     BranchlessAppender ending(ending_, overlaps.size());
     for (std::size_t i = 0, count = overlaps.size(); i < count; ++i) {
+      fetch(i);
       const RowIndex row = pairs.rows[kLeft][i];
       const Time from = covered[row];
       const bool is_open = kAnyOpen && !overlaps.ids.empty() && overlaps.ids[i] != kWhole;
@@ -86,10 +88,9 @@ class PairAntiJoin : public SteppedOperator {
   template <bool kAnyOpen>
   void settle(Time until) {
     const KeyedRows& left = matcher_.left();
-    due_.prefetch(unsettled_);
     unsettled_.append(due_.take_before(until));
-    prefetch(covered_, unsettled_);
-    prefetch(left.rows().ends(), unsettled_);
+    const auto fetch_cover = lookahead(covered_, unsettled_);
+    const auto fetch_end = lookahead(left.rows().ends(), unsettled_);
     Buffer<Time> timers(unsettled_.size() + left.size() - left.first_new());
     ending_.clear();
     going_on_.clear();
@@ -109,7 +110,11 @@ class PairAntiJoin : public SteppedOperator {
         return choose(outlasts, choose(awaits_start, gap.from, gap.until - 1), kForever);
       };
       Time* timer = timers.data();
-      for (const RowIndex row : unsettled_) *timer++ = judge(row);
+      for (std::size_t i = 0, count = unsettled_.size(); i < count; ++i) {
+        fetch_cover(i);
+        fetch_end(i);
+        *timer++ = judge(unsettled_[i]);
+      }
       for (RowIndex row = left.first_new(), size = left.size(); row < size; ++row)
         *timer++ = judge(row);
     }
