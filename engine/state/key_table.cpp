@@ -49,11 +49,16 @@ void KeyTable::assign(std::span<const Column> key, std::size_t rows, Buffer<Grou
     keys_.emplace_back(key[keys_.size()].type());
   }
   if (keys_.size() < key.size()) hashed_type_ = key[0].type();
+  has_integer_key_ = key.size() == 1 && key[0].type() == Type::integer;
 
   const std::span out(groups.extend(rows), rows);
-  has_integer_key_ = key.size() == 1 && key[0].type() == Type::integer;
-  if (!by_word_.empty() && key[0].nulls().empty() && look_up_words(key, out)) return;
-  const Buffer<std::uint64_t> hashes = hash_rows(key, rows);
+  if (by_word_.empty() || !key[0].nulls().empty() || !look_up_words(key, out))
+    look_up_hashes(key, compare_keys, out);
+}
+
+void KeyTable::look_up_hashes(std::span<const Column> key, bool compare_keys,
+                              std::span<Group> out) {
+  const Buffer<std::uint64_t> hashes = hash_rows(key, out.size());
   guess(hashes, out);
   if (compare_keys) {
     for (std::size_t i = 0; i < key.size(); ++i) unguess_others(keys_[i].share(), key[i], out);

@@ -46,6 +46,7 @@ class KeyTable {
     Group group;
   };
 
+  void look_up_hashes(std::span<const Column> key, bool compare_keys, std::span<Group> out);
   bool look_up_words(std::span<const Column> key, std::span<Group> groups);
   void make_room_by_word();
   template <bool kCompareKeys>
