@@ -149,8 +149,7 @@ bool BatchJob::has_threads_for_text() const {
 std::size_t BatchJob::query_threads(bool are_stated) const {
   if (playback_ && !are_stated && playback_->latest_run().threads > 0)
     return playback_->latest_run().threads;
-  // Decoding and encoding are at least one core's work.
-  return threads_ - (has_threads_for_text() && !is_live() ? 1 : 0);
+  return threads_;
 }
 
 std::size_t BatchJob::batch_size(const BatchOptions& options) const {
