@@ -209,11 +209,15 @@ bool Graph::release_edges() {
   return has_released;
 }
 
+/// A piece from each, since every call is followed by a look at all the vertices.
 bool Graph::collect() {
-  const auto busy = std::ranges::find_if(
-      vertices_, [](const Vertex& vertex) { return vertex.op->has_results_under_way(); });
-  if (busy != vertices_.end()) busy->op->collect(busy->out);
-  return busy != vertices_.end();
+  bool has_collected = false;
+  for (Vertex& vertex : vertices_) {
+    if (!vertex.op->has_results_under_way()) continue;
+    vertex.op->collect(vertex.out);
+    has_collected = true;
+  }
+  return has_collected;
 }
 
 bool Graph::has_work() const {
