@@ -12,16 +12,10 @@ Step gathered(const Share& share) {
   for (const Step::Input& whole : share.step->inputs) {
     // A close says nothing of its event's key, and is ignored where its id is unknown.
     Step::Input& input = own.inputs.emplace_back(Step::Input{{}, whole.closes});
-    for (const Batch& batch : whole.batches) {
-      if (share.rows.empty()) {
-        input.batches.emplace_back(batch).records = {};
-      } else if (const Rows picked = *rows++; !picked.empty()) {
-        input.batches.push_back({batch.starts.gather(picked),
-                                 batch.ends.gather(picked),
-                                 batch.ids.gather(picked),
-                                 {},
-                                 gather(batch.columns, picked)});
-      }
+    for (Batch batch : whole.batches) {
+      batch.records = {};
+      if (!share.rows.empty()) batch = batch.gather(*rows++);
+      if (!batch.empty()) input.batches.push_back(std::move(batch));
     }
   }
   return own;
