@@ -31,12 +31,11 @@ void LogWriter::append(std::string_view bytes, Mark mark) {
   const std::unique_lock lock = lock_unless_failed();
   const std::size_t block_bytes = std::min(kBlockBytes, options_.segment_bytes);
   const Time oldest = add_clamped(mark.time, -options_.segment_age.count());
-  if (blocks_.empty() || blocks_.back().on_segment || blocks_.back().bytes.size() >= block_bytes ||
-      blocks_.back().first.time < oldest) {
-    const bool is_busy = !blocks_.empty() && blocks_.back().bytes.size() >= block_bytes;
+  const bool is_full = !blocks_.empty() && blocks_.back().bytes.size() >= block_bytes;
+  if (is_full || blocks_.empty() || blocks_.back().on_segment || blocks_.back().first.time < oldest)
     blocks_.push_back({mark});
-    if (is_busy) blocks_.back().bytes.reserve(block_bytes + block_bytes / 4);
-  }
+  // A log that has filled one block is likely to fill the next.
+  if (is_full) blocks_.back().bytes.reserve(block_bytes + block_bytes / 4);
   blocks_.back().bytes += bytes;
   pending_bytes_ += bytes.size();
   if (pending_bytes_ >= options_.most_pending / 4) write_soon();
