@@ -93,14 +93,17 @@ void report(const Options& options, const Workload& workload) {
 
 /// Separate runs share nothing but the machine, so they show what its cores can do together.
 void report_scaling(const Options& options, const Workload& workload) {
-  const std::array sides = {
-      workload.form.encode(stream(options, workload.left)),
-      workload.form.encode(workload.right ? stream(options, *workload.right) : Events())};
+  const Events left = stream(options, workload.left);
+  const Events right = workload.right ? stream(options, *workload.right) : Events();
+  const std::array sides = {workload.form.encode(left), workload.form.encode(right)};
+  const Tally expected = workload.baseline(left, right);
   const auto speed_on = [&](std::size_t threads) {
-    const RuntimeOptions runtime{.batch_size = options.batch_size, .threads = threads};
-    return per_second(sides[0].size() + sides[1].size(), timed([&] {
-                        return run_engine(workload, sides[0], sides[1], runtime).tally;
-                      }));
+    Options own = options;
+    own.threads = threads;
+    std::size_t state_bytes = 0;
+    const Run run = time_engine(own, workload, sides, state_bytes);
+    check_equal(workload, run.tally, expected);
+    return per_second(sides[0].size() + sides[1].size(), run);
   };
   const auto speed_apart = [&] {
     std::vector<std::future<double>> others;
