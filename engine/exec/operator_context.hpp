@@ -82,7 +82,7 @@ struct OperatorContext {
   /// Takes the rows of a batch that the operator leaves out because an expression failed on them,
   /// each once. It throws if the query is to stop.
   std::function<void(const Batch&, const Faults&)> report_faults{};
-  /// For the operator of a node that `sorts`.
+  /// Only for the operator of a node that `sorts`.
   SortSpace sort_space{};
   /// The keys that it will be given.
   Partition partition{};

@@ -50,7 +50,7 @@ class SteppedOperator : public Operator {
   /// Sends about one batch of results. Returns whether the step is done.
   virtual bool continue_step(Time until, Output& out) = 0;
   /// The output's CTI once the step up to `until` is done. An operator whose later results can
-  /// start before `until` holds it back.
+  /// start before `until` holds it back. See `PlanNode::has_cti_by_key`.
   virtual Time cti_after(Time until) { return until; }
   virtual std::size_t held_bytes() const = 0;
   /// What it holds between two steps. The last one was up to `reached()`.

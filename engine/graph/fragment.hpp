@@ -8,23 +8,39 @@
 
 namespace whilst {
 
-/// Nodes that a worker runs as one piece: a head, and the filters and projections after it.
+/// Nodes that a worker runs as one piece: a head, and what follows it for as long as the rows need
+/// not move to another worker.
 struct FragmentPlan {
   const PlannedNode* head = nullptr;
-  /// What follows on each of the head's streams: its own, and then its branches.
-  std::vector<std::vector<const PlanNode*>> tails{};
+  /// What follows on each of the head's streams: its own, and then its branches. Only a head with
+  /// one stream is followed by nodes with state.
+  std::vector<std::vector<const PlannedNode*>> tails{};
+
+  /// The head, and then the tails.
+  std::vector<const PlannedNode*> stages() const;
 };
 
-/// How a plan is shared among threads. Both are by node.
+/// A node's place among the fragments.
+struct Stage {
+  std::size_t head;
+  /// In the head's `stages`.
+  std::size_t number;
+  /// The node whose CTI the fragment has.
+  std::size_t last;
+};
+
+/// How a plan is shared among threads. The lists are by node.
 struct Fragments {
   /// It has no head, unless the node is one.
   std::vector<FragmentPlan> plans;
-  /// Whether a fragment does its work, so that in the graph it only passes results on.
-  std::vector<bool> is_in_tail;
+  /// In the graph, the stages after a head only pass the fragment's results on.
+  std::vector<std::optional<Stage>> stages;
+  std::size_t count = 0;
 };
 
 /// The heads are the keyed nodes that can be partitioned, and those with heavy work for each row.
-/// A tail ends before a stream with several readers. With no `tails`, every stream stays visible.
+/// A tail ends before a stream with several readers, or a node that needs another key. With no
+/// `tails`, every stream stays visible.
 Fragments find_fragments(std::span<const PlannedNode> nodes, bool has_tails);
 
 /// What a fragment has given, on its way to the graph's thread.
@@ -54,9 +70,15 @@ class Fragment {
   Fragment& operator=(const Fragment&) = delete;
   ~Fragment() = default;
 
-  Operator& head() const { return *head_; }
-  /// The head's.
-  Output& out() { return out_; }
+  /// Numbered as the plan's stages.
+  std::size_t size() const { return stages_.size(); }
+  Operator& op(std::size_t stage) const { return *stages_[stage].op; }
+  Output& out(std::size_t stage) { return stages_[stage].out; }
+  Time cti() const { return stages_.back().out.cti(); }
+
+  bool has_work() const;
+  /// The last operator that has any does a piece.
+  void work();
 
   /// Gives what the operators send or throw during `work`.
   FragmentResults run(const std::function<void()>& work) noexcept;
@@ -75,9 +97,7 @@ class Fragment {
   };
 
   Collector collector_;
-  Output out_;
-  std::unique_ptr<Operator> head_;
-  std::deque<Link> tails_;
+  std::deque<Link> stages_;
 };
 
 }  // namespace whilst

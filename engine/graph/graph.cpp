@@ -52,6 +52,7 @@ void check_version(const SavedState& state, const PlanNode& node) {
 Graph::Graph(const PlannedQuery& plan, Options options)
     : plan_(plan),
       options_(std::move(options)),
+      sort_space_(sort_space()),
       inputs_(plan.inputs.size() + 1),
       workers_(options_.threads - 1) {
   if (options_.batch_size == 0 || options_.batch_size > RuntimeOptions::kMaxBatchSize) {
@@ -61,13 +62,19 @@ Graph::Graph(const PlannedQuery& plan, Options options)
   if (options_.threads == 0 || options_.threads > RuntimeOptions::kMaxThreads)
     throw QueryError(
         fmt::format("there must be from 1 to {} threads", RuntimeOptions::kMaxThreads));
+  fragments_.stages.resize(plan.nodes.size());
   if (options_.threads > 1)
     fragments_ =
         find_fragments(plan.nodes, options_.trace == nullptr && options_.profile == nullptr);
   const std::vector<bool> keeps_order = orders_relied_on(plan.nodes);
   const std::vector<bool> is_eager = eager_streams(plan.nodes, options_.trace != nullptr);
   for (std::size_t i = 0; i < plan.nodes.size(); ++i)
-    add_vertex(plan.nodes[i], keeps_order[i], is_eager[i]);
+    add_vertex(plan.nodes[i], keeps_order[giver_of(i)], is_eager[i]);
+}
+
+std::size_t Graph::giver_of(std::size_t position) const {
+  const std::optional<Stage>& stage = fragments_.stages[position];
+  return stage ? stage->last : position;
 }
 
 void Graph::add_vertex(const PlannedNode& planned, bool keeps_order, bool is_eager) {
@@ -85,7 +92,7 @@ void Graph::add_vertex(const PlannedNode& planned, bool keeps_order, bool is_eag
                                 vertex.lacks_ctis,
                                 reject_handler_for(*planned.node),
                                 std::bind_front(&Graph::report_faults, this, std::cref(vertex)),
-                                planned.node->sorts() ? sort_space() : SortSpace(),
+                                sort_space_,
                                 Partition(),
                                 is_eager};
   vertex.op = make_operator(position, context, keeps_order);
@@ -105,13 +112,18 @@ void Graph::add_vertex(const PlannedNode& planned, bool keeps_order, bool is_eag
 std::unique_ptr<Operator> Graph::make_operator(std::size_t position, const OperatorContext& context,
                                                bool keeps_order) {
   const PlanNode& node = *plan_.nodes[position].node;
-  if (options_.threads == 1) return node.make_operator(context);
-  if (fragments_.is_in_tail[position]) return std::make_unique<Operator>();
+  const std::optional<Stage>& stage = fragments_.stages[position];
+  if (!stage) return node.make_operator(context);
+  if (stage->number > 0) {
+    return node.row_work() == RowWork::none ? make_stage(*vertices_[stage->head].op, stage->number)
+                                            : std::make_unique<Operator>();
+  }
   const FragmentPlan& fragment = fragments_.plans[position];
-  if (fragment.head == nullptr) return node.make_operator(context);
-  return node.row_work() == RowWork::heavy
-             ? make_sliced(fragment, context, options_.threads, workers_)
-             : make_partitioned(fragment, context, options_.threads, keeps_order, workers_);
+  if (node.row_work() == RowWork::heavy)
+    return make_sliced(fragment, context, options_.threads, workers_);
+  return make_partitioned(fragment, context,
+                          {options_.threads, keeps_order, fragments_.count > 2 * options_.threads},
+                          workers_);
 }
 
 std::size_t Graph::number_of(const InputNode& input) const {
@@ -255,7 +267,7 @@ void Graph::restore(std::span<const SavedState> nodes, const SavedState& own) {
   for (std::size_t i = 0; i < nodes.size(); ++i) vertices_[i].op->restore(nodes[i]);
   // What is announced here starts before the saved CTIs, so those come last.
   for (Vertex& vertex : vertices_) vertex.op->resume(vertex.out);
-  for (std::size_t i = 0; i < nodes.size(); ++i) vertices_[i].out.restore(nodes[i]);
+  for (std::size_t i = 0; i < nodes.size(); ++i) vertices_[i].out.restore(nodes[giver_of(i)]);
   release_edges();
 }
 

@@ -109,6 +109,8 @@ class Graph {
   void add_vertex(const PlannedNode& planned, bool keeps_order, bool is_eager);
   std::unique_ptr<Operator> make_operator(std::size_t position, const OperatorContext& context,
                                           bool keeps_order);
+  /// The node whose results the vertex passes on, which is its own unless it is in a fragment.
+  std::size_t giver_of(std::size_t position) const;
   std::size_t number_of(const InputNode& input) const;
   std::function<void(const Reject&)> reject_handler_for(const PlanNode& node);
   void note_source_or_sink(std::size_t position);
@@ -141,7 +143,8 @@ class Graph {
 
   const PlannedQuery& plan_;
   Options options_;
-  Fragments fragments_;             // Empty with one thread.
+  SortSpace sort_space_;  // For each node that sorts.
+  Fragments fragments_;
   std::deque<Vertex> vertices_;     // Numbered as the plan's nodes.
   std::vector<GraphInput> inputs_;  // The last is `observed`.
   std::vector<Sink> sinks_;

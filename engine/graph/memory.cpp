@@ -46,7 +46,7 @@ SortSpace Graph::sort_space() const {
   const auto sorts = static_cast<std::size_t>(std::ranges::count_if(
       plan_.nodes, [](const PlannedNode& planned) { return planned.node->sorts(); }));
   const std::size_t total = options_.memory_limit ? *options_.memory_limit / 4 : kUsualSortBytes;
-  return {total / sorts, options_.spill_folder};
+  return {total / std::max<std::size_t>(sorts, 1), options_.spill_folder};
 }
 
 std::size_t Graph::queued_at(std::size_t vertex) const {

@@ -1,5 +1,7 @@
 #include "engine/graph/partition_job.hpp"
 
+#include <numeric>
+
 namespace whilst {
 namespace {
 
@@ -26,7 +28,7 @@ Step gathered(const Share& share) {
 PartitionJob::PartitionJob(const FragmentPlan& plan, const OperatorContext& context)
     : partition_(context.partition),
       fragment_(plan, context),
-      operator_(dynamic_cast<SteppedOperator&>(fragment_.head())) {}
+      operator_(dynamic_cast<SteppedOperator&>(fragment_.op(0))) {}
 
 PartitionResults PartitionJob::take_results() {
   PartitionResults first = std::move(results_.front());
@@ -42,12 +44,14 @@ void PartitionJob::run(Workers::Lock& lock) noexcept {
   const Share& share = shares_.front();
   is_taken_ = true;
   lock.unlock();
-  PartitionResults results{fragment_.run([&] { work_on(share); }), fragment_.out().cti(),
-                           !operator_.in_step_};
+  PartitionResults results{fragment_.run([&] { work_on(share); }), fragment_.cti(),
+                           !fragment_.has_work()};
   // An operator that has thrown is in no state to go on.
   const bool has_failed = results.given.error != nullptr;
-  if (!has_failed) results.held_bytes = operator_.held_bytes();
-  results.peak_bytes = peak_bytes_ = std::max(peak_bytes_, results.held_bytes);
+  for (std::size_t stage = 0; stage < fragment_.size(); ++stage)
+    results.held_bytes.push_back(has_failed ? 0 : held_bytes(stage));
+  results.peak_bytes = peak_bytes_ =
+      std::max(peak_bytes_, std::reduce(results.held_bytes.begin(), results.held_bytes.end()));
   lock.lock();
   if (results.ends_step) shares_.pop_front();
   results_.push_back(std::move(results));
@@ -55,24 +59,37 @@ void PartitionJob::run(Workers::Lock& lock) noexcept {
 }
 
 void PartitionJob::work_on(const Share& share) {
-  if (!operator_.in_step_) {
-    operator_.start_step(gathered(share), fragment_.out());
+  if (!fragment_.has_work()) {
+    operator_.start_step(gathered(share), fragment_.out(0));
     peak_bytes_ = std::max(peak_bytes_, operator_.held_bytes());
+    operator_.go_on(fragment_.out(0));
   }
-  std::size_t batches = 0;
-  do {
-    operator_.go_on(fragment_.out());
-  } while (operator_.in_step_ && ++batches < kBatchesInOneGo);
+  for (std::size_t pieces = 1; pieces < kBatchesInOneGo && fragment_.has_work(); ++pieces)
+    fragment_.work();
 }
 
-std::size_t PartitionJob::restore(const SavedState& all, Time reached) {
+// The head's queues are on the graph's thread, and so are not among what it holds or saves.
+
+std::size_t PartitionJob::held_bytes(std::size_t stage) const {
+  return stage == 0 ? operator_.held_bytes() : fragment_.op(stage).state_bytes();
+}
+
+void PartitionJob::save(std::size_t stage, SavedState& state) const {
+  stage == 0 ? operator_.save_held(state) : fragment_.op(stage).save(state);
+}
+
+std::size_t PartitionJob::restore(std::size_t stage, const SavedState& all, Time reached) {
   operator_.reached_ = reached;
-  operator_.restore_held(all.share_of(partition_));
-  return operator_.held_bytes();
+  const SavedState own = all.share_of(partition_);
+  stage == 0 ? operator_.restore_held(own) : fragment_.op(stage).restore(own);
+  return held_bytes(stage);
 }
 
 FragmentResults PartitionJob::resume() {
-  return fragment_.run([this] { operator_.resume(fragment_.out()); });
+  return fragment_.run([this] {
+    for (std::size_t stage = 0; stage < fragment_.size(); ++stage)
+      fragment_.op(stage).resume(fragment_.out(stage));
+  });
 }
 
 Exchange::Exchange(const PlanNode& node, std::deque<PartitionJob>& partitions)

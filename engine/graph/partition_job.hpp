@@ -18,8 +18,9 @@ struct PartitionResults {
   FragmentResults given;
   Time cti = kAlways;
   bool ends_step = false;
-  std::size_t held_bytes = 0;
-  /// The most that it has held, which may have been before a sweep.
+  /// By stage.
+  std::vector<std::size_t> held_bytes{};
+  /// The most that they have held, which may have been before a sweep.
   std::size_t peak_bytes = 0;
 };
 
@@ -37,14 +38,15 @@ class PartitionJob final : public Workers::Job {
   void run(Workers::Lock& lock) noexcept override;
 
   // Call these only while all results have been taken.
-  void save(SavedState& state) const { operator_.save_held(state); }
+  void save(std::size_t stage, SavedState& state) const;
   Time reached() const { return operator_.reached(); }
-  /// Returns the bytes that it then holds.
-  std::size_t restore(const SavedState& all, Time reached);
+  /// It takes its own share, and returns the bytes that the stage then holds.
+  std::size_t restore(std::size_t stage, const SavedState& all, Time reached);
   FragmentResults resume();
 
  private:
   void work_on(const Share& share);
+  std::size_t held_bytes(std::size_t stage) const;
 
   Partition partition_;
   Fragment fragment_;

@@ -15,7 +15,7 @@ struct SliceJob final : Workers::Job {
     const Batch taken = std::exchange(slice, {});
     lock.unlock();
     FragmentResults given =
-        fragment.run([&] { fragment.head().on_batch(0, taken, fragment.out()); });
+        fragment.run([&] { fragment.op(0).on_batch(0, taken, fragment.out(0)); });
     lock.lock();
     results = std::move(given);
   }

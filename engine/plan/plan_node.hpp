@@ -43,6 +43,7 @@ enum class RowWork : std::uint8_t {
   picks_columns,
   light,
   heavy,
+  sets_ends,  ///< It changes closes too, though no start or CTI.
 };
 
 /// That of computing the expression.
@@ -108,6 +109,8 @@ class PlanNode {
   /// Whether it needs a share of the memory that there is for sorting.
   virtual bool sorts() const { return false; }
   virtual Partitioning partitioning() const { return Partitioning::needless; }
+  /// Whether its operator holds back its CTI for some keys' sake, so that partitions differ in it.
+  virtual bool has_cti_by_key() const { return false; }
   virtual RowWork row_work() const { return RowWork::none; }
   /// Whether one of its own expressions can fail.
   virtual bool can_fail() const { return false; }

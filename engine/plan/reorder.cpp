@@ -116,4 +116,6 @@ NodePtr make_reorder(const NodePtr& input, std::vector<std::size_t> ties) {
   return std::make_shared<ReorderNode>(input, std::move(ties));
 }
 
+bool is_reorder(const PlanNode& node) { return node.as<ReorderNode>() != nullptr; }
+
 }  // namespace whilst

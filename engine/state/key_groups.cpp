@@ -1,6 +1,7 @@
 // How saved state is divided among partitions, and put together again.
 
 #include <stdexcept>
+#include <unordered_set>
 
 #include "engine/state/row_log.hpp"
 #include "engine/state/saved_state.hpp"
@@ -47,6 +48,23 @@ void SavedTable::renumber(const std::string& table, Rows numbers) {
     set_numbers(name, this->numbers<RowIndex>(name), [&](RowIndex row) { return numbers[row]; });
 }
 
+bool SavedTable::holds_closes() const {
+  return columns_.contains("id") && !columns_.contains("key") && columns("values").empty();
+}
+
+SavedTable SavedTable::without_repeated_ids() const {
+  const Buffer<EventId> ids = numbers<EventId>("id");
+  std::unordered_set<EventId> seen;
+  return gather(rows_where(size_, [&](RowIndex row) { return seen.insert(ids[row]).second; }));
+}
+
+void SavedState::set_key_of_events(std::span<const std::size_t> columns) {
+  for (auto& [name, table] : tables_) {
+    if (table.size_ > 0 && !table.columns_.contains("key") && !table.holds_closes())
+      table.set_key(pick(table.columns("values"), columns));
+  }
+}
+
 SavedState SavedState::share_of(Partition partition) const {
   SavedState share = *this;
   for (const auto& [name, table] : tables_) {
@@ -71,7 +89,8 @@ void SavedState::add_all(std::span<const SavedState> partitions) {
     if (!first.columns_.contains("values")) continue;
     const SavedTable all = all_of(name);
     const Buffer<RowIndex> order = order_of_start(all);
-    add(name, all.gather(order));
+    const SavedTable sorted = all.gather(order);
+    add(name, sorted.holds_closes() ? sorted.without_repeated_ids() : sorted);
     const Buffer<RowIndex> numbers = renumbering(all.size_, order);
     Rows rest = numbers;
     for (SavedState& part : parts) {

@@ -59,6 +59,8 @@ class SavedTable {
   friend class SavedState;
 
   SavedTable gather(Rows rows) const;
+  bool holds_closes() const;
+  SavedTable without_repeated_ids() const;
   static SavedTable concatenate(std::span<const SavedTable> tables);
   /// Puts `numbers[n]` in the place of each `n` that refers to a row of `table`.
   void renumber(const std::string& table, Rows numbers);
@@ -109,11 +111,14 @@ class SavedState {
   void get_user_state(const std::string& name, const StateHook& hook) const;
 
   // key_groups.cpp
+  /// Gives each table of events that has no key those of its columns.
+  void set_key_of_events(std::span<const std::size_t> columns);
   /// Of each table with a key, the partition's rows. All else is copied.
   SavedState share_of(Partition partition) const;
   /// Adds the states of partitions that have come equally far, as one operator would have saved
-  /// them. Tables are joined, and a value from `put_greatest` is the greatest. Any other must be
-  /// the same in all, or this throws std::logic_error.
+  /// them. Tables are joined, a close that several have is kept once, and a value from
+  /// `put_greatest` is the greatest. Any other must be the same in all, or this throws
+  /// std::logic_error.
   void add_all(std::span<const SavedState> partitions);
 
   void write(Packer& out) const;

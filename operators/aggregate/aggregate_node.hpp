@@ -16,6 +16,8 @@ struct WindowPlan {
   bool by_start = true;
   /// Whether the order of equal starts matters to it.
   bool orders_ties = false;
+  /// As in PlanNode.
+  bool has_cti_by_key = false;
   /// Whether the query named no window, and so got snapshots.
   bool is_default = false;
   /// Which groups with no events it can give results for.
@@ -70,6 +72,7 @@ class AggregateNode : public PlanNode {
   Properties gives(std::span<const Properties> inputs) const override;
   bool waits_for_ctis() const override { return true; }
   Partitioning partitioning() const override;
+  bool has_cti_by_key() const override { return spec_.window.has_cti_by_key; }
   bool can_fail() const override;
   bool runs_user_code() const override;
   std::size_t filterable_as(std::size_t column) const override {

@@ -141,6 +141,7 @@ WindowPlan plan_session(Arguments& arguments) {
   const auto sources = [=](Bounds session) { return Bounds{session.span().moved(1 - gap, 0)}; };
   return {.description = fmt::format("SESSION({})", arguments.describe(gap)),
           .starts = StartRange{"SESSION"},
+          .has_cti_by_key = true,
           .lookback = {.kind = Lookback::Kind::merges, .sources = sources, .is_unbounded = true},
           .make = make_window<Sessions>(gap)};
 }

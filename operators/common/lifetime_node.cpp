@@ -47,6 +47,9 @@ class LifetimeNode : public PlanNode {
     if (!columns().key) return Partitioning::needless;
     return key().empty() ? Partitioning::no_key : Partitioning::by_key;
   }
+  RowWork row_work() const override {
+    return description_.only_sets_ends ? RowWork::sets_ends : RowWork::none;
+  }
   bool can_fail() const override { return description_.can_fail; }
   std::size_t filterable_as(std::size_t column) const override {
     return !columns().key || std::ranges::count(*columns().key, column) > 0 ? column : kDropped;

@@ -32,6 +32,8 @@ struct LifetimeOperator {
   TimeKind time_kind = TimeKind::timeless;
   Pace pace = Pace::at_once;
   bool can_fail = false;
+  /// Whether it answers at once, and leaves starts and CTIs as they are.
+  bool only_sets_ends = false;
   LifetimeColumns columns{};
   /// What it gives. If not set, the same as it gets.
   std::optional<Lifetimes> lifetimes{};

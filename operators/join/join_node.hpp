@@ -80,6 +80,7 @@ class JoinNode : public PlanNode {
   Properties gives(std::span<const Properties> inputs) const override;
   bool waits_for_ctis() const override { return true; }
   Partitioning partitioning() const override;
+  bool has_cti_by_key() const override { return kind_->gives == JoinKind::Gives::left_and_partner; }
   bool can_fail() const override { return spec_.residual.node().can_fail; }
   bool is_repeatable() const override { return is_pure(spec_.residual); }
   std::string_view memory_advice() const override;

@@ -154,6 +154,7 @@ NodePtr make_move(const NodePtr& input, const Arguments& arguments, Time start_b
               .detail = arguments.describe(end_by),
               .time_kind = arguments.time_kind(),
               .can_fail = start_by != 0,
+              .only_sets_ends = start_by == 0,
               .lifetimes = start_by == end_by ? std::nullopt : std::optional(Lifetimes::unknown),
               .lookback = Lookback{.sources = sources},
               .make = [=](const LifetimeColumns& /*columns*/, const OperatorContext& context) {
@@ -173,6 +174,7 @@ NodePtr lasting(RowScope& rows, Arguments& arguments) {
   return make_lifetime_node(rows.node(), {.name = "lasting",
                                           .time_kind = arguments.time_kind(),
                                           .can_fail = true,
+                                          .only_sets_ends = true,
                                           .columns = {.arguments = length},
                                           .lifetimes = Lifetimes::unknown,
                                           .lookback = Lookback{.sources = Lookback::by_start},
@@ -196,6 +198,7 @@ NodePtr make_lasting(const NodePtr& input, Time length, TimeKind kind, const Sta
               .detail = detail,
               .time_kind = kind,
               .can_fail = true,
+              .only_sets_ends = true,
               .lifetimes = is_point ? Lifetimes::points : Lifetimes::unknown,
               .lookback = Lookback{.sources = sources, .is_implied = length == 1 && !is_written},
               .make = make_last(length, starts)});

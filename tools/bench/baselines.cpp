@@ -126,6 +126,20 @@ Tally cut_at_next(const Events& left, const Events& right) {
   return tally;
 }
 
+template <class Weight>
+Tally tally_latest(const Events& events, Weight weight) {
+  Tally tally;
+  boost::unordered_flat_map<std::int64_t, std::pair<Time, std::int64_t>> latest;
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    auto& [start, value] = latest.try_emplace(events.keys[i], events.starts[i], 0).first->second;
+    if (start < events.starts[i]) tally.add(start, events.starts[i], weight(events.keys[i], value));
+    start = events.starts[i];
+    value = events.values[i];
+  }
+  for (const auto& [key, last] : latest) tally.add(last.first, kForever, weight(key, last.second));
+  return tally;
+}
+
 }  // namespace
 
 Tally filter_baseline(const Events& left, const Events& /*right*/) {
@@ -205,17 +219,13 @@ Tally silence_baseline(const Events& hosts, const Events& beats) {
 }
 
 Tally latest_baseline(const Events& left, const Events& /*right*/) {
-  Tally tally;
-  boost::unordered_flat_map<std::int64_t, std::pair<Time, std::int64_t>> latest;
-  for (std::size_t i = 0; i < left.size(); ++i) {
-    auto& [start, value] = latest.try_emplace(left.keys[i], left.starts[i], 0).first->second;
-    if (start < left.starts[i]) tally.add(start, left.starts[i], unmatched_weight(value));
-    start = left.starts[i];
-    value = left.values[i];
-  }
-  for (const auto& [key, last] : latest)
-    tally.add(last.first, kForever, unmatched_weight(last.second));
-  return tally;
+  return tally_latest(
+      left, [](std::int64_t /*key*/, std::int64_t value) { return unmatched_weight(value); });
+}
+
+Tally latest_totals_baseline(const Events& left, const Events& /*right*/) {
+  return tally_latest(
+      left, [](std::int64_t key, std::int64_t value) { return group_weight(key, 1, value); });
 }
 
 Tally chop_baseline(const Events& left, const Events& /*right*/) {

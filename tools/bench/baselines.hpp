@@ -25,6 +25,7 @@ Tally tumbling_baseline(const Events& left, const Events& right);
 Tally snapshot_baseline(const Events& left, const Events& right);
 Tally silence_baseline(const Events& hosts, const Events& beats);
 Tally latest_baseline(const Events& left, const Events& right);
+Tally latest_totals_baseline(const Events& left, const Events& right);
 Tally chop_baseline(const Events& left, const Events& right);
 Tally clip_baseline(const Events& left, const Events& right);
 Tally until_baseline(const Events& left, const Events& right);

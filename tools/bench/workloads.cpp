@@ -90,6 +90,10 @@ Stream<> snapshots(const Stream<Item>& left, const Stream<Item>& /*right*/) {
   return left.aggregate(snapshot(), kKey, kTotals).as<Record>();
 }
 
+Stream<> latest_totals(const Stream<Item>& left, const Stream<Item>& right) {
+  return snapshots(left.latest(kKey), right);
+}
+
 Stream<> silence(const Stream<Item>& hosts, const Stream<Item>& beats) {
   return anti(hosts, beats.lasting(kTimeout));
 }
@@ -228,6 +232,8 @@ std::span<const Workload> workloads() {
       Workload{"silence", hosts_source(), beats_source(), silence, fold<anti_weight>,
                silence_baseline},
       Workload{"latest", left, {}, latest, fold<anti_weight>, latest_baseline},
+      Workload{
+          "latest_totals", left, {}, latest_totals, fold<totals_weight>, latest_totals_baseline},
       Workload{"chop", left, {}, chop, fold<anti_weight>, chop_baseline},
       Workload{"clip", left, right, clip, fold<anti_weight>, clip_baseline},
       Workload{"until", left, right, until, fold<anti_weight>, until_baseline},
