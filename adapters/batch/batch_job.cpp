@@ -54,8 +54,49 @@ BatchJob::BatchJob(SourceText script, const Bindings& bindings, BatchSetup setup
   };
   job_.bind({declare, std::bind_front(&BatchJob::make_source, this), [this] { infer_schemas(); },
              std::bind_front(&BatchJob::redirect, this),
-             std::bind_front(&BatchJob::make_sink, this)});
-  job_.make_plan({setup.plan, is_live(), setup.names_views});
+             std::bind_front(&BatchJob::make_sink, this), is_trial(setup.is_served_script),
+             setup.shown});
+  // It is planned as the server planned it, since the order of results depends on that.
+  const bool is_as_served =
+      is_live() && writes_results_ && !setup.names_views && !playback_->latest_run().script.empty();
+  job_.make_plan({setup.plan, is_live(), setup.names_views,
+                  is_as_served ? std::optional(Generations()) : std::nullopt});
+  stages_ = {{&job_, plan()}};
+  if (is_as_served && setup.follows_reloads) follow_reloads(bindings);
+  if (is_trial(setup.is_served_script) && writes_results_) tell_of_spared_files(bindings);
+}
+
+/// Whether the script is a server's, whose places are not for a run to write to.
+bool BatchJob::is_trial(bool is_served_script) const {
+  const auto has_address = [](const sql::Declaration& declared) {
+    return declared.place && is_address(declared.place->text);
+  };
+  return is_served_script || is_live() || std::ranges::any_of(program().inputs(), has_address) ||
+         std::ranges::any_of(program().declared_outputs(), has_address);
+}
+
+void BatchJob::tell_of_spared_files(const Bindings& bindings) const {
+  for (const sql::Declaration& output : program().declared_outputs()) {
+    const auto is_given = [&](const Bindings::Place& given) {
+      return given.name.empty() || same_name(given.name, output.name.text);
+    };
+    if (!output.place || output.place->text == kStandardPlace || is_address(output.place->text) ||
+        std::ranges::any_of(bindings.outputs, is_given))
+      continue;
+    observer_.notify(fmt::format(
+        "output {} goes to standard output, since {} is a server's file; -o {}=FILE writes a file",
+        quote(output.name.text), printable(output.place->text), printable(output.name.text)));
+  }
+}
+
+void BatchJob::follow_reloads(const Bindings& bindings) {
+  if (!earlier_scripts_.emplace(*playback_, job_, bindings).can_be_followed()) return;
+  const auto unnamed = std::ranges::find(bindings.outputs, "", &Bindings::Place::name);
+  stages_ = earlier_scripts_->bind(
+      *outputs_, unnamed == bindings.outputs.end() ? std::nullopt : std::optional(unnamed->place));
+  observer_.notify(fmt::format(
+      "the server ran {} before this one, and so does the replay, unless --no-reloads is given",
+      count_of(stages_.size() - 1, "script")));
 }
 
 std::shared_ptr<Source> BatchJob::make_source(const sql::Declaration& input) {
@@ -66,7 +107,7 @@ std::shared_ptr<Source> BatchJob::make_source(const sql::Declaration& input) {
                               .is_served = is_live(),
                               .most_held = MemoryPlan(memory_limit_).held_text(),
                               .sampling = sampling()};
-  if (auto recorded = playback_ ? playback_->add_input(input, context) : nullptr) return recorded;
+  if (auto recorded = playback_ ? playback_->make_input(input, context) : nullptr) return recorded;
   const Connector* connector = find_connector(library_connectors(), &Connector::make_source, input);
   // A question is answered from what the files hold now.
   if (connector != nullptr && !playback_ && writes_results_) {
@@ -258,7 +299,10 @@ Stats BatchJob::feed(const BatchOptions& options, Trace* trace) {
       .threads = query_threads_,
       .memory_limit = memory_limit_,
       .on_reject = on_reject,
-      .internal = {recorder_ ? &*recorder_ : nullptr, trace, options.profile}};
+      .internal = {.journal = recorder_ ? &*recorder_ : nullptr,
+                   .trace = trace,
+                   .profile = options.profile,
+                   .is_reloadable = plan().internals().recipe.applied.contains(kPlanningApart)}};
   const bool keeps_text = outputs_->keeps_rejects() || trace != nullptr;
   const auto flush = [this] {
     if (may_show(0)) outputs_->flush();
@@ -267,8 +311,8 @@ Stats BatchJob::feed(const BatchOptions& options, Trace* trace) {
     return feed_to_the_end(plan(), job_.sources_of_kind<PulledSource>(),
                            {runtime, keeps_text, observer_.notify, flush, pool_.get()});
   return playback_->run(
-      plan(), job_.sources_of_kind<FileSource>(),
-      {runtime, keeps_text, options.speed, flush, std::bind_front(&BatchJob::note_read, this)});
+      stages_, {runtime, keeps_text, options.speed, flush,
+                std::bind_front(&BatchJob::note_read, this), !writes_results_, options.entries});
 }
 
 }  // namespace whilst

@@ -7,6 +7,7 @@
 #include <whilst/runtime.hpp>
 
 #include "adapters/batch/attempt.hpp"
+#include "adapters/batch/earlier_scripts.hpp"
 #include "adapters/connectors/file/file_outputs.hpp"
 #include "adapters/connectors/file/file_source.hpp"
 #include "adapters/job/bindings.hpp"
@@ -32,6 +33,12 @@ struct BatchSetup {
   bool writes_results = true;
   /// For `run_batch`: how many of a file's first events its types are at first inferred from.
   std::size_t sample_events = 8192;
+  /// Whether a replay of the script that a server ran last runs its earlier ones too.
+  bool follows_reloads = true;
+  /// Whether the script is known to be a server's, though it may have no address.
+  bool is_served_script = false;
+  /// As in Job::Policy.
+  std::vector<sql::Name> shown{};
 };
 
 struct BatchOptions {
@@ -52,6 +59,8 @@ struct BatchOptions {
   /// To be filled by the run. There is no page with a trace.
   Trace* trace = nullptr;
   Profile* profile = nullptr;
+  /// How many of a recording's entries to play. It is set to the number that were.
+  std::uint64_t* entries = nullptr;
 };
 
 /// A script over files, pipes or a recording. Mistakes in the script or the bindings throw
@@ -68,6 +77,7 @@ class BatchJob {
   const Plan& plan() const { return job_.plan(); }
   const sql::Program& program() const { return job_.program(); }
   const std::vector<sql::Declaration>& inputs() const { return job_.inputs(); }
+  bool is_live() const { return playback_ != nullptr && playback_->is_live(); }
   /// One for each output, in order.
   const std::vector<const OutputFormat*>& formats() const { return formats_; }
 
@@ -82,9 +92,11 @@ class BatchJob {
   /// reads the files through.
   bool may_show(std::size_t bytes);
   void settle();
+  bool is_trial(bool is_served_script) const;
+  void tell_of_spared_files(const Bindings& bindings) const;
+  void follow_reloads(const Bindings& bindings);
   void redirect(std::span<sql::BoundOutput> outputs) const;
   Job::Sinks make_sink(const sql::BoundOutput& output, std::span<const sql::BoundOutput> all);
-  bool is_live() const { return playback_ != nullptr && playback_->is_live(); }
   /// They hold some batches each, which a small memory limit has no room for.
   bool has_threads_for_text() const;
   std::size_t query_threads(bool are_stated) const;
@@ -116,6 +128,8 @@ class BatchJob {
   std::optional<FileOutputs> outputs_;
   std::deque<OutputFormat> unwritten_;
   std::vector<const OutputFormat*> formats_;
+  std::optional<EarlierScripts> earlier_scripts_;
+  std::vector<record::Playback::Stage> stages_;
   SkippedRows skipped_;
   store::Disk disk_;
   std::optional<record::Recorder> recorder_;

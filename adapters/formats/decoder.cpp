@@ -24,7 +24,7 @@ Decoder::Decoder(Options options, DecoderTarget target)
   const std::size_t count = options_.use.schema.size() - (options_.copies_into_column ? 1 : 0);
   for (std::size_t column = 0; column < count; ++column) {
     const Field& field = options_.use.schema[column];
-    if (options_.use.reads[column])
+    if (options_.use.reads[column] || options_.is_read)
       columns_.push_back({column, fields_.add(field.name), field.type});
   }
   values_.resize(columns_.size());
@@ -169,10 +169,11 @@ bool Decoder::add_event(const TextRecord& record) {
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     const auto [column, slot, type] = columns_[i];
     if (read_value(record.cells[slot], type, reader(slot), values_[i])) continue;
-    if (bad_columns_.empty()) refuse_value(record.cells[slot], columns_[i]);
-    if (options_.use.readings < 2) return false;
-    bad_columns_.push_back(column);
     values_[i].is_null = true;
+    if (options_.is_read && !options_.is_read(options_.use.schema[column].name)) continue;
+    if (bad_columns_.empty()) refuse_value(record.cells[slot], columns_[i]);
+    if (options_.use.readings < 2 && !options_.is_read) return false;
+    bad_columns_.push_back(column);
     lifetime_of_bad_ = *lifetime;
   }
   if (bad_columns_.empty()) collect(record, *lifetime);

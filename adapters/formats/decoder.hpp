@@ -41,6 +41,9 @@ class Decoder {
     Copying copying = Copying::none;
     /// Whether each copy is the value of the last column, a STRING. The target then gets none.
     bool copies_into_column = false;
+    /// If set, every column is decoded, for a later query. A bad value is then null, unless this
+    /// says that its column is read.
+    std::function<bool(const std::string& column)> is_read{};
   };
 
   Decoder(Options options, DecoderTarget target);

@@ -109,12 +109,12 @@ void OutputFile::open_to_append(const std::string& place) {
 }
 
 void OutputFile::begin_with(std::string_view header) {
-  if (appended_to_.empty()) {
-    text_.append(header);
-    return;
-  }
-  header_ += header;
-  check_header();
+  const bool had_one = std::exchange(has_header_, true);
+  if (had_one && header == header_) return;
+  if (had_one && !appended_to_.empty())
+    throw RunError(name_ + ": its header would change; give the output another file");
+  header_ = header;
+  appended_to_.empty() ? text_.append(header) : check_header();
 }
 
 void OutputFile::check_header() const {

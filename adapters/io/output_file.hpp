@@ -47,7 +47,8 @@ class OutputFile {
   const std::filesystem::path& appended_to() const { return appended_to_; }
   int descriptor() const { return descriptor_.number(); }
 
-  /// Writes the header, or checks that a file which is appended to has it.
+  /// Writes the header, or checks that a file which is appended to has it. A later call writes only
+  /// another one, which such a file cannot have.
   void begin_with(std::string_view header);
   Buffer<char>& text() { return text_; }
   void flush();
@@ -75,8 +76,8 @@ class OutputFile {
   std::filesystem::path temporary_;
   std::filesystem::path appended_to_;
   Descriptor descriptor_;
-  /// Of a file that is appended to.
   std::string header_;
+  bool has_header_ = false;
   bool is_begun_ = false;
   Buffer<char> text_;
   std::unique_ptr<Transcoder> packer_;

@@ -87,18 +87,36 @@ void Bindings::apply_to_inputs(std::vector<sql::Declaration>& declared,
   check_standard_input(declared);
 }
 
+void Bindings::give_trial_place(sql::Declaration& output, bool has_others) const {
+  output.place.reset();
+  if (!has_others || std::ranges::any_of(outputs, named(output.name.text), &Place::name)) return;
+  // It shares a place with them, so it cannot have a format of its own.
+  for (const char* option : {"format", "header", "delimiter", "escape_formulas"})
+    output.settings.remove(option);
+}
+
 void Bindings::apply_to_outputs(std::vector<sql::BoundOutput>& bound,
-                                std::span<const sql::Declaration> declared_inputs) const {
+                                std::span<const sql::Declaration> declared_inputs,
+                                bool is_trial) const {
   std::vector<std::string> names;
   for (sql::BoundOutput& output : bound) {
     sql::Declaration& declared = output.declaration;
     names.push_back(declared.name.text);
+    if (is_trial) give_trial_place(declared, bound.size() > 1);
     resolve_path(declared);
     for (const Setting& setting : for_every_output) declared.settings.add(setting);
     for (const Setting& setting : options_of(declared)) declared.settings.add(setting);
   }
   std::set<std::string> placed;
   for (const auto& [given, place] : outputs) {
+    if (is_trial && given.empty()) {
+      check_bound_once(placed, "", place.at);
+      for (sql::BoundOutput& output : bound) {
+        if (!placed.contains(lower_case(output.declaration.name.text)))
+          output.declaration.place = place;
+      }
+      continue;
+    }
     std::string name = given;
     if (name.empty()) name = names.size() == 1 ? names[0] : "result";
     const auto found = std::ranges::find_if(names, named(name));

@@ -29,11 +29,13 @@ struct Bindings {
 
   /// Adds the inputs that only the command line names.
   void apply_to_inputs(std::vector<sql::Declaration>& declared, const sql::Program& program) const;
-  /// Also checks that every option has an owner.
+  /// Also checks that every option has an owner. In a trial the script's own places do not count,
+  /// and one that is given with no name takes all the outputs that have no other.
   void apply_to_outputs(std::vector<sql::BoundOutput>& bound,
-                        std::span<const sql::Declaration> declared_inputs) const;
+                        std::span<const sql::Declaration> declared_inputs, bool is_trial) const;
 
  private:
+  void give_trial_place(sql::Declaration& output, bool has_others) const;
   std::vector<Setting> options_of(const sql::Declaration& declared) const;
 };
 

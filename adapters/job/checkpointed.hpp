@@ -67,7 +67,9 @@ class Checkpointed {
   /// where a sink ends its open events. `ctis` go by the old outputs' names.
   virtual void see_note(std::string_view /*note*/) {}
   virtual void reset(Time /*now*/, const std::map<std::string, Time>& /*ctis*/) {}
-  /// Or else, after a crash: undoes what came after the checkpoint, which the log will give again.
+  /// Or else, after a crash: each of those notes, and then `roll_back`, which undoes what came
+  /// after the checkpoint, since the log will give that again.
+  virtual void recover_note(std::string_view /*note*/) {}
   virtual void roll_back() {}
 
   /// For a source: each of its entries that the query takes, from the log and then live.

@@ -1,6 +1,7 @@
 // What the job knows of the places that records come from and results go to.
 #pragma once
 
+#include <mutex>
 #include <whilst/query.hpp>
 
 #include "adapters/formats/output_format.hpp"
@@ -31,11 +32,18 @@ class Endpoint {
   /// Once the context has a runtime, and just before its threads start.
   virtual void start() {}
 
+  /// For a reload, which has made `next` for the same name and connector: whether this can go on in
+  /// its stead. It may throw for what `connect` would of that.
+  virtual bool can_become(Endpoint& /*next*/) { return false; }
+  /// Then, while neither the query's thread nor the network's does anything else.
+  virtual void become(Endpoint& /*next*/) {}
   /// On the query's thread, whenever that reads the clock.
   virtual void see_clock(Time /*now*/) {}
   // The rest is on the network's thread.
   virtual void tick() {}
   virtual void report(Report& /*report*/) {}
+  /// A reload has removed it. It gives up its address, and may go on to deliver what it has.
+  virtual void retire() {}
   /// A shutdown begins. It waits a little for what is unread, and then for what is unsent.
   virtual void hurry() {}
   virtual bool has_unread() const { return false; }
@@ -73,6 +81,8 @@ struct SourceContext {
   /// records.
   std::optional<std::size_t> inferred_from{};
   std::optional<Sampling> sampling{};
+  /// In a server: as in StoredInput.
+  std::string fingerprint{};
 };
 
 /// Where one input's records come from. It sends them through the runtime's producers: one for each
@@ -93,6 +103,13 @@ class Source : public Endpoint {
   /// Once the query is planned: which columns that reads. It may refuse.
   virtual void set_use(const InputUse& use) { use_ = use; }
   const InputUse& use() const { return use_; }
+  /// A file that no output uses is not read, while senders are heard all the same.
+  virtual bool is_unread() const { return false; }
+
+  /// From any thread, for a plan that may be reloaded. It then decodes the other columns too.
+  void set_read_columns(const InputUse& use);
+  /// For Decoder::Options. Empty unless those have been set.
+  std::function<bool(const std::string& column)> read_test() const;
   /// For a recording.
   virtual record::InputDescription describe() const { return {}; }
 
@@ -102,6 +119,8 @@ class Source : public Endpoint {
  private:
   sql::Declaration declared_;
   InputUse use_;
+  mutable std::mutex mutex_;
+  std::optional<std::set<std::string>> read_columns_;
 };
 
 /// A source that is read a step at a time: by `run` in turn with the others, and by a server on a
@@ -122,6 +141,8 @@ class PulledSource : public Source {
   };
 
   using Source::Source;
+
+  bool is_unread() const final { return !use().used; }
 
   virtual void open(BatchProducer producer, const Sending& sending) = 0;
   virtual BatchProducer& producer() = 0;

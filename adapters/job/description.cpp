@@ -25,7 +25,7 @@ std::string RunDescription::to_bytes() const {
   Packer out;
   out(is_live, inputs);
   for (const InputDescription& input : inputs) out(input.conventions);
-  out(threads, batch_size, has_state);
+  out(threads, batch_size, has_state, script, generations, revision, reload);
   return std::move(out.bytes());
 }
 
@@ -40,7 +40,9 @@ RunDescription RunDescription::from_bytes(std::string_view bytes) {
       in(input.conventions);
     }
   }
-  if (!in.is_done()) in(run.threads, run.batch_size, run.has_state);
+  if (!in.is_done())
+    in(run.threads, run.batch_size, run.has_state, run.script, run.generations, run.revision,
+       run.reload);
   return run;
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "adapters/formats/wire.hpp"
 #include "adapters/sql/script.hpp"
 
@@ -39,6 +42,28 @@ struct InputDescription {
   }
 };
 
+/// What a reload reads of the recording, to fill some outputs.
+struct FillRange {
+  std::set<std::string> outputs{};
+  /// From then on it has every event.
+  Time from = kAlways;
+  /// By the inputs' names: what arrived before this is of no use. One that is not here is left out.
+  std::map<std::string, Time> arrivals_from{};
+
+  auto fields() { return std::tie(outputs, from, arrivals_from); }
+};
+
+/// All that it takes to do a reload again. The first four are as in Reload.
+struct ReloadDescription {
+  Time now = kAlways;
+  std::set<std::string> replaced_inputs{};
+  std::set<std::string> listed_inputs{};
+  std::set<std::string> moved_outputs{};
+  FillRange fill{};
+
+  auto fields() { return std::tie(now, replaced_inputs, listed_inputs, moved_outputs, fill); }
+};
+
 struct RunDescription {
   /// Whether it was served.
   bool is_live = false;
@@ -49,8 +74,14 @@ struct RunDescription {
   std::size_t batch_size = 0;
   /// Whether a stop would have kept its state.
   bool has_state = false;
+  /// A server's StoredScript, packed. Empty in version 1.
+  std::string script{};
+  std::map<std::string, std::uint64_t> generations{};
+  /// How many reloads the state has been through, and the last of them.
+  std::uint64_t revision = 0;
+  ReloadDescription reload{};
 
-  /// The inputs' conventions and those three follow all the rest, which is as version 1 has it.
+  /// It begins as in version 1, with the first two. The inputs' conventions and the rest follow.
   std::string to_bytes() const;
   static RunDescription from_bytes(std::string_view bytes);
 };

@@ -54,14 +54,15 @@ void EndlessText::check_use(const Source& source) const {
       "rows times, or make it a file with `reload`");
 }
 
-Decoder::Options EndlessText::decoding(const InputUse& use, bool keep_text, bool is_recorded,
+Decoder::Options EndlessText::decoding(const Source& source, bool keep_text, bool is_recorded,
                                        Conventions::Clock clock) const {
   return {.times = times,
           .time_options = time_options,
           .conventions = std::make_shared<Conventions>(std::move(clock)),
-          .use = use,
+          .use = source.use(),
           .keep_text = keep_text,
-          .copying = is_recorded ? format.copying : Copying::none};
+          .copying = is_recorded ? format.copying : Copying::none,
+          .is_read = source.read_test()};
 }
 
 record::InputDescription EndlessText::describe(const Source& source) const {

@@ -16,7 +16,7 @@ struct EndlessText {
   sql::BoundInput add_to(Query& query, const sql::Declaration& declared, bool names_files) const;
   /// Throws QueryError if the query waits for the end.
   void check_use(const Source& source) const;
-  Decoder::Options decoding(const InputUse& use, bool keep_text, bool is_recorded,
+  Decoder::Options decoding(const Source& source, bool keep_text, bool is_recorded,
                             Conventions::Clock clock) const;
   record::InputDescription describe(const Source& source) const;
   /// Unless an option says how time moves.

@@ -13,6 +13,31 @@ void drop_options_of_place(sql::Declaration& declared) {
   ignore_output_connectors(declared.settings);
 }
 
+namespace {
+
+class StandInSource : public HostSource {
+ public:
+  StandInSource(sql::Declaration declared, const StoredInput& stored, const Source* real)
+      : HostSource(std::move(declared), stored.input_options(), stored.time_columns,
+                   stored.has_any_column),
+        real_(real) {}
+
+  bool reads(const std::string& file) const override {
+    return real_ != nullptr && real_->reads(file);
+  }
+
+ private:
+  const Source* real_;
+};
+
+}  // namespace
+
+std::shared_ptr<Source> make_stand_in(sql::Declaration declared, const StoredInput& stored,
+                                      const Source* real) {
+  declared.columns = stored.schema();
+  return std::make_shared<StandInSource>(std::move(declared), stored, real);
+}
+
 InputOptions read_host_options(sql::Declaration& declared) {
   const bool is_reloaded = declared.settings.find("reload") != nullptr;
   drop_options_of_place(declared);

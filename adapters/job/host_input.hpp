@@ -1,6 +1,7 @@
 #pragma once
 
 #include "adapters/job/connector.hpp"
+#include "adapters/job/stored_script.hpp"
 
 namespace whilst {
 
@@ -32,5 +33,10 @@ class HostSource : public Source {
   std::vector<std::string> time_columns_;
   bool has_any_column_;
 };
+
+/// It only lets a query be planned as it was over that input. It guards the files of `real`, if
+/// that is set.
+std::shared_ptr<Source> make_stand_in(sql::Declaration declared, const StoredInput& stored,
+                                      const Source* real = nullptr);
 
 }  // namespace whilst

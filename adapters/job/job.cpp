@@ -36,20 +36,35 @@ void Job::bind(const Policy& policy) {
   if (policy.infer_schemas) policy.infer_schemas();
 
   std::vector<sql::BoundOutput> outputs = bind_outputs();
-  bindings_.apply_to_outputs(outputs, inputs_);
+  for (const sql::Name& name : policy.shown) show(name, outputs);
+  bindings_.apply_to_outputs(outputs, inputs_, policy.is_trial);
   if (policy.redirect) policy.redirect(outputs);
   for (const sql::BoundOutput& output : outputs) add_output(policy.make_sinks(output, outputs));
 }
 
 std::vector<sql::BoundOutput> Job::bind_outputs() {
-  std::vector<sql::BoundInput> inputs;
-  for (const auto& source : sources_) inputs.push_back(source->add_to(query_));
+  for (const auto& source : sources_) bound_inputs_.push_back(source->add_to(query_));
   try {
-    return program_.outputs(inputs, query_, &views_);
+    return program_.outputs(bound_inputs_, query_, &views_);
   } catch (const QueryError& error) {
     for (const auto& source : sources_) source->remark_on(error);
     throw;
   }
+}
+
+void Job::show(const sql::Name& name, std::vector<sql::BoundOutput>& outputs) const {
+  std::vector<std::string> names;
+  for (const sql::BoundOutput& output : outputs) {
+    if (same_name(names.emplace_back(output.declaration.name.text), name.text)) return;
+  }
+  for (const auto& [view, stream] : named_streams()) {
+    if (!same_name(names.emplace_back(view), name.text)) continue;
+    outputs.push_back(
+        {{{view, name.at}}, {stream, {}, false, std::vector(stream.schema().size(), name.at)}});
+    return;
+  }
+  name.at.fail(fmt::format("no output or view {}{}", quote(name.text),
+                           suggest(name.text, names, "there is")));
 }
 
 void Job::add_output(const Sinks& sinks) {
@@ -66,18 +81,43 @@ void Job::add_output(const Sinks& sinks) {
 void Job::make_plan(const Planning& planning) {
   plan_ = detail::plan_with_views(query_, planning.options,
                                   planning.names_views ? views_ : sql::NamedStreams());
+  is_optimized_ = planning.options.optimize;
+  if (planning.generations) plan_ = reloadable(*plan_, *planning.generations);
   if (planning.is_live) plan_ = plan_->live();
   for (std::size_t i = 0; i < sources_.size(); ++i) sources_[i]->set_use(plan_->inputs()[i]);
 }
 
+sql::NamedStreams Job::named_streams() const {
+  sql::NamedStreams all = views_;
+  for (const sql::BoundInput& input : bound_inputs_)
+    all.emplace_back(input.name.text, input.relation.stream);
+  return all;
+}
+
+StoredScript Job::stored() const {
+  StoredScript script = StoredScript::of(program_, bindings_);
+  script.optimize = is_optimized_;
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const InputSpec& spec = *plan().internals().recipe.inputs[i];
+    StoredInput& input = script.inputs.emplace_back();
+    input.name = spec.name;
+    for (const Field& field : spec.schema) input.columns.emplace_back(field.name, field.type);
+    input.time_columns = bound_inputs_[i].relation.time_columns;
+    input.has_any_column = bound_inputs_[i].relation.has_any_column;
+    input.set_options(spec.options);
+    input.fingerprint = fingerprint_of(inputs_[i], program_);
+    input.is_unread = sources_[i]->is_unread();
+  }
+  return script;
+}
+
+record::InputDescription description_of(const Source& source) {
+  return source.is_unread() ? record::InputDescription() : source.describe();
+}
+
 std::vector<record::InputDescription> Job::describe_inputs() const {
   std::vector<record::InputDescription> inputs;
-  for (const auto& source : sources_) {
-    // A file that no output uses is not read, while senders are heard all the same.
-    const bool is_read =
-        source->use().used || dynamic_cast<const PulledSource*>(source.get()) == nullptr;
-    inputs.push_back(is_read ? source->describe() : record::InputDescription());
-  }
+  for (const auto& source : sources_) inputs.push_back(description_of(*source));
   return inputs;
 }
 

@@ -2,6 +2,8 @@
 
 #include "adapters/job/bindings.hpp"
 #include "adapters/job/connector.hpp"
+#include "adapters/job/stored_script.hpp"
+#include "engine/plan/reloadable.hpp"
 
 namespace whilst {
 
@@ -23,6 +25,10 @@ class Job {
     std::function<void(std::span<sql::BoundOutput>)> redirect{};
     /// At least one, for one of `all`. The first has the output's options.
     std::function<Sinks(const sql::BoundOutput&, std::span<const sql::BoundOutput> all)> make_sinks;
+    /// As in Bindings::apply_to_outputs.
+    bool is_trial = false;
+    /// Views and inputs that are to be outputs too, unless there is an output of that name.
+    std::vector<sql::Name> shown{};
   };
 
   struct Planning {
@@ -30,6 +36,8 @@ class Job {
     bool is_live = false;
     /// Whether the plan has a node for each view.
     bool names_views = false;
+    /// If set, the plan is `reloadable`.
+    std::optional<Generations> generations{};
   };
 
   /// Call `bind` and then `make_plan`.
@@ -60,12 +68,16 @@ class Job {
     return found;
   }
 
+  /// The streams of its views, and then of its inputs.
+  sql::NamedStreams named_streams() const;
+  StoredScript stored() const;
   /// For a recording.
   std::vector<record::InputDescription> describe_inputs() const;
   void tell_of_unused_inputs(const Notify& notify) const;
 
  private:
   std::vector<sql::BoundOutput> bind_outputs();
+  void show(const sql::Name& name, std::vector<sql::BoundOutput>& outputs) const;
   void add_output(const Sinks& sinks);
 
   Bindings bindings_;
@@ -75,8 +87,13 @@ class Job {
   Sinks sinks_;
   Query query_;
   sql::NamedStreams views_;
+  std::vector<sql::BoundInput> bound_inputs_;
+  bool is_optimized_ = true;
   std::optional<Plan> plan_;
 };
+
+/// One that is not read has no name.
+record::InputDescription description_of(const Source& source);
 
 /// Where the output goes: standard output, unless it says otherwise.
 std::string place_of(const sql::BoundOutput& output);

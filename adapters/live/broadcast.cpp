@@ -17,6 +17,15 @@ void Broadcast::subscribe(const std::shared_ptr<Connection>& connection, std::st
   });
 }
 
+void Broadcast::retire() {
+  // Behind the results that are on their way.
+  context().network.post([subscribers = subscribers_] {
+    for (const Subscriber& subscriber : subscribers) {
+      if (const auto connection = subscriber.connection.lock()) connection->finish();
+    }
+  });
+}
+
 void Broadcast::tick() {
   wanted_by_ -= std::erase_if(subscribers_, [](const Subscriber& subscriber) {
     const std::shared_ptr<Connection> connection = subscriber.connection.lock();

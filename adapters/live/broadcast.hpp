@@ -21,6 +21,8 @@ class Broadcast : public StreamingSink {
       : StreamingSink(format, std::move(encoder)), options_(options) {}
 
   bool needs_open_events() const override { return true; }
+  bool can_become(Endpoint& /*next*/) override { return true; }
+  void retire() override;
   /// Forgets the subscribers that have gone.
   void tick() override;
   void report(Report& report) override;

@@ -14,7 +14,6 @@
 namespace whilst::serve {
 
 class Listeners;
-class TextSource;
 
 /// What the parts of a server share. Unless a part says otherwise, it belongs to the thread of
 /// `network`, and the query runs on another.
@@ -36,20 +35,22 @@ struct Context {
   bool is_recording;
   /// Whether rejects need their original text, beyond showing it in /status.
   bool keeps_text;
+  /// When the server, or the endpoints that are being started, began.
   Time began;
 
-  // These three are for the query's thread.
+  // These four are for the query's thread.
   /// Sends on the results that the sinks have collected.
   std::function<void()> flush_outputs;
   /// Posts the task to `network`, once all that the query has taken in is on disk.
   std::function<void(std::function<void()>)> after_kept;
-  /// For a sink's Checkpointed::see_note.
-  std::function<void(const std::string& output, std::string_view note)> log_note;
+  /// The same for a task that lets results of that output out. It also waits until a reload that
+  /// has changed the output is on disk.
+  std::function<void(const std::string& output, std::function<void()>)> after_results_kept;
+  /// For Checkpointed::see_note.
+  std::function<void(const std::string& owner, std::string_view note)> log_note;
   /// For any thread: stops the server with that error.
   std::function<void(std::exception_ptr)> fail;
 
-  /// The sources that take `POST /inputs/NAME`.
-  std::vector<TextSource*> posted{};
   /// Set before any thread starts.
   Runtime* runtime = nullptr;
 };

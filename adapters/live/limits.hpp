@@ -21,6 +21,12 @@ inline constexpr std::size_t kMostUnreadReplyBytes = kMebibyte;
 inline constexpr std::size_t kUsualQueueBytes = 64 * kMebibyte;
 /// The default for each address.
 inline constexpr std::size_t kUsualMostConnections = 4096;
+/// For each input: for its senders' numbers, and as much again for the answers to its requests.
+inline constexpr std::size_t kMostReceiptBytes = 16 * kMebibyte;
+inline constexpr std::size_t kMostGapsInNumbers = 64;
+inline constexpr Duration kIdempotencyTime = std::chrono::hours(24);
+/// Reloads, or questions, that wait for their turn.
+inline constexpr std::size_t kMostWaitingRequests = 16;
 /// A sender's bad records are read no faster than one in this time.
 inline constexpr Duration kTimePerBadRecord = std::chrono::microseconds(20);
 

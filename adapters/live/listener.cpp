@@ -87,6 +87,12 @@ void Listener::tick() {
   for (const auto& connection : std::vector(open_.begin(), open_.end())) connection->tick(now);
 }
 
+void Listener::close() {
+  stop_accepting();
+  for (const auto& connection : std::vector(open_.begin(), open_.end()))
+    connection->unsent_bytes() > 0 ? connection->finish() : connection->close();
+}
+
 bool Listener::has_unread() const { return std::ranges::any_of(open_, &Connection::has_unread); }
 
 bool Listener::has_unsent() const {

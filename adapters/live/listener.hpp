@@ -49,6 +49,8 @@ class Listener {
   /// Looks at the connections' time limits.
   void tick();
   void stop_accepting() { acceptor_.close(); }
+  /// Gives up its address. Each connection ends once it has been sent what waits for it.
+  void close();
   bool has_unread() const;
   bool has_unsent() const;
 

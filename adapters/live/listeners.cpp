@@ -34,6 +34,10 @@ Listener& Listeners::add(const Context& context, Listening wanted, const Locatio
   return listener;
 }
 
+void Listeners::forget(const net::Address& address) {
+  std::erase_if(all_, [&](const Listening& one) { return one.address.text() == address.text(); });
+}
+
 void Listeners::check_certificate_is_used() const {
   if (tls_ && std::ranges::none_of(all_, &net::Address::is_encrypted, &Listening::address))
     throw QueryError(

@@ -30,6 +30,7 @@ class Listeners {
                 Listener::Greeter greeter);
   /// For one that takes no connections.
   void note(Listening listening) { all_.push_back(std::move(listening)); }
+  void forget(const net::Address& address);
   /// Call it after the last of those.
   void check_certificate_is_used() const;
   const std::vector<Listening>& all() const { return all_; }

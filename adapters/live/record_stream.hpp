@@ -18,12 +18,17 @@ class RecordStream {
     std::function<void(std::string)> on_sync{};
     /// Called on the query's thread.
     std::function<void(const Reject&)> on_reject{};
+    /// With that, it skips the records that the input has had.
+    std::optional<Numbering> numbering{};
   };
 
   RecordStream(const Context& context, TextSource& input, Options options);
   RecordStream(const RecordStream&) = delete;
   RecordStream& operator=(const RecordStream&) = delete;
   ~RecordStream() = default;
+
+  /// Before any text.
+  void number(Numbering numbering) { options_.numbering = std::move(numbering); }
 
   /// These two throw an Error if the text cannot be read on. What came before has been sent.
   void take(std::string_view text);
@@ -39,7 +44,7 @@ class RecordStream {
 
   /// In place of `take`, for a text that ends where a record does. `flush` sends what has gathered.
   void take_datagram(std::string_view text);
-  void flush() { decoder_.send(); }
+  void flush() { decoder_->send(); }
   /// It no longer holds back the input's CTI. Unless after `end`, a line that was cut short is a
   /// bad record.
   void close();
@@ -55,13 +60,19 @@ class RecordStream {
   /// False if it is too late for that.
   bool after_all_sent(std::function<void()> done);
   /// The same, once it is also on disk, if the server keeps anything there.
-  bool after_all_kept(std::function<void()> done);
+  /// `on_taken` is called on the query's thread before that, and what it logs is kept too.
+  bool after_all_kept(std::function<void()> done, std::function<void()> on_taken = {});
   bool is_full() const { return producer_.is_full(); }
   /// Pauses the connection while the input's queue is full, and for a while after bad records.
   void pace(Connection& connection);
 
  private:
+  void make_decoder();
+  void follow_reload();
   void send(Entry::Body body, std::string copies);
+  void send_unless_repeated(const Entry::Body& body, std::string_view copies);
+  void forward(Entry::Body body, std::string copies);
+  void drop_cut_record();
   std::string_view mend(std::string_view text, bool is_last);
   std::string_view skip_long_line(std::string_view text);
   void keep_to_budget();
@@ -80,8 +91,9 @@ class RecordStream {
   Options options_;
   /// Whether a record ends with its line, or is as short as one.
   bool has_lines_;
+  std::shared_ptr<const EndlessText> text_;
   BatchProducer producer_;
-  Decoder decoder_;
+  std::optional<Decoder> decoder_;
   std::vector<ComputedTime> computed_times_;
   Utf8Mender mender_;
   TextBuffer buffer_;
@@ -94,6 +106,7 @@ class RecordStream {
   std::uint64_t paid_for_ = 0;
   bool has_had_long_line_ = false;
   bool is_turned_away_ = false;
+  bool has_repeated_ = false;
 };
 
 }  // namespace whilst::serve

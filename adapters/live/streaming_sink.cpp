@@ -9,15 +9,26 @@ std::size_t read_queue_limit(Settings& settings, const SinkContext& context) {
                   context.most_queued_bytes);
 }
 
+StreamingSink::StreamingSink(const OutputFormat& format, std::unique_ptr<Encoder> encoder)
+    : Sink(format), encoder_(std::move(encoder)), has_ctis_(format.layout().ctis) {
+  Buffer<char> text;
+  encoder_->begin(text);
+  header_.assign(text.data(), text.size());
+}
+
+void StreamingSink::become(Endpoint& next) {
+  encoder_ = dynamic_cast<const StreamingSink&>(next).encoder_;
+}
+
 Subscriber StreamingSink::subscriber() {
-  Subscriber subscriber{[this](const EventBatch& events) {
-    if (is_wanted()) encoder_->write(events, text_);
-    flush_if_full();
+  Subscriber subscriber{[to = target_, encoder = encoder_](const EventBatch& events) {
+    if (to->is_wanted()) encoder->write(events, to->text_);
+    to->flush_if_full();
   }};
   if (!has_ctis_) return subscriber;
-  subscriber.on_cti = [this](Time cti) {
-    if (is_wanted() && cti != kForever) encoder_->write_cti(cti, text_);
-    flush_if_full();
+  subscriber.on_cti = [to = target_, encoder = encoder_](Time cti) {
+    if (to->is_wanted() && cti != kForever) encoder->write_cti(cti, to->text_);
+    to->flush_if_full();
   };
   return subscriber;
 }
@@ -36,7 +47,7 @@ void StreamingSink::flush() {
 
 std::string StreamingSink::opening_text(const EventBatch& events) {
   Buffer<char> text;
-  encoder_->begin(text);
+  text.append(header_);
   if (events.size() > 0) encoder_->write(events, text);
   return {text.data(), text.size()};
 }

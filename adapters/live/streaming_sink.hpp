@@ -8,10 +8,12 @@ namespace whilst::serve {
 /// Encodes an output's results on the query's thread, and hands the text to the network's.
 class StreamingSink : public Sink {
  public:
-  StreamingSink(const OutputFormat& format, std::unique_ptr<Encoder> encoder)
-      : Sink(format), encoder_(std::move(encoder)), has_ctis_(format.layout().ctis) {}
+  StreamingSink(const OutputFormat& format, std::unique_ptr<Encoder> encoder);
 
   void connect(Context& context) override { context_ = &context; }
+  /// Before `subscriber`: the other is to become this one, so the results go there.
+  void write_to(StreamingSink& other) { target_ = &other; }
+  void become(Endpoint& next) override;
   Subscriber subscriber() override;
   void flush() override;
 
@@ -24,12 +26,15 @@ class StreamingSink : public Sink {
   const Context& context() const { return *context_; }
   /// For the query's thread: the header, if the format has one, and these events.
   std::string opening_text(const EventBatch& events);
+  const std::string& header() const { return header_; }
 
  private:
   void flush_if_full();
 
   const Context* context_ = nullptr;
-  std::unique_ptr<Encoder> encoder_;
+  StreamingSink* target_ = this;
+  std::shared_ptr<Encoder> encoder_;
+  std::string header_;
   bool has_ctis_;
   Buffer<char> text_;
 };

@@ -2,6 +2,7 @@
 
 #include "adapters/job/endless_text.hpp"
 #include "adapters/live/context.hpp"
+#include "adapters/live/receipts.hpp"
 
 namespace whilst::serve {
 
@@ -9,24 +10,40 @@ namespace whilst::serve {
 class TextSource : public Source {
  public:
   /// Checks the options.
-  TextSource(sql::Declaration declared, const Extensions& extensions);
+  TextSource(sql::Declaration declared, const SourceContext& context);
 
-  sql::BoundInput add_to(Query& query) override { return text_.add_to(query, declared(), false); }
+  sql::BoundInput add_to(Query& query) override { return text_->add_to(query, declared(), false); }
   void set_use(const InputUse& use) override;
-  record::InputDescription describe() const override { return text_.describe(*this); }
-  /// It takes POSTs.
-  void connect(Context& context) override;
-  void report(Report& report) override { report_replaced_bytes(replaced_bytes_, report); }
+  record::InputDescription describe() const override { return text_->describe(*this); }
+  Checkpointed* state() override { return &receipts_; }
 
+  void connect(Context& context) override;
+  /// Its connections stay open if its place and format are the same.
+  bool can_become(Endpoint& next) override;
+  void become(Endpoint& next) override;
+  void report(Report& report) override;
   void count_replaced_bytes(std::uint64_t count) { replaced_bytes_ += count; }
+  void count_repeats(std::uint64_t count) { repeats_ += count; }
+
+  bool takes_posts() const { return declared().place || use().used; }
   /// Whether a sender's CTI moves it no further than the clock.
   bool is_held_to_clock() const;
-  const EndlessText& text() const { return text_; }
-  const InputFormat& format() const { return text_.format; }
+  /// A reload that changes the declaration gives it another.
+  const std::shared_ptr<const EndlessText>& text() const { return text_; }
+  const InputFormat& format() const { return text_->format; }
+  Receipts& receipts() { return receipts_; }
+  /// The owner of those in the log.
+  std::string notes() const { return "input " + name(); }
 
  private:
-  EndlessText text_;
+  void check_can_be_reached(const Context& context) const;
+
+  std::string fingerprint_;
+  std::shared_ptr<const EndlessText> text_;
+  Receipts receipts_;
+  const Context* context_ = nullptr;
   std::uint64_t replaced_bytes_ = 0;
+  std::atomic<std::uint64_t> repeats_ = 0;
 };
 
 }  // namespace whilst::serve

@@ -7,6 +7,7 @@
 #include <array>
 #include <boost/url/authority_view.hpp>
 #include <boost/url/pct_string_view.hpp>
+#include <ranges>
 #include <whilst/error.hpp>
 
 #include "engine/text/wording.hpp"
@@ -89,6 +90,23 @@ bool is_ip_address(const std::string& host) {
 std::string path_of(std::string_view target) {
   const auto path = boost::urls::make_pct_string_view(target.substr(0, target.find('?')));
   return path ? path->decode() : "";
+}
+
+std::optional<std::map<std::string, std::string>> parameters_of(std::string_view target) {
+  std::map<std::string, std::string> parameters;
+  const std::size_t mark = target.find('?');
+  if (mark == std::string_view::npos) return parameters;
+  // People type quotes and signs as they are, which the grammar of a URL does not allow.
+  for (const auto part : std::views::split(target.substr(mark + 1), '&')) {
+    std::string text(part.begin(), part.end());
+    std::ranges::replace(text, '+', ' ');
+    const std::size_t equals = std::min(text.find('='), text.size());
+    const auto value = boost::urls::make_pct_string_view(
+        std::string_view(text).substr(std::min(equals + 1, text.size())));
+    if (!value) return std::nullopt;
+    if (!text.empty()) parameters[text.substr(0, equals)] = value->decode();
+  }
+  return parameters;
 }
 
 std::string host_of(std::string_view authority) {

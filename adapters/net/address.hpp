@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -37,6 +39,8 @@ bool is_ip_address(const std::string& host);
 
 /// The path of a request's target, with each %XX replaced by its byte. Empty if it is malformed.
 std::string path_of(std::string_view target);
+/// The parameters after its `?`, decoded as those of a form are. Nothing if they are malformed.
+std::optional<std::map<std::string, std::string>> parameters_of(std::string_view target);
 /// The host of a Host header, as Address has it.
 std::string host_of(std::string_view authority);
 

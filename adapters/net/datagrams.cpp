@@ -40,8 +40,14 @@ DatagramSocket::DatagramSocket(Executor& loop, Address address) : address_(std::
   }
 }
 
-DatagramSocket::~DatagramSocket() {
-  if (address_.is_unix()) ::unlink(address_.path.c_str());
+DatagramSocket::~DatagramSocket() { close(); }
+
+bool DatagramSocket::is_open() const { return state_->socket.is_open(); }
+
+void DatagramSocket::close() {
+  if (is_open() && address_.is_unix()) ::unlink(address_.path.c_str());
+  boost::system::error_code ignored;
+  std::ignore = state_->socket.close(ignored);
 }
 
 void DatagramSocket::await(std::function<void()> ready) {

@@ -27,6 +27,8 @@ class DatagramSocket {
   std::optional<std::string_view> receive();
   /// Of the datagram that was received last.
   std::string sender() const;
+  void close();
+  bool is_open() const;
   bool has_unread() const;
   /// How many the system has dropped, because they were not received in time.
   std::uint64_t dropped() const;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <whilst/error.hpp>
@@ -16,6 +18,8 @@ struct SourceText {
   std::filesystem::path folder{};
   /// Whether the name is the path of a regular file that has the text.
   bool is_file = false;
+  /// If set, these texts stand for the files that it imports, by their paths from its folder.
+  std::optional<std::map<std::string, std::string>> imports{};
 };
 
 /// A QueryError whose message shows its place.

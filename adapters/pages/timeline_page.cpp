@@ -83,7 +83,9 @@ class PageData {
 
   Tree make() {
     Tree lanes = Tree::array();
-    for (const Lane& lane : lanes_of(plan_)) lanes.push_back(tree_of(lane));
+    for (const Lane& lane : lanes_of(plan_)) {
+      if (options_.shows_inputs || lane.kind != "input") lanes.push_back(tree_of(lane));
+    }
     // A reject's time may be far out, so it counts only where there is nothing else to draw.
     if (times_.empty()) times_ = reject_times_;
     const Tree unit = options_.time_unit ? Tree(*options_.time_unit) : Tree();

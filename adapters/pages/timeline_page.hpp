@@ -29,6 +29,8 @@ struct TimelineOptions {
   /// Told of what the page leaves out.
   std::function<void(const std::string&)> notify;
   const SkippedRows& skipped;
+  /// If not, it has only the outputs.
+  bool shows_inputs = true;
 };
 
 std::string timeline_page(const PlannedQuery& plan, const Trace& trace,

@@ -30,64 +30,98 @@ std::uint64_t Playback::bytes() const {
   return total;
 }
 
-const InputDescription* Playback::find(const std::string& name) const {
-  for (const InputDescription& input : recording_.inputs()) {
-    // Most of a file's rows came at the beginning.
-    const bool is_file = input.source == InputDescription::Source::files ||
-                         input.source == InputDescription::Source::reloaded_file;
-    if (same_name(input.name, name) && !(is_file && recording_.lacks_beginning())) return &input;
+std::vector<std::size_t> Playback::changes_of_script() const {
+  const std::vector<Recording::Part>& segments = recording_.segments();
+  const auto has_script = [](const Recording::Part& part) { return !part.run->script.empty(); };
+  const auto first =
+      static_cast<std::size_t>(std::ranges::find_if(segments, has_script) - segments.begin());
+  if (std::ranges::none_of(segments, &Recording::Part::is_reload)) return {};
+  std::vector changes = {first};
+  for (std::size_t i = first + 1; i < segments.size(); ++i) {
+    const bool begins_another = segments[i].head.link == Link::fresh &&
+                                segments[i].run->script != segments[changes.back()].run->script;
+    if (segments[i].is_reload || begins_another) changes.push_back(i);
   }
-  return nullptr;
+  return changes;
 }
 
 void Playback::declare_inputs(std::vector<sql::Declaration>& declared,
                               const sql::Program& program) const {
   for (const InputDescription& input : recording_.inputs()) {
-    if (!program.defines(input.name) && find(input.name) != nullptr)
+    if (!program.defines(input.name) && recording_.find(input.name) != nullptr)
       declared.push_back(declaration_of(input, program));
   }
 }
 
-std::shared_ptr<RecordedInput> Playback::add_input(const sql::Declaration& declared,
-                                                   const SourceContext& context) {
-  const InputDescription* recorded = find(declared.name.text);
-  return recorded == nullptr
-             ? nullptr
-             : inputs_.emplace_back(std::make_shared<RecordedInput>(declared, *recorded, context));
+std::shared_ptr<RecordedInput> Playback::make_input(const sql::Declaration& declared,
+                                                    const SourceContext& context) const {
+  const InputDescription* recorded = recording_.find(declared.name.text);
+  return recorded == nullptr ? nullptr
+                             : std::make_shared<RecordedInput>(declared, *recorded, context);
 }
 
-Stats Playback::run(const Plan& plan, std::span<FileSource* const> files, Options options) {
-  plan_ = &plan.internals();
+Stats Playback::run(std::span<const Stage> stages, Options options) {
   options_ = std::move(options);
-  for (const auto& input : inputs_) {
-    if (!input->use().used) continue;
-    used_[lower_case(input->name())] = input.get();
-    input->send_to(
-        [this, index = plan_->input_index(input->name())](Entry entry) {
-          entry.input = index;
-          take(std::move(entry));
-        },
-        options_.keep_text);
-  }
-  for (FileSource* file : files) read_whole(*file);
-
-  const store::SegmentHead& first = recording_.segments().front().head;
+  follows_reloads_ = stages.size() > 1;
+  enter(stages[0]);
+  const std::vector<Recording::Part>& segments = recording_.segments();
+  const store::SegmentHead& first = segments.front().head;
   if (first.link != Link::fresh) begin_afresh();
-  if (first.link == Link::unbroken) take({Entry::Begin(), first.first.time});
-  if (first.link != Link::fresh && recording_.carried()) play(*recording_.carried());
-  for (const Recording::Part& segment : recording_.segments()) {
-    if (segment.head.link == Link::fresh) begin_afresh();
-    play(segment);
-    if (options_.on_read) options_.on_read(std::filesystem::file_size(segment.file));
+  if (first.link == Link::unbroken) player_.take({Entry::Begin(), first.first.time});
+  if (first.link != Link::fresh && recording_.carried())
+    play(*recording_.carried(), segments.front().superseded);
+  for (std::size_t i = 0; i < segments.size(); ++i) {
+    const bool is_fresh = segments[i].head.link == Link::fresh;
+    if (stages.size() > 1 && stages[1].segment == i) {
+      stages = stages.subspan(1);
+      is_fresh ? enter(stages[0]) : reload(stages[0]);
+    }
+    if (is_fresh) begin_afresh();
+    play(segments[i], segments[i].superseded);
+    if (options_.on_read) options_.on_read(std::filesystem::file_size(segments[i].file));
   }
+  if (options_.entries != nullptr) *options_.entries = played_;
   stop();
   add_up_stats();
   return stats_;
 }
 
-void Playback::read_whole(FileSource& file) {
-  const std::size_t index = plan_->input_index(file.name());
-  if (!plan_->inputs[index].used) return;
+void Playback::enter(const Stage& stage) {
+  Player::Inputs inputs;
+  for (const auto& source : stage.job->sources()) {
+    if (auto recorded = std::dynamic_pointer_cast<RecordedInput>(source))
+      inputs.push_back(recorded);
+    if (follows_reloads_) source->set_read_columns(source->use());
+  }
+  player_.bind(stage.plan.internals(), inputs, options_.keep_text);
+  of_files_.clear();
+  for (FileSource* file : stage.job->sources_of_kind<FileSource>())
+    read_whole(*file, stage.plan.internals());
+}
+
+void Playback::reload(const Stage& stage) {
+  const Recording::Part& part = recording_.segments()[stage.segment];
+  const ReloadDescription& done = part.run->reload;
+  std::optional<Backfill> fill;
+  if (!done.fill.outputs.empty()) {
+    fill.emplace(*stage.job, outputs_of(stage.plan.internals(), done.fill.outputs), done.fill,
+                 recording_,
+                 Backfill::Options{options_.runtime.batch_size, options_.runtime.memory_limit});
+    fill->read(recording_, recording_.history_before(stage.segment), part.head.first.entry);
+  }
+  player_.run().reload(stage.plan.internals(),
+                       {done.now, done.replaced_inputs, done.listed_inputs, done.moved_outputs,
+                        true, fill ? &fill->graph() : nullptr});
+  enter(stage);
+  for (const Entry& entry : of_files_) {
+    if (player_.run().graph().input_cti(entry.input) != kForever)
+      player_.run().take_and_work(entry);
+  }
+}
+
+void Playback::read_whole(FileSource& file, const PlannedQuery& plan) {
+  const std::size_t index = plan.input_index(file.name());
+  if (!plan.inputs[index].used) return;
   notify_(fmt::format("input {} is not in the recording, so it is read from {}", quote(file.name()),
                       printable(file.place())));
   const auto keep = [this, index](Entry::Body body, const std::string& /*copies*/) {
@@ -98,50 +132,40 @@ void Playback::read_whole(FileSource& file) {
   }
 }
 
-void Playback::play(const Recording::Part& part) {
-  recording_.read(part, std::bind_front(&Playback::see, this), notify_);
-}
-
-void Playback::see(Entry entry, const RunDescription& run) {
-  pace(entry);
-  if (!entry.has_input()) {
-    take(std::move(entry));
-  } else if (const auto input = used_.find(lower_case(run.inputs.at(entry.input).name));
-             input != used_.end()) {
-    input->second->decode(std::move(entry));
-  }
-}
-
-void Playback::take(Entry entry) {
-  now_ = std::max(now_, entry.time);
-  const bool is_beginning = entry.as<Entry::Begin>() != nullptr;
-  is_stopped_ = entry.as<Entry::Stop>() != nullptr || (is_stopped_ && !is_beginning);
-  if (is_beginning) open_.clear();
-  // It may have been opened in a segment that has been dropped.
-  if (entry.producer != 0 && open_.insert(entry.producer).second &&
-      entry.as<Entry::Open>() == nullptr)
-    run_->take_and_work({Entry::Open(), entry.time, entry.input, entry.producer});
-  if (entry.as<Entry::Close>()) open_.erase(entry.producer);
-  run_->take_and_work(std::move(entry));
+/// One script for all of it has a file as that was last read.
+void Playback::play(const Recording::Part& part, const std::set<std::string>& superseded) {
+  const auto see = [&](Entry entry, const RunDescription& run) {
+    if (options_.entries != nullptr && played_ == *options_.entries) return;
+    ++played_;
+    pace(entry);
+    if (follows_reloads_ || !entry.has_input() ||
+        !superseded.contains(run.inputs.at(entry.input).name))
+      player_.see(std::move(entry), run);
+  };
+  recording_.read(part, see, notify_);
 }
 
 void Playback::begin_afresh() {
-  if (run_) add_up_stats();
-  run_.emplace(*plan_, options_.runtime);
-  for (const Entry& entry : of_files_) run_->take_and_work(entry);
+  if (player_.has_begun()) add_up_stats();
+  player_.begin(options_.runtime);
+  for (const Entry& entry : of_files_) player_.run().take_and_work(entry);
 }
 
 void Playback::add_up_stats() {
   const Stats before = std::exchange(stats_, {.peak_state_bytes = stats_.peak_state_bytes});
-  run_->graph().update(stats_);
+  player_.run().graph().update(stats_);
   stats_.bad_rows += before.bad_rows;
-  for (std::size_t i = 0; i < before.inputs.size(); ++i) {
+  for (const InputStats& earlier : before.inputs) {
+    const auto own = std::ranges::find(stats_.inputs, earlier.name, &InputStats::name);
+    if (own == stats_.inputs.end()) continue;
     for (const auto count : {&InputStats::events, &InputStats::late, &InputStats::adjusted,
                              &InputStats::bad, &InputStats::empty})
-      stats_.inputs[i].*count += before.inputs[i].*count;
+      (*own).*count += earlier.*count;
   }
-  for (std::size_t i = 0; i < before.outputs.size(); ++i)
-    stats_.outputs[i].events += before.outputs[i].events;
+  for (const OutputStats& earlier : before.outputs) {
+    const auto own = std::ranges::find(stats_.outputs, earlier.name, &OutputStats::name);
+    if (own != stats_.outputs.end()) own->events += earlier.events;
+  }
 }
 
 /// The time between two runs is left out.
@@ -158,21 +182,13 @@ void Playback::pace(const Entry& entry) {
 
 /// A recording that a crash has cut short, or that is still growing, ends as a shutdown would.
 void Playback::stop() {
-  if (!is_live()) {
-    for (const auto& [name, input] : used_) {
-      if (run_->graph().input_cti(plan_->input_index(name)) != kForever)
-        notify_(
-            fmt::format("the recording stops before the end of input {}", quote(input->name())));
-    }
+  if (is_live()) {
+    player_.stop(latest_run().has_state || options_.leaves_open ? Entry::Stop::Kind::pause
+                                                                : Entry::Stop::Kind::last);
+    return;
   }
-  if (!is_live() || is_stopped_ || now_ == kAlways) return;
-  const Time now = now_;
-  using Kind = Entry::Stop::Kind;
-  take({Entry::Stop{latest_run().has_state ? Kind::pause : Kind::last}, now});
-  for (const auto& [name, input] : used_) {
-    take({input->is_reloaded() ? Entry::Body(Entry::Cti{now + 1}) : Entry::Tick{false}, now + 1,
-          plan_->input_index(name)});
-  }
+  for (const std::string& input : player_.unfinished_inputs())
+    notify_(fmt::format("the recording stops before the end of input {}", quote(input)));
 }
 
 }  // namespace whilst::record

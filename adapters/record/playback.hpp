@@ -1,11 +1,7 @@
 #pragma once
 
-#include <deque>
-#include <set>
-
-#include "adapters/record/recorded_input.hpp"
-#include "adapters/record/recording.hpp"
-#include "engine/runtime/query_run.hpp"
+#include "adapters/connectors/file/file_source.hpp"
+#include "adapters/record/backfill.hpp"
 
 namespace whilst::record {
 
@@ -20,9 +16,26 @@ class Playback {
     std::function<void()> before_waiting{};
     /// Told of each so many bytes of the recording.
     std::function<void(std::uint64_t)> on_read{};
+    /// Whether a recording that a server has not stopped leaves its open results open.
+    bool leaves_open = false;
+    /// If set, how many entries to play at most. It is set to the number that were.
+    std::uint64_t* entries = nullptr;
+  };
+
+  /// A script, for the segments from one on.
+  struct Stage {
+    const Job* job;
+    Plan plan;
+    /// The one at which it takes over.
+    std::size_t segment = 0;
   };
 
   Playback(const std::filesystem::path& folder, Notify notify);
+
+  const Recording& recording() const { return recording_; }
+  /// The segments with which a server began to run another script, the first among them. Empty if
+  /// it was never reloaded.
+  std::vector<std::size_t> changes_of_script() const;
 
   const RunDescription& latest_run() const { return recording_.latest_run(); }
   bool is_live() const { return latest_run().is_live; }
@@ -30,18 +43,17 @@ class Playback {
   /// Adds the recorded inputs that the script does not declare.
   void declare_inputs(std::vector<sql::Declaration>& declared, const sql::Program& program) const;
   /// Null if it was not recorded. It must then be a file.
-  std::shared_ptr<RecordedInput> add_input(const sql::Declaration& declared,
-                                           const SourceContext& context);
+  std::shared_ptr<RecordedInput> make_input(const sql::Declaration& declared,
+                                            const SourceContext& context) const;
 
-  /// Once. The files are the inputs that were not recorded, and are read whole at the start.
-  Stats run(const Plan& plan, std::span<FileSource* const> files, Options options);
+  /// Once. The inputs that were not recorded are files, and are read whole at the start.
+  Stats run(std::span<const Stage> stages, Options options);
 
  private:
-  const InputDescription* find(const std::string& name) const;
-  void read_whole(FileSource& file);
-  void play(const Recording::Part& part);
-  void see(Entry entry, const RunDescription& run);
-  void take(Entry entry);
+  void enter(const Stage& stage);
+  void reload(const Stage& stage);
+  void read_whole(FileSource& file, const PlannedQuery& plan);
+  void play(const Recording::Part& part, const std::set<std::string>& superseded);
   void begin_afresh();
   void add_up_stats();
   void pace(const Entry& entry);
@@ -49,18 +61,12 @@ class Playback {
 
   Recording recording_;
   Notify notify_;
-  std::vector<std::shared_ptr<RecordedInput>> inputs_;
-
-  const PlannedQuery* plan_ = nullptr;
   Options options_;
-  /// By the names in lower case, of those that the query uses.
-  std::map<std::string, RecordedInput*> used_;
+  bool follows_reloads_ = false;
   std::vector<Entry> of_files_;
-  std::optional<QueryRun> run_;
-  std::set<ProducerId> open_;
+  Player player_;
   Stats stats_;
-  Time now_ = kAlways;
-  bool is_stopped_ = false;
+  std::uint64_t played_ = 0;
   /// A moment of the recording, and when it was played.
   std::optional<std::pair<Time, std::chrono::steady_clock::time_point>> paced_from_;
 };

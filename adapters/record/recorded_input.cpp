@@ -117,7 +117,8 @@ void RecordedInput::send_to(Take take, bool keep_text) {
                          : std::make_shared<Conventions>(clock, recorded_.conventions),
       .use = use(),
       .keep_text = keep_text,
-      .is_inferred = !declaration().columns && recorded_.inferred_from > 0};
+      .is_inferred = !declaration().columns && recorded_.inferred_from > 0,
+      .is_read = read_test()};
   // Version 1 let a pipe's types change later values, and its recordings replay as they ran.
   if (options.is_inferred && recorded_.source == InputDescription::Source::pipe &&
       !recorded_.conventions.empty())
@@ -174,8 +175,9 @@ void RecordedInput::pass_on(Entry::Body body) {
   if (events != nullptr && is_reloaded()) {
     const EventBatch& edges = *current_.as<EventBatch>();
     const std::vector<RowIndex> rows(events->lines.begin(), events->lines.end());
-    *events = {edges.starts.gather(rows), edges.ends.gather(rows), std::move(events->columns),
-               edges.kinds.gather(rows), edges.edge_ids.gather(rows)};
+    *events = {edges.starts.gather(rows), edges.ends.gather(rows),     std::move(events->columns),
+               edges.kinds.gather(rows),  edges.edge_ids.gather(rows), {},
+               std::move(events->texts),  std::move(events->sources)};
   } else if (options_.arrival) {
     stamp(body, next_arrival_, recorded_.arrival_gap);
     next_arrival_ += recorded_.arrival_gap * static_cast<Time>(records_in(body));

@@ -18,6 +18,7 @@ class RecordedInput : public Source {
   RecordedInput(sql::Declaration declared, InputDescription recorded, const SourceContext& context);
 
   bool is_reloaded() const { return recorded_.source == InputDescription::Source::reloaded_file; }
+  const Schema& schema() const { return schema_; }
   sql::BoundInput add_to(Query& query) override;
 
   void send_to(Take take, bool keep_text);

@@ -58,6 +58,7 @@ void Recorder::start(Start start) {
                                      start.run.to_bytes()});
   inputs_ = std::move(start.run.inputs);
   next_entry_ = start.first.entry;
+  most_copied_ = 2 * start.most_pending;
 }
 
 void Recorder::note(const Entry& entry) {
@@ -73,7 +74,31 @@ void Recorder::note(const Entry& entry) {
   }
   packer_.bytes().clear();
   pack_recorded(recorded, packer_);
+  const std::scoped_lock lock(mutex_);
   writer_->append(packer_.bytes(), {next_entry_++, entry.time});
+  if (copied_ && (*copied_ += packer_.bytes()).size() > most_copied_) copied_.reset();
+}
+
+void Recorder::switch_to(RunDescription run, Time now) {
+  const std::scoped_lock lock(mutex_);
+  writer_->begin_segment({next_entry_, now}, [](std::uint64_t /*segment*/) {}, run.to_bytes());
+  inputs_ = std::move(run.inputs);
+}
+
+std::uint64_t Recorder::begin_copying() {
+  const std::scoped_lock lock(mutex_);
+  copied_.emplace();
+  return next_entry_;
+}
+
+std::optional<std::string> Recorder::take_copied() {
+  const std::scoped_lock lock(mutex_);
+  return copied_ ? std::exchange(copied_, "") : std::nullopt;
+}
+
+void Recorder::end_copying() {
+  const std::scoped_lock lock(mutex_);
+  copied_.reset();
 }
 
 }  // namespace whilst::record

@@ -28,7 +28,18 @@ class Recorder : public detail::Journal {
 
   void start(Start start);
   void note(const Entry& entry) override;
+  /// What comes next is of another script.
+  void switch_to(RunDescription run, Time now);
   store::LogWriter& writer() { return *writer_; }
+  const std::filesystem::path& folder() const { return folder_.path(); }
+
+  // For a reader on any thread that is to catch up with the run.
+
+  /// From now on it keeps the entries in memory too. Returns the number of the first.
+  std::uint64_t begin_copying();
+  /// Those since the last call, packed. Nothing if they were too many, which ends the copying.
+  std::optional<std::string> take_copied();
+  void end_copying();
 
  private:
   RecordOptions options_;
@@ -36,7 +47,10 @@ class Recorder : public detail::Journal {
   std::uint64_t next_segment_ = 1;
   std::optional<store::Segment> last_segment_;
   std::vector<InputDescription> inputs_;
+  std::mutex mutex_;  // For these two.
   std::uint64_t next_entry_ = 0;
+  std::optional<std::string> copied_;
+  std::size_t most_copied_ = 0;
   Packer packer_;
   std::optional<store::LogWriter> writer_;
 };

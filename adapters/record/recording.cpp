@@ -36,6 +36,12 @@ void pack_recorded(const Entry& entry, Packer& out) {
   out(entry.original);
 }
 
+Entry unpack_recorded(Unpacker& in) {
+  Entry entry = store::unpack_entry(in);
+  in(entry.original);
+  return entry;
+}
+
 Recording::Recording(std::filesystem::path folder) : folder_(std::move(folder)) {
   const std::vector<std::uint64_t> all = store::numbers_in(folder_, kRecordingFormat.stem);
   if (all.empty()) {
@@ -44,11 +50,15 @@ Recording::Recording(std::filesystem::path folder) : folder_(std::move(folder)) 
   }
   if (const auto carried = store::numbers_in(folder_, kCarriedStem); !carried.empty()) {
     carried_ = part_of(folder_, kCarriedStem, carried.back());
-    describe(*carried_);
+    describe(*carried_, nullptr);
   }
   for (const std::uint64_t number :
-       store::segments_in(folder_, kRecordingFormat, carried_ ? carried_->number : all.front()))
-    describe(segments_.emplace_back(part_of(folder_, kRecordingFormat.stem, number)));
+       store::segments_in(folder_, kRecordingFormat, carried_ ? carried_->number : all.front())) {
+    Part part = part_of(folder_, kRecordingFormat.stem, number);
+    describe(part, segments_.empty() ? nullptr : &segments_.back());
+    segments_.push_back(std::move(part));
+  }
+  find_reloads();
 
   for (std::size_t i = segments_.size() - 1; i > 0; --i) {
     const Part& next = segments_[i];
@@ -57,34 +67,74 @@ Recording::Recording(std::filesystem::path folder) : folder_(std::move(folder)) 
   }
 }
 
-void Recording::describe(const Part& part) {
-  auto run = RunDescription::from_bytes(part.head.about);
-  latest_run_ = {run.is_live, {}, run.threads, run.batch_size, run.has_state};
-  for (InputDescription& input : run.inputs) {
-    std::erase_if(inputs_, [&](const auto& known) { return same_name(known.name, input.name); });
-    if (!input.name.empty()) inputs_.push_back(std::move(input));
+void Recording::describe(Part& part, const Part* before) {
+  if (before != nullptr && before->head.about == part.head.about) {
+    part.run = before->run;
+    return;
   }
+  part.run = std::make_shared<RunDescription>(RunDescription::from_bytes(part.head.about));
+  for (const InputDescription& input : part.run->inputs) {
+    std::erase_if(inputs_, [&](const auto& known) { return same_name(known.name, input.name); });
+    if (!input.name.empty()) inputs_.push_back(input);
+  }
+}
+
+/// A restart says which revision its state had, and so undoes the reloads after that one.
+void Recording::find_reloads() {
+  std::vector<std::uint64_t> revisions(segments_.size());
+  std::uint64_t most = UINT64_MAX;
+  for (std::size_t i = segments_.size(); i-- > 0;) {
+    most = revisions[i] = std::min(most, segments_[i].run->revision);
+    if (segments_[i].head.link == Link::fresh) most = UINT64_MAX;
+  }
+  for (std::size_t i = segments_.size() - 1; i > 0; --i) {
+    Part& part = segments_[i];
+    if (part.head.link == Link::fresh) continue;
+    part.is_reload = revisions[i] != revisions[i - 1];
+    std::set<std::string>& superseded = segments_[i - 1].superseded = part.superseded;
+    for (const InputDescription& input : part.run->inputs) {
+      if (part.is_reload && input.source == InputDescription::Source::files &&
+          part.run->reload.replaced_inputs.contains(input.name))
+        superseded.insert(input.name);
+    }
+  }
+}
+
+const InputDescription* Recording::find(const std::string& input) const {
+  for (const InputDescription& own : inputs_) {
+    // Most of a file's rows came at the beginning.
+    const bool is_file = own.source == InputDescription::Source::files ||
+                         own.source == InputDescription::Source::reloaded_file;
+    if (same_name(own.name, input) && !(is_file && lacks_beginning())) return &own;
+  }
+  return nullptr;
+}
+
+std::span<const Recording::Part> Recording::history_before(std::size_t segment) const {
+  std::size_t first = segment - 1;
+  while (first > 0 && segments_[first].head.link != Link::fresh) --first;
+  return std::span(segments_).subspan(first, segment - first);
 }
 
 bool Recording::lacks_beginning() const {
   return !carried_ && segments_.front().head.link != Link::fresh;
 }
 
-void Recording::read(const Part& part, const Take& take, const Notify& notify) const {
+void Recording::read(const Part& part, const Take& take, const Notify& notify, std::uint64_t first,
+                     std::uint64_t past) const {
   const bool is_last = &part == &segments_.back();
   const store::Segment segment(kRecordingFormat, part.file, is_last);
-  const auto run = RunDescription::from_bytes(part.head.about);
+  past = std::min(past, part.undone_from);
   std::uint64_t number = part.head.first.entry;
   segment.for_each_block([&](std::string_view block) {
-    for (Unpacker in(block); !in.is_done() && number < part.undone_from; ++number) {
-      Entry entry = store::unpack_entry(in);
-      in(entry.original);
-      take(std::move(entry), run);
+    for (Unpacker in(block); !in.is_done() && number < past; ++number) {
+      Entry entry = unpack_recorded(in);
+      if (number >= first) take(std::move(entry), *part.run);
     }
   });
   if (const std::string tear = segment.tear(); !tear.empty()) notify(tear);
   const bool is_carried = carried_ && &part == &*carried_;
-  if (!is_last && !is_carried && number < part.undone_from)
+  if (!is_last && !is_carried && number < past)
     check_link(part, number, segments_[part.number - segments_.front().number + 1].head, notify);
 }
 

@@ -88,11 +88,16 @@ std::string carried_file(const Recording& recording, std::size_t dropped) {
   for (std::size_t i = 0; i <= dropped; ++i) {
     const Recording::Part& segment = recording.segments()[i];
     if (segment.head.link == store::SegmentHead::Link::fresh) inputs.clear();
+    for (const std::string& input : segment.run->reload.replaced_inputs) {
+      if (segment.is_reload) inputs.erase(input);
+    }
     if (i < dropped) recording.read(segment, see, said_by_a_replay);
   }
 
   const Time now = recording.segments()[dropped].head.first.time;
   RunDescription run = recording.latest_run();
+  run.inputs.clear();
+  run.script.clear();
   Packer entries;
   for (const auto& [name, input] : inputs) {
     input.write(run.inputs.size(), now, entries);

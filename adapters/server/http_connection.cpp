@@ -90,10 +90,12 @@ class HttpConnection : public Connection {
       if (is_denied || request.method == "POST") log_refusal(*direct);
       reply(*direct, request.has_body);
     } else if (const auto* input = std::get_if<TextSource*>(&target)) {
-      posted_.emplace(context(), **input, *this, packing_of(request).value());
+      posted_.emplace(context(), **input, *this, request);
       expect_body();
       if (same_name(request.field("Expect").value_or(""), "100-continue"))
         send(make_chunk("HTTP/1.1 100 Continue\r\n\r\n"), kMostUnreadReplyBytes);
+    } else if (const auto* task = std::get_if<Routes::Task>(&target)) {
+      (*task)(await_reply(request.has_body));
     } else {
       stream(*std::get<Broadcast*>(target));
     }
@@ -122,18 +124,23 @@ class HttpConnection : public Connection {
     }
   }
 
-  void answer_post() {
+  /// No more is read until the result has been called.
+  std::function<void(const Reply&)> await_reply(bool is_last) {
     state_ = State::answering;
-    const bool is_last = posted_->has_failed();
-    posted_->end([this, weak = weak_from_this(), is_last, resume = pause()](const Reply& answer) {
+    return [this, weak = weak_from_this(), is_last, resume = pause()](const Reply& answer) {
       const std::shared_ptr<Connection> alive = weak.lock();
       if (alive == nullptr) return;
-      if (answer.status != 200) log_refusal(answer);
+      if (answer.status != 200 && parser_.head().target.starts_with("/inputs/"))
+        log_refusal(answer);
       reply(answer, is_last);
       state_ = State::reading;
       read_requests();
       resume();
-    });
+    };
+  }
+
+  void answer_post() {
+    posted_->end(await_reply(posted_->has_failed()));
     posted_.reset();
   }
 

@@ -78,6 +78,8 @@ void add_output(Metrics& metrics, const OutputStats& output, const Status& statu
   metrics.add("output_events_total", "Events given.", own, output.events);
   metrics.add("output_open", "Results that have started, and not ended.", own, output.open);
   metrics.add("output_state_bytes", "Held by the operators that feed it.", own, output.state_bytes);
+  metrics.add("output_warming", "Whether some part of it has seen too little since a reload.", own,
+              output.warming_until != kAlways);
   metrics.add("output_stalled",
               "Whether results are held up, by an input that is not moving or a blocked write.",
               own, status.stalled.contains(output.name));

@@ -52,14 +52,22 @@ struct PostedRecords::Tally {
 };
 
 PostedRecords::PostedRecords(const Context& context, TextSource& input, Connection& connection,
-                             const std::string& packing)
+                             const net::HttpHead& request)
     : context_(context),
       input_(input),
       connection_(connection),
-      unpacker_(make_unpacker("body" + packing, kMostBodyBytes)),
-      tally_(std::make_shared<Tally>()) {}
+      key_(request.field("Idempotency-Key")),
+      unpacker_(make_unpacker("body" + packing_of(request).value(), kMostBodyBytes)),
+      tally_(std::make_shared<Tally>()) {
+  if (key_) earlier_answer_ = input.receipts().answer_to(*key_, to_time(context.clock.now()));
+}
 
 void PostedRecords::take(std::string_view bytes) {
+  if (earlier_answer_) {
+    bytes_ += bytes.size();
+    if (bytes_ > kMostBodyBytes) fault_ = {413, std::string(kBodyTooLong)};
+    return;
+  }
   if (unpacker_ == nullptr) {
     take_plain(bytes);
     return;
@@ -112,6 +120,7 @@ void PostedRecords::feed(std::string_view bytes, bool is_last) {
     records_.emplace(context_, input_,
                      RecordStream::Options{connection_.peer(), is_document, nullptr,
                                            std::bind_front(&Tally::add, tally_)});
+    if (key_) records_->number({Numbering::Kind::request, *key_});
   }
   try {
     records_->take(bytes);
@@ -122,13 +131,23 @@ void PostedRecords::feed(std::string_view bytes, bool is_last) {
 }
 
 void PostedRecords::end(std::function<void(Reply)> done) {
-  if (!fault_ && unpacker_ != nullptr) unpack(true);
-  if (!fault_ || !records_) feed(start_, !fault_);
-  const auto answer = [done, tally = tally_, records = records_->records(), fault = fault_] {
-    done(reply(*tally, records, fault));
+  if (!fault_ && unpacker_ != nullptr && !earlier_answer_) unpack(true);
+  if (!fault_ || !records_) feed(start_, !fault_ && !earlier_answer_);
+  const auto answer = std::make_shared<std::optional<Receipts::Answer>>(earlier_answer_);
+  const auto make_answer = [answer, &context = context_, &input = input_, notes = input_.notes(),
+                            key = key_, tally = tally_, records = records_->records(),
+                            fault = fault_] {
+    const Time now = to_time(context.clock.now());
+    // A second try may have overtaken the first.
+    if (key && !*answer) *answer = input.receipts().answer_to(*key, now);
+    if (*answer) return;
+    Reply made = reply(*tally, records, fault);
+    *answer = {made.status, std::move(made.body)};
+    if (key) context.log_note(notes, input.receipts().keep_answer(*key, **answer, now));
   };
   records_->pace(connection_);
-  if (!records_->after_all_kept(answer))
+  if (!records_->after_all_kept([done, answer] { done({(*answer)->status, (*answer)->body}); },
+                                make_answer))
     context_.network.post([done] { done(error_reply(503, "the server is stopping")); });
 }
 

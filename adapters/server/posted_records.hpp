@@ -24,7 +24,7 @@ std::optional<std::string> packing_of(const net::HttpHead& request);
 class PostedRecords {
  public:
   PostedRecords(const Context& context, TextSource& input, Connection& connection,
-                const std::string& packing);
+                const net::HttpHead& request);
 
   void take(std::string_view bytes);
   /// A few packed bytes may hold a great deal, so they are unpacked a piece at a time. While there
@@ -52,6 +52,9 @@ class PostedRecords {
   const Context& context_;
   TextSource& input_;
   Connection& connection_;
+  std::optional<std::string> key_;
+  /// Of an earlier request with that key.
+  std::optional<Receipts::Answer> earlier_answer_;
   std::unique_ptr<Transcoder> unpacker_;
   std::string packed_;
   std::size_t packed_bytes_ = 0;

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::string_view kInputs = "/inputs/";
 constexpr std::string_view kOutputs = "/outputs/";
+constexpr std::string_view kViews = "/views/";
 
 constexpr const char* kLivePage =
 #include "live.html.inc"
@@ -37,6 +38,9 @@ Routes::Target find_input(const Routes& routes, const net::HttpHead& request,
                           std::string_view name) {
   if (request.method != "POST") return error_reply(405, "use POST", "Allow: POST\r\n");
   if (request.body_bytes > kMostBodyBytes) return error_reply(413, kBodyTooLong);
+  const std::size_t key_bytes = request.field("Idempotency-Key").value_or("-").size();
+  if (key_bytes == 0 || key_bytes > Receipts::kMostNameBytes)
+    return error_reply(400, "an `Idempotency-Key` has 1 to 256 bytes");
   if (!packing_of(request))
     return error_reply(415, "the body's encoding is gzip or zstd, or it has none",
                        "Accept-Encoding: gzip, zstd\r\n");
@@ -47,14 +51,20 @@ Routes::Target find_input(const Routes& routes, const net::HttpHead& request,
 Routes::Target find_page(const Routes& routes, const net::HttpHead& request,
                          std::string_view path) {
   const bool is_output = path.starts_with(kOutputs);
-  if (!is_output && !is_public(path) && path != "/status" && path != "/metrics") {
-    return error_reply(
-        404,
-        "the routes are POST /inputs/NAME, and GET /, /outputs/NAME, /status, /metrics "
-        "and /healthz");
+  const bool is_question = path.starts_with(kViews) || path == "/why";
+  if (!is_output && !is_question && !is_public(path) && path != "/status" && path != "/metrics") {
+    return error_reply(404,
+                       "the routes are POST /inputs/NAME and /reload, and GET /, /outputs/NAME, "
+                       "/views/NAME, /why, /status, /metrics and /healthz");
   }
   if (request.method != "GET" && request.method != "HEAD")
     return error_reply(405, "use GET", "Allow: GET, HEAD\r\n");
+  if (is_question) {
+    const std::optional<Parameters> parameters = net::parameters_of(request.target);
+    if (!parameters) return error_reply(400, "a % in a parameter is written %25");
+    return path == "/why" ? routes.why(*parameters)
+                          : routes.view(std::string(path.substr(kViews.size())), *parameters);
+  }
   if (path == "/") return Reply{200, kLivePage, "text/html; charset=utf-8", kLivePagePolicy};
   if (path == "/healthz") return Reply{200, "ok\n", "text/plain; charset=utf-8"};
   if (path == "/status") return Reply{200, status_json(routes.status())};
@@ -68,14 +78,17 @@ Routes::Target find_page(const Routes& routes, const net::HttpHead& request,
 
 Routes::Target Routes::find(const net::HttpHead& request, const Access& access) const {
   const std::string path = net::path_of(request.target);
-  if (const std::string why = access.why_foreign(request); !why.empty())
-    return error_reply(403, why);
+  if (const std::string reason = access.why_foreign(request); !reason.empty())
+    return error_reply(403, reason);
   if (access.token && !is_public(path) && !access.has_token(request)) {
     return error_reply(401, "the header `Authorization: Bearer TOKEN` is missing or wrong",
                        "WWW-Authenticate: Bearer\r\n");
   }
   if (path.starts_with(kInputs))
     return find_input(*this, request, std::string_view(path).substr(kInputs.size()));
+  if (path == "/reload")
+    return request.method == "POST" ? Target(reload)
+                                    : error_reply(405, "use POST", "Allow: POST\r\n");
   return find_page(*this, request, path);
 }
 

@@ -4,18 +4,25 @@
 
 #include "adapters/live/broadcast.hpp"
 #include "adapters/server/posted_records.hpp"
+#include "adapters/server/server_options.hpp"
 #include "adapters/server/status.hpp"
 
 namespace whilst::serve {
 
 /// What can be reached over HTTP.
 struct Routes {
-  /// The reply, or else the input that takes the body, or the output to subscribe to.
-  using Target = std::variant<Reply, TextSource*, Broadcast*>;
+  /// Takes its time, on another thread. It then calls its argument on the network's.
+  using Task = std::function<void(std::function<void(const Reply&)>)>;
+  /// The reply, or else the input that takes the body, the output to subscribe to, or what makes
+  /// it.
+  using Target = std::variant<Reply, TextSource*, Broadcast*, Task>;
 
   std::vector<TextSource*> inputs{};
   std::vector<Broadcast*> outputs{};
   std::function<Status()> status{};
+  Task reload{};
+  std::function<Task(std::string name, Parameters)> view{};
+  std::function<Task(Parameters)> why{};
   /// How many have been given, by status.
   std::map<int, std::uint64_t> replies{};
 

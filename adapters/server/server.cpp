@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "adapters/formats/reject_line.hpp"
+#include "adapters/server/preview.hpp"
 #include "engine/plan/planner.hpp"
 
 namespace whilst::serve {
@@ -29,10 +30,10 @@ net::Address http_address(sql::Name place) {
   return address;
 }
 
-/// Has the thread ask the source for more, until that ends.
-void pump(PulledSource& source, Executor& thread) {
-  thread.post([&source, &thread] {
-    if (source.send_more_or_wait(kTickPeriod)) pump(source, thread);
+void pump(PulledSource& source, Executor& thread, bool& has_ended) {
+  thread.post([&source, &thread, &has_ended] {
+    has_ended = !source.send_more_or_wait(kTickPeriod);
+    if (!has_ended) pump(source, thread, has_ended);
   });
 }
 
@@ -40,18 +41,14 @@ void pump(PulledSource& source, Executor& thread) {
 
 Server::Server(SourceText script, const Bindings& bindings, ServerOptions options)
     : options_(std::move(options)),
+      bindings_(bindings),
       log_(options_.log, *options_.clock),
       buffers_(MemoryPlan(options_.memory_limit).connections()),
       began_(options_.clock->now()),
       began_uptime_(options_.clock->uptime()),
-      job_(std::move(script), bindings,
-           {options_.plan, options_.http.has_value(), std::bind_front(&Log::say, &log_),
-            options_.memory_limit,
-            options_.rejects ? std::optional(options_.rejects->text) : std::nullopt}),
-      coordinator_(
-          coordinator_options(), job_.plan(), [this] { return job_.participants(); }, network_,
-          log_),
-      crowd_(job_.plan().inputs().size() + job_.plan().internals().roots.size()),
+      job_(std::make_shared<ServedJob>(std::move(script), bindings, job_options())),
+      coordinator_(coordinator_options(), network_, log_),
+      crowd_(job_->plan().inputs().size() + job_->plan().internals().roots.size()),
       listeners_(options_.certificate_file, options_.key_file),
       context_{
           .network = network_,
@@ -72,42 +69,60 @@ Server::Server(SourceText script, const Bindings& bindings, ServerOptions option
           .began = to_time(began_),
           .flush_outputs = [this] { flush_outputs(); },
           .after_kept = std::bind_front(&CheckpointCoordinator::then_on_network, &coordinator_),
+          .after_results_kept = std::bind_front(&Server::after_results_kept, this),
           .log_note = std::bind_front(&CheckpointCoordinator::log_note, &coordinator_),
           .fail = std::bind_front(&Server::fail, this)},
-      runtime_(query_loop_.context(), job_.plan(), recover()),
-      stalls_(job_.plan(), log_) {
+      runtime_([this] {
+        // It may make the job anew.
+        RuntimeOptions recovered = recover();
+        return Runtime(query_loop_.context(), job_->plan(), std::move(recovered));
+      }()),
+      stalls_(job_->plan(), log_) {
   context_.runtime = &runtime_;
-  for (const Warning& warning : job_.plan().warnings()) log_.say("warning: " + warning.message);
+  for (const Warning& warning : job_->plan().warnings()) log_.say("warning: " + warning.message);
   for (const Listening& one : listening())
     log_.say(fmt::format("{} listens at {}", one.owner(), one.address.text()));
   start();
 }
 
 Server::~Server() {
+  is_ending_ = true;
+  runtime_.stop();
+  for (Worker* worker : {&reloader_, &answerer_}) worker->thread.stop();
   stop_query();
   network_.stop();
-  for (Endpoint* endpoint : job_.endpoints()) endpoint->stop();
+  for (Endpoint* endpoint : job_->endpoints()) endpoint->stop();
+}
+
+ServedJob::Options Server::job_options() {
+  return {options_.plan, options_.http.has_value(), std::bind_front(&Log::say, &log_),
+          options_.memory_limit,
+          options_.rejects ? std::optional(options_.rejects->text) : std::nullopt};
+}
+
+CheckpointCoordinator::Work Server::work_of(ServedJob& job, const Plan& plan) {
+  return {plan,
+          options_.state ? job.participants() : std::vector<Participant>(),
+          {true, options_.record ? job.describe_inputs() : std::vector<record::InputDescription>(),
+           options_.threads, options_.batch_size, options_.state.has_value(), pack(job.stored()),
+           generations_of(plan.internals().recipe.allowed)}};
 }
 
 CheckpointCoordinator::Options Server::coordinator_options() {
-  const auto describe_run = [this] {
-    return record::RunDescription{true, job_.job().describe_inputs(), options_.threads,
-                                  options_.batch_size, options_.state.has_value()};
-  };
-  return {.state = options_.state,
-          .record = options_.record,
-          .disk = *options_.disk,
-          .clock = *options_.clock,
-          .checkpoint_period = options_.checkpoint_period,
-          .memory_limit = options_.memory_limit,
-          .keeps_text = options_.rejects.has_value(),
-          .recovery = {options_.resets_on_change, to_time(began_),
-                       [this] { job_.files().open(options_.rejects); },
-                       std::bind_front(&Server::set_aside, this)},
-          .describe_run = describe_run,
-          .flush_outputs = [this] { flush_outputs(); },
-          .on_old_reject = [this](const Reject& reject) { job_.files().add_reject(reject); },
-          .on_error = std::bind_front(&Server::fail, this)};
+  return {
+      .state = options_.state,
+      .record = options_.record,
+      .disk = *options_.disk,
+      .clock = *options_.clock,
+      .checkpoint_period = options_.checkpoint_period,
+      .memory_limit = options_.memory_limit,
+      .keeps_text = options_.rejects.has_value(),
+      .recovery = {options_.on_change == OnChange::reset, to_time(began_),
+                   [this] { writing_job().files().open(options_.rejects); },
+                   std::bind_front(&Server::set_aside, this)},
+      .flush_outputs = [this] { flush_outputs(); },
+      .on_old_reject = [this](const Reject& reject) { writing_job().files().add_reject(reject); },
+      .on_error = std::bind_front(&Server::fail, this)};
 }
 
 /// With no file of rejects, they stay in the state folder.
@@ -118,7 +133,7 @@ void Server::set_aside(const std::string& key, const Snapshot& part, StateStore&
   const std::string place =
       options_.rejects ? options_.rejects->text : (store.path() / "undelivered.jsonl").string();
   if (options_.rejects) {
-    for (const Undelivered& record : records) job_.files().add_reject(record);
+    for (const Undelivered& record : records) writing_job().files().add_reject(record);
   } else {
     store::File file(store.disk(), place, O_WRONLY | O_CREAT | O_APPEND);
     for (const Undelivered& record : records) file.write(reject_line(record));
@@ -129,12 +144,20 @@ void Server::set_aside(const std::string& key, const Snapshot& part, StateStore&
 }
 
 void Server::connect() {
-  for (Endpoint* endpoint : job_.endpoints()) endpoint->connect(context_);
-  routes_ = {context_.posted, job_.event_streams(), [this] {
-               Status all = status();
-               all.rejects = rejects_.list();
-               return all;
-             }};
+  for (Endpoint* endpoint : job_->endpoints()) endpoint->connect(context_);
+  routes_.status = [this] {
+    Status all = status();
+    all.rejects = rejects_.list();
+    return all;
+  };
+  routes_.reload = task_on(reloader_, [this] { return reload(); });
+  routes_.view = [this](const std::string& name, const Parameters& parameters) {
+    return task_on(answerer_, [=, this] { return view(name, parameters); });
+  };
+  routes_.why = [this](const Parameters& question) {
+    return task_on(answerer_, [=, this] { return why(question); });
+  };
+  set_routes();
   if (options_.http) {
     const net::Address address = http_address(*options_.http);
     options_.http->at.blame([&] { options_.access.check_listening(address); });
@@ -145,7 +168,28 @@ void Server::connect() {
   listeners_.check_certificate_is_used();
 }
 
+void Server::set_routes() {
+  routes_.inputs = job_->posted_inputs();
+  routes_.outputs = job_->event_streams();
+}
+
+/// Null unless the state is another query's, and is to be kept.
+std::unique_ptr<ServedJob> Server::find_earlier_job() {
+  const SavedServer* saved = coordinator_.found();
+  if (saved == nullptr || saved->script.empty() || options_.on_change != OnChange::keep)
+    return nullptr;
+  try {
+    detail::plan_as_saved(job_->plan(), saved->query->internals());
+    return nullptr;
+  } catch (const QueryError&) {
+    return job_of(*saved, job_->job().program().source().folder, bindings_.extensions,
+                  job_options());
+  }
+}
+
 RuntimeOptions Server::recover() {
+  earlier_job_ = find_earlier_job();
+  earlier_job_ ? prepare_reload_at_start() : coordinator_.prepare(work_of(*job_, job_->plan()));
   connect();
   RuntimeOptions runtime{
       .batch_size = options_.batch_size,
@@ -156,13 +200,15 @@ RuntimeOptions Server::recover() {
       .on_error = [this](const std::exception& /*error*/) { fail(runtime_.error()); },
       .on_idle = context_.flush_outputs,
       .on_tick = std::bind_front(&Server::on_tick, this),
-      .internal = {.suspends_outputs = true}};
+      .internal = {.suspends_outputs = true, .is_reloadable = true}};
   coordinator_.start(runtime, to_time(began_));
+  if (earlier_job_) reload_at_start(runtime);
+  earlier_job_.reset();
   return runtime;
 }
 
 void Server::on_tick(Timestamp now) {
-  for (Endpoint* endpoint : job_.endpoints()) endpoint->see_clock(to_time(now));
+  for (Endpoint* endpoint : job_->endpoints()) endpoint->see_clock(to_time(now));
   // A query that never catches up would otherwise sit on its rare results.
   flush_outputs();
   if (coordinator_.wants_checkpoint())
@@ -172,7 +218,7 @@ void Server::on_tick(Timestamp now) {
 
 /// False if there is nothing to read.
 bool Server::open(PulledSource& source) {
-  if (!source.use().used) return false;
+  if (source.is_unread()) return false;
   BatchProducer producer = runtime_.producer(source.name());
   if (producer.current_cti() == kForever) {
     log_.say(
@@ -188,20 +234,29 @@ bool Server::open(PulledSource& source) {
 }
 
 void Server::start() {
-  std::vector<PulledSource*> pulled = job_.job().sources_of_kind<PulledSource>();
-  std::erase_if(pulled, [this](PulledSource* source) { return !open(*source); });
+  std::vector<PulledSource*> pulled;
+  for (const ServedJob::Member& member : job_->members()) {
+    auto* source = member.as<PulledSource>();
+    if (source != nullptr && open(*source)) pulled.push_back(source);
+  }
   // So that `health_` has the counts of earlier runs before any new loss.
   const std::size_t abandoned = std::exchange(abandoned_, 0);
   std::ignore = status();
   abandoned_ = abandoned;
-  for (Endpoint* endpoint : job_.endpoints()) endpoint->start();
+  for (Endpoint* endpoint : job_->endpoints()) endpoint->start();
   network_.every(kTickPeriod, [this] { tick(); });
-  for (Executor* loop : {&query_loop_, &network_, &disk_})
+  for (Executor* loop : {&query_loop_, &disk_}) loop->start(std::bind_front(&Server::fail, this));
+  for (PulledSource* source : pulled) start_pump(*source);
+  for (Executor* loop : {&network_, &reloader_.thread, &answerer_.thread})
     loop->start(std::bind_front(&Server::fail, this));
-  for (PulledSource* source : pulled) {
-    pump(*source, pumps_.emplace_back());
-    pumps_.back().start(std::bind_front(&Server::fail, this));
-  }
+}
+
+void Server::start_pump(PulledSource& source) {
+  Pump& own = pumps_[&source];
+  if (own.has_ended) return;
+  Executor& thread = own.thread.emplace();
+  pump(source, thread, own.has_ended);
+  thread.start(std::bind_front(&Server::fail, this));
 }
 
 void Server::attempt(const std::function<void()>& step) {
@@ -214,7 +269,7 @@ void Server::attempt(const std::function<void()>& step) {
 
 void Server::tick() {
   listeners_.tick();
-  for (Endpoint* endpoint : job_.endpoints()) endpoint->tick();
+  for (Endpoint* endpoint : job_->endpoints()) endpoint->tick();
   log_.catch_up(false);
   // Taking the status is also what lets `health_` date the losses in it.
   const Stats stats = status().stats;
@@ -224,7 +279,9 @@ void Server::tick() {
     if (output.suspended.empty() || !suspended_.insert(output.name).second) continue;
     log_.say(fmt::format(
         "output {} is suspended, and gives no results until a {}: {}", quote(output.name),
-        coordinator_.has_state() ? "start with --on-change reset" : "restart", output.suspended));
+        coordinator_.has_state() ? "reload of a changed script, or a start with --on-change reset"
+                                 : "reload of a changed script, or a restart",
+        output.suspended));
   }
   const auto has_ended = [](const InputStats& input) { return input.cti == kForever; };
   if (std::ranges::all_of(stats.inputs, has_ended) && !std::exchange(has_told_of_end_, true))
@@ -243,7 +300,7 @@ Duration Server::time_without_answer() {
 
 void Server::catch_up() {
   network_.call([this] {
-    for (Endpoint* endpoint : job_.endpoints()) endpoint->tick();
+    for (Endpoint* endpoint : job_->endpoints()) endpoint->tick();
   });
   disk_.call([] {});
   runtime_.drain();
@@ -252,25 +309,38 @@ void Server::catch_up() {
 }
 
 void Server::flush_outputs() {
-  for (const auto& sink : job_.job().sinks()) {
+  FileOutputs& files = writing_job().files();
+  for (Sink* sink : job_->sinks()) {
     sink->flush();
-    for (const Undelivered& record : sink->take_undelivered()) job_.files().add_reject(record);
+    for (const Undelivered& record : sink->take_undelivered()) files.add_reject(record);
   }
-  job_.files().flush();
+  files.flush();
 }
 
 void Server::note_reject(const Reject& reject) {
-  job_.files().add_reject(reject);
+  job_->files().add_reject(reject);
   if (options_.http) rejects_.add(options_.clock->now(), reject);
   log_.say_sparingly(fmt::format("{} {}", reject.input, fate_of(reject)),
                      fmt::format("{}: {}", fate_of(reject), reject.message()));
 }
 
 Status Server::status() {
-  Status status{runtime_.stats(), job_.plan().time_kind(), options_.clock->now(),
+  Status status{runtime_.stats(), job_->plan().time_kind(), options_.clock->now(),
                 options_.clock->uptime() - began_uptime_};
-  for (const auto& source : job_.job().sources()) source->report(status.inputs[source->name()]);
-  for (const auto& sink : job_.job().sinks()) sink->report(status.outputs[sink->name().text]);
+  for (const ServedJob::Member& member : job_->members())
+    member.endpoint->report((member.is_source ? status.inputs : status.outputs)[member.name]);
+  for (const ServedJob::Member& old : job_->leavers()) {
+    if (old.is_source || old.endpoint->state() == nullptr) continue;
+    Report report;
+    old.endpoint->report(report);
+    std::ranges::copy(report.troubles, std::back_inserter(status.outputs[old.name].troubles));
+  }
+  status.own.count("/reloads/done", reloads_,
+                   {"reloads_total", "Changed scripts that were taken up."});
+  status.own.count("/reloads/refused", refused_reloads_,
+                   {"reloads_refused_total", "Changed scripts that were not."});
+  status.own.text("/reloads/problem", reload_problem_);
+  if (options_.record) status.own.text("/recording", options_.record->folder);
   if (http_ != nullptr) http_->report("http", "/http", status.own);
   for (const auto& [code, count] : routes_.replies) {
     status.own.count(fmt::format("/http/replies/{}", code), count,
@@ -286,10 +356,11 @@ Status Server::status() {
 
 void Server::reopen() {
   query_loop_.post([this] {
-    attempt([this] { job_.files().reopen(); });
+    attempt([this] { job_->files().reopen(); });
     network_.post([this] {
       listeners_.reload_certificate(log_);
       log_.say("has opened its files again");
+      routes_.reload([](const Reply& /*logged*/) {});
     });
   });
 }
@@ -308,12 +379,14 @@ Stats Server::wait() {
   stopping_.wait(lock, [this] { return is_stopping_; });
   lock.unlock();
 
+  is_ending_ = true;
+  for (Worker* worker : {&reloader_, &answerer_}) worker->thread.stop();
   const auto any_has = [this](bool (Endpoint::*has)() const) {
-    return std::ranges::any_of(job_.endpoints(), has);
+    return std::ranges::any_of(job_->endpoints(), has);
   };
   network_.call([this] {
     listeners_.stop_accepting();
-    for (Endpoint* endpoint : job_.endpoints()) endpoint->hurry();
+    for (Endpoint* endpoint : job_->endpoints()) endpoint->hurry();
   });
   wait_while([&] { return listeners_.has_unread() || any_has(&Endpoint::has_unread); },
              kLastReadingTime);
@@ -324,13 +397,13 @@ Stats Server::wait() {
   network_.stop();
   log_.catch_up(true);
   listeners_.log_losses(log_);
-  for (Endpoint* endpoint : job_.endpoints()) {
+  for (Endpoint* endpoint : job_->endpoints()) {
     endpoint->stop();
     endpoint->finish();
   }
   attempt([&] {
     last ? coordinator_.save_at_stop(*last, runtime_.stats()) : flush_outputs();
-    job_.files().commit();
+    job_->files().commit();
   });
 
   lock.lock();
@@ -369,7 +442,7 @@ std::optional<Checkpoint> Server::finish_query() {
     fail(std::current_exception());
   }
   stop_query();
-  if (fatal) job_.files().add_reject(*fatal);
+  if (fatal) job_->files().add_reject(*fatal);
   flush_outputs();
   coordinator_.stop();
   return last;

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "adapters/server/health.hpp"
+#include "adapters/server/reload_report.hpp"
 #include "adapters/server/routes.hpp"
 #include "adapters/server/served_job.hpp"
 #include "adapters/server/server_options.hpp"
@@ -27,7 +28,8 @@ class Server {
   const std::vector<Listening>& listening() const { return listeners_.all(); }
   Log& log() { return log_; }
 
-  /// Opens its output files and its certificate again. Any thread may call it.
+  /// Opens its output files and its certificate again, and takes up the script if that has changed.
+  /// Any thread may call it, and it does not wait.
   void reopen();
   /// Makes `wait` go on. Any thread may call it.
   void stop();
@@ -39,12 +41,36 @@ class Server {
   void catch_up();
 
  private:
+  /// Changes the query's plan, between two of its steps.
+  using SwitchPlan = std::function<void(PendingReload&)>;
+
+  /// A thread for requests that take long.
+  struct Worker {
+    Executor thread;
+    /// For the network's thread.
+    std::size_t waiting = 0;
+  };
+
+  /// A thread that asks a source for more, until that ends.
+  struct Pump {
+    /// For when it has been stopped.
+    bool has_ended = false;
+    std::optional<Executor> thread;
+  };
+
+  /// The job whose files are open.
+  ServedJob& writing_job() { return is_earlier_job_writing_ ? *earlier_job_ : *job_; }
+  ServedJob::Options job_options();
+  CheckpointCoordinator::Work work_of(ServedJob& job, const Plan& plan);
   CheckpointCoordinator::Options coordinator_options();
   void set_aside(const std::string& key, const Snapshot& part, StateStore& store);
   void connect();
+  std::unique_ptr<ServedJob> find_earlier_job();
   RuntimeOptions recover();
   void start();
   bool open(PulledSource& source);
+  void start_pump(PulledSource& source);
+  void set_routes();
   void on_tick(Timestamp now);
   void tick();
   Duration time_without_answer();
@@ -58,12 +84,39 @@ class Server {
   std::optional<Checkpoint> finish_query();
   void stop_query();
 
-  std::mutex mutex_;  // For these three.
+  // reloading.cpp
+  void check_is_running();
+  record::Backfill::Options fill_options();
+  void prepare_reload_at_start();
+  void reload_at_start(RuntimeOptions& runtime);
+  Reply reload();
+  std::optional<ReloadReport> reload_if_changed();
+  void fill(PendingReload& pending, const std::function<void(record::Backfill&)>& read);
+  void tell_of_dropped_fill(std::string_view reason);
+  void swap_jobs(const std::shared_ptr<ServedJob>& next, PendingReload& pending);
+  void switch_query(ServedJob& old, const std::shared_ptr<ServedJob>& next, PendingReload& pending,
+                    const QueryRun& run, const SwitchPlan& switch_plan);
+  void start_new_members();
+  void restore_new_members(const ServedJob& old, const ServedJob& next,
+                           const PendingReload& pending);
+  void after_results_kept(const std::string& output, std::function<void()> task);
+  void release_results();
+
+  // questions.cpp
+  Routes::Task task_on(Worker& worker, std::function<Reply()> work);
+  std::shared_ptr<ServedJob> current_job();
+  Reply view(const std::string& name, const Parameters& parameters);
+  Reply why(const Parameters& question);
+
+  std::mutex mutex_;  // For these four, and for changing `job_`.
   std::condition_variable stopping_;
   bool is_stopping_ = false;
   std::exception_ptr error_;
+  bool is_reload_saved_ = true;
+  std::atomic<bool> is_ending_ = false;
 
   ServerOptions options_;
+  Bindings bindings_;
   Log log_;
   LatestRejects rejects_;
   BufferBudget buffers_;
@@ -75,7 +128,11 @@ class Server {
   Decoders decoders_{network_, options_.decoding_threads - 1};
   Timestamp began_;
   Duration began_uptime_;
-  ServedJob job_;
+  /// It changes while both the network's thread and the query's wait.
+  std::shared_ptr<ServedJob> job_;
+  /// During a start with another script: the one that saved the state.
+  std::unique_ptr<ServedJob> earlier_job_;
+  bool is_earlier_job_writing_ = false;
   CheckpointCoordinator coordinator_;
   Crowd crowd_;
   Listeners listeners_;
@@ -92,7 +149,18 @@ class Server {
   bool has_told_of_end_ = false;
   /// The outputs of which the log has said so.
   std::set<std::string> suspended_;
-  std::deque<Executor> pumps_;
+  std::map<PulledSource*, Pump> pumps_;
+
+  // For the network's thread.
+  /// The outputs that a reload has changed, until that is on disk, and the tasks that wait for it.
+  std::set<std::string> held_outputs_;
+  std::vector<std::function<void()>> held_tasks_;
+  std::uint64_t reloads_ = 0;
+  std::uint64_t refused_reloads_ = 0;
+  std::string reload_problem_;
+
+  Worker reloader_;
+  Worker answerer_;
 };
 
 }  // namespace whilst::serve

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <whilst/runtime.hpp>
 
 #include "adapters/job/places.hpp"
@@ -10,6 +11,12 @@
 #include "adapters/store/disk.hpp"
 
 namespace whilst::serve {
+
+/// What is done with a script that is another query than the one whose state there is.
+enum class OnChange : std::uint8_t { keep, refuse, reset };
+
+/// The parameters of a request, by their names.
+using Parameters = std::map<std::string, std::string>;
 
 struct ServerOptions {
   /// Takes the log's lines, one at a time, on any thread.
@@ -32,11 +39,16 @@ struct ServerOptions {
   std::optional<std::size_t> memory_limit{};
 
   std::optional<std::string> state{};
-  /// What is done if that has the state of another query: it is refused, unless this is set.
-  bool resets_on_change = false;
+  OnChange on_change = OnChange::keep;
   Duration checkpoint_period = std::chrono::seconds(10);
   std::optional<record::RecordOptions> record{};
 
+  /// Gives the script as it is now, for a reload. By default only its imports are read again.
+  std::function<SourceText()> read_script{};
+  /// Answers `GET /why` from the recording, in JSON. It calls `check` often, which may throw.
+  std::function<std::string(const SourceText& script, const Parameters& question,
+                            const std::function<void()>& check)>
+      explain_why{};
   std::shared_ptr<store::Disk> disk = std::make_shared<store::Disk>();
   /// For events' times, and for every limit of time but those of a shutdown.
   std::shared_ptr<const Clock> clock = std::make_shared<Clock>();

@@ -14,6 +14,7 @@ class StallWatch {
  public:
   StallWatch(Plan plan, Log& log) : plan_(std::move(plan)), log_(log) {}
 
+  void set_plan(Plan plan) { plan_ = std::move(plan); }
   void see(const Stats& stats, Duration now);
   /// Call after `see`. The query's thread has had a task waiting for so long.
   void see_query_busy(const Stats& stats, Duration waited);

@@ -25,11 +25,15 @@ void add_figures(const Report& report, Tree& tree) {
   }
 }
 
+Tree time_of(Time time, const Status& status) {
+  if (time == kAlways) return {};
+  if (time == kForever) return "forever";
+  return status.time_kind == TimeKind::calendar ? Tree(describe_time(time, TimeKind::calendar))
+                                                : Tree(time);
+}
+
 Tree progress_of(Time cti, const Status& status) {
-  Tree time;
-  if (cti != kAlways && cti != kForever)
-    time = status.time_kind == TimeKind::calendar ? Tree(describe_time(cti, TimeKind::calendar))
-                                                  : Tree(cti);
+  const Tree time = time_of(cti == kForever ? kAlways : cti, status);
   const std::optional<double> lag = status.lag_seconds(cti);
   return {{"cti", time}, {"lag_seconds", lag ? Tree(*lag) : Tree()}, {"ended", cti == kForever}};
 }
@@ -61,7 +65,9 @@ Tree outputs_of(const Status& status) {
                                  {"state_bytes", output.state_bytes},
                                  {"waiting_for", output.waiting_for},
                                  {"stalled", status.stalled.contains(output.name)},
-                                 {"suspended", !output.suspended.empty()}});
+                                 {"suspended", !output.suspended.empty()},
+                                 {"warming_until", time_of(output.warming_until, status)},
+                                 {"history_from", time_of(output.history_from, status)}});
     add_figures(status.outputs.at(output.name), outputs[output.name]);
   }
   return outputs;

@@ -51,7 +51,11 @@ fs::path identity(const fs::path& file) {
 }  // namespace
 
 Program::Program(SourceText source, std::vector<Override> overrides, const Extensions& extensions)
-    : overrides_(std::move(overrides)), extensions_(extensions) {
+    : source_(source),
+      has_stored_imports_(source.imports),
+      overrides_(std::move(overrides)),
+      extensions_(extensions) {
+  if (!has_stored_imports_) source_.imports.emplace();
   std::vector importers{identity(source.name)};
   if (source.is_file) files_.insert(importers[0]);
   load(std::move(source), importers);
@@ -91,17 +95,21 @@ void Program::import(const Import& statement, std::vector<fs::path>& importers) 
   if (importers.size() > kMaxImportDepth)
     at.fail(fmt::format("imports are nested more than {} deep", kMaxImportDepth));
   if (!files_.insert(identity(file)).second) return;
+  importers.push_back(identity(file));
+  load({file.string(), text_of_import(file, at), file.parent_path()}, importers);
+  importers.pop_back();
+}
+
+std::string Program::text_of_import(const fs::path& file, const Location& at) {
+  const std::string key = file.lexically_normal().lexically_proximate(source_.folder);
+  if (has_stored_imports_ && source_.imports->contains(key)) return source_.imports->at(key);
   if (std::error_code ignored; !fs::is_regular_file(file, ignored))
     at.fail("there is no file " + printable(file.string()));
-  SourceText source{file.string(), "", file.parent_path()};
   try {
-    source.text = read_whole_file(fs::absolute(file).string());
+    return (*source_.imports)[key] = read_whole_file(fs::absolute(file).string());
   } catch (const RunError& error) {
     at.fail(error.what());
   }
-  importers.push_back(identity(file));
-  load(std::move(source), importers);
-  importers.pop_back();
 }
 
 void Program::add(Statement statement) {

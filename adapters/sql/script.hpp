@@ -60,8 +60,13 @@ class Program {
 
   /// The script's own file, if it has one, and those that it imports.
   const std::set<std::filesystem::path>& files() const { return files_; }
+  /// Its own text, with those that it has imported.
+  const SourceText& source() const { return source_; }
   /// Whether an input, a view or a macro has the name.
   bool defines(const std::string& name) const;
+  bool declares(const std::string& constant) const {
+    return positions_.contains('@' + lower_case(constant));
+  }
   /// Whether the name stands anywhere in it, in any letter case.
   bool mentions(const std::string& name) const { return script_.names.contains(lower_case(name)); }
   bool reads_file_names() const { return script_.reads_file_names; }
@@ -72,6 +77,7 @@ class Program {
   // load.cpp
   void load(SourceText source, std::vector<std::filesystem::path>& importers);
   void import(const Import& statement, std::vector<std::filesystem::path>& importers);
+  std::string text_of_import(const std::filesystem::path& file, const Location& at);
   void add(Statement statement);
   Environment constants_so_far() const;
 
@@ -83,6 +89,8 @@ class Program {
   Expr on_fields(const Expression& syntax, const Schema& fields, std::string_view clause,
                  std::string_view refusal) const;
 
+  SourceText source_;
+  bool has_stored_imports_;
   std::vector<Override> overrides_;
   const Extensions& extensions_;
   Script script_;

@@ -4,7 +4,9 @@
 #include "adapters/options/memory_plan.hpp"
 #include "engine/plan/output_node.hpp"
 #include "engine/plan/planner.hpp"
+#include "engine/plan/reloadable.hpp"
 #include "engine/runtime/saved_run.hpp"
+#include "engine/text/times.hpp"
 
 namespace whilst::serve {
 namespace {
@@ -21,10 +23,8 @@ bool holds(const std::filesystem::path& folder, const store::LogFormat& format) 
 
 }  // namespace
 
-CheckpointCoordinator::CheckpointCoordinator(
-    Options options, const Plan& plan,
-    const std::function<std::vector<Participant>()>& participants, Executor& network, Log& log)
-    : options_(std::move(options)), network_(network), log_(log), positions_(plan.inputs().size()) {
+CheckpointCoordinator::CheckpointCoordinator(Options options, Executor& network, Log& log)
+    : options_(std::move(options)), network_(network), log_(log) {
   if (options_.state && options_.record &&
       resolved(*options_.state) == resolved(options_.record->folder))
     throw QueryError("--state and --record need a folder each");
@@ -33,17 +33,30 @@ CheckpointCoordinator::CheckpointCoordinator(
   if (options_.record && holds(options_.record->folder, kLogFormat))
     throw QueryError(printable(options_.record->folder) +
                      ": it holds a server's state, and no recording");
-  for (const NodePtr& root : plan.internals().roots)
-    outputs_.push_back(root->as<OutputNode>()->name());
-  if (options_.state) {
-    participants_ = participants();
-    for (const Participant& each : participants_) {
-      if (each.input) positions_[*each.input] = each.state;
-    }
-    recovery_.emplace(state_.emplace(options_.disk, *options_.state), plan, participants_,
-                      options_.recovery, log);
-  }
+  if (options_.state) state_.emplace(options_.disk, *options_.state);
   if (options_.record) recorder_.emplace(options_.disk, *options_.record, true);
+}
+
+void CheckpointCoordinator::take_up(Work work) {
+  outputs_.clear();
+  for (const NodePtr& root : work.plan.internals().roots)
+    outputs_.push_back(root->as<OutputNode>()->name());
+  participants_ = std::move(work.participants);
+  positions_.clear();
+  for (const InputUse& input : work.plan.inputs()) {
+    const auto own = std::ranges::find(participants_, input.name, &Participant::input);
+    positions_.push_back(own == participants_.end() ? nullptr : own->state);
+  }
+  work.run.revision = run_.revision;
+  run_ = std::move(work.run);
+  ticks_.reset();
+}
+
+void CheckpointCoordinator::prepare(Work work, std::map<std::string, Snapshot> other_parts) {
+  const Plan plan = work.plan;
+  take_up(std::move(work));
+  other_parts_ = std::move(other_parts);
+  if (state_) recovery_.emplace(*state_, plan, participants_, options_.recovery, log_);
 }
 
 CheckpointCoordinator::~CheckpointCoordinator() {
@@ -65,7 +78,7 @@ void CheckpointCoordinator::start(RuntimeOptions& runtime, Time now) {
     start_recording();
   }
   if (writer() != nullptr) runtime.internal.journal = this;
-  settle();
+  is_settled_ = true;
 }
 
 void CheckpointCoordinator::start_state(RuntimeOptions& runtime) {
@@ -75,6 +88,8 @@ void CheckpointCoordinator::start_state(RuntimeOptions& runtime) {
   recovery_.reset();
   is_restart_ = found.is_restart;
   next_.entry = found.next_entry;
+  run_.revision = found.revision;
+  run_.generations = generations_of(found.query.internals().rewrites);
   start_recording();
   SavedServer saved = describe(found.query, found.stats);
   // A recording must not lack what the state has, so it goes to disk first.
@@ -96,17 +111,26 @@ void CheckpointCoordinator::start_state(RuntimeOptions& runtime) {
 
 void CheckpointCoordinator::start_recording() {
   if (!recorder_) return;
-  recorder_->start({options_.describe_run(), next_, is_restart_,
-                    MemoryPlan(options_.memory_limit).unwritten_log(),
+  recorder_->start({run_, next_, is_restart_, MemoryPlan(options_.memory_limit).unwritten_log(),
                     std::bind_front(&Log::say, &log_), options_.on_error});
 }
 
 void CheckpointCoordinator::note(const Entry& entry) {
   is_settled_ = false;
+  if (state_ && entry.has_input() && positions_[entry.input] != nullptr)
+    positions_[entry.input]->see(entry);
+  if (TickFilter::is_tick(entry)) {
+    tick_ = entry;
+    return;
+  }
+  store_ticks();
+  begin_entry(entry);
+}
+
+void CheckpointCoordinator::begin_entry(const Entry& entry) {
   next_.time = entry.time;
   if (recorder_) recorder_->note(entry);
   if (!state_) return;
-  if (entry.has_input() && positions_[entry.input] != nullptr) positions_[entry.input]->see(entry);
   // The events' text is there for /status, and a recovery needs it only for the file of rejects.
   Entry logged = entry;
   if (auto* events = std::get_if<EventBatch>(&logged.body);
@@ -115,21 +139,41 @@ void CheckpointCoordinator::note(const Entry& entry) {
   StateFolder::pack_entry(logged, unsettled_);
 }
 
-void CheckpointCoordinator::settle() {
-  is_settled_ = true;
-  if (std::string& bytes = unsettled_.bytes(); !bytes.empty()) {
-    state_->log().append(bytes, next_);
-    ++next_.entry;
-    logged_bytes_ += bytes.size();
-    bytes.clear();
+void CheckpointCoordinator::end_entry() {
+  std::string& bytes = unsettled_.bytes();
+  if (bytes.empty()) return;
+  state_->log().append(bytes, next_);
+  ++next_.entry;
+  logged_bytes_ += bytes.size();
+  bytes.clear();
+}
+
+void CheckpointCoordinator::store_ticks() {
+  for (const Entry& tick : ticks_.take()) {
+    begin_entry(tick);
+    end_entry();
   }
+}
+
+void CheckpointCoordinator::settle(const Graph& graph) {
+  // A recording that nothing else adds to still shows how long the server has been up.
+  constexpr Time kLongestSilence = 15 * kSecond;
+  is_settled_ = true;
+  const std::uint64_t before = std::exchange(activity_, graph.activity());
+  const bool had_effect = activity_ != before;
+  if (const std::optional<Entry> tick = std::exchange(tick_, std::nullopt)) {
+    const bool is_stored = had_effect || !ticks_.put_off(*tick);
+    if (is_stored || tick->time - kLongestSilence >= ticks_.waiting_since()) store_ticks();
+    if (is_stored) begin_entry(*tick);
+  }
+  end_entry();
   for (std::function<void()>& task : std::exchange(once_settled_, {}))
     then_on_network(std::move(task));
 }
 
-void CheckpointCoordinator::log_note(const std::string& output, std::string_view note) {
+void CheckpointCoordinator::log_note(const std::string& owner, std::string_view note) {
   if (!state_ || !state_->has_log()) return;
-  state_->log().append(StateFolder::pack_note(output, note), next_);
+  state_->log().append(StateFolder::pack_note(owner, note), next_);
   logged_bytes_ += note.size();
 }
 
@@ -137,6 +181,7 @@ void CheckpointCoordinator::then_on_network(std::function<void()> task) {
   if (!is_settled_) {
     once_settled_.push_back(std::move(task));
   } else if (store::LogWriter* log = writer()) {
+    store_ticks();
     log->after_sync([&network = network_, task = std::move(task)] { network.post(task); });
   } else {
     network_.post(std::move(task));
@@ -153,7 +198,13 @@ bool CheckpointCoordinator::wants_checkpoint() {
 
 SavedServer CheckpointCoordinator::describe(const Checkpoint& query, const Stats& stats) {
   options_.flush_outputs();
-  SavedServer saved{.entry = next_.entry, .next_blob = state_->next_blob(), .query = query};
+  store_ticks();
+  SavedServer saved{.entry = next_.entry,
+                    .parts = other_parts_,
+                    .next_blob = state_->next_blob(),
+                    .script = run_.script,
+                    .revision = run_.revision,
+                    .query = query};
   for (const Participant& each : participants_) saved.parts[each.key] = each.state->snapshot();
   for (const std::string& output : outputs_) saved.ctis[output] = kAlways;
   for (const OutputStats& output : stats.outputs) saved.ctis[output.name] = output.cti;
@@ -161,12 +212,39 @@ SavedServer CheckpointCoordinator::describe(const Checkpoint& query, const Stats
   return saved;
 }
 
-void CheckpointCoordinator::save(const Checkpoint& query, const Stats& stats) {
+void CheckpointCoordinator::save(const Checkpoint& query, const Stats& stats,
+                                 std::function<void()> on_saved) {
   const auto saved = std::make_shared<SavedServer>(describe(query, stats));
-  state_->log().begin_segment(next_, [this, saved](std::uint64_t segment) {
-    saved->segment = segment;
-    saver_.post([this, saved] { write(*saved); });
-  });
+  state_->log().begin_segment(next_,
+                              [this, saved, on_saved = std::move(on_saved)](std::uint64_t segment) {
+                                saved->segment = segment;
+                                saver_.post([this, saved, on_saved] {
+                                  write(*saved);
+                                  if (on_saved) on_saved();
+                                });
+                              });
+}
+
+void CheckpointCoordinator::switch_to(Work work, const QueryRun& run, bool has_same_inputs,
+                                      std::function<void()> on_saved) {
+  take_up(std::move(work));
+  other_parts_.clear();
+  ++run_.revision;
+  activity_ = run.graph().activity();
+  if (recorder_) recorder_->switch_to(run_, next_.time);
+  Stats stats;
+  run.graph().update(stats);
+  if (state_ && has_same_inputs) {
+    save(run.checkpoint(), stats, std::move(on_saved));
+    return;
+  }
+  if (state_) {
+    // An earlier checkpoint may be on its way.
+    sync();
+    saver_.call([] {});
+    save_now(describe(run.checkpoint(), stats));
+  }
+  on_saved();
 }
 
 void CheckpointCoordinator::write(const SavedServer& saved) {
@@ -186,17 +264,26 @@ std::optional<StateStatus> CheckpointCoordinator::status() const {
   return state_ ? std::optional(status_) : std::nullopt;
 }
 
+void CheckpointCoordinator::sync() {
+  if (store::LogWriter* log = writer()) log->sync();
+}
+
 void CheckpointCoordinator::stop() {
   saver_.stop();
-  if (store::LogWriter* log = writer()) log->sync();
+  if (is_settled_) store_ticks();
+  sync();
+}
+
+void CheckpointCoordinator::save_now(SavedServer saved) {
+  state_->log().begin_segment(next_, [&](std::uint64_t segment) { saved.segment = segment; });
+  state_->log().sync();
+  write(saved);
 }
 
 void CheckpointCoordinator::save_at_stop(const Checkpoint& query, const Stats& stats) {
   SavedServer saved = describe(query, stats);
   saved.has_stopped = true;
-  state_->log().begin_segment(next_, [&](std::uint64_t segment) { saved.segment = segment; });
-  state_->log().sync();
-  write(saved);
+  save_now(std::move(saved));
 }
 
 }  // namespace whilst::serve

@@ -2,6 +2,8 @@
 
 #include "adapters/record/recorder.hpp"
 #include "adapters/state/recovery.hpp"
+#include "adapters/state/tick_filter.hpp"
+#include "engine/runtime/query_run.hpp"
 #include "engine/threads/executor.hpp"
 
 namespace whilst::serve {
@@ -28,7 +30,6 @@ class CheckpointCoordinator : public detail::Journal {
     /// Whether the log needs the events' text.
     bool keeps_text;
     Recovery::Options recovery;
-    std::function<record::RunDescription()> describe_run;
     std::function<void()> flush_outputs;
     /// For the rejects that the log gives again.
     std::function<void(const Reject&)> on_old_reject;
@@ -36,11 +37,17 @@ class CheckpointCoordinator : public detail::Journal {
     std::function<void(std::exception_ptr)> on_error;
   };
 
-  /// Takes the folders and checks them, but changes nothing in them. The participants are asked
-  /// for only if there is a state folder.
-  CheckpointCoordinator(Options options, const Plan& plan,
-                        const std::function<std::vector<Participant>()>& participants,
-                        Executor& network, Log& log);
+  /// What the server runs.
+  struct Work {
+    Plan plan;
+    /// It counts only if there is a state folder.
+    std::vector<Participant> participants;
+    /// All but the revision. Its inputs count only if there is a recording.
+    record::RunDescription run;
+  };
+
+  /// Takes the folders and checks them, but changes nothing in them.
+  CheckpointCoordinator(Options options, Executor& network, Log& log);
   CheckpointCoordinator(const CheckpointCoordinator&) = delete;
   CheckpointCoordinator& operator=(const CheckpointCoordinator&) = delete;
   ~CheckpointCoordinator() override;
@@ -49,21 +56,40 @@ class CheckpointCoordinator : public detail::Journal {
   bool has_state() const override { return state_.has_value(); }
   std::optional<StateStatus> status() const;
 
+  /// Null if there is none.
+  record::Recorder* recorder() { return recorder_ ? &*recorder_ : nullptr; }
+  StateStore* store() { return state_ ? &*state_ : nullptr; }
+
+  /// Before `prepare`: what the state folder has, if anything.
+  const SavedServer* found() { return state_ && state_->found() ? &*state_->found() : nullptr; }
+  /// It changes nothing, and throws as Recovery does. Until the next `switch_to`, the checkpoints
+  /// keep those parts too.
+  void prepare(Work work, std::map<std::string, Snapshot> other_parts = {});
   /// Opens the outputs and recovers. Sets `restore` and `journal`, for the run that follows.
   void start(RuntimeOptions& runtime, Time now);
 
   void note(const Entry& entry) override;
-  void settle() override;
+  void settle(const Graph& graph) override;
   bool is_restart() const override { return is_restart_; }
-  /// For Checkpointed::see_note.
-  void log_note(const std::string& output, std::string_view note);
+  /// For Checkpointed::see_note. `owner` is a participant's `notes`.
+  void log_note(const std::string& owner, std::string_view note);
+  /// Stores the readings of the clock that were left out.
+  void store_ticks();
+  /// Waits until all that has been stored is on disk.
+  void sync();
   /// Posts the task once every entry so far is on disk.
   void then_on_network(std::function<void()> task);
 
   /// If it says so, it expects a call of `save`.
   bool wants_checkpoint();
   /// Takes the connectors' snapshots at once, and writes it all on another thread.
-  void save(const Checkpoint& query, const Stats& stats);
+  void save(const Checkpoint& query, const Stats& stats, std::function<void()> on_saved = {});
+
+  /// The query has just been reloaded. That lasts once a checkpoint is on disk, and then it calls
+  /// `on_saved` on some thread. Until then a recovery gives the log to the old query, so if that
+  /// cannot read the new inputs, this waits.
+  void switch_to(Work work, const QueryRun& run, bool has_same_inputs,
+                 std::function<void()> on_saved);
 
   /// The steps of a shutdown: once the query has stopped, and once the sinks have had their time.
   /// With no checkpoint, the log stands.
@@ -72,6 +98,10 @@ class CheckpointCoordinator : public detail::Journal {
 
  private:
   store::LogWriter* writer();
+  void take_up(Work work);
+  void begin_entry(const Entry& entry);
+  void end_entry();
+  void save_now(SavedServer saved);
   void start_state(RuntimeOptions& runtime);
   void start_recording();
   SavedServer describe(const Checkpoint& query, const Stats& stats);
@@ -82,6 +112,8 @@ class CheckpointCoordinator : public detail::Journal {
   Log& log_;
   std::vector<std::string> outputs_;
   std::vector<Participant> participants_;
+  std::map<std::string, Snapshot> other_parts_;
+  record::RunDescription run_;
   /// By the inputs' numbers. Null for those that have no position.
   std::vector<Checkpointed*> positions_;
   Executor saver_;
@@ -93,6 +125,10 @@ class CheckpointCoordinator : public detail::Journal {
   store::Mark next_;
   /// The entry that the query is working on. It is logged only if the query survives it.
   Packer unsettled_;
+  /// Or else that entry is this, and is stored only if it has some effect.
+  std::optional<Entry> tick_;
+  TickFilter ticks_;
+  std::uint64_t activity_ = 0;
   bool is_settled_ = false;
   std::vector<std::function<void()>> once_settled_;
   std::size_t logged_bytes_ = 0;

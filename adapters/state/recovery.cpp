@@ -5,21 +5,34 @@
 
 #include <algorithm>
 
+#include "adapters/job/stored_script.hpp"
 #include "engine/runtime/query_run.hpp"
 #include "engine/runtime/saved_run.hpp"
 
 namespace whilst::serve {
 namespace {
 
-/// For each input of the run that was saved, its number in the plan, if that uses it.
-std::vector<std::optional<std::size_t>> input_numbers(const Checkpoint& saved, const Plan& plan) {
-  std::vector<std::optional<std::size_t>> numbers;
-  for (const auto& input : saved.internals().records) {
-    const auto use = std::ranges::find(plan.inputs(), input.first, &InputUse::name);
-    numbers.emplace_back();
-    if (use != plan.inputs().end() && use->used) numbers.back() = use - plan.inputs().begin();
+/// How an input of the run that was saved goes on.
+struct LoggedInput {
+  /// In the plan.
+  std::optional<std::size_t> number{};
+  /// Of the log, if it has other columns than the plan.
+  std::optional<Schema> schema{};
+};
+
+std::vector<LoggedInput> logged_inputs(const SavedServer& saved, const Plan& plan) {
+  const auto script =
+      saved.script.empty() ? StoredScript() : Unpacker(saved.script).take<StoredScript>();
+  std::vector<LoggedInput> inputs;
+  for (const auto& [name, records] : saved.query->internals().records) {
+    LoggedInput& input = inputs.emplace_back();
+    const auto use = std::ranges::find(plan.inputs(), name, &InputUse::name);
+    if (use == plan.inputs().end() || (!use->used && script.inputs.empty())) continue;
+    input.number = use - plan.inputs().begin();
+    const StoredInput* stored = script.input(name);
+    if (stored != nullptr && stored->schema() != use->schema) input.schema = stored->schema();
   }
-  return numbers;
+  return inputs;
 }
 
 }  // namespace
@@ -39,8 +52,11 @@ Recovery::Recovery(StateFolder& folder, Plan plan, std::span<const Participant> 
   } catch (const QueryError& error) {
     if (options_.resets_on_change) return;
     throw QueryError(fmt::format(
-        "{}: {}\n  To end that query's open events and start afresh, add --on-change reset",
-        folder.name(), error.what()));
+        "{}: {}{}\n  To end that query's open events and start afresh, add --on-change reset",
+        folder.name(), error.what(),
+        saved_->script.empty() ? "\n  An earlier release saved it, without its script, so a change "
+                                 "needs one start with that script first"
+                               : ""));
   }
   if (options_.resets_on_change) {
     why_reset_ = reason_to_reset();
@@ -70,11 +86,10 @@ void Recovery::restore_participants() {
 Recovery::Result Recovery::run(RuntimeOptions runtime) {
   if (!folder_.tear().empty()) log_.say(folder_.tear());
   const std::uint64_t next_entry = saved_ && !plan_ ? reset() : 0;
-  if (plan_ && !saved_->has_stopped) {
-    for (const Participant& each : participants_) each.state->roll_back();
-  }
+  if (plan_ && !saved_->has_stopped) roll_back();
   options_.open_outputs();
   Result result = plan_ ? replay_log(std::move(runtime)) : afresh(next_entry);
+  if (plan_) result.revision = saved_->revision;
   for (const Participant& each : participants_) each.state->recovered(result.stats);
   if (saved_) {
     for (const auto& [key, part] : saved_->parts) options_.on_orphan(key, part, folder_);
@@ -86,6 +101,15 @@ Recovery::Result Recovery::run(RuntimeOptions runtime) {
                     quote(input)));
   }
   return result;
+}
+
+void Recovery::roll_back() {
+  const auto pass_on = [&](const std::string& name, std::string_view note) {
+    const auto owner = std::ranges::find(participants_, name, &Participant::notes);
+    if (owner != participants_.end()) owner->state->recover_note(note);
+  };
+  folder_.read_log({nullptr, pass_on});
+  for (const Participant& each : participants_) each.state->roll_back();
 }
 
 /// A clock that was wrong leaves such a CTI behind, and so did a sender in version 1.
@@ -117,17 +141,20 @@ std::string Recovery::reason_to_reset() const {
 
 Recovery::Result Recovery::replay_log(RuntimeOptions runtime) {
   Result result{*saved_->query, true, 0};
-  const auto numbers = input_numbers(result.query, *plan_);
+  const std::vector<LoggedInput> inputs = logged_inputs(*saved_, *plan_);
   runtime.restore = result.query;
   std::optional<QueryRun> run;
   std::uint64_t records = 0;
   const auto take = [&](Entry entry) {
     if (!run) run.emplace(plan_->internals(), runtime);
     if (entry.has_input()) {
-      if (!numbers.at(entry.input)) return;
-      entry.input = *numbers[entry.input];
+      const auto& [number, schema] = inputs.at(entry.input);
+      if (!number) return;
+      entry.input = *number;
+      const InputUse& use = plan_->inputs()[*number];
+      if (schema) fit_columns(entry.body, *schema, use.schema);
       for (const Participant& each : participants_) {
-        if (each.input == entry.input) each.state->see(entry);
+        if (each.input == use.name) each.state->see(entry);
       }
     }
     records += records_in(entry.body);
@@ -152,7 +179,7 @@ Recovery::Result Recovery::replay_log(RuntimeOptions runtime) {
 std::uint64_t Recovery::reset() {
   std::uint64_t records = 0;
   const auto pass_on = [&](const std::string& output, std::string_view note) {
-    const auto sink = std::ranges::find(participants_, output, &Participant::output);
+    const auto sink = std::ranges::find(participants_, output, &Participant::notes);
     if (sink != participants_.end()) sink->state->see_note(note);
   };
   const std::uint64_t next_entry =

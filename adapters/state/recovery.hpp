@@ -9,10 +9,10 @@ namespace whilst::serve {
 struct Participant {
   std::string key;
   Checkpointed* state;
-  /// Its number in the plan, for a source.
-  std::optional<std::size_t> input{};
-  /// For a sink: the name under which it logs its notes.
-  std::string output{};
+  /// For a source: the name of its input.
+  std::string input{};
+  /// The name under which it logs its notes.
+  std::string notes{};
 };
 
 /// Brings a query and its connectors to where the last run on a state folder had got.
@@ -34,6 +34,7 @@ class Recovery {
     bool is_restart;
     std::uint64_t next_entry;
     Stats stats{};
+    std::uint64_t revision = 0;
   };
 
   /// Changes nothing. Throws QueryError if the state is another query's, and is not to be reset.
@@ -45,6 +46,7 @@ class Recovery {
 
  private:
   void restore_participants();
+  void roll_back();
   std::vector<std::string> inputs_far_ahead(const Stats& stats) const;
   std::string reason_to_reset() const;
   Result replay_log(RuntimeOptions runtime);

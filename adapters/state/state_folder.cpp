@@ -26,7 +26,7 @@ StateFolder::StateFolder(store::Disk& disk, const std::filesystem::path& path)
     check_is_new();
     return;
   }
-  load();
+  found_ = read_checkpoint(path);
   first_entry_ = found_->entry;
   segments_ = store::segments_in(path, kLogFormat, found_->segment);
   read_log({});
@@ -36,16 +36,17 @@ StateFolder::StateFolder(store::Disk& disk, const std::filesystem::path& path)
   }
 }
 
-void StateFolder::load() {
-  const std::filesystem::path file = folder_.path() / kCheckpointName;
+SavedServer read_checkpoint(const std::filesystem::path& folder) {
+  const std::filesystem::path file = folder / kCheckpointName;
   const std::string bytes = store::read_part(file);
-  store::blame_file(file, [&] {
+  return store::blame_file(file, [&] {
     FrameReader frames(kCheckpointFormat, bytes);
     const std::string_view head = frames.next();
     const auto query = Checkpoint::from_bytes(std::string_view(bytes).substr(frames.offset()));
-    found_ =
+    SavedServer saved =
         frames.version() == 1 ? migrate_version_1(head, query) : Unpacker(head).take<SavedServer>();
-    found_->query = query;
+    saved.query = query;
+    return saved;
   });
 }
 

@@ -22,10 +22,16 @@ struct SavedServer {
   std::map<std::string, Time> ctis{};
   /// A blob with a lesser number is of no use, unless a part lists it.
   std::uint64_t next_blob = 0;
+  /// The StoredScript, packed. Empty in version 1.
+  std::string script{};
+  /// How many reloads the state has been through.
+  std::uint64_t revision = 0;
   std::optional<Checkpoint> query{};
 
   /// All but `query`.
-  auto fields() { return std::tie(segment, entry, has_stopped, parts, ctis, next_blob); }
+  auto fields() {
+    return std::tie(segment, entry, has_stopped, parts, ctis, next_blob, script, revision);
+  }
 };
 
 /// The files of `--state`: a checkpoint, the log of what came after it, and connectors' blobs.
@@ -68,7 +74,6 @@ class StateFolder : public StateStore {
   std::size_t save(const SavedServer& saved);
 
  private:
-  void load();
   void check_is_new() const;
   std::filesystem::path segment_file(std::uint64_t number) const;
   void remove_needless(const SavedServer& saved) const;
@@ -81,6 +86,9 @@ class StateFolder : public StateStore {
   std::atomic<std::uint64_t> next_blob_ = 1;
   std::optional<store::LogWriter> log_;
 };
+
+/// It changes nothing, and a server may be using the folder. Throws RunError.
+SavedServer read_checkpoint(const std::filesystem::path& folder);
 
 inline constexpr store::LogFormat kLogFormat{{"write-ahead log", "WHILSTWL", 2}, "log"};
 

@@ -59,9 +59,10 @@ void LogWriter::sync() {
   if (error_) std::rethrow_exception(error_);
 }
 
-void LogWriter::begin_segment(Mark first, std::function<void(std::uint64_t)> done) {
+void LogWriter::begin_segment(Mark first, std::function<void(std::uint64_t)> done,
+                              std::string about) {
   const std::unique_lock lock = lock_unless_failed();
-  blocks_.push_back({first, {}, std::move(done)});
+  blocks_.push_back({first, std::move(about), std::move(done)});
   write_soon();
 }
 
@@ -96,6 +97,7 @@ void LogWriter::write(std::span<const Block> blocks) {
   if (options_.before_writing) options_.before_writing();
   std::string frame;
   for (const Block& block : blocks) {
+    if (block.on_segment && !block.bytes.empty()) head_.about = block.bytes;
     if (block.on_segment || is_segment_full(block.first)) next_segment(block.first);
     if (block.on_segment) {
       block.on_segment(segment_);

@@ -47,13 +47,14 @@ class LogWriter {
   /// Waits for that.
   void sync();
   /// What is appended next goes in a new segment. `done` gets its number once it is on disk.
-  void begin_segment(Mark first, std::function<void(std::uint64_t)> done);
+  /// From it on, the heads have that text, if there is one.
+  void begin_segment(Mark first, std::function<void(std::uint64_t)> done, std::string about = {});
 
  private:
   struct Block {
     Mark first;
     std::string bytes{};
-    /// If set, it has no bytes, and stands for a call of `begin_segment`.
+    /// If set, it stands for a call of `begin_segment`, whose text is its bytes.
     std::function<void(std::uint64_t)> on_segment{};
   };
 

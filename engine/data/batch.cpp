@@ -60,6 +60,14 @@ Batch BatchBuilder::share() const {
   return {starts_.share(), ends_.share(), ids_.share(), {}, columns_.share()};
 }
 
+Batch concatenate(const Batch& first, const Batch& second) {
+  if (first.empty() || second.empty()) return first.empty() ? second : first;
+  BatchBuilder both;
+  both.append(first);
+  both.append(second);
+  return both.share();
+}
+
 Column time_column(Type type, const Array<Time>& times) {
   const auto [least, greatest] = kernels::extent(times);
   if (least != kAlways && greatest != kForever) return {type, times};
@@ -74,6 +82,18 @@ std::vector<Column> gather(std::span<const Column> columns, Rows rows) {
   gathered.reserve(columns.size());
   for (const Column& column : columns) gathered.push_back(column.gather(rows));
   return gathered;
+}
+
+std::vector<Column> rearrange(std::span<const Column> columns, const Schema& from, const Schema& to,
+                              std::size_t rows) {
+  std::vector<Column> found;
+  for (const Field& field : to) {
+    const auto position = static_cast<std::size_t>(std::ranges::find(from, field) - from.begin());
+    const bool is_there = position < columns.size() && columns[position].size() == rows;
+    found.push_back(is_there ? columns[position]
+                             : Column::repeat(Value::null_of(field.type), rows));
+  }
+  return found;
 }
 
 std::vector<Column> pick(std::span<const Column> columns, std::span<const std::size_t> positions) {

@@ -119,6 +119,9 @@ class BatchBuilder {
   ColumnStore columns_;
 };
 
+/// One after the other. Either may be empty.
+Batch concatenate(const Batch& first, const Batch& second);
+
 /// Whether its words alone compare as its values do.
 inline bool has_plain_words(const Column& column) {
   return !holds_text(column.type()) && column.type() != Type::real && column.nulls().empty();
@@ -146,6 +149,10 @@ Array<T> array_of(const Buffer<Struct>& structs, T Struct::* member) {
 }
 
 std::vector<Column> gather(std::span<const Column> columns, Rows rows);
+/// The columns of `to`, found by name and type among those of `from`. Where there is none, or it is
+/// empty, each of the `rows` is null.
+std::vector<Column> rearrange(std::span<const Column> columns, const Schema& from, const Schema& to,
+                              std::size_t rows);
 std::vector<Column> pick(std::span<const Column> columns, std::span<const std::size_t> positions);
 
 /// The rows below `count` that pass `test`, found without a branch on its outcome.

@@ -7,6 +7,23 @@ constexpr std::size_t kBytesPerEntry = 160;
 
 }  // namespace
 
+std::vector<std::pair<std::string_view, StartEdge>> EdgeMatcher::list_open() const {
+  std::vector<std::pair<std::string_view, StartEdge>> starts;
+  open_.list(starts);
+  return starts;
+}
+
+void EdgeMatcher::rekey(const std::function<void(const StartEdge&, Buffer<char>&)>& write_key) {
+  StartEdges rekeyed;
+  Buffer<char> key;
+  for (const auto& [old, edge] : list_open()) {
+    key.clear();
+    old.front() == EdgeKey::kIdMark ? key.append(old) : write_key(edge, key);
+    rekeyed.add(EdgeKey::of({key.data(), key.size()}), edge);
+  }
+  open_ = std::move(rekeyed);
+}
+
 void EdgeMatcher::park(End end, Time deadline) {
   parked_bytes_ += 2 * (kBytesPerEntry + end.key.size());
   const auto parked = parked_.emplace(deadline, std::move(end));

@@ -44,6 +44,11 @@ class EdgeMatcher {
     return found || dropped_.empty() ? found : Found{&dropped_, dropped_.find(key)};
   }
 
+  /// Those that were not dropped. Their keys are valid until the next `open` or `close`.
+  std::vector<std::pair<std::string_view, StartEdge>> list_open() const;
+  /// Gives each of those that has no `$id` the key that `write_key` appends.
+  void rekey(const std::function<void(const StartEdge&, Buffer<char>&)>& write_key);
+
   /// Keeps an end edge whose start edge has not come, and must by the time the CTI is `deadline`.
   void park(End end, Time deadline);
   bool any_parked() const { return !parked_.empty(); }

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/exec/trace.hpp"
+#include "engine/state/row_log.hpp"
 #include "engine/text/times.hpp"
 #include "engine/vector/kernels.hpp"
 
@@ -20,13 +22,50 @@ Time point_end(Time start) { return start == kForever ? kForever : start + 1; }
 
 Ingress::Ingress(std::shared_ptr<const InputSpec> spec, std::vector<std::size_t> columns,
                  const OperatorContext& context)
-    : spec_(std::move(spec)),
-      columns_(std::move(columns)),
-      time_kind_(context.time_kind),
+    : time_kind_(context.time_kind),
       on_reject_(context.on_reject),
-      progress_(*spec_, context.time_kind),
-      stats_{.name = spec_->name} {
+      progress_(*spec, context.time_kind),
+      stats_{.name = spec->name} {
+  redeclare(std::move(spec), std::move(columns));
+}
+
+void Ingress::redeclare(std::shared_ptr<const InputSpec> spec, std::vector<std::size_t> columns,
+                        std::optional<std::vector<std::size_t>> key) {
+  spec_ = std::move(spec);
+  columns_ = std::move(columns);
   numbers_records_ = std::erase(columns_, spec_->number_column()) > 0;
+  key_.resize(columns_.size());
+  std::iota(key_.begin(), key_.end(), 0);
+  if (key) key_ = std::move(*key);
+  const InputCti before = std::exchange(progress_, {*spec_, time_kind_});
+  progress_.follow(before);
+}
+
+void Ingress::follow(const Ingress& other) {
+  progress_.follow(other.progress_);
+  last_number_ = std::max(last_number_, other.last_number_);
+}
+
+void Ingress::rekey(const Batch& events) {
+  std::unordered_map<EventId, RowIndex> rows;
+  for (const RowIndex row : open_among(events.ids)) rows[events.ids[row]] = row;
+  if (rows.empty()) return;
+  const std::vector<Column> values = pick(events.columns, key_);
+  edges_.rekey([&](const StartEdge& edge, Buffer<char>& key) {
+    append_edge_key(key, spec_->options.arrival ? kAlways : edge.given, values, rows[edge.id]);
+  });
+}
+
+void Ingress::set_counts(const InputStats& counts) {
+  for (const auto count : {&InputStats::events, &InputStats::late, &InputStats::adjusted,
+                           &InputStats::bad, &InputStats::empty})
+    stats_.*count = counts.*count;
+}
+
+std::vector<Time> Ingress::open_starts() const {
+  std::vector<Time> starts;
+  for (const auto& [key, edge] : edges_.list_open()) starts.push_back(edge.given);
+  return starts;
 }
 
 void Ingress::close(const Sender& sender, Output& out) {
@@ -124,7 +163,7 @@ bool Ingress::admit_all(const Batch& batch) {
 void Ingress::admit_each(const Batch& batch, Output& out) {
   const EdgeKeys keys(*events_,
                       spec_->options.arrival ? Buffer(batch.size(), kAlways).share() : batch.starts,
-                      std::span(batch.columns).first(columns_.size()));
+                      pick(batch.columns, key_));
   const EventId first_id = last_id_ + 1;
   for (RowIndex record = 0; record < batch.size(); ++record) {
     const Time start = batch.starts[record];

@@ -59,6 +59,21 @@ class Ingress : public Operator {
   /// It is told of the records that are left out.
   void set_tap(Tap& tap) { tap_ = &tap; }
 
+  /// The start of each open event, as it was given.
+  std::vector<Time> open_starts() const;
+
+  // For a reload.
+
+  /// The columns are those that it had, where the spec now has them. Edges are paired by all of
+  /// them, or by those at the positions in `key`.
+  void redeclare(std::shared_ptr<const InputSpec> spec, std::vector<std::size_t> columns,
+                 std::optional<std::vector<std::size_t>> key = std::nullopt);
+  /// Goes on from where the other has got in time.
+  void follow(const Ingress& other);
+  /// Pairs the open events by its own key. `events` has them all, with its own columns.
+  void rekey(const Batch& events);
+  void set_counts(const InputStats& counts);
+
   void save(SavedState& state) const override;
   void restore(const SavedState& state) override;
 
@@ -106,6 +121,7 @@ class Ingress : public Operator {
 
   std::shared_ptr<const InputSpec> spec_;
   std::vector<std::size_t> columns_;
+  std::vector<std::size_t> key_;
   bool numbers_records_ = false;
   bool discards_events_ = false;
   std::int64_t last_number_ = 0;

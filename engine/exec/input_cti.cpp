@@ -51,6 +51,14 @@ void InputCti::restore(const SavedState& state) {
   count_anew();
 }
 
+void InputCti::follow(const InputCti& other) {
+  const Time reached = std::max(cti(), other.cti());
+  SavedState state;
+  other.save(state);
+  restore(state);
+  floor_ = reached;
+}
+
 void InputCti::begin_run(Time now, bool has_grace) {
   producers_.clear();
   ctis_.clear();
@@ -84,7 +92,7 @@ void InputCti::open(ProducerId producer, Time now) {
 }
 
 void InputCti::close(ProducerId producer) {
-  if (is_shared_) return;
+  if (is_shared_ || !producers_.contains(producer)) return;
   count_out(producers_.extract(producer).mapped());
   follow_the_least();
 }
@@ -119,6 +127,8 @@ void InputCti::begin_turn(ProducerId producer, Time arrival) {
   arrival_ = arrival;
   cap_ = is_guarded_ ? arrival : kForever;
   if (!is_shared_) {
+    // It may have been opened before a reload, under other options.
+    if (!producers_.contains(producer)) open(producer, arrival);
     whose_turn_ = producer;
     turn_ = producers_.at(producer);
     count_out(turn_);

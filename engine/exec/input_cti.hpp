@@ -49,6 +49,8 @@ class InputCti {
 
   void save(SavedState& state) const;
   void restore(const SavedState& state);
+  /// Goes on from where the other is, unless that is behind.
+  void follow(const InputCti& other);
 
   /// Why `time` is late, and what would have admitted it.
   std::string explain_late(Time time) const;

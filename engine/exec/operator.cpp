@@ -18,6 +18,11 @@ void Output::disconnect(const Operator& consumer) {
   for (Output& branch : branches_) branch.disconnect(consumer);
 }
 
+void Output::disconnect_all() {
+  consumers_.clear();
+  for (Output& branch : branches_) branch.disconnect_all();
+}
+
 void Output::check_promise(const Array<Time>& times) const {
   if (kernels::any_less(times, cti_))
     throw std::logic_error("an operator broke the promise of its CTI");
@@ -43,6 +48,7 @@ void Output::send(const Batch& batch) {
 void Output::send(const Closes& closes) {
   if (closes.empty()) return;
   check_promise(closes.ends);
+  closes_sent_ += closes.size();
   for (const Consumer& next : consumers_) next.target->on_closes(next.port, closes, *next.output);
 }
 

@@ -75,6 +75,7 @@ class Output {
 
   /// From its branches too.
   void disconnect(const Operator& consumer);
+  void disconnect_all();
 
   /// For an operator that gives several streams. They have this one's CTI. The reference is valid
   /// until a later branch is first asked for.
@@ -98,6 +99,7 @@ class Output {
   std::size_t queued_bytes() const;
   std::uint64_t events_sent() const { return events_sent_; }
   std::uint64_t events_sent_on_all_branches() const;
+  std::uint64_t closes_sent() const { return closes_sent_; }
 
  private:
   struct Consumer {
@@ -115,6 +117,7 @@ class Output {
   std::vector<Output> branches_;
   Time cti_ = kAlways;
   std::uint64_t events_sent_ = 0;
+  std::uint64_t closes_sent_ = 0;
 };
 
 }  // namespace whilst

@@ -88,6 +88,8 @@ struct OperatorContext {
   Partition partition{};
   /// Whether its results have to be eager, as `Output` defines that. They always may be.
   bool is_eager = true;
+  /// Whether the run may go on with another plan.
+  bool is_reloadable = false;
 };
 
 }  // namespace whilst

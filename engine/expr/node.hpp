@@ -33,6 +33,8 @@ struct Function {
   Buffer<RowIndex> (*select)(Call&) = nullptr;
   /// Whether the failures of its arguments stop with it.
   bool catches = false;
+  /// Tells it from others of its name, in any process. It is not shown.
+  std::size_t variant = 0;
 };
 
 /// Tells apart the rows that nested lambdas see while a query is being built. In a plan node every

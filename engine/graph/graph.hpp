@@ -1,7 +1,7 @@
 #pragma once
 
-#include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 #include <whilst/stats.hpp>
@@ -10,6 +10,8 @@
 #include "engine/exec/profile.hpp"
 #include "engine/graph/fragment.hpp"
 #include "engine/graph/graph_input.hpp"
+#include "engine/graph/reload.hpp"
+#include "engine/graph/vertex.hpp"
 #include "engine/graph/workers.hpp"
 #include "engine/plan/planner.hpp"
 
@@ -18,6 +20,8 @@ namespace whilst {
 namespace detail {
 class Trace;
 }
+
+class Graft;
 
 /// A plan's operators, wired together. It has no queue or clock, and one thread at a time calls it:
 /// the same calls always give the same results. Other threads run only fragments.
@@ -33,6 +37,9 @@ class Graph {
     detail::Trace* trace;
     Profile* profile;
     bool suspends_outputs;
+    bool is_reloadable;
+    /// If set, it only fills its operators for a reload, from what the inputs have had since then.
+    std::optional<Time> fills_from;
   };
 
   Graph(const PlannedQuery& plan, Options options);
@@ -40,8 +47,11 @@ class Graph {
   Graph& operator=(const Graph&) = delete;
   ~Graph() = default;
 
+  const PlannedQuery& plan() const { return *plan_; }
+  const Vertex& vertex(std::size_t node) const { return *vertices_[node]; }
   /// Inputs are numbered as in the plan.
   GraphInput& input(std::size_t number) { return inputs_[number]; }
+  const GraphInput& input(std::size_t number) const { return inputs_[number]; }
   /// That of `observed()`, in a live plan.
   GraphInput& observed() { return inputs_.back(); }
   const GraphInput& observed() const { return inputs_.back(); }
@@ -59,10 +69,10 @@ class Graph {
 
   /// The state of each node. Call `save` only while it has no work, and `restore` first.
   std::vector<SavedState> save(SavedState& own) const;
-  void restore(std::span<const SavedState> nodes, const SavedState& own);
+  void restore(std::span<const SavedState> nodes, SavedState own);
 
   void note_downtime(Time stop, Time restart) {
-    for (Vertex& vertex : vertices_) vertex.op->on_downtime(stop, restart);
+    for (const auto& vertex : vertices_) vertex->op->on_downtime(stop, restart);
   }
 
   /// Whether a subscriber is given CTIs.
@@ -75,26 +85,26 @@ class Graph {
   std::vector<bool> inputs_ahead_by(std::size_t bytes) const;
   /// It lists the inputs that are used. `stats` is empty, or was filled by this before.
   void update(Stats& stats) const;
+  /// It grows whenever an operator sends an event or an end, or a subscriber is told of something.
+  std::uint64_t activity() const;
+
+  // These are for a graph that `is_reloadable`, and has no work.
+
+  std::vector<OutputChange> preview(const PlannedQuery& plan, const Reload& reload) const;
+  /// The old plan must last until this returns. If it throws QueryError, nothing has changed.
+  /// Returns the old number of each input that goes on.
+  std::vector<std::optional<std::size_t>> reload(const PlannedQuery& plan, const Reload& reload);
+  /// From when it has kept every event of the node's stream.
+  Time complete_from(std::size_t position) const;
+  /// Whether it holds all that it takes to compute the only output of that plan, as it is now.
+  bool can_peek(const PlannedQuery& view) const;
+  /// The events of that output which are live just before its CTI.
+  LiveStream peek(const PlannedQuery& view) const;
 
  private:
-  struct Vertex {
-    std::unique_ptr<Operator> op;
-    Output out;
-    /// The most operators with state on any path from an input up to here.
-    std::size_t depth = 0;
-    /// Whether an input that feeds it skips bad records.
-    bool skips_bad_rows = false;
-    /// Whether a live input that feeds it may never send a CTI.
-    bool lacks_ctis = false;
-    /// Whether many results wait at it or after it, for some other stream to catch up.
-    bool is_backed_up = false;
-    /// Whether all the outputs that it feeds are suspended.
-    bool is_dropped = false;
-    /// What it held when the graph last had a quarter of its memory to spare.
-    std::size_t held_with_room = 0;
+  using Vertices = std::vector<std::unique_ptr<Vertex>>;
+  struct Switch;
 
-    std::size_t bytes() const { return op->state_bytes() + out.queued_bytes(); }
-  };
   struct Sink {
     Egress* egress;
     std::size_t vertex;
@@ -106,13 +116,16 @@ class Graph {
     bool is_fed_by(std::size_t other) const { return std::ranges::binary_search(feeders, other); }
   };
 
-  void add_vertex(const PlannedNode& planned, bool keeps_order, bool is_eager);
-  std::unique_ptr<Operator> make_operator(std::size_t position, const OperatorContext& context,
-                                          bool keeps_order);
+  /// Makes the vertices that are null, and connects none.
+  void build(Vertices vertices);
+  void declare_live_inputs();
+  void place(std::size_t position, bool keeps_order, bool is_eager);
+  void make_operator(std::size_t position, const OperatorContext& context, bool keeps_order);
+  void connect(std::size_t position);
   /// The node whose results the vertex passes on, which is its own unless it is in a fragment.
   std::size_t giver_of(std::size_t position) const;
   std::size_t number_of(const InputNode& input) const;
-  std::function<void(const Reject&)> reject_handler_for(const PlanNode& node);
+  std::function<void(const Reject&)> reject_handler_for(const Vertex& vertex) const;
   void note_source_or_sink(std::size_t position);
   /// More than this, waiting at one port, is piling up.
   std::size_t most_queued() const { return 256 * options_.batch_size; }
@@ -130,6 +143,32 @@ class Graph {
   /// `bytes` are those of each vertex.
   void update(const Sink& sink, std::span<const std::size_t> bytes, OutputStats& stats) const;
 
+  // reload.cpp
+  std::vector<std::optional<SavedState>> copy_states(const PlannedQuery& plan, const Reload& reload,
+                                                     const Graft& graft) const;
+  Time cut_time(std::size_t stream, Time now) const;
+  std::vector<Switch> leave_outputs(const PlannedQuery& plan, const Reload& reload,
+                                    const Graft& graft);
+  Vertices take_vertices(const PlannedQuery& plan, const Reload& reload, const Graft& graft,
+                         std::span<const std::optional<SavedState>> copies);
+  void begin_to_warm_up(std::size_t position, std::span<const WarmUp> warm_ups);
+  void wire_up(const Graft& graft, std::span<const std::optional<SavedState>> copies);
+  void feed_new_vertices(const Graft& graft);
+  void resume_filled_reading(std::size_t position);
+  void start_reading(std::size_t position);
+  void switch_over(const Switch& output, Time now);
+
+  // live_streams.cpp
+  Time horizon() const;
+  void trim_live_events(std::size_t state_bytes);
+  LiveStream run_alone(const PlannedQuery& plan, std::size_t position,
+                       std::span<const LiveStream> inputs) const;
+  LiveStream live_stream(std::size_t position) const;
+  std::optional<std::size_t> find_stream(const PlannedQuery& view, std::size_t node) const;
+  const LiveInput* live_input_for(const PlanNode& node) const;
+  LiveStream peek(const PlannedQuery& view, std::size_t node,
+                  std::map<std::size_t, LiveStream>& known) const;
+
   // memory.cpp
   SortSpace sort_space() const;
   std::size_t queued_at(std::size_t vertex) const;
@@ -141,18 +180,23 @@ class Graph {
   void drop_unread_vertices();
   void drop(std::size_t position);
 
-  const PlannedQuery& plan_;
+  const PlannedQuery* plan_;
   Options options_;
   SortSpace sort_space_;  // For each node that sorts.
   Fragments fragments_;
-  std::deque<Vertex> vertices_;     // Numbered as the plan's nodes.
+  Vertices vertices_;               // Numbered as the plan's nodes.
   std::vector<GraphInput> inputs_;  // The last is `observed`.
   std::vector<Sink> sinks_;
   /// The vertices that are to do a piece of work each, from the last to the first.
   std::vector<std::size_t> agenda_;
   std::uint64_t bad_rows_ = 0;
   std::size_t peak_state_bytes_ = 0;
+  std::size_t live_bytes_after_shrinking_ = 0;
   Workers workers_;  // Last, so that they stop before the operators go.
 };
+
+/// Gives a new reader what the stream holds, and its CTI.
+void announce(const LiveStream& stream, std::size_t batch_size, Operator& reader, Port port,
+              Output& out);
 
 }  // namespace whilst

@@ -1,11 +1,14 @@
 #include "engine/graph/graph_input.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
 namespace whilst {
 
 bool GraphInput::is_news(const Reject& reject) {
+  if (readings_.size() == 1) return true;
   Tally& tally = rejects_[{reject.kind, reject.source, reject.line}];
   const bool is_news = ++tally.by_this_reading > tally.reported;
   ++(is_news ? tally.reported : repeats_[reject.kind]);
@@ -41,12 +44,26 @@ InputStats GraphInput::stats() const {
   return all;
 }
 
-void GraphInput::save(const std::string& name, SavedState& state) const {
-  if (readings_.size() > 1) state.put("repeated rejects of " + name, repeats_);
+void GraphInput::set_counts(InputStats counts) {
+  for (const Reading& reading : readings_) {
+    reading.ingress->set_counts(counts);
+    counts.late = counts.adjusted = counts.bad = 0;
+  }
 }
 
-void GraphInput::restore(const std::string& name, const SavedState& state) {
-  if (readings_.size() > 1) state.get("repeated rejects of " + name, repeats_);
+void GraphInput::save(const std::string& name, SavedState& state) const {
+  if (readings_.size() > 1) state.put("repeated rejects of " + name, repeats_);
+  if (live_) state.add_part(fmt::format("all of {:?}", name), live_->save());
+}
+
+void GraphInput::restore(const std::string& name, SavedState& state) {
+  if (state.has("repeated rejects of " + name)) state.get("repeated rejects of " + name, repeats_);
+  if (!live_) return;
+  if (const auto all = state.take_part(fmt::format("all of {:?}", name))) {
+    live_->restore(*all);
+  } else if (is_used() && name != kObservedInput) {
+    live_->follow(*readings_.front().ingress);
+  }
 }
 
 }  // namespace whilst

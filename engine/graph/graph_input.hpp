@@ -3,7 +3,7 @@
 #include <map>
 #include <tuple>
 
-#include "engine/exec/ingress.hpp"
+#include "engine/graph/live_input.hpp"
 
 namespace whilst {
 
@@ -22,6 +22,11 @@ class GraphInput {
   std::span<const Reading> readings() const { return readings_; }
   bool is_used() const { return !readings_.empty(); }
 
+  /// Null unless the run can be reloaded.
+  LiveInput* live() const { return live_.get(); }
+  void set_live(std::unique_ptr<LiveInput> live) { live_ = std::move(live); }
+  std::unique_ptr<LiveInput> take_live() { return std::move(live_); }
+
   /// Does the same to each reading in turn.
   template <class Action>
   void for_each(const Action& action) {
@@ -39,9 +44,12 @@ class GraphInput {
   /// Whether any reading's vertex is among those that are marked.
   bool is_among(const std::vector<bool>& vertices) const;
   InputStats stats() const;
+  /// After a reload: its counts go on from those.
+  void set_counts(InputStats counts);
 
   void save(const std::string& name, SavedState& state) const;
-  void restore(const std::string& name, const SavedState& state);
+  /// Once the readings have been restored.
+  void restore(const std::string& name, SavedState& state);
 
  private:
   /// Records that have no line numbers cannot be told apart, only counted.
@@ -51,6 +59,7 @@ class GraphInput {
   };
 
   std::vector<Reading> readings_;
+  std::unique_ptr<LiveInput> live_;
   std::map<std::tuple<Reject::Kind, std::string, std::int64_t>, Tally> rejects_;
   std::map<Reject::Kind, std::uint64_t> repeats_;
 };

@@ -44,20 +44,20 @@ std::string_view likely_cause(const PlannedNode& planned, std::span<const Proper
 
 SortSpace Graph::sort_space() const {
   const auto sorts = static_cast<std::size_t>(std::ranges::count_if(
-      plan_.nodes, [](const PlannedNode& planned) { return planned.node->sorts(); }));
+      plan_->nodes, [](const PlannedNode& planned) { return planned.node->sorts(); }));
   const std::size_t total = options_.memory_limit ? *options_.memory_limit / 4 : kUsualSortBytes;
   return {total / std::max<std::size_t>(sorts, 1), options_.spill_folder};
 }
 
 std::size_t Graph::queued_at(std::size_t vertex) const {
   std::size_t bytes = 0;
-  for (Port port = 0; port < plan_.nodes[vertex].inputs.size(); ++port)
-    bytes += vertices_[vertex].op->queued_bytes(port);
+  for (Port port = 0; port < plan_->nodes[vertex].inputs.size(); ++port)
+    bytes += vertices_[vertex]->op->queued_bytes(port);
   return bytes;
 }
 
 std::size_t Graph::held_by(std::size_t vertex) const {
-  return vertices_[vertex].op->state_bytes() + queued_at(vertex);
+  return vertices_[vertex]->op->state_bytes() + queued_at(vertex);
 }
 
 /// Where outputs are suspended, the one that has grown most of late is to blame, even beside a
@@ -65,7 +65,7 @@ std::size_t Graph::held_by(std::size_t vertex) const {
 std::size_t Graph::hungriest() const {
   return std::ranges::max(all_rows(vertices_.size()), {}, [&](std::size_t vertex) {
     const std::size_t held = held_by(vertex);
-    return std::pair(held - std::min(held, vertices_[vertex].held_with_room), held);
+    return std::pair(held - std::min(held, vertices_[vertex]->held_with_room), held);
   });
 }
 
@@ -73,19 +73,20 @@ std::size_t Graph::hungriest() const {
 bool Graph::check_memory() {
   const std::size_t bytes = state_bytes();
   peak_state_bytes_ = std::max(peak_state_bytes_, bytes);
+  if (options_.is_reloadable) trim_live_events(bytes);
   if (!options_.memory_limit) return true;
   if (options_.suspends_outputs && bytes <= *options_.memory_limit / 4 * 3) {
-    for (std::size_t i = 0; i < vertices_.size(); ++i) vertices_[i].held_with_room = held_by(i);
+    for (std::size_t i = 0; i < vertices_.size(); ++i) vertices_[i]->held_with_room = held_by(i);
   }
   return bytes <= *options_.memory_limit;
 }
 
 std::string Graph::explain_hunger(std::size_t vertex) const {
-  const PlannedNode& planned = plan_.nodes[vertex];
+  const PlannedNode& planned = plan_->nodes[vertex];
   const std::string name = fmt::format("{} {}", planned.node->kind(), planned.node->detail());
   const bool waits_for_another =
-      planned.inputs.size() > 1 && std::ranges::count(plan_.inputs, true, &InputUse::used) > 1;
-  std::string_view cause = likely_cause(planned, properties_of(plan_.nodes, planned.inputs));
+      planned.inputs.size() > 1 && std::ranges::count(plan_->inputs, true, &InputUse::used) > 1;
+  std::string_view cause = likely_cause(planned, properties_of(plan_->nodes, planned.inputs));
   if (queued_at(vertex) > held_by(vertex) / 2) {
     cause = waits_for_another ? kWaitsForAnotherInput : kWaitsForItsOwnInput;
   }
@@ -97,7 +98,7 @@ std::string Graph::explain_hunger(std::size_t vertex) const {
 void Graph::free_memory() {
   const std::size_t vertex = hungriest();
   const std::string reason = explain_hunger(vertex);
-  if (!options_.suspends_outputs || vertices_[vertex].is_dropped) throw RunError(reason);
+  if (!options_.suspends_outputs || vertices_[vertex]->is_dropped) throw RunError(reason);
   for (Sink& sink : sinks_) {
     if (sink.is_fed_by(vertex) && sink.suspended.empty()) sink.suspended = reason;
   }
@@ -109,7 +110,7 @@ void Graph::drop_unread_vertices() {
     const auto is_fed = [&](const Sink& sink) { return sink.is_fed_by(i); };
     const auto reads = [&](const Sink& sink) { return is_fed(sink) && sink.suspended.empty(); };
     // A view feeds no output, and stays.
-    if (!vertices_[i].is_dropped && std::ranges::any_of(sinks_, is_fed) &&
+    if (!vertices_[i]->is_dropped && std::ranges::any_of(sinks_, is_fed) &&
         std::ranges::none_of(sinks_, reads))
       drop(i);
   }
@@ -117,14 +118,17 @@ void Graph::drop_unread_vertices() {
 
 /// Its readers have been dropped. An input goes on counting, and an output stays to be asked.
 void Graph::drop(std::size_t position) {
-  Vertex& vertex = vertices_[position];
-  const PlannedNode& planned = plan_.nodes[position];
+  Vertex& vertex = *vertices_[position];
+  const PlannedNode& planned = plan_->nodes[position];
   vertex.is_dropped = true;
+  if (vertex.live) vertex.live->shrink(kForever);
   if (auto* ingress = dynamic_cast<Ingress*>(vertex.op.get())) {
     ingress->discard_events();
     return;
   }
-  for (const std::size_t input : planned.inputs) vertices_[input].out.disconnect(*vertex.op);
+  for (Port port = 0; port < planned.inputs.size(); ++port)
+    vertices_[planned.inputs[port]]->out.disconnect(vertex.entry(port));
+  vertex.gates.clear();
   while (vertex.op->has_results_under_way()) vertex.op->collect(vertex.out);
   workers_.remove_jobs_of(*vertex.op);
   const auto sink = std::ranges::find(sinks_, position, &Sink::vertex);
@@ -132,7 +136,7 @@ void Graph::drop(std::size_t position) {
     vertex.op = std::make_unique<Operator>();
     return;
   }
-  vertex.op = planned.node->make_operator({options_.batch_size, plan_.time_kind});
+  vertex.op = planned.node->make_operator({options_.batch_size, plan_->time_kind});
   sink->egress = dynamic_cast<Egress*>(vertex.op.get());
 }
 

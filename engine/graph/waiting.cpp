@@ -12,10 +12,10 @@ namespace whilst {
 void Graph::mark_awaited_by(std::size_t vertex, std::vector<bool>& marked) const {
   if (!marked[vertex]) return;
   Time least = kForever - 1;
-  const std::vector<std::size_t>& inputs = plan_.nodes[vertex].inputs;
-  for (const std::size_t input : inputs) least = std::min(least, vertices_[input].out.cti());
+  const std::vector<std::size_t>& inputs = plan_->nodes[vertex].inputs;
+  for (const std::size_t input : inputs) least = std::min(least, vertices_[input]->out.cti());
   for (const std::size_t input : inputs) {
-    if (vertices_[input].out.cti() <= least) marked[input] = true;
+    if (vertices_[input]->out.cti() <= least) marked[input] = true;
   }
 }
 
@@ -28,8 +28,8 @@ void Graph::mark_awaited(std::vector<bool>& marked) const {
 std::vector<bool> Graph::jammed_by(std::size_t bytes) const {
   std::vector<bool> jammed;
   for (std::size_t i = 0; i < vertices_.size(); ++i) {
-    for (Port port = 0; port < plan_.nodes[i].inputs.size(); ++port) {
-      if (vertices_[i].op->queued_bytes(port) <= bytes) continue;
+    for (Port port = 0; port < plan_->nodes[i].inputs.size(); ++port) {
+      if (vertices_[i]->op->queued_bytes(port) <= bytes) continue;
       jammed.resize(vertices_.size());
       jammed[i] = true;
     }
@@ -50,7 +50,7 @@ std::vector<bool> Graph::inputs_ahead_by(std::size_t bytes) const {
   std::vector<bool> awaited = jammed;
   mark_awaited(awaited);
   for (std::size_t i = vertices_.size(); i-- > 0;) {
-    for (const std::size_t input : plan_.nodes[i].inputs)
+    for (const std::size_t input : plan_->nodes[i].inputs)
       jammed[input] = jammed[input] || jammed[i];
   }
   std::vector<bool> ahead;
@@ -60,13 +60,16 @@ std::vector<bool> Graph::inputs_ahead_by(std::size_t bytes) const {
 }
 
 void Graph::update(const Sink& sink, std::span<const std::size_t> bytes, OutputStats& stats) const {
-  const PlannedNode& planned = plan_.nodes[sink.vertex];
-  const Output& stream = vertices_[planned.inputs.front()].out;
+  const PlannedNode& planned = plan_->nodes[sink.vertex];
+  const Output& stream = vertices_[planned.inputs.front()]->out;
   if (stats.name.empty()) stats.name = planned.node->as<OutputNode>()->name();
   stats.events = stream.events_sent();
   stats.cti = stream.cti();
   stats.open = sink.egress->open_count();
   stats.suspended = sink.suspended;
+  const WarmUp& warm_up = vertices_[sink.vertex]->warm_up;
+  stats.warming_until = warm_up.until() > stats.cti ? warm_up.until() : kAlways;
+  stats.history_from = warm_up.history_from;
   stats.state_bytes = 0;
   stats.waiting_for.clear();
   if (!sink.suspended.empty()) return;
@@ -76,11 +79,11 @@ void Graph::update(const Sink& sink, std::span<const std::size_t> bytes, OutputS
   awaited[sink.vertex] = sink.egress->is_waiting();
   for (const std::size_t i : sink.feeders) {
     stats.state_bytes += bytes[i];
-    if (plan_.nodes[i].node->waits_for_ctis()) awaited[sink.vertex] = true;
+    if (plan_->nodes[i].node->waits_for_ctis()) awaited[sink.vertex] = true;
   }
   for (const std::size_t i : std::views::reverse(sink.feeders)) mark_awaited_by(i, awaited);
-  for (std::size_t input = 0; input < plan_.inputs.size(); ++input) {
-    if (inputs_[input].is_among(awaited)) stats.waiting_for.push_back(plan_.inputs[input].name);
+  for (std::size_t input = 0; input < plan_->inputs.size(); ++input) {
+    if (inputs_[input].is_among(awaited)) stats.waiting_for.push_back(plan_->inputs[input].name);
   }
 }
 

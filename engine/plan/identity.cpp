@@ -74,7 +74,8 @@ std::uint64_t Identities::hash_of(const PlanNode& node, std::size_t column) {
         {make_stand_in(std::move(read), input.time_kind()), packed_positions(reads[port])});
   }
   const Rebuilt alone = node.rebuild(wanted, inputs);
-  text += fmt::format("{} {}", alone.node->kind(), alone.node->meaning());
+  text += fmt::format("{} {}{}", alone.node->kind(), alone.node->meaning(),
+                      alone.node->unshown_meaning());
   if (column == kDropped) return checksum(text);
   const std::size_t position = alone.positions[column];
   const std::string name = position == kDropped ? "" : alone.node->schema()[position].name;

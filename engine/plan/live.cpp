@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/plan/planner.hpp"
+#include "engine/plan/reloadable.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
@@ -73,12 +73,16 @@ Plan Plan::live() const {
     recipe.allow_readings(true);
     if (recipe.time_kind == TimeKind::calendar) recipe.allowed.emplace(kBridgingRestarts);
   }
-  const Plan plan = recipe.allowed == query_->recipe.allowed ? *this : follow(std::move(recipe));
+  const Plan plan = recipe.allowed == query_->recipe.allowed ? *this : follow(recipe);
   const PlannedQuery& query = plan.internals();
-  const Roots roots = make_live(query.roots, query.time_kind);
+  recipe = query.recipe;
+  const Roots roots = recipe.allowed.contains(kPlanningApart)
+                          ? plan_apart(recipe)
+                          : make_live(query.roots, query.time_kind);
   PlannedQuery live = lay_out(specs_in(roots, query.specs), roots, query.time_kind);
   live.is_live = true;
-  live.recipe = query.recipe;
+  live.recipe = std::move(recipe);
+  live.identities = identities_of(live.nodes);
   check_inputs(live);
   return Plan(std::make_shared<PlannedQuery>(std::move(live)));
 }

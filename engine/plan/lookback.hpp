@@ -27,6 +27,8 @@ struct Lookback {
   bool is_unbounded = false;
   /// Whether the node only serves the next one, so that a user has not written it.
   bool is_implied = false;
+  /// Whether its results' values depend on when their events started.
+  bool reads_starts = false;
 
   /// For an operator that ignores the ends of its events.
   static Bounds by_start(Bounds result) { return {result.starts}; }

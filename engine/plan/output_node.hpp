@@ -19,6 +19,7 @@ class OutputNode : public PlanNode {
 
   const std::string& name() const { return name_; }
   const OutputOptions& options() const { return options_; }
+  const Subscriber& subscriber() const { return subscriber_; }
 
   std::string_view kind() const override { return "output"; }
   std::string meaning() const override;

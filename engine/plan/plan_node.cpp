@@ -43,6 +43,14 @@ NodePtr PlanNode::with_inputs(std::span<const NodePtr> inputs) const {
   return rebuild(ColumnSet(schema_.size(), true), unchanged).node;
 }
 
+Span PlanNode::reach(Port /*port*/, Span span) const {
+  const Lookback back = lookback();
+  if (back.is_unbounded) return {};
+  if (back.latest > 0) return {kAlways, span.last};
+  if (back.held_for > 0) return span.moved(-back.held_for, 0);
+  return back.sources(Bounds::live_in(span)).span();
+}
+
 RowWork row_work_of(const Expr& expr) {
   const auto is_heavy = [](const Expr& part) {
     constexpr std::array kHeavy = {

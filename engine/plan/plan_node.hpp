@@ -82,6 +82,8 @@ class PlanNode {
   /// state goes by these two, so their wording must not change.
   virtual std::string_view kind() const = 0;
   virtual std::string meaning() const { return {}; }
+  /// What else its identity goes by, that has no place in a message.
+  virtual std::string unshown_meaning() const { return {}; }
   /// Its particulars, for `explain`. Override this to word them otherwise.
   virtual std::string detail() const { return meaning(); }
   /// Two nodes of one kind with the same inputs, schema and signature give the same stream.
@@ -131,6 +133,10 @@ class PlanNode {
 
   /// For a node with one input. The default suits one that leaves lifetimes as they are.
   virtual Lookback lookback() const { return {}; }
+  /// When the events of an input were live, if they can bear on the node's results in `span`.
+  virtual Span reach(Port port, Span span) const;
+  /// Whether it may give more for want of events at that port.
+  virtual bool reacts_to_absence(Port /*port*/, const Properties& /*input*/) const { return false; }
 
   /// What takes its place in a live run with this kind of time. Null if it stays.
   virtual NodePtr when_live(TimeKind /*kind*/) const { return nullptr; }

@@ -85,7 +85,8 @@ std::vector<InputUse> input_uses(std::span<const std::shared_ptr<const InputSpec
     if (input == nullptr || input->spec().name == kObservedInput) continue;
     // In a live plan each reading has its own copy.
     const auto spec = std::ranges::find_if(specs, [&](const auto& each) {
-      return each->is_live ? each->name == input->spec().name : each.get() == &input->spec();
+      const bool is_copy = each->is_live || input->spec().is_live;
+      return is_copy ? each->name == input->spec().name : each.get() == &input->spec();
     });
     if (spec == specs.end()) {
       throw QueryError(fmt::format("input {} belongs to another query", quote(input->spec().name)));
@@ -120,6 +121,13 @@ std::vector<Properties> properties_of(std::span<const PlannedNode> nodes,
   return given;
 }
 
+std::vector<Identity> identities_of(std::span<const PlannedNode> nodes) {
+  Identities identities;
+  std::vector<Identity> all;
+  for (const PlannedNode& planned : nodes) all.push_back(identities.of(*planned.node));
+  return all;
+}
+
 std::vector<bool> feeding(std::span<const PlannedNode> nodes,
                           const std::function<bool(const PlanNode&)>& test) {
   std::vector<bool> found(nodes.size());
@@ -152,7 +160,8 @@ PlannedQuery lay_out(std::span<const std::shared_ptr<const InputSpec>> specs, Ro
   return query;
 }
 
-void Recipe::choose_edition(Edition edition) {
+void Recipe::choose_edition(Edition chosen) {
+  edition = chosen;
   outputs = prune_columns(share_equal_nodes(in_edition(written, edition)), true);
   // An output may be a table that is made from events.
   time_kind = common_time_kind(in_order(outputs));

@@ -3,6 +3,7 @@
 #include <whilst/plan.hpp>
 
 #include "engine/plan/amendment.hpp"
+#include "engine/plan/identity.hpp"
 #include "engine/plan/input_node.hpp"
 #include "engine/plan/rewrite.hpp"
 
@@ -18,6 +19,8 @@ struct PlannedNode {
 /// What the nodes at `positions` give.
 std::vector<Properties> properties_of(std::span<const PlannedNode> nodes,
                                       std::span<const std::size_t> positions);
+
+std::vector<Identity> identities_of(std::span<const PlannedNode> nodes);
 
 /// For each node, whether it or one that it feeds passes the test.
 std::vector<bool> feeding(std::span<const PlannedNode> nodes,
@@ -40,8 +43,9 @@ struct Recipe {
   std::set<std::string> applied{};
   /// Whether a checkpoint has said which are allowed.
   bool is_as_saved = false;
+  Edition edition = Edition::present;
 
-  void choose_edition(Edition edition);
+  void choose_edition(Edition chosen);
   /// Allows each input that skips bad records to have several readings.
   void allow_readings(bool is_live);
   /// The inputs that have been given several.
@@ -59,6 +63,8 @@ struct PlannedQuery {
   std::vector<std::shared_ptr<const InputSpec>> specs;
   Roots roots;
   Recipe recipe{};
+  /// Of each node, in a live plan.
+  std::vector<Identity> identities{};
 
   /// Throws QueryError if there is no such input.
   std::size_t input_index(std::string_view name) const;

@@ -20,7 +20,9 @@ class ViewNode : public PlanNode {
   std::string meaning() const override { return name_; }
   bool needs_eager_inputs(bool is_eager) const override { return is_eager; }
   Properties gives(std::span<const Properties> /*inputs*/) const override { return {}; }
-  std::vector<ColumnSet> reads(const ColumnSet& /*wanted*/) const override { return {{}}; }
+  std::vector<ColumnSet> reads(const ColumnSet& /*wanted*/) const override {
+    return {ColumnSet(inputs()[0]->schema().size())};
+  }
   Rebuilt rebuild(const ColumnSet& /*wanted*/, std::span<const Rebuilt> inputs) const override {
     std::vector<std::size_t> columns = moved(columns_, inputs[0].positions);
     ColumnSet kept;

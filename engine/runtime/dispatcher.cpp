@@ -22,31 +22,64 @@ void take_open_batch(Message& message) {
 
 Dispatcher::Dispatcher(const PlannedQuery& plan, const RuntimeOptions& options,
                        const Inboxes& inboxes, Time now)
-    : plan_(plan),
-      options_(options),
-      run_(plan, run_options()),
-      may_pause_(plan.is_live),
-      may_gather_(options.internal.journal == nullptr && !graph().tells_of_ctis()),
-      now_(now) {
-  // A recording may be replayed by a query that follows the clock, though this one does not.
-  const bool keeps_clock = plan.is_live && options.internal.journal != nullptr;
-  const GraphInput& observed = graph().observed();
-  is_observing_ = observed.is_used() ? observed.cti() != kForever : keeps_clock;
-  for (std::size_t i = 0; i < inboxes.size(); ++i) {
-    const bool follows_clock = plan.inputs[i].used && plan.specs[i]->follows_clock();
-    inputs_.push_back({inboxes[i], inboxes[i]->make_token(), follows_clock || keeps_clock});
-    inboxes[i]->cti = graph().input_cti(i);
-    if (!plan.inputs[i].used) continue;
-    if (graph().input_cti(i) == kForever) {
-      inboxes[i]->close(false);
-    } else if (plan.specs[i]->options.arrival) {
-      arrivals_->pass(graph().input_cti(i));
-    }
-  }
+    : options_(options), run_(plan, run_options()), may_pause_(plan.is_live), now_(now) {
+  for (const auto& inbox : inboxes) inputs_.push_back({inbox, inbox->make_token()});
+  fit_to_plan();
   own_entries_.push_back(
       {Entry::Begin{options.internal.journal != nullptr && options.internal.journal->is_restart()},
        now});
   tick(now, true);
+}
+
+void Dispatcher::fit_to_plan() {
+  may_gather_ = options_.internal.journal == nullptr && !graph().tells_of_ctis();
+  // A recording may be replayed by a query that follows the clock, though this one does not.
+  const bool keeps_clock = plan().is_live && options_.internal.journal != nullptr;
+  const GraphInput& observed = graph().observed();
+  is_observing_ = observed.is_used() ? observed.cti() != kForever : keeps_clock;
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const bool is_used = plan().inputs[i].used;
+    const bool is_read = is_used || options_.internal.is_reloadable;
+    inputs_[i].follows_clock = keeps_clock || (is_read && plan().specs[i]->follows_clock());
+    Inbox& inbox = *inputs_[i].inbox;
+    inbox.cti = graph().input_cti(i);
+    if (is_used && graph().input_cti(i) == kForever) {
+      inbox.close(false);
+    } else if (is_used && plan().specs[i]->options.arrival) {
+      const auto in_order = arrivals_->lock();
+      arrivals_->pass(graph().input_cti(i));
+    }
+  }
+}
+
+Dispatcher::Inboxes Dispatcher::reload(const PlannedQuery& plan, Reload reload,
+                                       SavedRun description) {
+  // With no journal, nothing may have told `observed()` of the time.
+  if (!is_observing_ && !graph().observed().is_used() && options_.internal.journal == nullptr)
+    run_.take_and_work({Entry::Clock(), now_});
+  const std::vector<std::optional<std::size_t>> old_numbers =
+      run_.reload(plan, std::move(reload), std::move(description));
+  std::vector<Input> old = std::exchange(inputs_, {});
+  Inboxes inboxes;
+  for (const std::optional<std::size_t> number : old_numbers) {
+    if (number) {
+      inputs_.push_back(std::move(old[*number]));
+    } else {
+      const auto inbox = std::make_shared<Inbox>(options_.queue_bytes);
+      inputs_.push_back({inbox, inbox->make_token()});
+    }
+    inboxes.push_back(inputs_.back().inbox);
+  }
+  for (const Input& gone : old) {
+    if (gone.inbox) gone.inbox->close(false);
+  }
+  for (Barrier& barrier : barriers_) {
+    const std::vector<std::uint64_t> sent = std::exchange(barrier.sent, {});
+    for (const auto number : old_numbers) barrier.sent.push_back(number ? sent[*number] : 0);
+  }
+  paused_.clear();
+  fit_to_plan();
+  return inboxes;
 }
 
 RuntimeOptions Dispatcher::run_options() {
@@ -88,7 +121,8 @@ void Dispatcher::stop_observing_if_all_ended() {
   bool any_was_live = false;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     if (graph().input_cti(i) != kForever) return;
-    any_was_live |= plan_.inputs[i].used ? plan_.specs[i]->is_live : inputs_[i].inbox->is_closed();
+    any_was_live |=
+        plan().inputs[i].used ? plan().specs[i]->is_live : inputs_[i].inbox->is_closed();
   }
   if (!any_was_live) return;
   own_entries_.push_back(
@@ -142,7 +176,7 @@ bool Dispatcher::step() {
     return true;
   }
   if (is_unsettled_ && run_.collect()) return true;
-  if (std::exchange(is_unsettled_, false)) options_.internal.journal->settle();
+  if (std::exchange(is_unsettled_, false)) options_.internal.journal->settle(graph());
   if (!own_entries_.empty()) {
     Entry entry = std::move(own_entries_.front());
     own_entries_.pop_front();
@@ -177,7 +211,7 @@ bool Dispatcher::pass_barrier() {
 std::optional<std::size_t> Dispatcher::choose_input() {
   const auto rank = [&](std::size_t input) {
     const int passed_over = inputs_[input].times_passed_over;
-    const bool is_overdue = plan_.is_live && passed_over > kMostTimesPassedOver;
+    const bool is_overdue = plan().is_live && passed_over > kMostTimesPassedOver;
     return std::pair(is_overdue ? -passed_over : 0, graph().input_cti(input));
   };
   std::optional<std::size_t> next;
@@ -189,7 +223,7 @@ std::optional<std::size_t> Dispatcher::choose_input() {
 }
 
 void Dispatcher::deliver(std::size_t input) {
-  for (std::size_t other = 0; plan_.is_live && other < inputs_.size(); ++other) {
+  for (std::size_t other = 0; plan().is_live && other < inputs_.size(); ++other) {
     if (!is_paused(other) && inputs_[other].inbox->front() != nullptr)
       ++inputs_[other].times_passed_over;
   }
@@ -223,6 +257,11 @@ bool Dispatcher::deliver(std::size_t input, Message& message) {
   if (sender_ != nullptr) {
     entry.producer = sender_->id;
     entry.sender = sender_->options.name;
+    const Schema& schema = *inputs_[input].schema;
+    if (sender_->schema != inputs_[input].schema && *sender_->schema != schema &&
+        !message.is_fitted)
+      fit_columns(entry.body, *sender_->schema, schema);
+    message.is_fitted = true;
   }
   if (!half_delivered_) note(entry);
   const auto* events = entry.as<EventBatch>();
@@ -250,7 +289,7 @@ void Dispatcher::update(Stats& stats) const {
   graph().update(stats);
   auto next = stats.inputs.begin();
   for (std::size_t input = 0; input < inputs_.size(); ++input) {
-    if (!plan_.inputs[input].used) continue;
+    if (!plan().inputs[input].used) continue;
     next->queued_bytes = inputs_[input].inbox->bytes();
     next++->is_paused = is_paused(input);
   }

@@ -34,6 +34,14 @@ class Dispatcher {
   /// Call it only from one of those `done`s, or after that of `shut_down`.
   Checkpoint checkpoint() const { return run_.checkpoint(); }
 
+  /// The same goes for this. Returns the new plan's inboxes, and closes those that are no longer
+  /// needed.
+  Inboxes reload(const PlannedQuery& plan, Reload reload, SavedRun description);
+  /// What the input's newest producers send.
+  void set_schema(std::size_t input, std::shared_ptr<const Schema> schema) {
+    inputs_[input].schema = std::move(schema);
+  }
+  const QueryRun& run() const { return run_; }
   const Graph& graph() const { return run_.graph(); }
   const std::shared_ptr<Arrivals>& arrivals() const { return arrivals_; }
   void update(Stats& stats) const;
@@ -42,7 +50,8 @@ class Dispatcher {
   struct Input {
     std::shared_ptr<Inbox> inbox;
     Inbox::Token token;
-    bool follows_clock;
+    bool follows_clock = false;
+    std::shared_ptr<const Schema> schema{};
     std::uint64_t last_tick = 0;  // One more than its number.
     int times_passed_over = 0;
   };
@@ -52,7 +61,9 @@ class Dispatcher {
   };
 
   bool is_paused(std::size_t input) const { return input < paused_.size() && paused_[input]; }
+  const PlannedQuery& plan() const { return graph().plan(); }
   RuntimeOptions run_options();
+  void fit_to_plan();
   bool gather();
   bool pass_barrier();
   std::optional<std::size_t> choose_input();
@@ -62,7 +73,6 @@ class Dispatcher {
   void report(const Reject& reject) const;
   void stop_observing_if_all_ended();
 
-  const PlannedQuery& plan_;
   const RuntimeOptions& options_;
   QueryRun run_;
   std::vector<Input> inputs_;
@@ -73,11 +83,11 @@ class Dispatcher {
   std::vector<bool> paused_;
   bool may_pause_;
   /// Not where each entry's results are logged, or each CTI is passed on.
-  bool may_gather_;
+  bool may_gather_ = false;
   std::size_t gathered_ = 0;              // Events since the graph last worked.
   const ProducerInfo* sender_ = nullptr;  // Of the message that is being delivered.
   Time now_;
-  bool is_observing_;
+  bool is_observing_ = false;
 
   /// A journal has a message as one entry, so nothing may come between the parts of this input's.
   std::optional<std::size_t> half_delivered_;

@@ -4,7 +4,10 @@
 
 #include <future>
 
+#include "engine/plan/output_node.hpp"
+#include "engine/plan/reloadable.hpp"
 #include "engine/runtime/saved_run.hpp"
+#include "engine/text/wording.hpp"
 
 namespace whilst::detail {
 
@@ -22,7 +25,10 @@ constexpr int kStepsPerTurn = 16;
 /// takes it for an error.
 struct Stopped {};
 
-RuntimeOptions checked(RuntimeOptions options, std::size_t inputs) {
+RuntimeOptions checked(RuntimeOptions options, const Plan& plan, bool has_loop) {
+  const std::size_t inputs = plan.inputs().size();
+  options.live = options.live.value_or(has_loop) || plan.internals().is_live;
+  options.internal.is_reloadable = *options.live && options.reloadable;
   if (options.queue_bytes == 0) throw QueryError("`queue_bytes` must be more than zero");
   if (options.tick <= Duration::zero()) throw QueryError("`tick` must be more than zero");
   if (options.clock == nullptr) options.clock = std::make_shared<Clock>();
@@ -33,9 +39,28 @@ RuntimeOptions checked(RuntimeOptions options, std::size_t inputs) {
   return options;
 }
 
-Plan plan_to_run(const Plan& plan, const RuntimeOptions& options, bool has_loop) {
-  const Plan chosen = options.live.value_or(has_loop) ? plan.live() : plan;
+Plan plan_to_run(const Plan& plan, const RuntimeOptions& options) {
+  Plan chosen = plan;
+  if (options.internal.is_reloadable && !plan.internals().recipe.applied.contains(kPlanningApart)) {
+    chosen = reloadable(plan);
+  } else if (options.live == true) {
+    chosen = plan.live();
+  }
   return options.restore ? plan_as_saved(chosen, options.restore->internals()) : chosen;
+}
+
+/// Its number among the outputs.
+std::size_t find_output_with_open_events(const PlannedQuery& plan, std::string_view name) {
+  std::vector<std::string> names;
+  for (const PlannedNode& planned : plan.nodes) {
+    const auto* output = planned.node->as<OutputNode>();
+    if (output == nullptr) continue;
+    names.push_back(output->name());
+    if (!same_name(output->name(), name)) continue;
+    if (output->options().keeps_open_events) return names.size() - 1;
+    throw QueryError(fmt::format("output {} needs the option `keeps_open_events`", quote(name)));
+  }
+  throw QueryError(fmt::format("no output {}{}", quote(name), suggest(name, names, "there is")));
 }
 
 Dispatcher::Inboxes make_inboxes(std::size_t count, std::size_t limit_bytes) {
@@ -80,8 +105,8 @@ class Driver::Turn {
 
 Driver::Driver(std::unique_ptr<HostLoop> loop, const Plan& plan, RuntimeOptions options)
     : loop_(std::move(loop)),
-      options_(checked(std::move(options), plan.inputs().size())),
-      plan_(plan_to_run(plan, options_, loop_ != nullptr)),
+      options_(checked(std::move(options), plan, loop_ != nullptr)),
+      plan_(plan_to_run(plan, options_)),
       inboxes_(make_inboxes(plan_.inputs().size(), options_.queue_bytes)),
       dispatcher_(plan_.internals(), options_, inboxes_, to_time(options_.clock->now())),
       last_tick_(options_.clock->uptime()) {
@@ -91,28 +116,42 @@ Driver::Driver(std::unique_ptr<HostLoop> loop, const Plan& plan, RuntimeOptions 
 
 void Driver::start() {
   for (std::size_t i = 0; i < inboxes_.size(); ++i) {
-    const auto& spec = plan_.internals().specs[i];
-    const bool has_journal = options_.internal.journal != nullptr;
-    const bool needs_arrivals =
-        spec->is_held_to_clock() || spec->options.idle || spec->options.arrival || has_journal;
-    ports_.push_back(std::make_shared<InputPort>(
-        InputPort{plan_.inputs()[i], spec, options_.batch_size, has_journal,
-                  needs_arrivals ? options_.clock : nullptr, inboxes_[i], weak_from_this(),
-                  spec->options.arrival ? dispatcher_.arrivals() : nullptr}));
+    ports_.push_back(make_port(i));
+    dispatcher_.set_schema(i, ports_[i]->schema);
   }
-  if (loop_ != nullptr && (dispatcher_.follows_clock() || options_.on_tick)) {
-    loop_->repeat(options_.tick, [weak = weak_from_this()] {
-      const auto driver = weak.lock();
-      if (driver == nullptr) return;
-      driver->tick_is_due_ = true;
-      driver->wake();
-    });
-  }
+  keep_time();
   wake();
 }
 
-std::unique_ptr<Feed> Driver::open_feed(std::size_t input, ProducerOptions options) {
-  return std::make_unique<Feed>(ports_[input], ProducerInfo{++last_producer_, std::move(options)});
+std::shared_ptr<const InputPort> Driver::make_port(std::size_t input) {
+  const auto& spec = plan_.internals().specs[input];
+  const bool has_journal = options_.internal.journal != nullptr;
+  const bool needs_arrivals =
+      spec->is_held_to_clock() || spec->options.idle || spec->options.arrival || has_journal;
+  return std::make_shared<InputPort>(
+      InputPort{plan_.inputs()[input], spec, options_.batch_size, has_journal,
+                needs_arrivals ? options_.clock : nullptr, inboxes_[input], weak_from_this(),
+                spec->options.arrival ? dispatcher_.arrivals() : nullptr,
+                std::make_shared<const Schema>(spec->schema), options_.internal.is_reloadable});
+}
+
+void Driver::keep_time() {
+  const bool needs_ticks = loop_ != nullptr && (dispatcher_.follows_clock() || options_.on_tick);
+  if (!needs_ticks || std::exchange(is_ticking_, true)) return;
+  loop_->repeat(options_.tick, [weak = weak_from_this()] {
+    const auto driver = weak.lock();
+    if (driver == nullptr) return;
+    driver->tick_is_due_ = true;
+    driver->wake();
+  });
+}
+
+std::unique_ptr<Feed> Driver::open_feed(std::string_view input, ProducerOptions options) {
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<const InputPort> port = ports_[plan_.internals().input_index(input)];
+  lock.unlock();
+  ProducerInfo info{++last_producer_, std::move(options), port->schema};
+  return std::make_unique<Feed>(std::move(port), std::move(info));
 }
 
 bool Driver::is_in_own_turn() const {
@@ -289,6 +328,64 @@ void Driver::checkpoint(std::function<void(const Checkpoint&)> take) {
   });
 }
 
+void Driver::between_steps(const std::function<void(const QueryRun&)>& action) {
+  std::exception_ptr refusal;
+  bool has_run = false;
+  const auto attempt = [&] {
+    has_run = true;
+    try {
+      action(dispatcher_.run());
+    } catch (const QueryError&) {
+      refusal = std::current_exception();
+    }
+  };
+  // A stop ends the wait, but not a turn that is under way.
+  const auto await_turn = [this] { const Turn turn(*this); };
+  try {
+    wait_for_all_sent(true, attempt);
+  } catch (...) {
+    await_turn();
+    throw;
+  }
+  if (is_stopped()) await_turn();
+  if (refusal) std::rethrow_exception(refusal);
+  if (!has_run) throw RunError("the run is over");
+}
+
+void Driver::reload(const Plan& plan) {
+  refuse_in_callback("reload");
+  if (!options_.internal.is_reloadable)
+    throw QueryError("only a run that is `live` and `reloadable` can be reloaded");
+  const Plan next = reloadable(plan);
+  SavedRun description = describe_run(next.internals());
+  between_steps([&](const QueryRun& /*run*/) {
+    switch_to(next, {.now = to_time(options_.clock->now())}, std::move(description));
+  });
+}
+
+void Driver::switch_to(const Plan& plan, Reload reload, SavedRun description) {
+  Dispatcher::Inboxes inboxes =
+      dispatcher_.reload(plan.internals(), std::move(reload), std::move(description));
+  {
+    const std::scoped_lock lock(mutex_);
+    plan_ = plan;
+    inboxes_ = std::move(inboxes);
+    ports_.clear();
+    for (std::size_t i = 0; i < inboxes_.size(); ++i) {
+      ports_.push_back(make_port(i));
+      dispatcher_.set_schema(i, ports_[i]->schema);
+    }
+    stats_ = {.peak_state_bytes = stats_.peak_state_bytes};
+    dispatcher_.update(stats_);
+  }
+  keep_time();
+}
+
+Dispatcher::Inboxes Driver::inboxes() const {
+  const std::scoped_lock lock(mutex_);
+  return inboxes_;
+}
+
 void Driver::wait() {
   refuse_in_callback("wait");
   wait_until([&] { return is_over_; });
@@ -298,7 +395,7 @@ void Driver::wait() {
 }
 
 void Driver::end_inputs() {
-  for (const auto& inbox : inboxes_) inbox->close(true);
+  for (const auto& inbox : inboxes()) inbox->close(true);
   wake();
 }
 
@@ -316,7 +413,7 @@ void Driver::shut_down() {
 
 void Driver::stop() {
   is_stopped_ = true;
-  for (const auto& inbox : inboxes_) inbox->close(false);
+  for (const auto& inbox : inboxes()) inbox->close(false);
   set_over();
 }
 
@@ -371,11 +468,20 @@ Stats Driver::stats() {
   return stats_;
 }
 
-void Driver::open_events(std::size_t output, std::function<void(const EventBatch&)> take) {
-  run_task([this, output, take = std::move(take)] {
-    dispatcher_.after_all_sent(
-        [this, output, take] { take(dispatcher_.graph().sink(output).open_events()); });
-  });
+void Driver::open_events(const std::string& output, std::function<void(const EventBatch&)> take) {
+  {
+    const std::scoped_lock lock(mutex_);
+    find_output_with_open_events(plan_.internals(), output);
+  }
+  const auto give = [this, output, take = std::move(take)] {
+    std::optional<std::size_t> number;
+    try {
+      number = find_output_with_open_events(plan_.internals(), output);
+    } catch (const QueryError&) {  // NOLINT(bugprone-empty-catch): a reload has ended its events.
+    }
+    take(number ? dispatcher_.graph().sink(*number).open_events() : EventBatch());
+  };
+  run_task([this, give] { dispatcher_.after_all_sent(give); });
 }
 
 }  // namespace whilst::detail

@@ -20,7 +20,7 @@ class Driver : public std::enable_shared_from_this<Driver> {
   void leave();
 
   const Plan& plan() const { return plan_; }
-  std::unique_ptr<Feed> open_feed(std::size_t input, ProducerOptions options);
+  std::unique_ptr<Feed> open_feed(std::string_view input, ProducerOptions options);
 
   /// Says that there may be work.
   void wake();
@@ -39,13 +39,21 @@ class Driver : public std::enable_shared_from_this<Driver> {
   Checkpoint checkpoint();
   void checkpoint(std::function<void(const Checkpoint&)> take);
   Stats stats();
-  void open_events(std::size_t output, std::function<void(const EventBatch&)> take);
+  void open_events(const std::string& output, std::function<void(const EventBatch&)> take);
+  void reload(const Plan& plan);
+
+  // As in between_steps.hpp:
+  void between_steps(const std::function<void(const QueryRun&)>& action);
+  void switch_to(const Plan& plan, Reload reload, SavedRun description);
 
   bool is_stopped() const { return is_stopped_.load(std::memory_order_relaxed); }
 
  private:
   class Turn;
 
+  std::shared_ptr<const InputPort> make_port(std::size_t input);
+  void keep_time();
+  Dispatcher::Inboxes inboxes() const;
   bool is_in_own_turn() const;
   bool must_work_itself() const;
   void refuse_in_callback(std::string_view call) const;
@@ -68,6 +76,7 @@ class Driver : public std::enable_shared_from_this<Driver> {
 
   std::unique_ptr<HostLoop> loop_;
   RuntimeOptions options_;
+  // A reload changes these three, in a turn and with `mutex_` held.
   Plan plan_;
   Dispatcher::Inboxes inboxes_;
   std::vector<std::shared_ptr<const InputPort>> ports_;
@@ -77,10 +86,11 @@ class Driver : public std::enable_shared_from_this<Driver> {
   std::atomic<bool> tick_is_due_ = false;
   std::atomic<std::thread::id> stepper_ = std::this_thread::get_id();
 
-  std::mutex turn_mutex_;  // Guards these three.
+  std::mutex turn_mutex_;  // Guards these four.
   Dispatcher dispatcher_;
   Duration last_tick_;
   bool is_shut_down_ = false;
+  bool is_ticking_ = false;
 
   mutable std::mutex mutex_;  // Guards the rest, and is never held while the host's code runs.
   std::condition_variable changed_;

@@ -31,6 +31,20 @@ void stamp(Entry::Body& body, Time now, Time gap) {
   events.ends = ends.share();
 }
 
+void fit_columns(Entry::Body& body, const Schema& from, const Schema& to) {
+  if (auto* events = std::get_if<EventBatch>(&body))
+    events->columns = rearrange(events->columns, from, to, events->size());
+  auto* bad = std::get_if<Entry::BadRecord>(&body);
+  if (bad == nullptr || bad->remainder.size() == 0) return;
+  std::vector<Column> columns = rearrange(bad->remainder.columns, from, to, 1);
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    const auto own = std::ranges::find(to, from[i]);
+    if (own != to.end() && bad->remainder.columns[i].size() == 0)
+      columns[static_cast<std::size_t>(own - to.begin())] = bad->remainder.columns[i];
+  }
+  bad->remainder.columns = std::move(columns);
+}
+
 std::size_t records_in(const Entry::Body& body) {
   if (const auto* events = std::get_if<EventBatch>(&body)) return events->size();
   return std::holds_alternative<Entry::BadRecord>(body) ? 1 : 0;

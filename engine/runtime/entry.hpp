@@ -7,6 +7,8 @@
 
 namespace whilst {
 
+class Graph;
+
 /// One thing that happens to a query. The same entries in the same order give the same results.
 struct Entry {
   // These three belong to no input.
@@ -83,6 +85,10 @@ void stamp(EventKind kind, Time& start, Time& end, Time now);
 /// The first record arrives at `now`, and each of the others `gap` after the one before.
 void stamp(Entry::Body& body, Time now, Time gap);
 
+/// Gives its events other columns, by their names. Those that they lack are null, but for the bad
+/// values of a bad record.
+void fit_columns(Entry::Body& body, const Schema& from, const Schema& to);
+
 /// Events and bad records.
 std::size_t records_in(const Entry::Body& body);
 
@@ -100,7 +106,7 @@ class Journal {
   /// Before the query sees it.
   virtual void note(const Entry& entry) = 0;
   /// The query has given all the results of that entry, and has not failed.
-  virtual void settle() {}
+  virtual void settle(const Graph& /*graph*/) {}
   /// Whether the run takes over from one whose senders may have records left to deliver.
   virtual bool is_restart() const { return false; }
   /// Whether a later run will take over from this one.

@@ -21,6 +21,9 @@ struct InputPort {
   std::weak_ptr<Driver> driver;
   /// Null unless its times are those of `arrival()`.
   std::shared_ptr<Arrivals> arrivals;
+  std::shared_ptr<const Schema> schema;
+  /// Whether a later plan may read the columns that this one does not.
+  bool keeps_unread_columns;
 };
 
 /// The sending end of one producer.

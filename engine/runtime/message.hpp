@@ -52,6 +52,8 @@ class OpenBatch {
 struct ProducerInfo {
   ProducerId id;
   ProducerOptions options;
+  /// Of what it sends. A reload may give the input other columns.
+  std::shared_ptr<const Schema> schema;
 };
 
 /// What waits in an input's queue.
@@ -71,6 +73,8 @@ struct Message {
   std::string position{};
   /// Its place among all the messages of the input.
   std::uint64_t number = 0;
+  /// Whether it has the columns of the input, and no longer those of its producer.
+  bool is_fitted = false;
 };
 
 }  // namespace whilst::detail

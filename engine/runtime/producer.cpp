@@ -86,7 +86,9 @@ SendResult BatchProducer::push(EventBatch events) {
     throw QueryError(fmt::format("a batch for input {} {}", quote(input.name), problem));
   }
   for (std::size_t i = 0; i < input.reads.size(); ++i) {
-    if (!input.reads[i]) events.columns[i] = {};
+    const bool is_kept = feed_->port().keeps_unread_columns &&
+                         fits(events.columns[i], input.schema[i].type, events.size());
+    if (!input.reads[i] && !is_kept) events.columns[i] = {};
   }
   return feed_->push(std::move(events));
 }

@@ -7,18 +7,18 @@
 namespace whilst {
 
 QueryRun::QueryRun(const PlannedQuery& plan, const RuntimeOptions& options)
-    : plan_(plan),
-      batch_size_(options.batch_size),
+    : batch_size_(options.batch_size),
       profile_(options.internal.profile),
       graph_(plan, {options.batch_size, options.threads, options.on_reject, options.memory_limit,
                     options.spill_folder, options.internal.trace, options.internal.profile,
-                    options.internal.suspends_outputs}),
+                    options.internal.suspends_outputs, options.internal.is_reloadable,
+                    options.internal.fills_from}),
       records_(plan.inputs.size()) {
   if (options.restore) restore(*options.restore);
 }
 
 const detail::SavedRun& QueryRun::description() const {
-  if (!description_) description_ = detail::describe_run(plan_);
+  if (!description_) description_ = detail::describe_run(plan());
   return *description_;
 }
 
@@ -36,8 +36,31 @@ void QueryRun::restore(const Checkpoint& checkpoint) {
   graph_.restore(detail::states_in_order(saved, description()), saved.run);
   saved.run.get("observed", is_observing_, began_, now_);
   for (std::size_t i = 0; i < records_.size(); ++i) {
-    if (plan_.inputs[i].used) records_[i] = checkpoint.records(plan_.inputs[i].name);
+    if (plan().inputs[i].used) records_[i] = checkpoint.records(plan().inputs[i].name);
   }
+}
+
+std::vector<OutputChange> QueryRun::preview(const PlannedQuery& plan, Reload reload) const {
+  reload.began = began_;
+  return graph_.preview(plan, reload);
+}
+
+std::vector<std::optional<std::size_t>> QueryRun::reload(
+    const PlannedQuery& plan, Reload reload, std::optional<detail::SavedRun> description) {
+  reload.began = began_;
+  const std::vector<std::optional<std::size_t>> old_numbers = graph_.reload(plan, reload);
+  const std::vector<std::uint64_t> records = std::exchange(records_, {});
+  for (const auto number : old_numbers) records_.push_back(number ? records[*number] : 0);
+  description_ = std::move(description);
+  return old_numbers;
+}
+
+/// With that of its LiveInput. The input after the plan's last is `observed()`.
+std::vector<GraphInput::Reading> QueryRun::readings_of(std::size_t input) {
+  const GraphInput& own = graph_.input(input);
+  std::vector<GraphInput::Reading> readings(own.readings().begin(), own.readings().end());
+  if (LiveInput* live = own.live()) readings.push_back({&live->ingress(), &live->out(), 0});
+  return readings;
 }
 
 void QueryRun::take_and_work(Entry entry) {
@@ -61,7 +84,7 @@ bool QueryRun::take(Entry& entry) {
 }
 
 bool QueryRun::take_into(GraphInput& input, Entry& entry) {
-  if (!input.is_used()) return true;
+  if (!input.is_used() && input.live() == nullptr) return true;
   auto* events = std::get_if<EventBatch>(&entry.body);
   std::optional<EventBatch> rest;
   if (events != nullptr) {
@@ -72,10 +95,29 @@ bool QueryRun::take_into(GraphInput& input, Entry& entry) {
       *events = events->slice(0, most);
     }
   }
-  records_[entry.input] += records_in(entry.body);
+  if (input.is_used()) records_[entry.input] += records_in(entry.body);
+  if (input.live() != nullptr) give_to_live(entry, *input.live());
   input.for_each([&](const GraphInput::Reading& reading) { give(entry, reading); });
   if (rest) *events = std::move(*rest);
   return !rest;
+}
+
+/// A column that a producer has left out, or that is bad, is null there. Since a reload may have
+/// added a reading of it, one that is left out is so for the readings too.
+void QueryRun::give_to_live(Entry& entry, LiveInput& live) {
+  const Schema& schema = live.spec().schema;
+  const GraphInput::Reading reading{&live.ingress(), &live.out(), 0};
+  const auto* bad = entry.as<Entry::BadRecord>();
+  if (bad != nullptr && bad->remainder.size() > 0) {
+    Entry whole{bad->remainder, entry.time, entry.input, entry.producer};
+    fit_columns(whole.body, schema, schema);
+    give(whole, reading);
+    return;
+  }
+  const auto* events = entry.as<EventBatch>();
+  if (events != nullptr && std::ranges::count(events->columns, 0, &Column::size) > 0)
+    fit_columns(entry.body, schema, schema);
+  give(entry, reading);
 }
 
 void QueryRun::give(const Entry& entry, const GraphInput::Reading& reading) {
@@ -107,7 +149,7 @@ void QueryRun::give(const Entry& entry, const GraphInput::Reading& reading) {
 
 void QueryRun::begin(Time now, bool has_grace) {
   for (std::size_t input = 0; input < records_.size(); ++input) {
-    for (const GraphInput::Reading& reading : graph_.input(input).readings())
+    for (const GraphInput::Reading& reading : readings_of(input))
       reading.ingress->begin_run(now, has_grace);
   }
   const Time observed_until = graph_.observed().is_used() ? graph_.observed().cti() : kAlways;
@@ -125,7 +167,7 @@ void QueryRun::begin(Time now, bool has_grace) {
 
 void QueryRun::see_clock(Time now) {
   now_ = std::max(now_, now);
-  for (const auto& [ingress, out, vertex] : graph_.observed().readings())
+  for (const auto& [ingress, out, vertex] : readings_of(records_.size()))
     ingress->push_cti(now_, {}, *out);
 }
 
@@ -136,15 +178,19 @@ void QueryRun::stop(Time now, Entry::Stop::Kind kind) {
   // An end is delivered once the CTI exceeds it.
   see_clock(now_ + 1);
   if (kind != Entry::Stop::Kind::end_of_time) return;
-  for (const auto& [ingress, out, vertex] : graph_.observed().readings()) ingress->end(*out);
+  for (const auto& [ingress, out, vertex] : readings_of(records_.size())) ingress->end(*out);
 }
 
 void QueryRun::observe(EventKind edge, Time end) {
   is_observing_ = edge == EventKind::start_edge;
-  const EventBatch event{
-      .starts = std::vector{began_}, .ends = std::vector{end}, .kinds = std::vector{edge}};
-  for (const auto& [ingress, out, vertex] : graph_.observed().readings())
-    ingress->push(event, {}, *out);
+  for (const auto& [ingress, out, vertex] : readings_of(records_.size())) {
+    // One that was filled from a recording may have begun later.
+    for (const Time start : is_observing_ ? std::vector{began_} : ingress->open_starts()) {
+      ingress->push(
+          {.starts = std::vector{start}, .ends = std::vector{end}, .kinds = std::vector{edge}}, {},
+          *out);
+    }
+  }
 }
 
 }  // namespace whilst

@@ -26,20 +26,30 @@ class QueryRun {
   bool collect() { return graph_.collect(); }
 
   const Graph& graph() const { return graph_; }
+  /// For Reload::filled.
+  Graph& graph() { return graph_; }
+
+  /// As Graph's. Returns the old number of each input that goes on.
+  std::vector<std::optional<std::size_t>> reload(
+      const PlannedQuery& plan, Reload reload,
+      std::optional<detail::SavedRun> description = std::nullopt);
+  std::vector<OutputChange> preview(const PlannedQuery& plan, Reload reload) const;
   /// Call it only while the graph has no work.
   Checkpoint checkpoint() const;
 
  private:
+  const PlannedQuery& plan() const { return graph_.plan(); }
   const detail::SavedRun& description() const;
   void restore(const Checkpoint& checkpoint);
   bool take_into(GraphInput& input, Entry& entry);
   void give(const Entry& entry, const GraphInput::Reading& reading);
+  void give_to_live(Entry& entry, LiveInput& live);
+  std::vector<GraphInput::Reading> readings_of(std::size_t input);
   void begin(Time now, bool has_grace);
   void see_clock(Time now);
   void stop(Time now, Entry::Stop::Kind kind);
   void observe(EventKind edge, Time end);
 
-  const PlannedQuery& plan_;
   std::size_t batch_size_;
   Profile* profile_;
   mutable std::optional<detail::SavedRun> description_;

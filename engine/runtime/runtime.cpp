@@ -1,30 +1,13 @@
-#include <fmt/core.h>
-
 #include <whilst/runtime.hpp>
 
-#include "engine/plan/output_node.hpp"
+#include "engine/runtime/between_steps.hpp"
 #include "engine/runtime/driver.hpp"
-#include "engine/text/wording.hpp"
 
 namespace whilst {
 namespace {
 
 using detail::Driver;
 using detail::HostLoop;
-
-/// Its number among the outputs.
-std::size_t find_output_with_open_events(const PlannedQuery& plan, std::string_view name) {
-  std::vector<std::string> names;
-  for (const PlannedNode& planned : plan.nodes) {
-    const auto* output = planned.node->as<OutputNode>();
-    if (output == nullptr) continue;
-    names.push_back(output->name());
-    if (!same_name(output->name(), name)) continue;
-    if (output->options().keeps_open_events) return names.size() - 1;
-    throw QueryError(fmt::format("output {} needs the option `keeps_open_events`", quote(name)));
-  }
-  throw QueryError(fmt::format("no output {}{}", quote(name), suggest(name, names, "there is")));
-}
 
 }  // namespace
 
@@ -48,8 +31,7 @@ Runtime::Runtime(OwnLoop /*tag*/, const Plan& plan, RuntimeOptions options)
 Runtime::~Runtime() { driver_->leave(); }
 
 BatchProducer Runtime::open_producer(std::string_view input, ProducerOptions options) {
-  return BatchProducer(
-      driver_->open_feed(plan().internals().input_index(input), std::move(options)));
+  return BatchProducer(driver_->open_feed(input, std::move(options)));
 }
 
 // These hold the driver themselves, since a callback may destroy the Runtime before they return.
@@ -65,6 +47,8 @@ void Runtime::checkpoint(std::function<void(const Checkpoint&)> take) {
   driver_->checkpoint(std::move(take));
 }
 
+void Runtime::reload(const Plan& plan) { std::shared_ptr(driver_)->reload(plan); }
+
 void Runtime::stop() { driver_->stop(); }
 
 bool Runtime::is_over() const { return driver_->is_over(); }
@@ -76,7 +60,15 @@ Stats Runtime::stats() const { return driver_->stats(); }
 const Plan& Runtime::plan() const { return driver_->plan(); }
 
 void Runtime::open_events(std::string_view output, std::function<void(const EventBatch&)> take) {
-  driver_->open_events(find_output_with_open_events(plan().internals(), output), std::move(take));
+  driver_->open_events(std::string(output), std::move(take));
+}
+
+void detail::between_steps(Runtime& runtime, const std::function<void(const QueryRun&)>& action) {
+  runtime.internals().between_steps(action);
+}
+
+void detail::switch_plan(Runtime& runtime, const Plan& plan, Reload reload, SavedRun description) {
+  runtime.internals().switch_to(plan, std::move(reload), std::move(description));
 }
 
 }  // namespace whilst

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "engine/plan/output_node.hpp"
+#include "engine/plan/reloadable.hpp"
 #include "engine/store/frames.hpp"
 #include "engine/text/wording.hpp"
 
@@ -146,7 +147,8 @@ bool lacks_amendments(const Plan& as_saved, const Plan& plan) {
   const Recipe& own = plan.internals().recipe;
   return !match(query_of(saved), query_of(own)) ||
          saved.applied.contains(kBridgingRestarts) != own.applied.contains(kBridgingRestarts) ||
-         !std::ranges::includes(saved.inputs_read_apart(), own.inputs_read_apart());
+         !(saved.applied.contains(kPlanningApart) ||
+           std::ranges::includes(saved.inputs_read_apart(), own.inputs_read_apart()));
 }
 
 }  // namespace detail

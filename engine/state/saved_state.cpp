@@ -70,6 +70,24 @@ void SavedState::get_user_state(const std::string& name, const StateHook& hook) 
   if (hook.restore && values_.contains(name)) hook.restore(Unpacker(bytes_of(name)).take<Record>());
 }
 
+void SavedState::add_part(const std::string& name, SavedState part) {
+  for (auto& [own, value] : part.values_) values_[name + '/' + own] = std::move(value);
+  for (auto& [own, table] : part.tables_) tables_[name + '/' + own] = std::move(table);
+}
+
+std::optional<SavedState> SavedState::take_part(const std::string& name) {
+  const auto move_over = [prefix = name + '/'](auto& from, auto& to) {
+    auto next = from.lower_bound(prefix);
+    for (; next != from.end() && next->first.starts_with(prefix); next = from.erase(next))
+      to[next->first.substr(prefix.size())] = std::move(next->second);
+  };
+  SavedState part;
+  move_over(values_, part.values_);
+  move_over(tables_, part.tables_);
+  if (part.values_.empty() && part.tables_.empty()) return std::nullopt;
+  return part;
+}
+
 void SavedState::write(Packer& out) const {
   out(values_, tables_.size());
   for (const auto& [name, table] : tables_) table.write(out(name));

@@ -110,6 +110,11 @@ class SavedState {
   void put_user_state(const std::string& name, const StateHook& hook);
   void get_user_state(const std::string& name, const StateHook& hook) const;
 
+  /// Keeps another state within this one, under a name.
+  void add_part(const std::string& name, SavedState part);
+  /// Removes it again. Nothing if there is none.
+  std::optional<SavedState> take_part(const std::string& name);
+
   // key_groups.cpp
   /// Gives each table of events that has no key those of its columns.
   void set_key_of_events(std::span<const std::size_t> columns);

@@ -24,7 +24,27 @@ class Filter : public Operator {
   OperatorContext context_;
 };
 
+/// Whether it asks only that aggregates be large enough.
+bool has_only_lower_bounds(const Expr& test, const Properties& input) {
+  const auto has_aggregate = [&](const Expr& expr) {
+    return any_part(expr, [&](const Expr& part) {
+      return is_column(part) && input.is_aggregated(part.node().position);
+    });
+  };
+  const std::vector<Expr>& args = test.node().args;
+  if (is_call_of(test, "AND") || is_call_of(test, "OR"))
+    return std::ranges::all_of(args,
+                               [&](const Expr& arg) { return has_only_lower_bounds(arg, input); });
+  if (is_call_of(test, ">") || is_call_of(test, ">=")) return !has_aggregate(args[1]);
+  if (is_call_of(test, "<") || is_call_of(test, "<=")) return !has_aggregate(args[0]);
+  return !has_aggregate(test);
+}
+
 }  // namespace
+
+bool FilterNode::reacts_to_absence(Port /*port*/, const Properties& input) const {
+  return !has_only_lower_bounds(predicate_, input);
+}
 
 std::vector<ColumnSet> FilterNode::reads(const ColumnSet& wanted) const {
   ColumnSet read = wanted;

@@ -23,6 +23,7 @@ class FilterNode : public PlanNode {
   RowWork row_work() const override { return row_work_of(predicate_); }
   bool can_fail() const override { return predicate_.node().can_fail; }
   bool is_repeatable() const override { return is_pure(predicate_); }
+  bool reacts_to_absence(Port port, const Properties& input) const override;
   /// A row that fails is reported when it starts.
   bool needs_eager_inputs(bool is_eager) const override { return is_eager || can_fail(); }
   std::vector<ColumnSet> reads(const ColumnSet& wanted) const override;

@@ -55,6 +55,16 @@ std::string ProjectNode::meaning() const {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
+std::string ProjectNode::unshown_meaning() const {
+  std::string text;
+  for (const Row::Item& item : items_) {
+    const auto& function = item.value.node().function;
+    if (function != nullptr && function->variant != 0)
+      text += fmt::format(" {}", function->variant);
+  }
+  return text;
+}
+
 std::string ProjectNode::signature() const {
   std::string text;
   for (const Row::Item& item : items_) text += whilst::signature(item.value) + ';';

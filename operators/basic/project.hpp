@@ -13,6 +13,7 @@ class ProjectNode : public PlanNode {
 
   std::string_view kind() const override { return "project"; }
   std::string meaning() const override;
+  std::string unshown_meaning() const override;
   std::string signature() const override;
   Properties gives(std::span<const Properties> inputs) const override;
   bool keeps_events() const override { return !can_fail(); }

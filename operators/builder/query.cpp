@@ -72,6 +72,13 @@ Query::Output& Query::unsubscribed_output(std::string_view name) {
 
 Plan Query::plan(PlanOptions options) const { return detail::plan_with_views(*this, options, {}); }
 
+Plan detail::plan_of_stream(const Query& query, const Stream<>& stream) {
+  Query alone = query;
+  alone.outputs_.clear();
+  alone.output("stream", stream, {Shape::edge});
+  return alone.plan();
+}
+
 Plan detail::plan_with_views(const Query& query, PlanOptions options,
                              const std::vector<std::pair<std::string, Stream<>>>& views) {
   if (query.outputs_.empty()) throw QueryError("the query has no output");

@@ -83,6 +83,12 @@ class JoinNode : public PlanNode {
   bool has_cti_by_key() const override { return kind_->gives == JoinKind::Gives::left_and_partner; }
   bool can_fail() const override { return spec_.residual.node().can_fail; }
   bool is_repeatable() const override { return is_pure(spec_.residual); }
+  Span reach(Port port, Span span) const override {
+    return port == kRight && !kind_->holds_live_events ? Span() : span;
+  }
+  bool reacts_to_absence(Port port, const Properties& /*input*/) const override {
+    return port == kRight && !gives_pairs();
+  }
   std::string_view memory_advice() const override;
   std::size_t filterable_as(std::size_t column) const override;
   std::optional<Warning> warning(std::span<const Properties> inputs) const override;

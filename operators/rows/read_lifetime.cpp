@@ -70,6 +70,8 @@ class ReadLifetimeNode : public PlanNode {
     given.has_overlapping_windows = false;
     return given;
   }
+  Lookback lookback() const override { return {.reads_starts = true}; }
+
   std::size_t filterable_as(std::size_t column) const override {
     return column < inputs()[0]->schema().size() ? column : kDropped;
   }

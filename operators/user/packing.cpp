@@ -83,8 +83,10 @@ Expr pack_call(std::size_t side, std::vector<Expr> order, std::span<const Expr> 
     return rows.share();
   };
   order.insert(order.end(), values.begin(), values.end());
-  return make_call(Function{.name = "row", .result = Type::string, .kernel = kernel, .pure = false},
-                   std::move(order));
+  return make_call(
+      Function{
+          .name = "row", .result = Type::string, .kernel = kernel, .pure = false, .variant = side},
+      std::move(order));
 }
 
 std::size_t side_of(std::string_view packed) { return unpack_number(packed, 2); }

@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "engine/text/json.hpp"
+
 namespace whilst::why {
 namespace {
 
@@ -18,7 +20,29 @@ void draw(const Findings& findings, const std::string& indent, std::set<const Fi
   }
 }
 
+void write_json(const Findings& findings, std::set<const Finding*>& written, std::string& text) {
+  text += '[';
+  for (const Finding* finding : findings) {
+    text += R"({"text":)" + json_string(finding->text);
+    if (!finding->grounds.empty() && !written.insert(finding).second) {
+      text += R"(,"as_above":true)";
+    } else {
+      write_json(finding->grounds, written, text += R"(,"grounds":)");
+    }
+    text += "},";
+  }
+  if (!findings.empty()) text.pop_back();
+  text += ']';
+}
+
 }  // namespace
+
+std::string json_of(const Findings& findings) {
+  std::string text;
+  std::set<const Finding*> written;
+  write_json(findings, written, text);
+  return text;
+}
 
 const Finding* Notebook::note(std::string text, const Findings& grounds, bool is_lead) {
   Finding finding{text, merged(grounds),

@@ -36,5 +36,7 @@ Findings best_of(Findings findings);
 
 /// As a tree. What comes twice is drawn in full once.
 std::string draw(const std::string& headline, const Findings& findings);
+/// The same as a JSON array. What comes again has `"as_above": true` in place of its grounds.
+std::string json_of(const Findings& findings);
 
 }  // namespace whilst::why

@@ -4,22 +4,12 @@
 
 #include <ranges>
 
+#include "engine/text/json.hpp"
 #include "engine/text/wording.hpp"
 #include "operators/why/lineage_tracer.hpp"
 
 namespace whilst::why {
 namespace {
-
-/// When the events of an input were live, if they can bear on the node's results in `span`.
-Span reach(const PlanNode& node, Port port, Span span) {
-  if (const auto* join = node.as<JoinNode>())
-    return port == kRight && is_cut_by_first_match(*join) ? Span() : span;
-  const Lookback back = node.lookback();
-  if (back.is_unbounded) return {};
-  if (back.latest > 0) return {kAlways, span.last};
-  if (back.held_for > 0) return span.moved(-back.held_for, 0);
-  return back.sources(Bounds::live_in(span)).span();
-}
 
 std::string nearest_rows(const Inquiry& inquiry, const Batch& rows, const Wording& wording) {
   const Batch earlier = within(rows, {.ends = {kAlways, inquiry.at}});
@@ -55,7 +45,7 @@ void prepare(const Inquiry& inquiry, Trace& trace) {
     trace.wish_for(*node, {span});
     for (Port port = 0; port < node->inputs().size(); ++port) {
       // What ends just before a row, or starts just after it, tells why it has its lifetime.
-      const Span needed = reach(*node, port, span).moved(-1, 1);
+      const Span needed = node->reach(port, span).moved(-1, 1);
       Span& known = spans.try_emplace(node->inputs()[port].get(), needed).first->second;
       known = known.hull(needed);
     }
@@ -63,10 +53,10 @@ void prepare(const Inquiry& inquiry, Trace& trace) {
   trace.wish_for(*results, {});
 }
 
-std::string answer(const Inquiry& inquiry, const PlannedQuery& plan, const Trace& trace) {
+Answer answer(const Inquiry& inquiry, const PlannedQuery& plan, const Trace& trace) {
   const OutputNode& output = *inquiry.output;
   const PlanNode& results = *output.inputs()[0];
-  const Wording wording(inquiry.write_time);
+  const Wording wording(inquiry.write_time, trace.of(results).cti() != kForever);
   LineageTracer tracer(plan, trace, wording, inquiry.limit);
   const Terms terms = conjuncts(inquiry.where);
   const Bounds live = Bounds::live_in(Span::at(inquiry.at));
@@ -75,20 +65,29 @@ std::string answer(const Inquiry& inquiry, const PlannedQuery& plan, const Trace
 
   const bool is_table = output.time_kind() == TimeKind::timeless;
   const std::string headline =
-      fmt::format("Output {} has {}{}{}.", quote(output.name()),
+      fmt::format("{} {} has {}{}{}.", inquiry.noun, quote(output.name()),
                   rows.empty() ? "no row" : count_of(rows.size(), "row"),
                   where(output.schema(), terms), is_table ? "" : " at " + wording.time(inquiry.at));
   const std::string progress = note_on_progress(inquiry, trace.of(results).cti(), wording);
+  const auto answer_with = [&](const Findings& findings, const std::string& notes) {
+    const std::string text = draw(headline, findings) + notes;
+    return Answer{
+        text,
+        fmt::format(R"({{"name":{},"at":{},"rows":{},"headline":{},"findings":{},"text":{}}})",
+                    json_string(output.name()),
+                    is_table ? "null" : json_string(wording.time(inquiry.at)), rows.size(),
+                    json_string(headline), json_of(findings), json_string(text))};
+  };
   if (rows.empty()) {
-    return draw(headline, tracer.stops(results, {.terms = terms, .when = live})) +
-           (is_table ? "" : nearest_rows(inquiry, matching, wording)) + progress;
+    return answer_with(tracer.stops(results, {.terms = terms, .when = live}),
+                       (is_table ? "" : nearest_rows(inquiry, matching, wording)) + progress);
   }
   const auto explain = [&](const Event& row) {
     const std::string copies = row.copies > 1 ? fmt::format(", {} times", row.copies) : "";
     return tracer.step(wording.event(output, row) + copies,
                        tracer.sources(results, row, Span::at(inquiry.at)));
   };
-  return draw(headline, tracer.each(results, rows, explain)) + progress;
+  return answer_with(tracer.each(results, rows, explain), progress);
 }
 
 }  // namespace whilst::why

@@ -19,12 +19,21 @@ struct Inquiry {
   std::size_t limit = 10;
   /// For finite times.
   std::function<std::string(Time)> write_time{};
+  /// What the answer calls it.
+  std::string_view noun = "Output";
+};
+
+struct Answer {
+  /// In lines.
+  std::string text;
+  /// One object, which has that too.
+  std::string json;
 };
 
 /// Before the run: asks for the events that the answer may need.
 void prepare(const Inquiry& inquiry, Trace& trace);
 
-/// After it: the answer, as lines of text.
-std::string answer(const Inquiry& inquiry, const PlannedQuery& plan, const Trace& trace);
+/// After it.
+Answer answer(const Inquiry& inquiry, const PlannedQuery& plan, const Trace& trace);
 
 }  // namespace whilst::why

@@ -51,6 +51,8 @@ std::string Wording::time(Time time) const {
 std::string Wording::event(const PlanNode& node, const Event& event) const {
   std::string text = values_of(node, event);
   if (event.start == kAlways && event.end == kForever) return text;
+  if (event.end == kForever && goes_on_)
+    return fmt::format("{} from {}, and still open", text, time(event.start));
   if (event.end - 1 == event.start) return fmt::format("{} at {}", text, time(event.start));
   return fmt::format("{} during [{}, {})", text, time(event.start), time(event.end));
 }

@@ -9,8 +9,9 @@ namespace whilst::why {
 
 class Wording {
  public:
-  explicit Wording(std::function<std::string(Time)> write_time)
-      : write_time_(std::move(write_time)) {}
+  /// If the run `goes_on`, an event with no end may yet get one.
+  Wording(std::function<std::string(Time)> write_time, bool goes_on)
+      : write_time_(std::move(write_time)), goes_on_(goes_on) {}
 
   std::string time(Time time) const;
   /// Its values and its lifetime.
@@ -22,6 +23,7 @@ class Wording {
   std::string span(Span span) const;
 
   std::function<std::string(Time)> write_time_;
+  bool goes_on_;
 };
 
 std::string values_of(const PlanNode& node, const Event& event);

@@ -6,7 +6,7 @@ cd "$(dirname "$0")"
 ../../tools/build.sh whilst
 port=${1:-7001}
 
-../../build/bin/whilst serve alerts.sql --set timeout=2s -i "beats=tcp://127.0.0.1:$port" &
+../../build/bin/whilst serve alerts.sql --state none --set timeout=2s -i "beats=tcp://127.0.0.1:$port" &
 server=$!
 trap 'kill "$server" 2>/dev/null; wait' EXIT
 until (: >"/dev/tcp/127.0.0.1/$port") 2>/dev/null; do

@@ -24,7 +24,7 @@ constexpr auto kEqual = [](auto l, auto r) { return l == r; };
 Edge<int> opens(Duration start, int row) { return {true, at(start), kForever, row}; }
 Edge<int> closes(Duration start, Duration end, int row) { return {false, at(start), at(end), row}; }
 
-class LiveInput : public testing::Test {
+class ClockedInput : public testing::Test {
  protected:
   void start(const Stream<int>& result, RuntimeOptions options = {}) {
     query_.output("out", result, [this](const Edge<int>& edge) { edges_.push_back(edge); },
@@ -57,7 +57,7 @@ class LiveInput : public testing::Test {
   std::optional<Runtime> runtime_;
 };
 
-TEST_F(LiveInput, TheClockRaisesAnAlarmWhenEventsStop) {
+TEST_F(ClockedInput, TheClockRaisesAnAlarmWhenEventsStop) {
   const InputOptions options{.advance = Advance::clock, .delay = 2s};
   const auto hosts = query_.input<int>("hosts", options);
   start(hosts.anti_join(query_.input<int>("beats", options).lasting(30s), kEqual));
@@ -74,7 +74,7 @@ TEST_F(LiveInput, TheClockRaisesAnAlarmWhenEventsStop) {
   EXPECT_THAT(rejects_, ElementsAre(HasSubstr("`delay = 4s` would have admitted it")));
 }
 
-TEST_F(LiveInput, TheClockMakesNothingLateThatIsStillQueued) {
+TEST_F(ClockedInput, TheClockMakesNothingLateThatIsStillQueued) {
   start_echo({.advance = Advance::clock});
   producer().point(kBegin, 1);
   pass(1h);
@@ -82,7 +82,7 @@ TEST_F(LiveInput, TheClockMakesNothingLateThatIsStillQueued) {
   EXPECT_EQ(cti(), at(1h));
 }
 
-TEST_F(LiveInput, AnIdleInputFollowsTheClockFromTheStartAndAfterItsLastRecord) {
+TEST_F(ClockedInput, AnIdleInputFollowsTheClockFromTheStartAndAfterItsLastRecord) {
   start_echo({.delay = 2s, .idle = 10s});
   pass(9s);
   EXPECT_EQ(cti(), kAlways);
@@ -99,7 +99,7 @@ TEST_F(LiveInput, AnIdleInputFollowsTheClockFromTheStartAndAfterItsLastRecord) {
   EXPECT_EQ(cti(), at(23s));
 }
 
-TEST_F(LiveInput, AnInputThatIsFullOrHasUnreadDataIsNotIdle) {
+TEST_F(ClockedInput, AnInputThatIsFullOrHasUnreadDataIsNotIdle) {
   start(query_.input<int>("in", {.delay = 0s, .idle = 10s}), {.queue_bytes = 100'000});
   auto sender = runtime_->producer<int>("in", {.when_full = WhenFull::refuse});
   while (sender.point(kBegin, 1) == SendResult::queued) {
@@ -113,7 +113,7 @@ TEST_F(LiveInput, AnInputThatIsFullOrHasUnreadDataIsNotIdle) {
   EXPECT_EQ(cti(), at(170s));
 }
 
-TEST_F(LiveInput, AnEventFromTheFutureWaitsForItsTimeAndMakesNoOtherLate) {
+TEST_F(ClockedInput, AnEventFromTheFutureWaitsForItsTimeAndMakesNoOtherLate) {
   const InputOptions options{.delay = 0s, .idle = 1s, .progress = Progress::shared};
   start(query_.input<int>("in", options).lasting(1min).distinct());
   auto sender = producer();
@@ -127,7 +127,7 @@ TEST_F(LiveInput, AnEventFromTheFutureWaitsForItsTimeAndMakesNoOtherLate) {
   EXPECT_THAT(rejects_, IsEmpty());
 }
 
-TEST_F(LiveInput, TheCtiIsTheLeastOfTheProducersThatAreOpenAndNotIdle) {
+TEST_F(ClockedInput, TheCtiIsTheLeastOfTheProducersThatAreOpenAndNotIdle) {
   clock_->advance(100s);
   start_echo({.delay = 0s, .idle = 10s});
   auto first = producer();
@@ -152,7 +152,7 @@ TEST_F(LiveInput, TheCtiIsTheLeastOfTheProducersThatAreOpenAndNotIdle) {
   EXPECT_THAT(rejects_, IsEmpty());
 }
 
-TEST_F(LiveInput, ProducersThatShareACtiAreTakenInTheOrderThatTheySent) {
+TEST_F(ClockedInput, ProducersThatShareACtiAreTakenInTheOrderThatTheySent) {
   start_echo({.time = TimeKind::ticks, .delay = 0, .progress = Progress::shared});
   std::array senders = {producer(), producer()};
   for (int i = 0; i < 100; ++i) senders.at(i % 3 == 0 ? 0 : 1).point(i, i);
@@ -160,7 +160,7 @@ TEST_F(LiveInput, ProducersThatShareACtiAreTakenInTheOrderThatTheySent) {
   EXPECT_THAT(rejects_, IsEmpty());
 }
 
-TEST_F(LiveInput, ArrivalStampsEventsAndEdgesAndNothingIsLate) {
+TEST_F(ClockedInput, ArrivalStampsEventsAndEdgesAndNothingIsLate) {
   start_echo({.arrival = true});
   auto sender = producer();
   pass(5s);
@@ -178,7 +178,7 @@ TEST_F(LiveInput, ArrivalStampsEventsAndEdgesAndNothingIsLate) {
   EXPECT_THAT(rejects_, IsEmpty());
 }
 
-TEST_F(LiveInput, ObservedLastsFromTheStartToTheShutdownWhichRaisesNoAlarm) {
+TEST_F(ClockedInput, ObservedLastsFromTheStartToTheShutdownWhichRaisesNoAlarm) {
   const auto beats = query_.input<int>("in", {.arrival = true}).lasting(30s);
   const auto watching = query_.observed().sustained(30s);
   const auto hosts = values<int>({1, 2}).cross_join(watching, [](auto h, auto) { return h; });
@@ -192,13 +192,13 @@ TEST_F(LiveInput, ObservedLastsFromTheStartToTheShutdownWhichRaisesNoAlarm) {
   EXPECT_EQ(producer().point(0, 1), SendResult::closed);
 }
 
-TEST_F(LiveInput, WithNoCtisEndEdgesComeAtOnce) {
+TEST_F(ClockedInput, WithNoCtisEndEdgesComeAtOnce) {
   start_echo({});
   producer().interval(kBegin, kBegin + 1h, 1);
   EXPECT_THAT(take_edges(), ElementsAre(opens(0s, 1), closes(0s, 1h, 1)));
 }
 
-TEST_F(LiveInput, OpenEventsAreThoseThatHaveStartedAndNotEnded) {
+TEST_F(ClockedInput, OpenEventsAreThoseThatHaveStartedAndNotEnded) {
   start_echo({.advance = Advance::manual});
   auto sender = producer();
   sender.interval(3, 100, 1);
@@ -217,7 +217,7 @@ TEST_F(LiveInput, OpenEventsAreThoseThatHaveStartedAndNotEnded) {
   EXPECT_THAT(open, ElementsAre(3, 2, 1));
 }
 
-TEST_F(LiveInput, StatsSayWhichInputAnOutputWaitsForAndOneThatIsFarAheadIsPaused) {
+TEST_F(ClockedInput, StatsSayWhichInputAnOutputWaitsForAndOneThatIsFarAheadIsPaused) {
   const auto left = query_.input<int>("left", {.delay = 0});
   start(left.semi_join(query_.input<int>("right", {.delay = 0}), kEqual),
         {.batch_size = 10, .backlog_bytes = 1000});

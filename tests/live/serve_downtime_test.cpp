@@ -46,7 +46,9 @@ TEST_P(Restart, AnAlertStaysOpenAndNoneComesOfTheDowntime) {
                                  closes(zero + 30, zero + 190, "dead") + opens(zero + 200, "dies");
     EXPECT_EQ(read("out.csv"), expected);
     write("script.sql", script);
-    EXPECT_EQ(shell("whilst run script.sql --replay recording 2>/dev/null; cat out.csv"), expected);
+    EXPECT_EQ(
+        shell("whilst run script.sql --replay recording -o again.csv 2>/dev/null; cat again.csv"),
+        expected);
     shell("rm -r state recording out.csv");
     pass(3390s);
   }
@@ -157,7 +159,7 @@ TEST_P(Restart, AnOutputThatOutgrowsTheMemoryIsSuspendedAlone) {
     end_run();
   }
   EXPECT_THAT(log(), HasSubstr("warning: `latest` remembers every key"));
-  options_.resets_on_change = true;
+  options_.on_change = serve::OnChange::reset;
   start(script);
   EXPECT_EQ(status("/healthy"), "true");
 }
@@ -245,7 +247,7 @@ TEST_F(ServedFiles, OneThatChangesAfterItsEndIsAProblemUntilAReset) {
   start(script("on_error = 'skip'"));
   EXPECT_EQ(status("/problems/0/kind"), R"("file_not_read")");
   stop();
-  options_.resets_on_change = true;
+  options_.on_change = serve::OnChange::reset;
   start(script("on_error = 'skip'"));
   await([&] { return count_in(read("out.csv"), "\n") == 7; });
   EXPECT_EQ(sorted_results(), rows(0, 6));

@@ -133,10 +133,11 @@ TEST_P(Restart, AnotherQueryIsRefusedUnlessItIsToReset) {
        R"({"$edge":"start","start":"2026-01-01T00:00:03Z","host":"a,\n\"b"})");
   end_run();
   const std::string before = read("out.csv");
+  options_.on_change = serve::OnChange::refuse;
   EXPECT_THAT([&] { start(script(1)); }, throws<QueryError>("--on-change reset"));
   EXPECT_EQ(read("out.csv"), before);
 
-  options_.resets_on_change = true;
+  options_.on_change = serve::OnChange::reset;
   pass(10s);
   start(script(1));
   EXPECT_EQ(status("/inputs/src/events"), "0");
@@ -202,7 +203,7 @@ TEST_P(Restart, AResetEndsWhatAWebhookWasToldIsOpen) {
   const std::string opening = answer(call);
   await([&] { return status("/outputs/out/webhook/delivered") == "1"; });
   end_run();
-  options_.resets_on_change = true;
+  options_.on_change = serve::OnChange::reset;
   start(script(2));
   call = pager.accept();
   if (GetParam() == Ending::crash) {
@@ -330,7 +331,7 @@ TEST_F(State, AResetClearsACtiThatIsFarAheadOfTheClock) {
   EXPECT_THAT(log(), HasSubstr("its saved CTI is far ahead of the clock"));
   EXPECT_EQ(post(), 400);
   stop();
-  options_.resets_on_change = true;
+  options_.on_change = serve::OnChange::reset;
   start(query);
   EXPECT_EQ(post(), 200);
   stop();

@@ -23,6 +23,10 @@ Served::Served()
     const std::scoped_lock lock(mutex_);
     log_ += line + '\n';
   };
+  options_.read_script = [this] {
+    const std::scoped_lock lock(mutex_);
+    return SourceText{"query", script_, folder_};
+  };
 }
 
 Served::~Served() {
@@ -35,7 +39,19 @@ void Served::start(const std::string& sql, const std::map<std::string, std::stri
   for (const auto& [name, place] : addresses)
     bindings.inputs.push_back({name, {place, Location::of_argument("-i", place)}});
   server_.reset();
-  server_ = std::make_unique<serve::Server>(SourceText{"query", sql, folder_}, bindings, options_);
+  script_ = sql;
+  server_ = std::make_unique<serve::Server>(options_.read_script(), bindings, options_);
+}
+
+std::string Served::reload(const std::string& sql, const std::string& pointer) {
+  pass(0s);
+  {
+    const std::scoped_lock lock(mutex_);
+    script_ = sql;
+  }
+  const auto reply = nlohmann::json::parse(request("POST /reload").body);
+  const nlohmann::json::json_pointer place(pointer);
+  return (reply.contains(place) ? reply.at(place) : reply).dump();
 }
 
 Stats Served::stop() {

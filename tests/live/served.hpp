@@ -26,6 +26,8 @@ class Served : public testing::Test {
 
   /// `addresses` replace the places of inputs, as -i does.
   void start(const std::string& sql, const std::map<std::string, std::string>& addresses = {});
+  /// Edits the script, and asks for a reload. Gives the reply's JSON at that pointer.
+  std::string reload(const std::string& sql, const std::string& pointer = {});
   /// Shuts down, as a signal makes it.
   Stats stop();
   /// For one that stops by itself.
@@ -70,6 +72,7 @@ class Served : public testing::Test {
   std::shared_ptr<ManualClock> clock_;
   mutable std::mutex mutex_;
   std::string log_;
+  std::string script_;
   std::unique_ptr<serve::Server> server_;
 };
 

@@ -82,7 +82,7 @@ TEST_F(StoredVersion1Plan, TheStateGoesOnUnderThePlanThatSavedIt) {
 }
 
 TEST_F(StoredVersion1Plan, AResetTakesUpTheNewPlan) {
-  options_.resets_on_change = true;
+  options_.on_change = serve::OnChange::reset;
   start(read("query.sql"));
   connect("hits").send_and_sync(R"({"time":41,"host":"c","ms":"?"})"
                                 "\n"

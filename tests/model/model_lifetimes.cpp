@@ -39,9 +39,13 @@ Events sustained_by_key(const Events& input, Time length, const Key& key) {
   for (const auto& [unused, group] : by_key(input, key)) {
     const Events runs =
         parts_where({kAlways, kForever, {}}, group, [](std::size_t live) { return live > 0; });
-    for (const Event& event : group)
-      results = union_all(results, parts_where(event, sustained(runs, length),
-                                               [](std::size_t live) { return live > 0; }));
+    for (const Event& event : group) {
+      for (Event part :
+           parts_where(event, sustained(runs, length), [](std::size_t live) { return live > 0; })) {
+        part.arrival = event.arrival;
+        results.push_back(part);
+      }
+    }
   }
   return results;
 }

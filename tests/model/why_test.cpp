@@ -59,7 +59,7 @@ class Traced {
     for (const NodePtr& node : keeps_everything ? in_order(plan.roots[0]->inputs()) : Roots())
       trace.wish_for(*node, {});
     run(&trace);
-    return why::answer(inquiry, plan, trace);
+    return why::answer(inquiry, plan, trace).text;
   }
 
  private:

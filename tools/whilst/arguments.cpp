@@ -78,17 +78,26 @@ SourceText read_script(const CommandLine& line) {
   }
   if (line.query) return {"query", *line.query};
   if (!line.script_file) throw QueryError("give a script's file, or SQL with -q; see --help");
+  return read_script_file(*line.script_file);
+}
+
+SourceText read_script_file(const std::filesystem::path& file) {
   try {
-    const std::filesystem::path file = *line.script_file;
     // A script from a pipe has no folder of its own.
     std::error_code ignored;
     const bool is_file = std::filesystem::is_regular_file(file, ignored);
     return {file.string(), read_whole_file(file.string()), is_file ? file.parent_path() : "",
             is_file};
   } catch (const RunError& error) {
-    const bool looks_like_sql = lower_case(*line.script_file).find("select ") != std::string::npos;
+    const bool looks_like_sql = lower_case(file.string()).find("select ") != std::string::npos;
     throw QueryError(looks_like_sql ? "SQL on the command line needs -q before it" : error.what());
   }
+}
+
+std::optional<std::string> state_folder(const CommandLine& line, const SourceText& script) {
+  if (line.state) return line.state == "none" ? std::nullopt : line.state;
+  if (!script.is_file) return std::nullopt;
+  return std::filesystem::path(script.name).stem().string() + ".state";
 }
 
 Bindings read_bindings(const CommandLine& line) {

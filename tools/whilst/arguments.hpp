@@ -7,7 +7,11 @@
 
 namespace whilst::cli {
 
+/// Throws QueryError if it cannot be read.
+SourceText read_script_file(const std::filesystem::path& file);
 SourceText read_script(const CommandLine& line);
+/// Where a server keeps its state.
+std::optional<std::string> state_folder(const CommandLine& line, const SourceText& script);
 Bindings read_bindings(const CommandLine& line);
 
 /// The value of a flag, with its place for errors.

@@ -64,9 +64,9 @@ Options of an output:
   queue_limit              how far a subscriber or a webhook may fall behind (default: 64M)
   headers, ca_file         for a webhook, as in Authorization=NAME_OF_A_VARIABLE
 
-Routes on --http: POST /inputs/NAME, and GET /outputs/NAME, /status, /metrics and /healthz.
-GET / is a page that shows the server as it runs.
-It stops on SIGINT or SIGTERM.
+Routes on --http: POST /inputs/NAME and /reload, and GET /outputs/NAME, /views/NAME, /why,
+/status, /metrics and /healthz. GET / is a page that shows the server as it runs.
+It takes up a changed script on SIGHUP, and stops on SIGINT or SIGTERM.
 
 Example:
   whilst serve -q 'CREATE INPUT cpu (host STRING, load DOUBLE) WITH (time = arrival());
@@ -81,14 +81,27 @@ Example:
   whilst why alerts.sql --at 2026-01-01T10:07:00Z --where "host = 'web-1'"
 )";
 
+constexpr const char* kTestHelp =
+    R"(It opens no socket, and writes none of a script's outputs. A file looks like this:
+  import alerts.sql
+
+  test a silent host raises an alert
+  given beats
+    time              | host
+    0s..20s every 10s | web-1
+  until 2m
+  expect alerts
+    start | end | host
+    50s   |     | web-1
+Exit status: 0 all have passed, 1 some have failed, 2 a file or its script is wrong.
+)";
+
 void add_repeated(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
                   const std::string& form, const std::string& help) {
   command.add_option(flag, values, help)->option_text(form)->allow_extra_args(false);
 }
 
-void add_query_options(CLI::App& command, CommandLine& line) {
-  command.add_option("script", line.script_file, "A file of SQL")->option_text(" ");
-  command.add_option("-q,--query", line.query, "SQL, in place of a script")->option_text("SQL");
+void add_binding_options(CLI::App& command, CommandLine& line) {
   add_repeated(command, "-i,--input", line.inputs, "NAME=PLACE", "Read an input from there");
   add_repeated(command, "--with", line.options, "NAME.OPTION=VALUE",
                "An option of an input or output");
@@ -96,6 +109,12 @@ void add_query_options(CLI::App& command, CommandLine& line) {
   add_repeated(command, "--plugin", line.plugins, "LIBRARY",
                "Load user-defined operators and functions");
   command.allow_extras();
+}
+
+void add_query_options(CLI::App& command, CommandLine& line) {
+  command.add_option("script", line.script_file, "A file of SQL")->option_text(" ");
+  command.add_option("-q,--query", line.query, "SQL, in place of a script")->option_text("SQL");
+  add_binding_options(command, line);
 }
 
 void add_plan_options(CLI::App& command, CommandLine& line) {
@@ -146,15 +165,16 @@ CLI::Option* add_replay_option(CLI::App& command, CommandLine& line) {
 }
 
 void add_serve_options(CLI::App& serve, CommandLine& line) {
-  CLI::Option* state =
-      serve.add_option("--state", line.state, "Keep the state there, across stops and crashes")
-          ->option_text("FOLDER");
-  serve.add_option("--on-change", line.on_change, "If that is another query's: refuse, or reset")
-      ->option_text("ACTION")
-      ->needs(state);
+  serve
+      .add_option("--state", line.state,
+                  "Keep the state there, or none (default: NAME.state, for NAME.sql)")
+      ->option_text("FOLDER");
+  serve
+      .add_option("--on-change", line.on_change,
+                  "If the script has changed: keep (default), refuse or reset")
+      ->option_text("ACTION");
   serve.add_option("--checkpoint-every", line.checkpoint_every, "(default: 10s)")
-      ->option_text("TIME")
-      ->needs(state);
+      ->option_text("TIME");
   serve.add_option("--http", line.http, "Serve HTTP at a port, HOST:PORT or https://HOST:PORT")
       ->option_text("ADDRESS");
   serve.add_option("--token-file", line.token_file, "Require this token (or set WHILST_TOKEN)")
@@ -174,21 +194,53 @@ void add_serve_options(CLI::App& serve, CommandLine& line) {
 }
 
 void add_why_options(CLI::App& why, CommandLine& line) {
-  why.add_option("--at", line.at, "The instant, written as the output writes times")
+  why.add_option("--at", line.at, "The instant, as the output writes times, or now")
       ->option_text("TIME");
   why.add_option("--where", line.where, "The rows in question, by the output's columns")
       ->option_text("CONDITION");
-  why.add_option("--output", line.output_name, "(default: each one that has those columns)")
+  why.add_option("--output,--view", line.output_name,
+                 "(default: each output that has those columns)")
       ->option_text("NAME");
   why.add_option("--limit", line.limit, "Rows to follow at each step (default: 10)")
       ->option_text("N")
       ->check(CLI::Range(1, 1'000'000));
   add_for_every_output(why, line, "--time-format", "UNIT", "iso, s, ms, us or ns");
+  why.add_option("--format", line.answer_format, "text or json")->option_text("FORMAT");
   why.footer(kWhyHelp);
 }
 
+void add_diff_options(CLI::App& diff, CommandLine& line) {
+  diff.add_option("scripts", line.files, "The old script, and the new one")
+      ->required()
+      ->expected(2)
+      ->option_text("OLD NEW");
+  add_binding_options(diff, line);
+  add_replay_option(diff, line);
+  diff.add_option("--output", line.output_name, "Compare only this output, or this view")
+      ->option_text("NAME");
+  diff.add_option("--format", line.answer_format,
+                  "text for a summary, or jsonl, csv, tsv or table for rows")
+      ->option_text("FORMAT");
+  diff.add_option("--limit", line.limit, "Rows to show of each output in the summary (default: 10)")
+      ->option_text("N");
+  diff.add_option("--timeline", line.timeline, "Write a page that draws both, and the differences")
+      ->type_name("FILE.html");
+  diff.footer(
+      "It writes none of the scripts' outputs. Exit status: 0 the same, 1 different, 2 trouble.\n"
+      "Example:\n  whilst diff alerts.sql new.sql --replay recording\n");
+}
+
+void add_test_options(CLI::App& test, CommandLine& line) {
+  test.add_option("files", line.files, "Files of tests")->required()->option_text("...");
+  test.add_option("--junit", line.junit, "Write the results there too, as JUnit XML")
+      ->option_text("FILE");
+  add_repeated(test, "--plugin", line.plugins, "LIBRARY",
+               "Load user-defined operators and functions");
+  test.allow_extras()->footer(kTestHelp);
+}
+
 void add_codegen_options(CLI::App& codegen, CommandLine& line) {
-  codegen.add_option("samples", line.samples, "Files of JSON or JSON Lines")
+  codegen.add_option("samples", line.files, "Files of JSON or JSON Lines")
       ->required()
       ->option_text("...");
   codegen.add_flag("--sql", line.sql,
@@ -211,7 +263,7 @@ void refuse_extras(const CLI::App& command) {
     for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
   }
   if (command.get_parent() == nullptr && !is_flag) {
-    known = {"run", "serve", "explain", "why", "codegen"};
+    known = {"run", "serve", "explain", "why", "diff", "test", "codegen"};
     throw QueryError("no command " + quote(extra) + suggest(extra, known, "there is"));
   }
   const std::string guess = did_you_mean(extra, known);
@@ -237,6 +289,9 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
   run.add_option("--speed", line.speed, "Pace it, as in 1x or 60x (default: as fast as it can)")
       ->option_text("FACTOR")
       ->needs(replay);
+  run.add_flag("--no-reloads", line.no_reloads,
+               "Run this script on all of it, though the server ran others")
+      ->needs(replay);
   run.add_option("--timeline", line.timeline,
                  "Write a page that draws the inputs, views and outputs")
       ->type_name("FILE.html");
@@ -249,15 +304,32 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
   CLI::App& explain = *app.add_subcommand("explain", "Show a query's plan");
   add_plan_options(explain, line);
   add_replay_option(explain, line);
-  explain.add_option("--format", line.explain_format, "text, json or dot")->option_text("FORMAT");
-  explain.add_flag("--analyze", line.analyze,
-                   "Run it, and add each step's rows, time and peak state");
+  explain.add_option("--format", line.answer_format, "text, json or dot")->option_text("FORMAT");
+  CLI::Option* analyze = explain.add_flag("--analyze", line.analyze,
+                                          "Run it, and add each step's rows, time and peak state");
+  CLI::Option* state = explain
+                           .add_option("--state", line.state,
+                                       "Say what a server on that folder would keep, fill and drop")
+                           ->option_text("FOLDER")
+                           ->excludes(analyze);
+  explain.add_option("--record", line.record, "That server's recording")
+      ->option_text("FOLDER")
+      ->needs(state);
+  add_repeated(explain, "-o,--output", line.outputs, "[NAME=]PLACE",
+               "Where that server writes an output");
   explain.footer("");
   CLI::App& why =
       *app.add_subcommand("why", "Explain why an output has a row at an instant, or why not");
   add_query_options(why, line);
   add_replay_option(why, line);
   add_why_options(why, line);
+  CLI::App& diff =
+      *app.add_subcommand("diff", "Show which results would change from one script to another");
+  add_diff_options(diff, line);
+
+  CLI::App& test = *app.add_subcommand("test", "Run unit tests of a script's rules");
+  add_test_options(test, line);
+
   CLI::App& codegen =
       *app.add_subcommand("codegen", "Write SQL or C++ that reads nested JSON, from samples of it");
   add_codegen_options(codegen, line);
@@ -270,13 +342,13 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
   } catch (const CLI::ParseError& error) {
     throw QueryError(printable(error.what()) + "; see --help");
   }
-  for (const CLI::App* command : {&app, &run, &serve, &explain, &why, &codegen})
-    refuse_extras(*command);
-  if (app.get_subcommands().empty()) throw QueryError("a command is needed\n\n" + app.help());
-  if (serve.parsed()) line.command = CommandLine::Command::serve;
-  if (explain.parsed()) line.command = CommandLine::Command::explain;
-  if (why.parsed()) line.command = CommandLine::Command::why;
-  if (codegen.parsed()) line.command = CommandLine::Command::codegen;
+  refuse_extras(app);
+  // In the order of CommandLine::Command.
+  const std::array commands = {&run, &serve, &explain, &why, &diff, &test, &codegen};
+  const auto* const chosen = std::ranges::find_if(commands, &CLI::App::parsed);
+  if (chosen == commands.end()) throw QueryError("a command is needed\n\n" + app.help());
+  refuse_extras(**chosen);
+  line.command = static_cast<CommandLine::Command>(chosen - commands.begin());
   return line;
 }
 

@@ -10,7 +10,7 @@ namespace whilst::cli {
 
 /// The arguments, as they were given.
 struct CommandLine {
-  enum class Command : std::uint8_t { run, serve, explain, why, codegen };
+  enum class Command : std::uint8_t { run, serve, explain, why, diff, test, codegen };
 
   Command command = Command::run;
   std::optional<std::string> script_file;
@@ -25,8 +25,10 @@ struct CommandLine {
   std::optional<std::string> rejects;
   std::optional<std::size_t> batch_size;
   std::optional<std::size_t> threads;
-  std::string explain_format = "text";
+  /// For the commands that write no outputs.
+  std::string answer_format = "text";
   bool no_optimize = false;
+  bool no_reloads = false;
   bool stats = false;
   bool analyze = false;
   std::optional<std::string> timeline;
@@ -54,7 +56,9 @@ struct CommandLine {
   std::optional<std::size_t> most_connections;
   bool insecure = false;
 
-  std::vector<std::string> samples;
+  /// For `diff`, `test` and `codegen`.
+  std::vector<std::string> files;
+  std::optional<std::string> junit;
   std::string code_file = "-";
   bool sql = false;
   bool cpp = false;

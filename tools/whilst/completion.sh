@@ -5,10 +5,12 @@ _whilst() {
   local program=${1/#\~/$HOME} word=$2 previous=$3 command=${COMP_WORDS[1]} choices=
   case $command,$previous in
   explain,--format) choices='text json dot' ;;
+  why,--format) choices='text json' ;;
+  diff,--format) choices='text jsonl csv tsv table' ;;
   *,--format) choices='jsonl csv tsv table timeline' ;;
   *,--shape) choices='interval edge point' ;;
   *,--time-format) choices='iso s ms us ns' ;;
-  *,--on-change) choices='refuse reset' ;;
+  *,--on-change) choices='keep refuse reset' ;;
   esac
   if [[ $word == -* ]]; then
     ((COMP_CWORD > 1)) || command=--help

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "adapters/server/preview.hpp"
 #include "adapters/server/served_job.hpp"
 #include "engine/plan/explain.hpp"
 #include "engine/text/wording.hpp"
@@ -12,9 +13,9 @@ namespace whilst::cli {
 namespace {
 
 ExplainFormat read_format(const CommandLine& line) {
-  const Location at = Location::of_argument("--format", line.explain_format);
+  const Location at = Location::of_argument("--format", line.answer_format);
   Settings settings;
-  settings.add({"format", line.explain_format, at, at});
+  settings.add({"format", line.answer_format, at, at});
   return *settings.choice<ExplainFormat>(
       "format",
       {{"text", ExplainFormat::text}, {"json", ExplainFormat::json}, {"dot", ExplainFormat::dot}});
@@ -64,7 +65,14 @@ void explain(const CommandLine& line) {
   }
   const SourceText script = read_script(line);
   const Bindings bindings = read_bindings(line);
-  if (!line.replay && serve::has_address(script, bindings)) {
+  if (line.state) {
+    if (format == ExplainFormat::dot) throw QueryError("with --state, the format is text or json");
+    const bool has_no_flags =
+        line.inputs.size() + line.outputs.size() + line.options.size() + line.constants.size() == 0;
+    const serve::ReloadReport report =
+        serve::preview_reload(script, bindings, {*line.state, line.record, has_no_flags, say});
+    print_answer(format == ExplainFormat::json ? report.json() : report.text());
+  } else if (!line.replay && serve::has_address(script, bindings)) {
     const serve::ServedJob served(script, bindings, {{!line.no_optimize}, false, say});
     show_plan(served.plan(), format);
   } else {

@@ -6,9 +6,11 @@
 #include "adapters/codegen/codegen.hpp"
 #include "engine/text/wording.hpp"
 #include "tools/whilst/arguments.hpp"
+#include "tools/whilst/diff.hpp"
 #include "tools/whilst/explain.hpp"
 #include "tools/whilst/progress_bar.hpp"
 #include "tools/whilst/report.hpp"
+#include "tools/whilst/rule_tests.hpp"
 #include "tools/whilst/serve.hpp"
 #include "tools/whilst/signals.hpp"
 #include "tools/whilst/why.hpp"
@@ -31,7 +33,12 @@ void run(const CommandLine& line) {
   options.timeline = read_argument("--timeline", line.timeline);
 
   const SourceText script = read_script(line);
-  const Stats stats = run_batch(script, read_bindings(line), read_batch_setup(line), options);
+  BatchSetup setup = read_batch_setup(line);
+  setup.follows_reloads = !line.no_reloads;
+  std::error_code unknown;
+  setup.is_served_script =
+      std::filesystem::is_directory(state_folder(line, script).value_or(""), unknown);
+  const Stats stats = run_batch(script, read_bindings(line), setup, options);
   hide_progress();
   rejects.summarize(stats, line.rejects.has_value());
   if (line.stats) print_stats(stats, std::chrono::steady_clock::now() - began);
@@ -39,12 +46,11 @@ void run(const CommandLine& line) {
 
 void generate(const CommandLine& line) {
   if (line.sql == line.cpp) throw QueryError("give either --sql or --cpp");
-  for (const std::string& sample : line.samples) {
+  for (const std::string& sample : line.files) {
     if (sample != kStandardPlace && same_place(sample, line.code_file))
       throw QueryError("this would write over the sample " + printable(sample));
   }
-  const std::vector<codegen::Table> tables =
-      codegen::tables_in(codegen::read_samples(line.samples));
+  const std::vector<codegen::Table> tables = codegen::tables_in(codegen::read_samples(line.files));
   OutputFile out(line.code_file);
   append(out.text(),
          line.sql ? codegen::write_sql(tables, line.code_file) : codegen::write_cpp(tables));
@@ -52,13 +58,29 @@ void generate(const CommandLine& line) {
   out.commit();
 }
 
+/// False if its answer is no.
+bool perform(const CommandLine& line) {
+  using Command = CommandLine::Command;
+  switch (line.command) {
+    case Command::run: run(line); break;
+    case Command::serve: run_server(line); break;
+    case Command::explain: explain(line); break;
+    case Command::why: ask_why(line); break;
+    case Command::diff: return compare_scripts(line);
+    case Command::test: return run_rule_tests(line);
+    case Command::codegen: generate(line); break;
+  }
+  return true;
+}
+
 ExitStatus execute(int argc, const char* const* argv) {
+  ExitStatus failed = kRunFailed;
   try {
     const std::optional<CommandLine> line = parse_command_line(argc, argv);
-    if (line)
-      std::array{run, run_server, explain, ask_why, generate}.at(
-          static_cast<std::size_t>(line->command))(*line);
-    return kDone;
+    if (!line) return kDone;
+    // There 1 says that the scripts differ.
+    if (line->command == CommandLine::Command::diff) failed = kWrongUse;
+    return perform(*line) ? kDone : kRunFailed;
   } catch (const ReaderGone&) {
     hide_progress();
     return kDone;
@@ -73,7 +95,7 @@ ExitStatus execute(int argc, const char* const* argv) {
   } catch (const std::exception& error) {
     say(error.what());
   }
-  return kRunFailed;
+  return failed;
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "tools/whilst/arguments.hpp"
 #include "tools/whilst/report.hpp"
 #include "tools/whilst/signals.hpp"
+#include "tools/whilst/why.hpp"
 
 namespace whilst::cli {
 namespace {
@@ -32,11 +33,14 @@ std::optional<std::string> read_token(const CommandLine& line) {
   return token;
 }
 
-serve::ServerOptions read_options(const CommandLine& line) {
+serve::ServerOptions read_options(const CommandLine& line, const SourceText& script) {
   // More could not be kept busy by the one that reads.
   constexpr std::size_t kMostDecodingThreads = 4;
-  const auto resets = flag_as_setting("--on-change", line.on_change)
-                          .choice<bool>("--on-change", {{"refuse", false}, {"reset", true}});
+  using serve::OnChange;
+  const auto on_change = flag_as_setting("--on-change", line.on_change)
+                             .choice<OnChange>("--on-change", {{"keep", OnChange::keep},
+                                                               {"refuse", OnChange::refuse},
+                                                               {"reset", OnChange::reset}});
   const auto period =
       flag_as_setting("--checkpoint-every", line.checkpoint_every).wall_time("--checkpoint-every");
   return {.log = say,
@@ -51,8 +55,8 @@ serve::ServerOptions read_options(const CommandLine& line) {
           .rejects = read_argument("--rejects", line.rejects),
           .most_connections = line.most_connections.value_or(serve::kUsualMostConnections),
           .memory_limit = read_memory_limit(line),
-          .state = line.state,
-          .resets_on_change = resets.value_or(false),
+          .state = state_folder(line, script),
+          .on_change = on_change.value_or(OnChange::keep),
           .checkpoint_period = period.value_or(serve::ServerOptions().checkpoint_period),
           .record = read_record_options(line)};
 }
@@ -73,7 +77,14 @@ void run_server(const CommandLine& line) {
   // A server that is starting has nothing to open again.
   std::ignore = std::signal(SIGHUP, SIG_IGN);
   const SourceText script = read_script(line);
-  serve::Server server(script, read_bindings(line), read_options(line));
+  const Bindings bindings = read_bindings(line);
+  serve::ServerOptions options = read_options(line, script);
+  if (script.is_file) options.read_script = [&line] { return read_script(line); };
+  options.explain_why = [&](const SourceText& running, const serve::Parameters& question,
+                            const std::function<void()>& check) {
+    return answer_why(line, running, bindings, question, check);
+  };
+  serve::Server server(script, bindings, options);
   const ServerSignals signals([&] { server.stop(); }, [&] { server.reopen(); });
   server.log().say("ready");
   const Stats stats = server.wait();

@@ -42,7 +42,8 @@ std::uint64_t read_into(OpenRecords& records, const std::string& file) {
 
 std::vector<FileMark> FileMark::of(const FileOutputs& outputs) {
   std::vector<FileMark> marks;
-  for (const OutputFile& file : outputs.files()) {
+  for (const auto& shared : outputs.files()) {
+    const OutputFile& file = *shared;
     if (file.appended_to().empty()) continue;
     FileMark& mark = marks.emplace_back(FileMark{file.appended_to()});
     mark.descriptor = std::make_shared<Descriptor>(::fcntl(file.descriptor(), F_DUPFD_CLOEXEC, 0));
@@ -92,7 +93,24 @@ void FileMarks::reset(Time now, const std::map<std::string, Time>& ctis) {
   for (const FileMark& file : saved_) file.end_open_events(store_->disk(), now, ctis);
 }
 
+std::string FileMarks::note_on_new_files(const FileOutputs& next) const {
+  std::vector<FileMark> marks = FileMark::of(next);
+  for (const auto& file : outputs_->files())
+    std::erase_if(marks, [&](const FileMark& mark) { return mark.path == file->appended_to(); });
+  return marks.empty() ? "" : pack(marks);
+}
+
+void FileMarks::switch_to(FileOutputs& next) {
+  if (store_ != nullptr) left_ = FileMark::of(*outputs_);
+  outputs_ = &next;
+}
+
+void FileMarks::recover_note(std::string_view note) { Unpacker{note}(added_); }
+
 void FileMarks::roll_back() {
+  for (const FileMark& file : std::exchange(added_, {})) {
+    if (file.holds()) tails_.emplace_back(store_->disk(), file.path, file.size);
+  }
   for (const FileMark& file : files_to_cut())
     tails_.emplace_back(store_->disk(), file.path, file.size);
 }
@@ -100,7 +118,7 @@ void FileMarks::roll_back() {
 /// The marks of the files that are still written to, and are as the checkpoint knew them.
 std::vector<FileMark> FileMarks::files_to_cut() const {
   std::set<std::string> written;
-  for (const auto& sink : outputs_.sinks()) written.insert(resolved(sink->place));
+  for (const auto& sink : outputs_->sinks()) written.insert(resolved(sink->place));
   if (rejects_) written.insert(resolved(*rejects_));
   std::vector<FileMark> found;
   for (FileMark file : saved_) {
@@ -110,7 +128,7 @@ std::vector<FileMark> FileMarks::files_to_cut() const {
       if (is_same && !written.contains(file.path) && file.size > 0) file.path = path;
     }
     if (written.contains(file.path) && file.holds()) {
-      outputs_.check_can_append(file.path);
+      outputs_->check_can_append(file.path);
       found.push_back(std::move(file));
       continue;
     }
@@ -124,20 +142,21 @@ std::vector<FileMark> FileMarks::files_to_cut() const {
 }
 
 void FileMarks::recovered(const Stats& /*stats*/) {
-  for (const OutputFile& file : outputs_.files()) {
-    if (!file.appended_to().empty())
-      store::File(store_->disk(), file.appended_to().parent_path(), O_RDONLY).sync();
+  for (const auto& file : outputs_->files()) {
+    if (!file->appended_to().empty())
+      store::File(store_->disk(), file->appended_to().parent_path(), O_RDONLY).sync();
   }
-  outputs_.flush();
+  outputs_->flush();
   for (const CutTail& tail : std::exchange(tails_, {})) {
     if (const auto notice = tail.keep_what_is_missing()) notify_(*notice);
   }
 }
 
 Snapshot FileMarks::snapshot() {
-  outputs_.reopen();
-  const std::vector<FileMark> marks = FileMark::of(outputs_);
+  outputs_->reopen();
+  std::vector<FileMark> marks = FileMark::of(*outputs_);
   std::vector<FileMark> stored = marks;
+  std::ranges::move(std::exchange(left_, {}), std::back_inserter(marks));
   for (FileMark& mark : stored)
     mark.path = fs::path(mark.path).lexically_relative(resolved(store_->path()));
   return {.bytes = pack(stored), .prepare = [marks, &disk = store_->disk()] {

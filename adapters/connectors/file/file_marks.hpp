@@ -37,22 +37,32 @@ class FileMarks : public Checkpointed {
  public:
   /// `rejects` is their place, if they have one.
   FileMarks(FileOutputs& outputs, std::optional<std::string> rejects)
-      : outputs_(outputs), rejects_(std::move(rejects)) {}
+      : outputs_(&outputs), rejects_(std::move(rejects)) {}
 
   void restore(const Start& start) override;
   void reset(Time now, const std::map<std::string, Time>& ctis) override;
+  void recover_note(std::string_view note) override;
   void roll_back() override;
   void recovered(const Stats& stats) override;
   Snapshot snapshot() override;
 
+  /// Before a reload writes to them: a note of the files that the next outputs add, by which a
+  /// crash can take that back. Empty if there are none.
+  std::string note_on_new_files(const FileOutputs& next) const;
+  /// After it. The earlier outputs have been flushed.
+  void switch_to(FileOutputs& next);
+
  private:
   std::vector<FileMark> files_to_cut() const;
 
-  FileOutputs& outputs_;
+  FileOutputs* outputs_;
   std::optional<std::string> rejects_;
   StateStore* store_ = nullptr;
   Notify notify_;
   std::vector<FileMark> saved_;
+  /// Those that a reload has opened since the checkpoint, and those that one has left.
+  std::vector<FileMark> added_;
+  std::vector<FileMark> left_;
   std::vector<CutTail> tails_;
 };
 

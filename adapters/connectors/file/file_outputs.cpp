@@ -102,23 +102,50 @@ void FileOutputs::check_is_free(const sql::Name& place) const {
 }
 
 OutputFile& FileOutputs::open_file(const std::string& place, const OnTemporary& on_temporary) {
-  OutputFile& file = files_.emplace_back(place, options_.mode, options_.before_results);
+  OutputFile& file = *files_.emplace_back(
+      std::make_shared<OutputFile>(place, options_.mode, options_.before_results));
   if (on_temporary && !file.temporary().empty()) on_temporary(file.temporary());
   return file;
 }
 
 void FileOutputs::open(const std::optional<sql::Name>& rejects, const OnTemporary& on_temporary) {
-  if (rejects) check_is_free(*rejects);
+  open_all(rejects, on_temporary, nullptr);
+}
+
+void FileOutputs::open_after(const FileOutputs& earlier, const std::optional<sql::Name>& rejects) {
+  open_all(rejects, {}, &earlier);
+}
+
+/// Null unless an output or the rejects have it open.
+std::shared_ptr<OutputFile> FileOutputs::file_at(const std::string& place) const {
+  const OutputFile* found = rejects_ != nullptr && place == rejects_place_ ? rejects_ : nullptr;
   for (const auto& sink : sinks_) {
-    const auto first = std::ranges::find_if(sinks_, [&](const auto& other) {
-      return other->file != nullptr && places_.are_same(other->place, sink->place);
-    });
-    sink->file = first != sinks_.end() ? (*first)->file : &open_file(sink->place, on_temporary);
-    begin(*sink);
+    if (sink->file != nullptr && places_.are_same(sink->place, place)) found = sink->file;
   }
+  const auto own = std::ranges::find(files_, found, &std::shared_ptr<OutputFile>::get);
+  return own == files_.end() ? nullptr : *own;
+}
+
+void FileOutputs::open_all(const std::optional<sql::Name>& rejects, const OnTemporary& on_temporary,
+                           const FileOutputs* earlier) {
+  if (rejects) check_is_free(*rejects);
+  const auto open_once = [&](const std::string& place) {
+    if (const auto own = file_at(place)) return own.get();
+    const auto shared = earlier != nullptr ? earlier->file_at(place) : nullptr;
+    return shared ? files_.emplace_back(shared).get() : &open_file(place, on_temporary);
+  };
+  std::map<OutputFile*, std::string> headers;
+  for (const auto& sink : sinks_) {
+    sink->file = open_once(sink->place);
+    sink->encoder = sink->format.make_encoder();
+    Buffer<char> header;
+    sink->encoder->begin(header);
+    headers[sink->file].append(header.data(), header.size());
+  }
+  for (const auto& file : files_) file->begin_with(headers[file.get()]);
   if (!rejects) return;
   rejects_place_ = rejects->text;
-  rejects_ = &open_file(rejects_place_, on_temporary);
+  rejects_ = open_once(rejects_place_);
 }
 
 bool FileOutputs::has_named_pipe(std::initializer_list<std::optional<sql::Name>> others) const {
@@ -139,8 +166,9 @@ OutputFile& FileOutputs::open_another(const sql::Name& place, const OnTemporary&
 void FileOutputs::write_behind(Executor& pool) {
   constexpr std::size_t kBatchesBehind = 16;
   std::multiset identities{identity_of(STDERR_FILENO)};
-  for (const OutputFile& file : files_) identities.insert(identity_of(file.descriptor()));
-  for (const OutputFile& file : files_) {
+  for (const auto& file : files_) identities.insert(identity_of(file->descriptor()));
+  for (const auto& shared : files_) {
+    const OutputFile& file = *shared;
     const auto is_plain = [&](const auto& sink) {
       return sink->file != &file || sink->format.is_jsonl() || sink->format.is_delimited();
     };
@@ -157,35 +185,28 @@ void FileOutputs::write_behind(Executor& pool) {
 
 void FileOutputs::check_can_append(const std::filesystem::path& file) {
   OutputFile trial(file, OutputFile::Mode::append);
-  for (const auto& sink : sinks_) {
-    Buffer<char> header;
-    if (places_.are_same(sink->place, file)) sink->format.make_encoder()->begin(header);
-    trial.begin_with({header.data(), header.size()});
-  }
-}
-
-void FileOutputs::begin(FileSink& sink) {
-  sink.encoder = sink.format.make_encoder();
   Buffer<char> header;
-  sink.encoder->begin(header);
-  sink.file->begin_with({header.data(), header.size()});
+  for (const auto& sink : sinks_) {
+    if (places_.are_same(sink->place, file)) sink->format.make_encoder()->begin(header);
+  }
+  trial.begin_with({header.data(), header.size()});
 }
 
 void FileOutputs::flush() {
   for (Writer& writer : writers_) writer.drain();
   for (const auto& sink : sinks_) sink->encoder->flush(sink->file->text());
-  for (OutputFile& file : files_) file.flush();
+  for (const auto& file : files_) file->flush();
 }
 
 void FileOutputs::reopen() {
-  for (OutputFile& file : files_) file.reopen();
+  for (const auto& file : files_) file->reopen();
 }
 
 void FileOutputs::commit() {
   for (Writer& writer : writers_) writer.drain();
   for (const auto& sink : sinks_) sink->encoder->finish(sink->file->text());
-  for (OutputFile& file : files_) file.close();
-  for (OutputFile& file : files_) file.commit();
+  for (const auto& file : files_) file->close();
+  for (const auto& file : files_) file->commit();
 }
 
 void FileOutputs::commit_rejects(const Reject& fatal) {

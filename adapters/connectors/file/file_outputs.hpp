@@ -37,6 +37,7 @@ class FileOutputs {
     OutputFormat format;
     std::unique_ptr<Encoder> encoder;
     OutputFile* file = nullptr;
+
     Writer* writer = nullptr;  ///< If set, it alone encodes and writes.
 
     /// It may be made before `open`, but not called.
@@ -55,6 +56,8 @@ class FileOutputs {
 
   /// `on_temporary` is told of each file that is left behind if the process is killed.
   void open(const std::optional<sql::Name>& rejects, const OnTemporary& on_temporary = {});
+  /// In place of that, for a reload: it shares the files that the earlier ones have open.
+  void open_after(const FileOutputs& earlier, const std::optional<sql::Name>& rejects);
   /// Whether an output, or one of the others, is a pipe with a name. Its reader takes the first
   /// close for its end.
   bool has_named_pipe(std::initializer_list<std::optional<sql::Name>> others) const;
@@ -67,7 +70,7 @@ class FileOutputs {
   void write_behind(Executor& pool);
   const std::vector<std::shared_ptr<FileSink>>& sinks() const { return sinks_; }
   /// Once they are open, the rejects among them.
-  const std::deque<OutputFile>& files() const { return files_; }
+  const std::vector<std::shared_ptr<OutputFile>>& files() const { return files_; }
   bool keeps_rejects() const { return rejects_ != nullptr; }
   /// A Reject, or an Undelivered.
   template <class Record>
@@ -93,14 +96,16 @@ class FileOutputs {
   void check_is_no_input(const sql::Name& place) const;
   void check_is_free(const sql::Name& place) const;
   OutputFile& open_file(const std::string& place, const OnTemporary& on_temporary);
-  static void begin(FileSink& sink);
+  std::shared_ptr<OutputFile> file_at(const std::string& place) const;
+  void open_all(const std::optional<sql::Name>& rejects, const OnTemporary& on_temporary,
+                const FileOutputs* earlier);
 
   Options options_;
   /// What each is, and its path.
   const Job* job_ = nullptr;
   std::vector<std::shared_ptr<FileSink>> sinks_;
   mutable KnownPlaces places_;
-  std::deque<OutputFile> files_;
+  std::vector<std::shared_ptr<OutputFile>> files_;
   OutputFile* rejects_ = nullptr;
   std::string rejects_place_;
   std::deque<Writer> writers_;  // Last, so that they stop first.

@@ -293,7 +293,8 @@ Decoder::Options FileSource::decoding() const {
           .inferred_from = is_sampled ? findings().events() : context_.inferred_from,
           .guesses = inference_.is_provisional() ? findings().guesses() : std::vector<TypeGuess>(),
           .copying = sending_.is_recorded || context_.has_copy_column ? copying : Copying::none,
-          .copies_into_column = context_.has_copy_column};
+          .copies_into_column = context_.has_copy_column,
+          .is_read = read_test()};
 }
 
 bool FileSource::may_use_other_threads() const {

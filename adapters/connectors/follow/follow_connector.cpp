@@ -121,7 +121,7 @@ class FollowSource : public PulledSource {
     producer_ = std::move(producer);
     batch_size_ = sending.batch_size;
     Decoder& decoder = decoder_.emplace(
-        text_.decoding(use(), sending.keep_text, sending.is_recorded, Conventions::system_time),
+        text_.decoding(*this, sending.keep_text, sending.is_recorded, Conventions::system_time),
         std::bind_front(&FollowSource::send, this));
     for (const ComputedTime& time : text_.computed_times) {
       for (const std::string& field : time.needs()) decoder.fields().share(field);

@@ -35,6 +35,7 @@ class ReloadedFile : public Source, Checkpointed {
   /// The first rows count as seen when the server began, unless an earlier run has taken them.
   void start() override;
   void see_clock(Time now) override;
+  void retire() override { schedule_.reset(); }
   void tick() override;
   void report(Report& report) override;
 

@@ -60,7 +60,8 @@ void LineConnection::take_greeting() {
   const std::string_view line = std::string_view(text).substr(0, text.find('\n'));
   const bool has_token = offers_token(line);
   if (!is_admitted_ && !context().access.is_token_line(line)) {
-    refuse(has_token ? "the token is wrong" : R"(the first line must be {"$token":"…"})");
+    refuse(Cut::token,
+           has_token ? "the token is wrong" : R"(the first line must be {"$token":"…"})");
     return;
   }
   expect_nothing();
@@ -68,8 +69,9 @@ void LineConnection::take_greeting() {
   on_text(std::string_view(text).substr(has_token ? line.size() : 0));
 }
 
-void LineConnection::refuse(std::string_view reason) {
-  listener().note_cut(Cut::token, peer(), reason);
+void LineConnection::refuse(Cut kind, std::string_view reason) {
+  is_refused_ = true;
+  listener().note_cut(kind, peer(), reason);
   send(make_chunk(fmt::format("{{\"$error\":{}}}\n", json_string(reason))), 0);
   finish();
 }

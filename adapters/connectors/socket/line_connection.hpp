@@ -20,6 +20,9 @@ class LineConnection : public Connection {
   virtual void on_text_end() = 0;
 
   void expect_end_of_line();
+  /// Tells the client why, and ends the connection.
+  void refuse(Cut kind, std::string_view reason);
+  bool is_refused() const { return is_refused_; }
 
  private:
   void on_open() final;
@@ -27,12 +30,12 @@ class LineConnection : public Connection {
   void on_end() final;
 
   void take_greeting();
-  void refuse(std::string_view reason);
 
   Admission admission_;
   /// Until the first line has been judged.
   std::optional<std::string> greeting_ = std::string();
   bool is_admitted_ = false;
+  bool is_refused_ = false;
 };
 
 }  // namespace whilst::serve

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "adapters/connectors/socket/introduction.hpp"
 #include "adapters/connectors/socket/line_connection.hpp"
 #include "adapters/live/limits.hpp"
 #include "engine/text/wording.hpp"
@@ -23,6 +24,28 @@ class Sender : public LineConnection {
   }
 
   void on_text(std::string_view text) override {
+    if (!opening_) {
+      take(text);
+    } else if (may_be_unfinished_introduction(opening_->append(text))) {
+      if (!trim(*opening_).empty() && !std::exchange(awaits_introduction_, true))
+        expect_end_of_line();
+    } else {
+      take_opening();
+    }
+  }
+
+  void take_opening() {
+    std::string text = *std::exchange(opening_, std::nullopt);
+    try {
+      if (auto numbering = take_introduction(text)) records_->number(std::move(*numbering));
+    } catch (const RunError& error) {
+      refuse(Cut::protocol, error.what());
+      return;
+    }
+    take(text);
+  }
+
+  void take(std::string_view text) {
     line_begun_ = records_->is_within_line() ? std::optional(records_->line()) : std::nullopt;
     records_->receive(text);
     if (!context().decoders.has_helpers() || !RecordStream::is_flat_out(text)) {
@@ -54,6 +77,9 @@ class Sender : public LineConnection {
 
   /// A script may take a clean close for an ack, so only this gives one.
   void on_text_end() override {
+    if (opening_) take_opening();
+    if (is_refused()) return;
+    if (std::exchange(awaits_decoders_, false)) send_the_rest();
     expect_nothing();
     records_->end();
     const auto close_cleanly = [this](Connection& /*alive*/) {
@@ -88,6 +114,9 @@ class Sender : public LineConnection {
   /// The line that was unfinished before the latest text.
   std::optional<std::int64_t> line_begun_;
   bool awaits_decoders_ = false;
+  /// Until it is known whether the sender has a name.
+  std::optional<std::string> opening_ = std::string();
+  bool awaits_introduction_ = false;
 };
 
 }  // namespace
@@ -119,9 +148,15 @@ void DatagramInput::tick() {
   complain(fmt::format("datagrams came faster than they were taken in: {} lost so far", dropped_));
 }
 
+void DatagramInput::close() {
+  socket_.close();
+  if (records_) records_->close();
+}
+
 void DatagramInput::receive() {
   constexpr std::size_t kMostAtOnce = 256;
   constexpr std::size_t kMostBytesAtOnce = std::size_t{64} * 1024;
+  if (!socket_.is_open()) return;
   if (!records_) records_.emplace(context_, input_, RecordStream::Options{address().text()});
   const auto go_on = [this] { socket_.await([this] { receive(); }); };
   try {

@@ -20,6 +20,7 @@ class DatagramInput {
   void report(Report& report) const;
   /// Logs what the system has dropped.
   void tick();
+  void close();
   bool has_unread() const { return socket_.has_unread(); }
 
  private:

@@ -16,11 +16,12 @@ using Role = Listening::Role;
 class SocketSource : public TextSource {
  public:
   SocketSource(sql::Declaration declared, const SourceContext& context)
-      : TextSource(std::move(declared), *context.extensions),
+      : TextSource(std::move(declared), context),
         access_(declaration().settings, format().has_tokens) {}
 
   void connect(Context& context) override {
     TextSource::connect(context);
+    context_ = &context;
     if (!declared().place) return;
     const Location& at = declared().place->at;
     const net::Address address = address_at(*declared().place);
@@ -39,6 +40,32 @@ class SocketSource : public TextSource {
       return make_sender(std::move(arrival), admission, *this);
     };
     listener_ = &context.listeners.add(context, {Role::input, name(), address}, at, greet);
+  }
+
+  bool can_become(Endpoint& next) override {
+    if (!TextSource::can_become(next)) return false;
+    const auto& other = dynamic_cast<const SocketSource&>(next);
+    if (context_ == nullptr || !declared().place) return true;
+    const Location& at = other.declared().place->at;
+    at.blame(
+        [&] { other.access_.check_listening(context_->access, address_at(*declared().place)); });
+    if (datagrams_) other.check_format_of_datagrams(at);
+    return true;
+  }
+
+  void become(Endpoint& next) override {
+    TextSource::become(next);
+    access_ = dynamic_cast<const SocketSource&>(next).access_;
+  }
+
+  void retire() override {
+    if (datagrams_) {
+      datagrams_->close();
+      context_->listeners.forget(datagrams_->address());
+    }
+    if (listener_ == nullptr) return;
+    listener_->close();
+    context_->listeners.forget(listener_->address());
   }
 
   void tick() override {
@@ -63,6 +90,7 @@ class SocketSource : public TextSource {
   }
 
   SocketAccess access_;
+  Context* context_ = nullptr;
   Listener* listener_ = nullptr;
   std::optional<DatagramInput> datagrams_;
 };
@@ -94,7 +122,8 @@ class SocketSink : public Broadcast {
       : Broadcast(context.format, context.format.make_encoder(),
                   {read_queue_limit(declared.settings, context), false}),
         place_(*declared.place),
-        address_(address_at(place_)) {
+        address_(address_at(place_)),
+        format_(context.format.format()) {
     if (address_.has_datagrams())
       place_.at.fail("an output needs subscribers who connect: use tcp://, tls:// or unix://");
     if (!context.format.is_jsonl() && !context.format.is_delimited())
@@ -113,6 +142,21 @@ class SocketSink : public Broadcast {
                                        });
   }
 
+  /// Those who have subscribed have had the header.
+  bool can_become(Endpoint& next) override {
+    const auto& other = dynamic_cast<const SocketSink&>(next);
+    return other.place_.text == place_.text && other.format_ == format_ &&
+           other.header() == header();
+  }
+
+  void retire() override {
+    if (listener_ == nullptr) return;
+    listener_->stop_accepting();
+    context().listeners.forget(listener_->address());
+    // Behind the results that are on their way.
+    context().network.post([listener = listener_] { listener->close(); });
+  }
+
   void report(Report& report) override {
     Broadcast::report(report);
     listener_->report("output", "/socket", report);
@@ -123,6 +167,7 @@ class SocketSink : public Broadcast {
  private:
   sql::Name place_;
   net::Address address_;
+  std::string format_;
   Listener* listener_ = nullptr;
 };
 

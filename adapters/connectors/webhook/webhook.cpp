@@ -54,6 +54,14 @@ net::HttpClient::Headers headers_of(const Setting* given) {
   return headers;
 }
 
+std::optional<std::string> authorities_of(sql::Declaration& declared, const net::Address& address) {
+  const Setting* file = declared.settings.find("ca_file");
+  if (file == nullptr) return std::nullopt;
+  const std::string path = (file->value_at.folder() / file->value).string();
+  if (address.is_encrypted()) net::check_authorities(path);
+  return path;
+}
+
 /// Whether the receiver is up, and might take another record. A passing 500 is common, so one
 /// counts only if it `is_repeated`.
 bool is_refusal(int status, bool is_repeated) {
@@ -79,14 +87,31 @@ Webhook::Webhook(sql::Declaration declared, const SinkContext& context)
   if (!context.format.is_jsonl()) declared_.place->at.fail("a webhook's format is 'jsonl'");
 }
 
+Webhook::Receiver::Receiver(sql::Declaration& declared, net::Address its_address)
+    : address(std::move(its_address)),
+      headers(headers_of(declared.settings.find("headers"))),
+      client(address, authorities_of(declared, address)) {}
+
 void Webhook::connect(Context& context) {
   StreamingSink::connect(context);
-  headers_ = headers_of(declared_.settings.find("headers"));
-  std::optional<std::string> authorities;
-  if (const Setting* file = declared_.settings.find("ca_file"))
-    authorities = (file->value_at.folder() / file->value).string();
-  if (authorities && address_.is_encrypted()) net::check_authorities(*authorities);
-  client_.emplace(address_, authorities);
+  if (!receiver_) receiver_ = std::make_shared<Receiver>(declared_, address_);
+}
+
+bool Webhook::can_become(Endpoint& next) {
+  auto& other = dynamic_cast<Webhook&>(next);
+  other.receiver_ = std::make_shared<Receiver>(other.declared_, other.address_);
+  return true;
+}
+
+void Webhook::become(Endpoint& next) {
+  StreamingSink::become(next);
+  const std::scoped_lock lock(mutex_);
+  receiver_ = dynamic_cast<Webhook&>(next).receiver_;
+}
+
+std::shared_ptr<Webhook::Receiver> Webhook::receiver() const {
+  const std::scoped_lock lock(mutex_);
+  return receiver_;
 }
 
 void Webhook::start() {
@@ -142,7 +167,7 @@ std::string Webhook::why_held(std::size_t queued) {
 /// No result is posted before what caused it is on disk, or a crash could take it back.
 void Webhook::hand_over(Chunk text) {
   context().log_note(name().text, *text);
-  context().after_kept([this, added = outbox_.add(*text)] {
+  context().after_results_kept(name().text, [this, added = outbox_.add(*text)] {
     outbox_.release(added);
     tick();
   });
@@ -182,9 +207,10 @@ bool Webhook::post_next() {
   if (!number) return false;
 
   const Outbox::Post& post = outbox_.taken(*number);
-  net::HttpClient::Headers headers = headers_;
+  const std::shared_ptr<Receiver> to = receiver();
+  net::HttpClient::Headers headers = to->headers;
   headers.emplace_back("Idempotency-Key", post.key);
-  std::optional<net::HttpAnswer> answer = client_->post(std::move(headers), post.body, [&] {
+  std::optional<net::HttpAnswer> answer = to->client.post(std::move(headers), post.body, [&] {
     return is_stopping_ || clock.uptime() >= began + kWebhookTime;
   });
   if (!answer && is_stopping_) return false;
@@ -245,10 +271,12 @@ void Webhook::on_failed(Duration now) {
                                  format_duration(std::max(backoff_, retry_after_ - now).count())));
 }
 
+/// With the lock held.
 void Webhook::complain(std::string_view topic, std::string_view problem) const {
   const std::string owner = "output " + quote(name().text);
-  context().log.say_sparingly(fmt::format("{} {}", owner, topic),
-                              fmt::format("{}: webhook {}: {}", owner, address_.text(), problem));
+  context().log.say_sparingly(
+      fmt::format("{} {}", owner, topic),
+      fmt::format("{}: webhook {}: {}", owner, receiver_->address.text(), problem));
 }
 
 }  // namespace whilst::serve

@@ -18,6 +18,9 @@ class Webhook : public StreamingSink {
 
   Checkpointed* state() override { return &outbox_; }
   void connect(Context& context) override;
+  /// Its backlog then goes to the other's address.
+  bool can_become(Endpoint& next) override;
+  void become(Endpoint& next) override;
   void start() override;
   /// Has its thread look at the outbox and the clock.
   void tick() override;
@@ -39,6 +42,16 @@ class Webhook : public StreamingSink {
     std::string problem;
   };
 
+  /// Where it posts, and how.
+  struct Receiver {
+    Receiver(sql::Declaration& declared, net::Address its_address);
+
+    net::Address address;
+    net::HttpClient::Headers headers;
+    net::HttpClient client;
+  };
+
+  std::shared_ptr<Receiver> receiver() const;
   std::string why_held(std::size_t queued);
   void hand_over(Chunk text) override;
   void complain(std::string_view topic, std::string_view problem) const;
@@ -53,15 +66,14 @@ class Webhook : public StreamingSink {
   sql::Declaration declared_;
   net::Address address_;
   Outbox outbox_;
-  net::HttpClient::Headers headers_;
-  std::optional<net::HttpClient> client_;
   /// For the network's thread: how many records it had been given by some moment.
   std::uint64_t owed_ = 0;
   Duration owed_since_{};
 
   std::atomic<bool> is_woken_ = false;
   std::atomic<bool> is_stopping_ = false;
-  mutable std::mutex mutex_;  // For the counts.
+  mutable std::mutex mutex_;  // For these two.
+  std::shared_ptr<Receiver> receiver_;
   Counts counts_;
 
   PostOrder order_;

@@ -7,6 +7,8 @@ const tabs = new Tabs();
 let token = sessionStorage.getItem("token");
 let outputs = {};
 let chosen = new URLSearchParams(location.hash.slice(1)).get("output");
+let asking; // The latest question about a result.
+let shownResults = [];
 let results; // Of the chosen output, while this tab follows it.
 
 const headers = () => (token === null ? {} : { Authorization: `Bearer ${token}` });
@@ -67,6 +69,7 @@ function inputStatus(input) {
 function outputStatus(output, problems) {
   if (problems.length > 0) return ["bad", problems.map(({ reason }) => reason).join("; ")];
   if (output.ended) return ["soft", "complete"];
+  if (output.warming_until !== null) return ["warn", `warming up until ${valueText(output.warming_until)}`];
   return ["good", output.open > 0 ? `healthy, ${countOf(output.open, "open result")}` : "healthy"];
 }
 
@@ -141,9 +144,30 @@ function showResults() {
   const line = ({ row, copies }) =>
     element("tr", "", ...names.map((name) => element("td", row[name] === null ? "value soft" : "value", valueText(row[name]))),
       ...(copies > 1 ? [element("td", "soft", `× ${copies}`)] : []));
-  update(byId("results").tBodies[0], shown.map(line));
+  const lines = shown.map((result) => Object.assign(line(result), { tabIndex: 0, title: "Why?" }));
+  shownResults = shown.map(({ row }) => ({ row, isOpen: open.length > 0 }));
+  update(byId("results").tBodies[0], lines);
   setText(byId("results-note"), resultsNote());
   byId("results-note").hidden = byId("results-note").textContent === "";
+}
+
+async function explain({ row, isOpen }) {
+  const at = isOpen ? "now" : valueText(row.start ?? row.time ?? "now");
+  const values = Object.fromEntries(Object.entries(row).map(([name, value]) => [name, value === null ? null : valueText(value)]));
+  const own = (asking = new URLSearchParams({ output: chosen, at, row: JSON.stringify(values) }));
+  byId("why").hidden = false;
+  setText(byId("why-text"), "Reading the recording…");
+  byId("why").scrollIntoView({ block: "nearest" });
+  const answer = await fetch(`why?${own}`, { headers: headers() })
+    .then((reply) => reply.json())
+    .catch(() => ({ error: "the server did not answer" }));
+  if (asking === own) setText(byId("why-text"), answer.answers?.map(({ text }) => text).join("\n") ?? `There is no answer: ${answer.error}`);
+}
+
+function explainChosenResult(event) {
+  const line = event.target.closest("tbody tr");
+  const isChoice = event.type === "click" ? !hasSelection(byId("results")) : event.key === "Enter";
+  if (line && isChoice) explain(shownResults[line.sectionRowIndex]);
 }
 
 function showStatus(status) {
@@ -198,6 +222,8 @@ byId("login").addEventListener("submit", (submit) => {
   byId("login").hidden = true;
   poll();
 });
+for (const type of ["click", "keydown"]) byId("results").addEventListener(type, explainChosenResult);
+byId("why-close").addEventListener("click", () => (byId("why").hidden = true));
 document.addEventListener("visibilitychange", () => document.hidden && followIfAllowed());
 setInterval(showResults, 250);
 poll();

@@ -30,6 +30,9 @@ struct Hooks {
   Profile* profile = nullptr;
   /// Whether passing the memory limit ends only the outputs that are to blame.
   bool suspends_outputs = false;
+  /// For a QueryRun, as in Graph::Options. A Runtime sets the first itself.
+  bool is_reloadable = false;
+  std::optional<Time> fills_from{};
 };
 }  // namespace detail
 
@@ -70,6 +73,9 @@ struct RuntimeOptions {
   std::function<void()> on_idle{};
   /// Given each reading of the clock: the moment for a source that follows it to send.
   std::function<void(Timestamp)> on_tick{};
+
+  /// Whether a live run keeps what `Runtime::reload` needs: a copy of the events that are live.
+  bool reloadable = true;
 
   /// Not part of the public interface.
   detail::Hooks internal{};
@@ -136,13 +142,23 @@ class Runtime {
   /// down first. If user code cannot be saved, that ends the run.
   void checkpoint(std::function<void(const Checkpoint&)> take);
 
+  /// Goes on with another plan, once all that has been sent is taken in. Outputs and inputs are
+  /// known by their names, and producers stay open. An unchanged output misses nothing, and a
+  /// changed one keeps the state of its unchanged parts, and the open results that still hold.
+  /// Throws QueryError, and changes nothing, if the plan cannot be run live or this run is not
+  /// `reloadable`. Not for callbacks.
+  void reload(const Plan& plan);
+
   /// On a loop they are as of its last turn, so this never waits for the query.
   Stats stats() const;
-  /// The plan that is being run, which has the warnings for a live run if this is one.
+  /// The plan that is being run, which has the warnings for a live run if this is one. The
+  /// reference is valid until the next `reload`.
   const Plan& plan() const;
   /// Gives `take` the start edges that an output has delivered and not yet ended, as a callback
   /// between two of the output's own. Throws QueryError unless the output `keeps_open_events`.
   void open_events(std::string_view output, std::function<void(const EventBatch&)> take);
+
+  detail::Driver& internals() const { return *driver_; }
 
  private:
   BatchProducer open_producer(std::string_view input, ProducerOptions options);

@@ -37,6 +37,11 @@ struct OutputStats {
   std::size_t open = 0;
   /// Why a server has stopped computing it, if it has.
   std::string suspended{};
+  /// After a reload: until its CTI has reached this, some part of it has seen too little of the
+  /// past. kAlways from then on.
+  Time warming_until = kAlways;
+  /// If such a part looks back without bound: it has seen nothing before this. Otherwise kAlways.
+  Time history_from = kAlways;
 };
 
 struct Stats {

@@ -27,6 +27,9 @@ namespace detail {
 Plan plan_with_views(const Query& query, PlanOptions options,
                      const std::vector<std::pair<std::string, Stream<>>>& views);
 
+/// Its only output is that stream of the query, as edges.
+Plan plan_of_stream(const Query& query, const Stream<>& stream);
+
 struct KeyGrouping;
 /// How the plan's inputs can be shared among runs that know nothing of each other.
 KeyGrouping find_key_grouping(const Plan& plan);
@@ -157,6 +160,7 @@ class Query {
   operator Plan() const { return plan(); }
 
  private:
+  friend Plan detail::plan_of_stream(const Query& query, const Stream<>& stream);
   friend Plan detail::plan_with_views(const Query& query, PlanOptions options,
                                       const std::vector<std::pair<std::string, Stream<>>>& views);
 
