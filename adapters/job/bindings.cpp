@@ -95,6 +95,18 @@ void Bindings::give_trial_place(sql::Declaration& output, bool has_others) const
     output.settings.remove(option);
 }
 
+/// The one that an `-o` with no name is for.
+std::string Bindings::usual_output(std::span<const sql::BoundOutput> all) const {
+  std::vector<std::string> unplaced;
+  for (const sql::BoundOutput& output : all) {
+    const std::string& name = output.declaration.name.text;
+    if (all.size() == 1 || same_name(name, "result")) return name;
+    if (!output.declaration.place && std::ranges::none_of(outputs, named(name), &Place::name))
+      unplaced.push_back(name);
+  }
+  return unplaced.size() == 1 ? unplaced[0] : "result";
+}
+
 void Bindings::apply_to_outputs(std::vector<sql::BoundOutput>& bound,
                                 std::span<const sql::Declaration> declared_inputs,
                                 bool is_trial) const {
@@ -118,7 +130,7 @@ void Bindings::apply_to_outputs(std::vector<sql::BoundOutput>& bound,
       continue;
     }
     std::string name = given;
-    if (name.empty()) name = names.size() == 1 ? names[0] : "result";
+    if (name.empty()) name = usual_output(bound);
     const auto found = std::ranges::find_if(names, named(name));
     if (found == names.end() && given.empty()) {
       place.at.fail(fmt::format("say which output goes there, as in -o {}=FILE; the script has {}",

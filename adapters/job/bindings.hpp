@@ -35,6 +35,7 @@ struct Bindings {
                         std::span<const sql::Declaration> declared_inputs, bool is_trial) const;
 
  private:
+  std::string usual_output(std::span<const sql::BoundOutput> all) const;
   void give_trial_place(sql::Declaration& output, bool has_others) const;
   std::vector<Setting> options_of(const sql::Declaration& declared) const;
 };

@@ -79,7 +79,7 @@ Bindings StoredScript::bindings(Extensions extensions) const {
   for (const auto& [input, place] : input_places)
     own.inputs.push_back({input, {place, stored_at(place)}});
   for (const auto& [output, place] : output_places)
-    own.outputs.push_back({output, {place, stored_at(output)}});
+    own.outputs.push_back({output, {place, stored_at(place)}});
   for (const auto& [owner, option] : options) {
     const Setting setting{option.first, option.second, stored_at(option.first),
                           stored_at(option.second)};

@@ -58,7 +58,8 @@ class DiskFaults : public Served {
   }
 
   void clear() const {
-    for (const char* name : {"state", "recording", "out.jsonl"}) fs::remove_all(path(name));
+    for (const char* name : {"state", "recording", "out.jsonl", "new.jsonl"})
+      fs::remove_all(path(name));
   }
 
   std::multiset<std::string> results() {
@@ -67,8 +68,9 @@ class DiskFaults : public Served {
     return lines_of(read("out.jsonl"));
   }
 
-  /// With a checkpoint halfway, and a shutdown. Returns how many rounds were acknowledged.
-  int run_until_error(const FaultyDisk& disk) {
+  /// With a checkpoint or a reload halfway, and a shutdown. Returns how many rounds were
+  /// acknowledged.
+  int run_until_error(const FaultyDisk& disk, const std::string& next_script = {}) {
     const auto wait_for = [&](const std::function<bool()>& condition) {
       while (!condition() && !disk.has_given_error()) std::this_thread::yield();
     };
@@ -82,6 +84,13 @@ class DiskFaults : public Served {
         wait_for([&] { return sender->has_news(); });
         if (!sender->has_news() || !sender->line()) break;
         if (rounds != 1) continue;
+        if (!next_script.empty()) {
+          edit(next_script);
+          const Socket asker = connect();
+          asker.send("POST /reload HTTP/1.0\r\n\r\n");
+          wait_for([&] { return asker.has_news(); });
+          continue;
+        }
         pass(options_.checkpoint_period);
         wait_for([&] { return !fs::exists(path("state/log-0000000001")); });
       }
@@ -141,6 +150,32 @@ TEST_P(AtEachCall, NothingAcknowledgedIsLostAndNoResultIsWrong) {
     EXPECT_THAT(written,
                 AnyOf(expected_[rounds], expected_[std::min<std::size_t>(rounds + 1, kRounds)]));
     EXPECT_EQ(lines_of(replay(kFaultScript, "recording")), written);
+  }
+  EXPECT_GT(call, 40);
+}
+
+TEST_P(AtEachCall, OfAReloadEitherScriptGoesOn) {
+  options_.record = {path("recording")};
+  const std::string next =
+      std::string(kFaultScript) +
+      "CREATE OUTPUT new TO 'new.jsonl' AS SELECT DISTINCT k FROM lasting(src, 99)";
+  int call = 0;
+  for (bool is_reached = true; is_reached && !HasFailure(); ++call) {
+    SCOPED_TRACE(call);
+    clear();
+    const auto disk = std::make_shared<FaultyDisk>(GetParam(), call);
+    options_.disk = disk;
+    const auto rounds = static_cast<std::size_t>(run_until_error(*disk, next));
+    is_reached = disk->has_reached_call();
+    disk->settle(path(""));
+
+    options_.disk = std::make_shared<FaultyDisk>(Fault::short_write, INT_MAX);
+    start(call % 2 == 0 ? next : kFaultScript);
+    EXPECT_THAT(results(),
+                AnyOf(expected_[rounds], expected_[std::min<std::size_t>(rounds + 1, kRounds)]));
+    const std::string added = fs::exists(path("new.jsonl")) ? read("new.jsonl") : "";
+    EXPECT_EQ(count_in(added, R"("$edge":"start")"), count_in(added, R"("$edge":"end")")) << added;
+    EXPECT_LE(count_in(added, "\n"), 4);
   }
   EXPECT_GT(call, 40);
 }

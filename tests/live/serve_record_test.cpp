@@ -172,6 +172,18 @@ TEST_F(Recorded, AQueryCanFollowTheClockThoughTheRecordedOneDidNot) {
             "\n");
 }
 
+TEST_F(Recorded, AnIdleServerRecordsUnderFiveMegabytesADay) {
+  write_tables();
+  start(fleet("time = arrival()"));
+  const auto size_after = [&](Duration length) {
+    for (; length > 0s; length -= 250ms) pass(250ms);
+    request("POST /inputs/beats");
+    return std::filesystem::file_size(path("recording/segment-0000000001"));
+  };
+  const std::uintmax_t before = size_after(1min);
+  EXPECT_LT((size_after(5min) - before) * (24h / 5min), 5'000'000);
+}
+
 TEST_F(Recorded, ACapByAgeKeepsTheTablesAndReplaysAsIfTheServerHadStartedThen) {
   options_.record->limits.age = 80s;
   write_tables();

@@ -39,16 +39,18 @@ void Served::start(const std::string& sql, const std::map<std::string, std::stri
   for (const auto& [name, place] : addresses)
     bindings.inputs.push_back({name, {place, Location::of_argument("-i", place)}});
   server_.reset();
-  script_ = sql;
+  edit(sql);
   server_ = std::make_unique<serve::Server>(options_.read_script(), bindings, options_);
+}
+
+void Served::edit(const std::string& sql) {
+  const std::scoped_lock lock(mutex_);
+  script_ = sql;
 }
 
 std::string Served::reload(const std::string& sql, const std::string& pointer) {
   pass(0s);
-  {
-    const std::scoped_lock lock(mutex_);
-    script_ = sql;
-  }
+  edit(sql);
   const auto reply = nlohmann::json::parse(request("POST /reload").body);
   const nlohmann::json::json_pointer place(pointer);
   return (reply.contains(place) ? reply.at(place) : reply).dump();

@@ -26,6 +26,8 @@ class Served : public testing::Test {
 
   /// `addresses` replace the places of inputs, as -i does.
   void start(const std::string& sql, const std::map<std::string, std::string>& addresses = {});
+  /// For the next reload.
+  void edit(const std::string& sql);
   /// Edits the script, and asks for a reload. Gives the reply's JSON at that pointer.
   std::string reload(const std::string& sql, const std::string& pointer = {});
   /// Shuts down, as a signal makes it.

@@ -64,6 +64,20 @@ await test("it shows the figures and open results as they change", async () => {
   await server.stop();
 });
 
+await test("a click on a result says why it is there", async () => {
+  const server = await serve("--http", "0", "--record", "recording");
+  await browser.go(server.address);
+  await server.post("hosts", [...["web-1", hostile].map((host) => ({ $edge: "start", start: at(1), host, id: 1 })), { $cti: at(3) }]);
+  await server.post("maintenance", [{ $cti: at(3) }]);
+  await shows("#results-title", /^2 open results/);
+  await browser.run(() => [...document.querySelectorAll("#results tbody tr")].find((row) => !row.textContent.includes("web-1")).click());
+  await shows("#why-text", /has 1 row where[^]*still open[^]*no partner/);
+  assert.doesNotMatch(await browser.text("#why-text"), /web-1/);
+  assert.equal(await browser.run(() => document.querySelectorAll("img, b").length), 0);
+  await browser.photograph("live-why");
+  await server.stop();
+});
+
 await test("it asks for the token, and outlasts a restart", async () => {
   writeFileSync(join(folder, "token"), "secret");
   const first = await serve("--http", "0", "--token-file", "token");

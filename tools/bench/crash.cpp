@@ -1,5 +1,7 @@
-// `whilst serve --state`, killed in the middle of an outer join that it writes to a file.
+// `whilst serve --state`, killed in the middle of an outer join that it writes to a file, and of
+// reloads of another output.
 
+#include <fstream>
 #include <random>
 
 #include "server_process.hpp"
@@ -10,14 +12,16 @@ namespace {
 
 using std::chrono::microseconds;
 
-/// Sends one input's events in bursts, each with a `$sync`, from where the server says it has got.
+/// Sends one input's events in bursts, each with a `$sync`, after those that were acknowledged.
 class Sender {
  public:
-  Sender(const ServerProcess& server, const std::string& input, std::span<const Sent> events)
+  Sender(const ServerProcess& server, const std::string& input, std::span<const Sent> events,
+         std::size_t acknowledged)
       : socket_(Socket::connect(server.port(input))),
         events_(events),
-        sent_(server.status()["inputs"][input]["events"]),
-        acknowledged_(sent_) {}
+        sent_(acknowledged),
+        acknowledged_(acknowledged),
+        unsent_(fmt::format("{{\"$sender\":\"bench\",\"$seq\":{}}}\n", sent_ + 1)) {}
 
   std::size_t acknowledged() const { return acknowledged_; }
 
@@ -64,19 +68,28 @@ class Trial {
         inputs_(make_inputs(workload_, events_in_each)),
         flags_(std::move(flags)) {
     flags_.insert(flags_.end(), {"--state", folder_ / "state"});
+    std::ofstream(folder_ / "other.sql") << "";
     for (const Sent& event : inputs_.merged) sides_.at(event.is_right ? 1 : 0).push_back(event);
   }
 
   /// Returns how long the server took to be ready. Throws if it has lost what it acknowledged.
   Duration start() {
     const Steady::time_point began = Steady::now();
-    server_.emplace(script_of(live_queries()[0].sql, folder_ / "out.jsonl"), flags_);
+    server_.emplace(
+        fmt::format("{};\nIMPORT '{}'", script_of(live_queries()[0].sql, folder_ / "out.jsonl"),
+                    folder_ / "other.sql"),
+        flags_);
     const Duration time = Steady::now() - began;
+    const nlohmann::json inputs = server_->status()["inputs"];
     std::vector<Sender> senders;
     for (const std::size_t side : {0U, 1U}) {
-      const Sender& sender = senders.emplace_back(*server_, side == 0 ? "l" : "r", sides_.at(side));
-      if (!senders_.empty() && sender.acknowledged() < senders_[side].acknowledged())
+      const std::string input = side == 0 ? "l" : "r";
+      const std::size_t acknowledged = senders_.empty() ? 0 : senders_[side].acknowledged();
+      const std::size_t taken = inputs[input]["events"];
+      if (taken < acknowledged)
         throw RunError("acknowledged events are missing: " + server_->log());
+      sent_again_ += taken - acknowledged;
+      senders.emplace_back(*server_, input, sides_.at(side), acknowledged);
     }
     senders_ = std::move(senders);
     return time;
@@ -91,6 +104,14 @@ class Trial {
   }
   std::size_t acknowledged() const {
     return std::min(senders_[0].acknowledged(), senders_[1].acknowledged());
+  }
+
+  /// It does not wait for the reload.
+  void edit_other_output(std::uint64_t key) {
+    std::ofstream(folder_ / "other.sql")
+        << fmt::format("CREATE OUTPUT other TO '{}' AS SELECT DISTINCT key FROM l WHERE key < {}",
+                       folder_ / "other.jsonl", key);
+    server_->hang_up();
   }
 
   void kill() {
@@ -109,6 +130,8 @@ class Trial {
   }
 
   const ServerProcess& server() const { return *server_; }
+  /// The events that a server had taken in, and had not acknowledged.
+  std::size_t sent_again() const { return sent_again_; }
   std::size_t live_events(std::size_t sent) const {
     const Time cut = sides_[0][sent - 1].start;
     return static_cast<std::size_t>(std::ranges::count_if(
@@ -123,6 +146,7 @@ class Trial {
   std::vector<std::string> flags_;
   std::optional<ServerProcess> server_;
   std::vector<Sender> senders_;
+  std::size_t sent_again_ = 0;
 };
 
 }  // namespace
@@ -138,14 +162,18 @@ void crash(const LiveOptions& options) {
     constexpr std::uint64_t kLongestLife = 30'000;
     const std::size_t limit = options.events * kill / options.kills;
     trial.send(limit, microseconds(random() % kLongestLife));
+    if (kill % 4 == 0) {
+      trial.edit_other_output(random() % 10);
+      trial.send(limit, microseconds(random() % kLongestLife));
+    }
     trial.kill();
     while_sending += trial.acknowledged() < limit ? 1U : 0U;
     trial.start();
     torn_tails += trial.server().log().find("torn tail") == std::string::npos ? 0U : 1U;
   }
   const std::uint64_t rows = trial.finish();
-  fmt::print("{} kills, {} of them with events under way, {} torn tails\n", options.kills,
-             while_sending, torn_tails);
+  fmt::print("{} kills, {} of them with events under way, {} torn tails, {} events sent twice\n",
+             options.kills, while_sending, torn_tails, trial.sent_again());
   fmt::print("nothing acknowledged was lost, and the file has the baseline's {} results\n", rows);
 }
 

@@ -124,6 +124,7 @@ void measure_checkpoint(const LiveOptions& options);
 /// Over TCP, with a state folder and a recording.
 void measure_keeping(const LiveOptions& options);
 void measure_recovery(const LiveOptions& options);
+void measure_reload(const LiveOptions& options);
 void crash(const LiveOptions& options);
 void soak(const LiveOptions& options);
 

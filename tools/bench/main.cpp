@@ -134,6 +134,7 @@ void measure_live(const Options& options) {
     if (path == "checkpoint") measure_checkpoint(live);
     if (path == "state") measure_keeping(live);
     if (path == "recovery") measure_recovery(live);
+    if (path == "reload") measure_reload(live);
     if (path == "crash") crash(live);
     if (path == "soak") soak(live);
   }
@@ -171,7 +172,7 @@ void add_options(CLI::App& app, Options& options) {
              "--live", options.live,
              "In place of those, the outer join on a live path, or across checkpoints and crashes")
           ->check(CLI::IsMember(
-              {"embedded", "tcp", "soak", "checkpoint", "state", "recovery", "crash"}))
+              {"embedded", "tcp", "soak", "checkpoint", "state", "recovery", "reload", "crash"}))
           ->excludes("--workload", "--data", "--batch-size", "--json");
   app.add_option("--seconds", options.seconds,
                  "Of a latency's measurement (5), or of the soak (600)")

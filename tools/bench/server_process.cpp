@@ -147,6 +147,8 @@ ServerProcess::~ServerProcess() {
   ::close(log_);
 }
 
+void ServerProcess::hang_up() const { ::kill(pid_, SIGHUP); }
+
 void ServerProcess::stop() {
   int status = 0;
   ::kill(pid_, SIGTERM);

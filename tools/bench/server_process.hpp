@@ -69,6 +69,7 @@ class ServerProcess {
   /// Shuts it down, and throws unless that goes well.
   void stop();
 
+  void hang_up() const;
   /// Of the input or output with that name.
   std::uint16_t port(const std::string& name) const;
   /// Returns once the server counts it.

@@ -38,6 +38,18 @@ std::uint64_t read_into(OpenRecords& records, const std::string& file) {
   }
 }
 
+/// With their folders, since a reload or a rotation may have made a file anew.
+void sync_all(std::span<const FileMark> marks, store::Disk& disk) {
+  std::set<fs::path> folders;
+  for (const FileMark& mark : marks) {
+    mark.sync(disk);
+    folders.insert(fs::path(mark.path).parent_path());
+  }
+  for (const fs::path& folder : folders) {
+    if (std::error_code gone; fs::exists(folder, gone)) store::File(disk, folder, O_RDONLY).sync();
+  }
+}
+
 }  // namespace
 
 std::vector<FileMark> FileMark::of(const FileOutputs& outputs) {
@@ -142,10 +154,6 @@ std::vector<FileMark> FileMarks::files_to_cut() const {
 }
 
 void FileMarks::recovered(const Stats& /*stats*/) {
-  for (const auto& file : outputs_->files()) {
-    if (!file->appended_to().empty())
-      store::File(store_->disk(), file->appended_to().parent_path(), O_RDONLY).sync();
-  }
   outputs_->flush();
   for (const CutTail& tail : std::exchange(tails_, {})) {
     if (const auto notice = tail.keep_what_is_missing()) notify_(*notice);
@@ -159,9 +167,8 @@ Snapshot FileMarks::snapshot() {
   std::ranges::move(std::exchange(left_, {}), std::back_inserter(marks));
   for (FileMark& mark : stored)
     mark.path = fs::path(mark.path).lexically_relative(resolved(store_->path()));
-  return {.bytes = pack(stored), .prepare = [marks, &disk = store_->disk()] {
-            for (const FileMark& mark : marks) mark.sync(disk);
-          }};
+  return {.bytes = pack(stored),
+          .prepare = [marks, &disk = store_->disk()] { sync_all(marks, disk); }};
 }
 
 }  // namespace whilst
