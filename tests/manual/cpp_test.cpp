@@ -76,6 +76,30 @@ TEST(ManualCpp, AQueryRunsOnALoopAndGoesOnFromItsCheckpoint) {
   EXPECT_EQ(results[0].total, std::nullopt);
 }
 
+TEST(ManualCpp, ARuntimeTakesUpAnotherQuery) {
+  std::vector<std::int64_t> counts;
+  const auto query_above = [&](int least) {
+    whilst::Query query = whilst::compile(
+        "CREATE INPUT t (v INT) WITH (unit = 'ticks', delay = 0);"
+        "SELECT count(*) AS n FROM t GROUP BY TUMBLE(10) HAVING count(*) > " +
+        std::to_string(least));
+    query.subscribe("result", whilst::Subscriber{[&](const whilst::EventBatch& results) {
+                      for (std::size_t i = 0; i < results.size(); ++i)
+                        counts.push_back(results.columns[0].integer(i));
+                    }});
+    return query;
+  };
+  whilst::Runtime runtime(query_above(5), {.live = true});
+  auto producer = runtime.producer<std::int64_t>("t");
+  for (const int time : {1, 2, 3}) producer.point(time, 0);
+  const whilst::Query next_query = query_above(3);
+  runtime.reload(next_query);
+  producer.point(4, 0);
+  runtime.end_inputs();
+  runtime.drain();
+  EXPECT_EQ(counts, std::vector<std::int64_t>{4});
+}
+
 TEST(ManualCpp, AScriptIsCompiled) {
   static std::vector<std::string> hosts;
   const std::string script =
