@@ -11,8 +11,8 @@ namespace whilst {
 class EarlierScripts {
  public:
   /// `last` is the job of the replay, which has been planned.
-  EarlierScripts(const record::Playback& playback, const Job& last, const Bindings& bindings)
-      : playback_(playback), last_(last), bindings_(bindings) {}
+  EarlierScripts(const record::Playback& playback, const Job& last, Bindings bindings)
+      : playback_(playback), last_(last), bindings_(std::move(bindings)) {}
 
   /// Whether the server was reloaded, and that job has its last query.
   bool can_be_followed() const;

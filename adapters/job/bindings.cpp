@@ -107,18 +107,8 @@ std::string Bindings::usual_output(std::span<const sql::BoundOutput> all) const 
   return unplaced.size() == 1 ? unplaced[0] : "result";
 }
 
-void Bindings::apply_to_outputs(std::vector<sql::BoundOutput>& bound,
-                                std::span<const sql::Declaration> declared_inputs,
-                                bool is_trial) const {
-  std::vector<std::string> names;
-  for (sql::BoundOutput& output : bound) {
-    sql::Declaration& declared = output.declaration;
-    names.push_back(declared.name.text);
-    if (is_trial) give_trial_place(declared, bound.size() > 1);
-    resolve_path(declared);
-    for (const Setting& setting : for_every_output) declared.settings.add(setting);
-    for (const Setting& setting : options_of(declared)) declared.settings.add(setting);
-  }
+void Bindings::place_outputs(std::span<sql::BoundOutput> bound,
+                             const std::vector<std::string>& names, bool is_trial) const {
   std::set<std::string> placed;
   for (const auto& [given, place] : outputs) {
     if (is_trial && given.empty()) {
@@ -143,6 +133,21 @@ void Bindings::apply_to_outputs(std::vector<sql::BoundOutput>& bound,
     check_bound_once(placed, name, place.at);
     bound[static_cast<std::size_t>(found - names.begin())].declaration.place = place;
   }
+}
+
+void Bindings::apply_to_outputs(std::vector<sql::BoundOutput>& bound,
+                                std::span<const sql::Declaration> declared_inputs,
+                                bool is_trial) const {
+  std::vector<std::string> names;
+  for (sql::BoundOutput& output : bound) {
+    sql::Declaration& declared = output.declaration;
+    names.push_back(declared.name.text);
+    if (is_trial) give_trial_place(declared, bound.size() > 1);
+    resolve_path(declared);
+    for (const Setting& setting : for_every_output) declared.settings.add(setting);
+    for (const Setting& setting : options_of(declared)) declared.settings.add(setting);
+  }
+  place_outputs(bound, names, is_trial);
 
   std::ranges::transform(declared_inputs, std::inserter(names, names.begin()), name_of);
   for (const auto& [owner, setting] : options) {

@@ -36,6 +36,8 @@ struct Bindings {
 
  private:
   std::string usual_output(std::span<const sql::BoundOutput> all) const;
+  void place_outputs(std::span<sql::BoundOutput> bound, const std::vector<std::string>& names,
+                     bool is_trial) const;
   void give_trial_place(sql::Declaration& output, bool has_others) const;
   std::vector<Setting> options_of(const sql::Declaration& declared) const;
 };

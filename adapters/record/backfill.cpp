@@ -156,7 +156,8 @@ void Backfill::see(Entry entry, const RunDescription& run,
     const std::string& name = run.inputs.at(entry.input).name;
     const auto from = range_.arrivals_from.find(name);
     if (from == range_.arrivals_from.end() || superseded.contains(name)) return;
-    const bool is_of_producers = entry.as<Entry::Open>() || entry.as<Entry::Close>();
+    const bool is_of_producers =
+        entry.as<Entry::Open>() != nullptr || entry.as<Entry::Close>() != nullptr;
     if (entry.time < from->second && !is_of_producers) return;
   }
   player_.see(std::move(entry), run);

@@ -76,7 +76,7 @@ void Recorder::note(const Entry& entry) {
   pack_recorded(recorded, packer_);
   const std::scoped_lock lock(mutex_);
   writer_->append(packer_.bytes(), {next_entry_++, entry.time});
-  if (copied_ && (*copied_ += packer_.bytes()).size() > most_copied_) copied_.reset();
+  if (copied_ && copied_->append(packer_.bytes()).size() > most_copied_) copied_.reset();
 }
 
 void Recorder::switch_to(RunDescription run, Time now) {

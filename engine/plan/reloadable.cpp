@@ -56,7 +56,7 @@ Roots with_shared_inputs(const Roots& roots) {
 }
 
 /// For each node, the names of the outputs that it feeds.
-std::vector<std::set<std::string>> readers_of(std::span<const PlannedNode> nodes) {
+std::vector<std::set<std::string>> outputs_fed_by(std::span<const PlannedNode> nodes) {
   std::vector<std::set<std::string>> readers(nodes.size());
   for (std::size_t i = nodes.size(); i-- > 0;) {
     if (nodes[i].node->as<OutputNode>() != nullptr) readers[i] = {name_of(nodes[i].node)};
@@ -126,7 +126,7 @@ std::vector<std::optional<std::size_t>> match_nodes(
   struct Side {
     const PlannedQuery& query;
     Generations generations = generations_of(query.recipe.allowed);
-    std::vector<std::set<std::string>> readers = readers_of(query.nodes);
+    std::vector<std::set<std::string>> readers = outputs_fed_by(query.nodes);
 
     std::string key(std::size_t i, const std::vector<std::size_t>& inputs) const {
       return fmt::format("{} {} {} {} {}", query.nodes[i].node->kind(), query.identities[i].events,

@@ -101,7 +101,11 @@ void SavedState::add_all(std::span<const SavedState> partitions) {
   for (const auto& [name, first] : partitions.front().tables_) {
     if (!first.columns_.contains("values")) add(name, all_of(name));
   }
-  for (const auto& [name, first] : partitions.front().values_) {
+  add_values_of(parts);
+}
+
+void SavedState::add_values_of(std::span<const SavedState> parts) {
+  for (const auto& [name, first] : parts.front().values_) {
     const auto number_in = [&key = name](const SavedState& part) {
       return Unpacker(part.bytes_of(key)).take<std::uint64_t>();
     };

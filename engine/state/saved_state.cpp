@@ -71,8 +71,9 @@ void SavedState::get_user_state(const std::string& name, const StateHook& hook) 
 }
 
 void SavedState::add_part(const std::string& name, SavedState part) {
-  for (auto& [own, value] : part.values_) values_[name + '/' + own] = std::move(value);
-  for (auto& [own, table] : part.tables_) tables_[name + '/' + own] = std::move(table);
+  const std::string prefix = name + '/';
+  for (auto& [own, value] : part.values_) values_[prefix + own] = std::move(value);
+  for (auto& [own, table] : part.tables_) tables_[prefix + own] = std::move(table);
 }
 
 std::optional<SavedState> SavedState::take_part(const std::string& name) {

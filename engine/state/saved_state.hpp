@@ -130,6 +130,7 @@ class SavedState {
   static SavedState read(Unpacker& in);
 
  private:
+  void add_values_of(std::span<const SavedState> parts);
   const std::string& bytes_of(const std::string& name) const;
 
   std::map<std::string, SavedTable> tables_;

@@ -58,8 +58,8 @@ class Reloading : public Served, public testing::WithParamInterface<Way> {
   }
 
   /// A stop reads the clock once more, which moves the CTI by a tick.
-  std::string read(std::string_view file) const {
-    std::string text = Served::read(file);
+  std::string edges_in(std::string_view file) const {
+    std::string text = read(file);
     for (std::size_t at = 0; (at = text.find(".000000001")) != std::string::npos;)
       text.erase(at, 10);
     return text;
@@ -80,7 +80,8 @@ TEST_P(Reloading, AThresholdTakesEffectAtOnceOnTheWindowThatWasKept) {
   change(counts(3));
   beat(30, "a");
   go_to(200);
-  EXPECT_EQ(read("out.csv"), fmt::format("start,end,host,n\n{},{},a,4\n", time_at(0), time_at(60)));
+  EXPECT_EQ(edges_in("out.csv"),
+            fmt::format("start,end,host,n\n{},{},a,4\n", time_at(0), time_at(60)));
 }
 
 TEST_P(Reloading, AnAlertStaysOpenIfItStillHoldsAndElseEnds) {
@@ -90,7 +91,7 @@ TEST_P(Reloading, AnAlertStaysOpenIfItStillHoldsAndElseEnds) {
   go_to(10);
   change(busy(2));
   go_to(200);
-  EXPECT_EQ(read("out.csv"),
+  EXPECT_EQ(edges_in("out.csv"),
             kHeader + opens(2, "a") + opens(5, "b") + closes(5, 10, "b") + closes(2, 61, "a"));
 }
 
@@ -101,9 +102,9 @@ TEST_P(Reloading, AnUnchangedOutputGoesOnAndARemovedOneIsEnded) {
   change(heard("comes", "1m") + heard("stays", "60s"));
   beat(20, "a");
   go_to(200);
-  EXPECT_EQ(read("stays.csv"), kHeader + opens(1, "a") + closes(1, 80, "a"));
-  EXPECT_EQ(read("goes.csv"), kHeader + opens(1, "a") + closes(1, 10, "a"));
-  EXPECT_EQ(read("comes.csv"), kHeader + opens(10, "a") + closes(10, 80, "a"));
+  EXPECT_EQ(edges_in("stays.csv"), kHeader + opens(1, "a") + closes(1, 80, "a"));
+  EXPECT_EQ(edges_in("goes.csv"), kHeader + opens(1, "a") + closes(1, 10, "a"));
+  EXPECT_EQ(edges_in("comes.csv"), kHeader + opens(10, "a") + closes(10, 80, "a"));
 }
 
 TEST_P(Reloading, ANewRuleIsFilledFromTheRecording) {
@@ -114,9 +115,9 @@ TEST_P(Reloading, ANewRuleIsFilledFromTheRecording) {
   go_to(1800);
   change(heard("other", "1s") + busy(2, "1h"));
   go_to(1830);
-  EXPECT_EQ(read("out.csv"), kHeader + opens(1800, "a"));
+  EXPECT_EQ(edges_in("out.csv"), kHeader + opens(1800, "a"));
   go_to(5000);
-  EXPECT_EQ(read("out.csv"), kHeader + opens(1800, "a") + closes(1800, 3601, "a"));
+  EXPECT_EQ(edges_in("out.csv"), kHeader + opens(1800, "a") + closes(1800, 3601, "a"));
 }
 
 TEST_P(Reloading, ARuleThatWarmsUpRaisesNoAlarmForWhatItDidNotSee) {
@@ -131,9 +132,9 @@ TEST_P(Reloading, ARuleThatWarmsUpRaisesNoAlarmForWhatItDidNotSee) {
   EXPECT_THAT(status("/outputs/out/warming_until"), HasSubstr("T00:02:3"));
   beat(140, "slow");
   go_to(149);
-  EXPECT_EQ(read("out.csv"), kHeader);
+  EXPECT_EQ(edges_in("out.csv"), kHeader);
   go_to(190);
-  EXPECT_THAT(read("out.csv"), testing::AllOf(HasSubstr("quiet"), Not(HasSubstr("slow"))));
+  EXPECT_THAT(edges_in("out.csv"), testing::AllOf(HasSubstr("quiet"), Not(HasSubstr("slow"))));
   EXPECT_EQ(status("/outputs/out/warming_until"), "null");
 }
 
@@ -151,8 +152,8 @@ TEST_P(Reloading, AReplayGivesWhatTheServerWrote) {
   change(rule(5, "4m"));
   go_to(2000);
   stop();
-  EXPECT_GT(count_in(read("out.jsonl"), "\n"), 6);
-  EXPECT_EQ(replay(with_input(rule(5, "4m")), "recording"), Served::read("out.jsonl"));
+  EXPECT_GT(count_in(edges_in("out.jsonl"), "\n"), 6);
+  EXPECT_EQ(replay(with_input(rule(5, "4m")), "recording"), read("out.jsonl"));
 }
 
 TEST_P(Reloading, AWebhookIsNeitherResolvedNorPagedAgain) {

@@ -124,7 +124,7 @@ class TestParser {
       const bool is_quoted = text.starts_with('\'') || text.starts_with('"');
       std::size_t end = 0;
       for (bool is_inside = false; end < text.size() && (is_inside || text[end] != '|'); ++end)
-        is_inside ^= is_quoted && text[end] == text[0];
+        is_inside = is_inside != (is_quoted && text[end] == text[0]);
       const std::string_view cell = trim(text.substr(0, end));
       cells.push_back({cell.empty() ? std::nullopt : std::optional(unquoted(cell)), at(cell)});
       has_more = end < text.size();

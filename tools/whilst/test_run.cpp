@@ -180,7 +180,7 @@ class TestRun {
   }
 
   /// With an instant, or no times, only the values count.
-  Side side_of(const Batch& all, const TestTable& table, const Schema& columns, Time limit) const {
+  static Side side_of(const Batch& all, const TestTable& table, const Schema& columns, Time limit) {
     const auto values_of = [&](std::size_t row) {
       std::string text;
       for (std::size_t i = 0; i < columns.size(); ++i) {

@@ -16,7 +16,10 @@ constexpr std::array<std::string_view, 3> kTimeColumns = {"time", "start", "end"
 constexpr std::size_t kMostEventsInTable = 1'000'000;
 
 /// One time, or those of `FIRST..LAST every STEP`.
-std::vector<Time> times_in(const TestTable::Cell& cell, const TestClock& clock) {
+std::vector<Time> times_in(const TestTable::Row& row, std::optional<std::size_t> column,
+                           const TestClock& clock, Time if_empty) {
+  if (!column || !row.cells[*column].text) return {if_empty};
+  const TestTable::Cell& cell = row.cells[*column];
   const std::string_view text = *cell.text;
   const std::size_t dots = text.find("..");
   if (dots == std::string_view::npos) return {clock.read(text, cell.at)};
@@ -31,6 +34,11 @@ std::vector<Time> times_in(const TestTable::Cell& cell, const TestClock& clock) 
   while (times.back() <= last - step && times.size() <= kMostEventsInTable)
     times.push_back(times.back() + step);
   return times;
+}
+
+Time end_in(const TestTable::Row& row, std::optional<std::size_t> column, const TestClock& clock) {
+  if (!column || !row.cells[*column].text) return kForever;
+  return clock.read(*row.cells[*column].text, row.cells[*column].at);
 }
 
 void check_header(const TestTable& table, const Schema& columns) {
@@ -96,25 +104,23 @@ EventBatch events_in(const TestTable& table, const Schema& columns, const TestCl
   const std::optional<std::size_t> time = table.column("time");
   const std::optional<std::size_t> first = time ? time : table.column("start");
   const std::optional<std::size_t> last = table.column("end");
+  const auto value_in = [&](const TestTable::Row& row, std::optional<std::size_t> cell, Type type,
+                            Time own) {
+    if (!cell || !row.cells[*cell].text) return Value::null_of(type);
+    return cell == first && type == Type::timestamp ? Value(type, own)
+                                                    : clock.value(row.cells[*cell], type);
+  };
   EventBuilder events(columns);
   Buffer<std::int64_t> lines;
   ColumnBuilder texts(Type::string);
   for (const TestTable::Row& row : table.rows) {
-    const bool has_start = first && row.cells[*first].text;
-    if (time && !has_start) row.cells[*time].at.fail("this row needs a time");
-    const Time end = last && row.cells[*last].text
-                         ? clock.read(*row.cells[*last].text, row.cells[*last].at)
-                         : kForever;
-    for (const Time own : has_start ? times_in(row.cells[*first], clock) : std::vector{start}) {
+    if (time && !row.cells[*time].text) row.cells[*time].at.fail("this row needs a time");
+    const Time end = end_in(row, last, clock);
+    for (const Time own : times_in(row, first, clock, start)) {
       if (own >= end) row.at.fail("this row must start before it ends");
       if (events.size() == kMostEventsInTable) row.at.fail("a table has at most a million events");
-      for (std::size_t i = 0; i < columns.size(); ++i) {
-        const std::optional<std::size_t> cell = table.column(columns[i].name);
-        const bool is_own_time = cell == first && has_start && columns[i].type == Type::timestamp;
-        events.columns()[i].add(is_own_time ? Value(Type::timestamp, own)
-                                : cell      ? clock.value(row.cells[*cell], columns[i].type)
-                                            : Value::null_of(columns[i].type));
-      }
+      for (std::size_t i = 0; i < columns.size(); ++i)
+        events.columns()[i].add(value_in(row, table.column(columns[i].name), columns[i].type, own));
       events.add(EventKind::interval, own, time ? own + 1 : end);
       lines.push_back(row.line);
       texts.add_string(row.at.text());

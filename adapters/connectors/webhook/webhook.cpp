@@ -57,7 +57,7 @@ net::HttpClient::Headers headers_of(const Setting* given) {
 std::optional<std::string> authorities_of(sql::Declaration& declared, const net::Address& address) {
   const Setting* file = declared.settings.find("ca_file");
   if (file == nullptr) return std::nullopt;
-  const std::string path = (file->value_at.folder() / file->value).string();
+  std::string path = (file->value_at.folder() / file->value).string();
   if (address.is_encrypted()) net::check_authorities(path);
   return path;
 }
