@@ -1,12 +1,13 @@
 file(GLOB server_sources CONFIGURE_DEPENDS net/*.cpp live/*.cpp state/*.cpp server/*.cpp
-  connectors/reload/*.cpp connectors/socket/*.cpp connectors/webhook/*.cpp)
+  connectors/alertmanager/*.cpp connectors/gauges/*.cpp connectors/reload/*.cpp
+  connectors/scrape/*.cpp connectors/socket/*.cpp connectors/webhook/*.cpp)
 file(GLOB c_sources CONFIGURE_DEPENDS c/*.cpp hosted/*.cpp)
 whilst_add_layer(adapters ${server_sources} ${c_sources} ${CMAKE_CURRENT_SOURCE_DIR}/flink/bridge.cpp)
 whilst_precompile(whilst_adapters adapters/formats/format.hpp)
 target_link_libraries(whilst_adapters
   PUBLIC whilst::operators
   PRIVATE simdjson::simdjson ZLIB::ZLIB ${ZSTD_LIBRARY} ${RE2_LIBRARY})
-target_include_directories(whilst_adapters SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_include_directories(whilst_adapters SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 whilst_use_headers(whilst_adapters nlohmann_json::nlohmann_json)
 target_compile_definitions(whilst_adapters PRIVATE ZLIB_CONST)
 whilst_embed_page(whilst_adapters timeline dom times lane paint tip timeline)
@@ -20,7 +21,8 @@ whilst_embed_page(whilst_server live dom results live)
 target_include_directories(whilst_server SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(whilst_server
   PUBLIC whilst::adapters
-  PRIVATE Boost::url OpenSSL::SSL nlohmann_json::nlohmann_json ${RE2_LIBRARY} ${CMAKE_DL_LIBS})
+  PRIVATE Boost::url OpenSSL::SSL nlohmann_json::nlohmann_json ${RE2_LIBRARY} ${SNAPPY_LIBRARY}
+    ${CMAKE_DL_LIBS})
 whilst_use_headers(whilst_server CURL::libcurl)
 
 # The C API is a shared library with all of the engine inside, and so is the bridge to Java.

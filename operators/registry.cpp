@@ -17,6 +17,7 @@ namespace whilst {
   X(at_start_function)             \
   X(chop_function)                 \
   X(distinct_function)             \
+  X(episodes_function)             \
   X(extend_function)               \
   X(forever_function)              \
   X(lasting_function)              \

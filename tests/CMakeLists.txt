@@ -29,13 +29,13 @@ add_executable(whilst-live-tests ${live_test_sources})
 whilst_set_options(whilst-live-tests)
 whilst_use_internals(whilst-live-tests)
 target_link_libraries(whilst-live-tests PRIVATE
-  whilst::whilst whilst_server nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+  whilst::whilst whilst_server nlohmann_json::nlohmann_json ${SNAPPY_LIBRARY} GTest::gmock GTest::gtest_main)
 
 # Only tools/fuzz.sh builds this, since it needs Clang.
 add_executable(whilst-fuzz EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp)
 whilst_set_options(whilst-fuzz)
 whilst_use_internals(whilst-fuzz)
-target_link_libraries(whilst-fuzz PRIVATE whilst::whilst)
+target_link_libraries(whilst-fuzz PRIVATE whilst::whilst nlohmann_json::nlohmann_json)
 target_link_options(whilst-fuzz PRIVATE -fsanitize=fuzzer)
 
 # The tests' own code compiles far sooner this way, and most of their time is spent in the library.
@@ -50,5 +50,13 @@ gtest_discover_tests(whilst-live-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOU
 foreach(page timeline live)
   add_test(NAME Pages.${page} COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/pages/${page}.test.mjs)
   set_tests_properties(Pages.${page} PROPERTIES TIMEOUT 300 LABELS browser
+    ENVIRONMENT WHILST=$<TARGET_FILE:whilst>)
+endforeach()
+
+# tools/test.sh installs the programs, and the Python that has OpenTelemetry's SDK.
+foreach(program Prometheus Alertmanager Senders)
+  add_test(NAME Programs.${program} COMMAND ${PROJECT_SOURCE_DIR}/build/senders/bin/python -B
+    ${CMAKE_CURRENT_SOURCE_DIR}/programs/programs_test.py ${program})
+  set_tests_properties(Programs.${program} PROPERTIES TIMEOUT 300
     ENVIRONMENT WHILST=$<TARGET_FILE:whilst>)
 endforeach()

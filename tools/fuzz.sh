@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# tools/fuzz.sh TARGET [SECONDS] runs libFuzzer on one parser: sql, csv, json or times. It starts
-# from the samples and the tests' scripts. An input that shows a fault is left in tests/fuzz/findings.
+# tools/fuzz.sh TARGET [SECONDS] runs libFuzzer on some parsers: sql, csv, json, times, lines, otlp or
+# protobuf. It starts from the samples and the tests' scripts.
+# An input that shows a fault is left in tests/fuzz/findings.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
-target=${1:?give a target: sql, csv, json or times}
+target=${1:?give a target: sql, csv, json, times, lines, otlp or protobuf}
 corpus=build/fuzz/corpus/$target
 
 seed() {
@@ -21,6 +22,11 @@ seed() {
       grep -ohE '[0-9A-Z][-0-9A-Za-z/., ]*[0-9]:[0-9][^,;"]*' samples/*/*.csv tests/cases/files.test |
         awk -v to="$corpus/time" '{ printf "%s", $0 > (to NR); close(to NR) }'
       ;;
+    lines | otlp)
+      awk -v to="$corpus/case" '/^(@|###)/ { close(file); file = /^@file/ ? to NR : ""; next }
+        file { print > file }' tests/cases/monitoring.test
+      ;;
+    protobuf) printf '\n\020\022\016\022\014*\001aJ\007\n\001k\022\002\030\001' >"$corpus/span" ;;
     *) echo "no target $target" >&2 && return 1 ;;
   esac
 }

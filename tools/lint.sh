@@ -22,7 +22,7 @@ npx --yes --package eslint@9.39.1 --package @eslint/js@9.39.1 --package globals@
   bash -c 'NODE_PATH=$(dirname "$(command -v eslint)")/.. eslint --config tools/eslint.config.cjs .'
 files '*.py' | xargs build/python/bin/ruff check --quiet --cache-dir build/ruff --config tools/ruff.toml
 files '*.py' | xargs build/python/bin/ruff format --quiet --check --no-cache --config tools/ruff.toml
-files 'tools/*.py' | xargs build/python/bin/mypy --strict --no-error-summary --cache-dir build/mypy
+files 'tools/*.py' 'samples/*.py' | xargs build/python/bin/mypy --strict --no-error-summary --cache-dir build/mypy
 tools/check-layers.py
 
 # clang-tidy needs a command for each file, JNI, and the header that a sample generates.

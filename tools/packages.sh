@@ -1,11 +1,8 @@
 # shellcheck shell=bash
 # Sourced by the other scripts.
 
-apt_as_root() {
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
-  ((EUID == 0)) || apt=(sudo "${apt[@]}")
-  "${apt[@]}" "$@"
-}
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+apt_as_root() { as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@"; }
 
 # Installs those of the given Debian packages that are missing, and says which.
 install_packages() {
@@ -54,6 +51,17 @@ unpack_whole() {
   (cd build && apt-get -qq -o APT::Sandbox::User=root download "$package")
   dpkg-deb --extract build/"$package"_*.deb "build/unpacked/$package"
   rm build/"$package"_*.deb
+}
+
+unpack_monitoring_programs() {
+  unpack_program prometheus prometheus
+  unpack_program prometheus-alertmanager prometheus-alertmanager
+  # Debian's Alertmanager does not start unless its templates are in this very place.
+  local templates=/usr/share/prometheus/alertmanager
+  if [[ ! -e $templates/default.tmpl && -x build/bin/prometheus-alertmanager ]]; then
+    unpack_whole prometheus-alertmanager
+    as_root install -D -m 644 -t "$templates" "build/unpacked/prometheus-alertmanager$templates"/*.tmpl
+  fi
 }
 
 # The folder of the JDK whose compiler is on the PATH.

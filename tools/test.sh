@@ -17,5 +17,16 @@ install_packages bsdutils chromium chromium-driver curl fonts-dejavu-core mandoc
 install_packages libestr0 libfastjson4 libpopt0
 unpack_whole rsyslog
 unpack_whole logrotate
+unpack_whole nginx
+unpack_monitoring_programs
 unpack_program prometheus promtool
+unpack_program prometheus-node-exporter prometheus-node-exporter
+unpack_program victoria-metrics vmagent
+if [[ ! -e build/senders/installed ]]; then
+  install_packages python3-venv
+  python3 -m venv build/senders
+  build/senders/bin/pip install --quiet opentelemetry-sdk==1.46.2 \
+    opentelemetry-exporter-otlp-proto-http==1.46.2 influxdb-client==1.49.0
+  touch build/senders/installed
+fi
 ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error --progress "$@"

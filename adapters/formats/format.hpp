@@ -23,6 +23,8 @@ struct FormatReader {
   bool has_tokens = true;
   /// Whether senders' records are timed by their arrival, unless an option says how time moves.
   bool defaults_to_arrival = false;
+  /// Whether it is usual for all of a file's records to lack some column.
+  bool has_optional_columns = false;
   /// For a request's body that turns out to be one JSON document.
   MakeParser make_document_parser{};
   /// How a recording keeps its records, and what reads them if that is as text.
@@ -69,7 +71,19 @@ struct Format {
   /// Whether it has no file's layout in it, so that it also suits a socket that takes the place of
   /// the input's file.
   bool suits_any_place = false;
+  /// If set, a live input that does not say how its time moves has this `delay`.
+  std::string_view usual_delay{};
+  /// Whether it writes JSON Lines, of which its connector makes something else.
+  bool is_for_connector = false;
 };
+
+/// Adds the option, unless it has been given.
+void add_default(sql::Declaration& declared, const std::string& name, std::string_view value);
+/// Puts the format's own columns first, unless they are listed. Returns the names of the others.
+std::vector<std::string> add_own_columns(sql::Declaration& declared, const Schema& own);
+/// For a format with a record on each line, whose time is `time`.
+FormatReader line_reader(sql::Declaration& declared, std::span<const std::string> files,
+                         const FormatReader::MakeParser& make_parser);
 
 /// For a format with no options, whose encoders have nothing in common.
 std::function<Format::Write> writing_with(std::unique_ptr<Encoder> (*make_encoder)(RecordLayout));

@@ -34,7 +34,7 @@ void OutputFormat::read_format_options(const Context& context) {
     const std::string usual = format_by_extension(place).value_or(terminal ? "table" : "jsonl");
     return usual == "json" && !context.is_finite ? "jsonl" : usual;
   });
-  format_ = format.name;
+  format_ = format.is_for_connector ? "jsonl" : format.name;
   writer_ = format.write({name(), settings, layout_, terminal});
   if (context.extensions->find<FileWriter>(format_) != nullptr) return;
   if (format_ == "json" && !context.is_finite)
@@ -49,6 +49,7 @@ void OutputFormat::read_format_options(const Context& context) {
               "time_format",
               {{"iso", Unit()}, {"s", kSecond}, {"ms", 1'000'000}, {"us", 1000}, {"ns", 1}})
           .value_or(Unit());
+  if (format.is_for_connector && place.empty()) layout_.time_unit.reset();
   layout_.ctis =
       settings.boolean("ctis").value_or(false) && layout_.time_kind != TimeKind::timeless;
 }

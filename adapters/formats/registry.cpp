@@ -18,6 +18,15 @@ namespace whilst {
   X(tsv_format)           \
   X(lines_format)         \
   X(syslog_format)        \
+  X(logfmt_format)        \
+  X(nginx_format)         \
+  X(journald_format)      \
+  X(influx_format)        \
+  X(prometheus_format)    \
+  X(otlp_format)          \
+  X(alertmanager_format)  \
+  X(slack_format)         \
+  X(pagerduty_format)     \
   X(table_format)         \
   X(timeline_format)
 // clang-format on
@@ -69,6 +78,25 @@ void Formats::check_options(const Format& chosen, Settings& settings, bool ignor
 const Format* find_built_in_format(std::string_view name) {
   const auto found = std::ranges::find(built_in_formats(), lower_case(name), &Format::name);
   return found == built_in_formats().end() ? nullptr : &*found;
+}
+
+sql::Declaration with_live_defaults(sql::Declaration declared) {
+  Settings& settings = declared.settings;
+  const Format* format = find_built_in_format(settings.text("format").value_or(""));
+  if (format == nullptr || format->usual_delay.empty() || settings.text("shape") == "table")
+    return declared;
+  const InputOptions given = read_input_options(settings);
+  add_default(declared, "late", "admit");
+  if (given.arrival || given.advance) return declared;
+  if (settings.find("every") != nullptr) {
+    // Each scrape ends with a CTI, and the clock stands in between them.
+    add_default(declared, "advance", "clock");
+    add_default(declared, "delay", "1s");
+  } else {
+    add_default(declared, "delay", format->usual_delay);
+    add_default(declared, "idle", "5s");
+  }
+  return declared;
 }
 
 std::optional<std::string> format_by_extension(const std::string& place) {

@@ -28,4 +28,7 @@ const Format* find_built_in_format(std::string_view name);
 /// The format's name. Nothing if the extension does not say.
 std::optional<std::string> format_by_extension(const std::string& place);
 
+/// With the options for moving time that suit its format's senders, where it gives none.
+sql::Declaration with_live_defaults(sql::Declaration declared);
+
 }  // namespace whilst

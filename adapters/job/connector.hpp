@@ -177,6 +177,8 @@ class Sink : public Endpoint {
   virtual Subscriber subscriber() { return {}; }
   /// Sends on what it has collected.
   virtual void flush() {}
+  /// On the network's thread: its own part of /metrics.
+  virtual std::string gauges() const { return {}; }
   /// The results that it has given up on, for the rejects.
   virtual std::vector<Undelivered> take_undelivered() { return {}; }
 
@@ -206,6 +208,8 @@ struct Connector {
   /// The results that an output had yet to deliver, which is no longer this connector's.
   std::function<std::vector<Undelivered>(const std::string& output, const Snapshot&, StateStore&)>
       abandon{};
+  /// Whether its outputs have no place, and yet do not go to standard output.
+  bool is_placeless = false;
 };
 
 /// For `make_source` and `make_sink`.

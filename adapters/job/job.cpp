@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "adapters/io/descriptor.hpp"
+#include "adapters/job/alerts.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
@@ -37,9 +38,21 @@ void Job::bind(const Policy& policy) {
 
   std::vector<sql::BoundOutput> outputs = bind_outputs();
   for (const sql::Name& name : policy.shown) show(name, outputs);
+  // What a pager's format says of the results holds too where a flag asks for another.
+  std::vector<std::optional<std::string>> formats;
+  for (sql::BoundOutput& output : outputs)
+    formats.push_back(output.declaration.settings.text("format"));
   bindings_.apply_to_outputs(outputs, inputs_, policy.is_trial);
   if (policy.redirect) policy.redirect(outputs);
-  for (const sql::BoundOutput& output : outputs) add_output(policy.make_sinks(output, outputs));
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    sql::Declaration& declared = outputs[i].declaration;
+    const std::string format =
+        lower_case(formats[i].value_or(declared.settings.text("format").value_or("")));
+    const bool is_posted = declared.place && is_address(declared.place->text);
+    auto key = merge_into_alerts(outputs[i], format,
+                                 is_posted && format == "alertmanager" && policy.is_served);
+    add_output(policy.make_sinks(outputs[i], outputs), std::move(key));
+  }
 }
 
 std::vector<sql::BoundOutput> Job::bind_outputs() {
@@ -67,9 +80,10 @@ void Job::show(const sql::Name& name, std::vector<sql::BoundOutput>& outputs) co
                            suggest(name.text, names, "there is")));
 }
 
-void Job::add_output(const Sinks& sinks) {
+void Job::add_output(const Sinks& sinks, std::optional<std::vector<std::size_t>> key) {
   const Sink& first = *sinks.front();
   OutputOptions options = first.options();
+  options.key = std::move(key);
   options.keeps_open_events |= std::ranges::any_of(sinks, &Sink::needs_open_events);
   first.name().at.blame([&] { query_.output(first.name().text, first.stream(), options); });
   std::vector<Subscriber> subscribers;

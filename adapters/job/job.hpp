@@ -29,6 +29,8 @@ class Job {
     bool is_trial = false;
     /// Views and inputs that are to be outputs too, unless there is an output of that name.
     std::vector<sql::Name> shown{};
+    /// Whether outputs with addresses go there.
+    bool is_served = false;
   };
 
   struct Planning {
@@ -78,7 +80,7 @@ class Job {
  private:
   std::vector<sql::BoundOutput> bind_outputs();
   void show(const sql::Name& name, std::vector<sql::BoundOutput>& outputs) const;
-  void add_output(const Sinks& sinks);
+  void add_output(const Sinks& sinks, std::optional<std::vector<std::size_t>> key);
 
   Bindings bindings_;
   sql::Program program_;

@@ -40,10 +40,11 @@ bool Access::is_token_line(std::string_view line) const {
 }
 
 bool Access::has_token(const net::HttpHead& request) const {
-  constexpr std::string_view kScheme = "Bearer ";
   const std::string_view given = request.field("Authorization").value_or("");
-  return token && same_name(given.substr(0, kScheme.size()), kScheme) &&
-         is_secret(trim(given.substr(kScheme.size())), *token);
+  const std::string_view scheme = given.substr(0, given.find(' '));
+  // InfluxDB's clients say the second.
+  return token && (same_name(scheme, "Bearer") || same_name(scheme, "Token")) &&
+         is_secret(trim(given.substr(scheme.size())), *token);
 }
 
 std::string Access::why_foreign(const net::HttpHead& request) const {

@@ -23,7 +23,8 @@ RecordStream::RecordStream(const Context& context, TextSource& input, Options op
     : context_(context),
       input_(input),
       options_(std::move(options)),
-      has_lines_(!options_.is_document && input.format().framing != Framing::own),
+      has_lines_(options_.is_translated ||
+                 (!options_.is_document && input.format().framing != Framing::own)),
       text_(input.text()),
       producer_(context.runtime->producer(input.name(),
                                           {WhenFull::exceed, options_.sender, options_.on_reject})),
@@ -40,8 +41,10 @@ void RecordStream::make_decoder() {
   for (const ComputedTime& time : computed_times_) {
     for (const std::string& field : time.needs()) decoder_->fields().share(field);
   }
-  parser_ = options_.is_document ? text_->format.make_document_parser(buffer_, decoder_->fields())
-                                 : text_->format.make_parser(buffer_, decoder_->fields());
+  const InputFormat& format = text_->format;
+  const auto& make_parser = options_.is_document ? format.make_document_parser : format.make_parser;
+  parser_ = (options_.is_translated ? format.make_parser_of_copies : make_parser)(
+      buffer_, decoder_->fields());
   parser_->take_each_line_alone();
   paid_for_ = 0;
 }
@@ -125,6 +128,7 @@ void RecordStream::note_replaced(std::uint64_t bytes) const {
 
 void RecordStream::take_datagram(std::string_view text) {
   follow_reload();
+  parser_->set_arrival(to_time(context_.clock.now()));
   if (decoder_->unsent() == 0) decoder_->keep_text(context_.keeps_text || context_.has_http);
   if (text_->format.framing == Framing::messages) parser_->set_framing(Framing::whole);
   buffer_.append(mend(text, true));
@@ -141,8 +145,16 @@ void RecordStream::take(std::string_view text) {
   send_the_rest();
 }
 
+void RecordStream::take_all(std::string_view text) {
+  constexpr std::size_t kPiece = std::size_t{256} * 1024;
+  for (; !text.empty(); text.remove_prefix(std::min(text.size(), kPiece)))
+    take(text.substr(0, kPiece));
+  end();
+}
+
 void RecordStream::receive(std::string_view text) {
   follow_reload();
+  parser_->set_arrival(to_time(context_.clock.now()));
   // Copying each record's text would slow a sender that is going flat out by a quarter.
   decoder_->keep_text(context_.keeps_text || (context_.has_http && !is_flat_out(text)));
   has_had_long_line_ = buffer_.unread().size() > kMostLineBytes / 16;

@@ -20,6 +20,8 @@ class RecordStream {
     std::function<void(const Reject&)> on_reject{};
     /// With that, it skips the records that the input has had.
     std::optional<Numbering> numbering{};
+    /// Whether the text is the lines of a Translation.
+    bool is_translated = false;
   };
 
   RecordStream(const Context& context, TextSource& input, Options options);
@@ -34,6 +36,9 @@ class RecordStream {
   void take(std::string_view text);
   void end();
 
+  /// Both, for a text of any size that is at hand.
+  void take_all(std::string_view text);
+  void send_cti(Time cti) { forward(Entry::Cti{cti}, {}); }
   /// Whether a sender who has sent so much at once is going as fast as it can.
   static bool is_flat_out(std::string_view text);
   /// `take` is the first and the last of these. Between them, any thread may send the ordinary

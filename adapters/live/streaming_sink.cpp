@@ -35,7 +35,7 @@ Subscriber StreamingSink::subscriber() {
 
 void StreamingSink::flush_if_full() {
   constexpr std::size_t kFull = std::size_t{64} * 1024;
-  if (text_.size() >= kFull) flush();
+  if (text_.size() >= kFull) StreamingSink::flush();
 }
 
 void StreamingSink::flush() {

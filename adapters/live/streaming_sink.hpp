@@ -15,6 +15,7 @@ class StreamingSink : public Sink {
   void write_to(StreamingSink& other) { target_ = &other; }
   void become(Endpoint& next) override;
   Subscriber subscriber() override;
+  /// It is called between two steps, so the edges of an instant have all come.
   void flush() override;
 
  protected:

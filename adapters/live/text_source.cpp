@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "adapters/formats/registry.hpp"
 #include "adapters/live/limits.hpp"
 #include "engine/plan/input_node.hpp"
 #include "engine/text/wording.hpp"
@@ -9,7 +10,7 @@
 namespace whilst::serve {
 
 TextSource::TextSource(sql::Declaration declared, const SourceContext& context)
-    : Source(std::move(declared)),
+    : Source(with_live_defaults(std::move(declared))),
       fingerprint_(context.fingerprint),
       receipts_(std::min(kMostReceiptBytes, context.most_held / 32)) {
   const auto text = std::make_shared<EndlessText>(declaration(), *context.extensions);
@@ -49,7 +50,19 @@ void TextSource::become(Endpoint& next) {
   text_ = other.text_;
 }
 
+void TextSource::count_unsupported(const std::string& noun, std::uint64_t count) {
+  // Such a sender has some in every message.
+  if (std::exchange(unsupported_[noun], unsupported_[noun] + count) > 0) return;
+  context_->log.say(fmt::format("input {}: {}s are not supported, and are counted and left out",
+                                quote(name()), noun));
+}
+
 void TextSource::report(Report& report) {
+  for (const auto& [noun, count] : unsupported_) {
+    report.count(
+        "/unsupported/" + noun, count,
+        {"input_unsupported_total", "What no row can hold, and was left out.", {{"kind", noun}}});
+  }
   report_replaced_bytes(replaced_bytes_, report);
   report.count("/repeats", repeats_,
                {"input_repeats_total", "Records that were skipped, since they had come before."});

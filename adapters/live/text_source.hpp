@@ -25,6 +25,9 @@ class TextSource : public Source {
   void count_replaced_bytes(std::uint64_t count) { replaced_bytes_ += count; }
   void count_repeats(std::uint64_t count) { repeats_ += count; }
 
+  /// Counts and logs what a sender's message had, and no row can hold.
+  void count_unsupported(const std::string& noun, std::uint64_t count);
+
   bool takes_posts() const { return declared().place || use().used; }
   /// Whether a sender's CTI moves it no further than the clock.
   bool is_held_to_clock() const;
@@ -43,6 +46,7 @@ class TextSource : public Source {
   Receipts receipts_;
   const Context* context_ = nullptr;
   std::uint64_t replaced_bytes_ = 0;
+  std::map<std::string, std::uint64_t> unsupported_;
   std::atomic<std::uint64_t> repeats_ = 0;
 };
 

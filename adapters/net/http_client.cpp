@@ -20,7 +20,7 @@ template <class Function>
 Function* load(const char* name) {
   static void* const library = ::dlopen("libcurl.so.4", RTLD_NOW);
   void* found = library == nullptr ? nullptr : ::dlsym(library, name);
-  if (found == nullptr) throw RunError("a webhook needs libcurl; install the package libcurl4");
+  if (found == nullptr) throw RunError("calling a URL needs libcurl; install the package libcurl4");
   return reinterpret_cast<Function*>(found);
 }
 
@@ -61,10 +61,15 @@ HeaderList header_list(const HttpClient::Headers& headers) {
   return {list, libcurl().slist_free_all};
 }
 
-/// Ends the transfer once the answer is too long to be of interest.
-std::size_t keep_answer(char* bytes, std::size_t /*one*/, std::size_t count, void* answer) {
-  return static_cast<std::string*>(answer)->append(bytes, count).size() < kMostAnswerBytes ? count
-                                                                                           : 0;
+struct Body {
+  std::size_t most_bytes;
+  std::string text{};
+};
+
+/// Ends the transfer once the answer is too long.
+std::size_t keep_answer(char* bytes, std::size_t /*one*/, std::size_t count, void* kept) {
+  Body& body = *static_cast<Body*>(kept);
+  return body.text.append(bytes, count).size() < body.most_bytes ? count : 0;
 }
 
 }  // namespace
@@ -86,6 +91,11 @@ struct HttpClient::Handles {
     Value value{};
     libcurl().easy_getinfo(easy.get(), info, &value);
     return value;
+  }
+
+  std::optional<HttpAnswer> failure(std::optional<CURLcode> result) const {
+    if (!result) return std::nullopt;
+    return HttpAnswer{.text = error[0] != 0 ? error.data() : libcurl().easy_strerror(*result)};
   }
 
   /// Nothing if it was given up.
@@ -125,23 +135,36 @@ std::optional<HttpAnswer> HttpClient::post(Headers headers, std::string_view bod
                                            const std::function<bool()>& gives_up) {
   if (body.size() > kLongBodyBytes) headers.emplace_back("Expect", "100-continue");
   const HeaderList list = header_list(headers);
-  HttpAnswer answer;
+  Body reply{kMostAnswerBytes};
   const Handles& curl = *handles_;
   curl.set(CURLOPT_HTTPHEADER, list.get());
   curl.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
   curl.set(CURLOPT_POSTFIELDS, body.data());
-  curl.set(CURLOPT_WRITEDATA, &answer.text);
+  curl.set(CURLOPT_WRITEDATA, &reply);
   const std::optional<CURLcode> result = curl.perform(gives_up);
 
   // A status counts, whatever became of the body. One in the 100s is only interim.
   if (const auto status = curl.get<long>(CURLINFO_RESPONSE_CODE); status >= 200) {
-    answer.status = static_cast<int>(status);
-    answer.retry_after = std::chrono::seconds(curl.get<curl_off_t>(CURLINFO_RETRY_AFTER));
-    return answer;
+    return HttpAnswer{static_cast<int>(status), std::move(reply.text),
+                      std::chrono::seconds(curl.get<curl_off_t>(CURLINFO_RETRY_AFTER))};
   }
-  if (!result) return std::nullopt;
-  return HttpAnswer{.text =
-                        curl.error[0] != 0 ? curl.error.data() : libcurl().easy_strerror(*result)};
+  return curl.failure(result);
+}
+
+std::optional<HttpAnswer> HttpClient::get(const Headers& headers, std::size_t most_bytes,
+                                          const std::function<bool()>& gives_up) {
+  const HeaderList list = header_list(headers);
+  Body reply{most_bytes};
+  const Handles& curl = *handles_;
+  curl.set(CURLOPT_HTTPHEADER, list.get());
+  curl.set(CURLOPT_HTTPGET, 1L);
+  curl.set(CURLOPT_ACCEPT_ENCODING, "gzip");
+  curl.set(CURLOPT_WRITEDATA, &reply);
+  const std::optional<CURLcode> result = curl.perform(gives_up);
+  if (reply.text.size() >= most_bytes) return HttpAnswer{.text = "its answer is too long"};
+  if (result != CURLE_OK) return curl.failure(result);
+  return HttpAnswer{static_cast<int>(curl.get<long>(CURLINFO_RESPONSE_CODE)),
+                    std::move(reply.text)};
 }
 
 }  // namespace whilst::net

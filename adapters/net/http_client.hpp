@@ -19,7 +19,7 @@ struct HttpAnswer {
   std::chrono::seconds retry_after{};
 };
 
-/// Posts to one URL, over a connection that it keeps if it may. It follows no redirect, and takes
+/// Calls one URL, over a connection that it keeps if it may. It follows no redirect, and takes
 /// a proxy from the environment. One thread at a time may use it.
 class HttpClient {
  public:
@@ -34,6 +34,9 @@ class HttpClient {
   /// Waits for the answer. Gives nothing if `gives_up`, which it asks often, says so first.
   std::optional<HttpAnswer> post(Headers headers, std::string_view body,
                                  const std::function<bool()>& gives_up);
+  /// The same. The answer's text is its whole body, unpacked, and one past that size is no answer.
+  std::optional<HttpAnswer> get(const Headers& headers, std::size_t most_bytes,
+                                const std::function<bool()>& gives_up);
 
  private:
   struct Handles;

@@ -9,7 +9,10 @@
   X(follow_connector, "follow", "")
 
 #define WHILST_SERVER_CONNECTORS(X)                        \
-  X(webhook_connector, "", "queue_limit headers ca_file") \
+  X(alertmanager_connector, "", "annotations resend")      \
+  X(gauges_connector, "", "")                              \
+  X(scrape_connector, "every headers ca_file", "")         \
+  X(webhook_connector, "", "queue_limit headers ca_file body routing_key") \
   X(socket_connector, "allow", "queue_limit")             \
   X(reload_connector, "reload", "")
 // clang-format on

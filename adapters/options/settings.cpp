@@ -111,8 +111,10 @@ InputOptions read_input_options(Settings& settings) {
   for (const char* name : {"time", "start"}) {
     if (const Setting* time = settings.find(name)) options.arrival |= time->is_arrival;
   }
-  options.late = settings.choice<Late>(
-      "late", {{"fail", Late::fail}, {"drop", Late::drop}, {"adjust", Late::adjust}});
+  options.late = settings.choice<Late>("late", {{"fail", Late::fail},
+                                                {"drop", Late::drop},
+                                                {"adjust", Late::adjust},
+                                                {"admit", Late::admit}});
   options.empty = settings.choice<Empty>("empty", {{"point", Empty::point}, {"drop", Empty::drop}})
                       .value_or(options.empty);
   options.on_error =

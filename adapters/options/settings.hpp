@@ -29,7 +29,7 @@ struct Setting {
   std::string value;
   Location name_at;
   Location value_at;
-  /// For an option that gives a time.
+  /// For an option that gives a time, or a webhook's body.
   std::optional<RecordExpression> expression{};
   /// Whether it is `arrival()`, which is no expression.
   bool is_arrival = false;

@@ -1,5 +1,6 @@
 #include "adapters/record/backfill.hpp"
 
+#include "engine/plan/input_node.hpp"
 #include "engine/plan/output_node.hpp"
 #include "engine/text/times.hpp"
 
@@ -24,12 +25,36 @@ const NodePtr& root_named(const PlannedQuery& plan, const std::string& name) {
 
 bool gains_from(const FillRange& range, const PlannedQuery& plan, const OutputChange& change) {
   const Plan alone = outputs_of(plan, {change.name});
-  const WarmUp filled = warm_ups_from(alone.internals().nodes, [&](const PlanNode& node) {
-                          return node.time_kind() == TimeKind::timeless ? kAlways : range.from;
-                        }).back();
+  const WarmUp filled = warm_ups_of_fill(alone.internals().nodes, range.from).back();
   return filled.until() <= std::max(change.warm_up.until(), change.inputs_reached) &&
          (filled.history_from == kAlways || change.warm_up.history_from != kAlways ||
           change.lacks_events);
+}
+
+/// Since when the server has had the input, if that is not from the start of the history.
+Time first_heard(const std::string& input, History history) {
+  const auto lacks_it = [&](const Recording::Part& part) {
+    // One with no inputs is the moment between a start and its reload.
+    const std::vector<InputDescription>& inputs = part.run->inputs;
+    return !inputs.empty() && std::ranges::count(inputs, input, &InputDescription::name) == 0;
+  };
+  const auto last_without = std::ranges::find_if(history.rbegin(), history.rend(), lacks_it);
+  if (last_without == history.rend()) return kAlways;
+  return last_without == history.rbegin() ? kForever : last_without.base()->head.first.time;
+}
+
+Time last_restart_in(History history) {
+  const auto last =
+      std::ranges::find(history.rbegin(), history.rend(), store::SegmentHead::Link::restart,
+                        [](const Recording::Part& part) { return part.head.link; });
+  return last == history.rend() ? kAlways : last->head.first.time;
+}
+
+bool heeds_downtimes(const PlannedQuery& plan) {
+  return std::ranges::any_of(plan.nodes, [](const PlannedNode& planned) {
+    const auto* input = planned.node->as<InputNode>();
+    return input != nullptr && input->spec().name == kObservedInput;
+  });
 }
 
 }  // namespace
@@ -55,21 +80,29 @@ FillRange range_from(Time from, const PlannedQuery& plan, const Lifetimes& longe
   FillRange range{.from = from};
   const store::SegmentHead& first = history.front().head;
   bool reads_all = true;
+  Time heard_from = kAlways;
   for (std::size_t i = 0; i < plan.inputs.size(); ++i) {
     const std::string& name = plan.inputs[i].name;
-    if (!plan.inputs[i].used || !longest.contains(name) || recording.find(name) == nullptr)
-      continue;
+    if (!plan.inputs[i].used) continue;
+    const bool is_recorded = longest.contains(name) && recording.find(name) != nullptr;
+    // A plain file that is new is read whole, whenever that is.
+    if (plan.specs[i]->is_live && !plan.specs[i]->is_table())
+      heard_from = std::max(heard_from, is_recorded ? first_heard(name, history) : kForever);
+    if (!is_recorded) continue;
     const bool can_skip =
         from != kAlways && plan.specs[i]->is_held_to_clock() && longest.at(name) != kForever;
     range.arrivals_from[name] =
         can_skip ? add_clamped(add_clamped(from, -longest.at(name)), -kMarginOfArrivals) : kAlways;
     reads_all &= range.arrivals_from[name] <= first.first.time;
   }
-  if (first.link != store::SegmentHead::Link::fresh) {
-    range.from = plan.time_kind == TimeKind::calendar ? std::max(from, first.first.time) : kForever;
-  } else if (reads_all) {
-    range.from = kAlways;
-  }
+  const bool is_calendar = plan.time_kind == TimeKind::calendar;
+  if (first.link != store::SegmentHead::Link::fresh)
+    heard_from = std::max(heard_from, first.first.time);
+  // What was open at a stop may have been so for longer than a rule looks back.
+  const Time restart = last_restart_in(history);
+  if (restart > from && heeds_downtimes(plan)) heard_from = std::max(heard_from, restart);
+  if (heard_from == kAlways && reads_all) range.from = kAlways;
+  if (heard_from != kAlways) range.from = is_calendar ? std::max(from, heard_from) : kForever;
   return range;
 }
 

@@ -2,17 +2,22 @@
 
 #include <algorithm>
 
+#include "adapters/formats/registry.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::record {
 namespace {
 
-/// No file's name is there to settle it.
-sql::Declaration with_format(sql::Declaration declared, const InputDescription& recorded) {
-  const Location at = declared.name.at;
-  if (declared.settings.find("format") == nullptr)
-    declared.settings.add({"format", recorded.format, at, at});
-  return declared;
+/// With what its place has settled.
+sql::Declaration as_recorded(sql::Declaration declared, const InputDescription& recorded,
+                             bool is_served) {
+  add_default(declared, "format", recorded.format);
+  for (const auto& [name, value] : recorded.options) {
+    if (name == "every") add_default(declared, name, value);
+  }
+  const bool is_live = recorded.source == InputDescription::Source::senders ||
+                       (recorded.source == InputDescription::Source::pipe && is_served);
+  return is_live ? with_live_defaults(std::move(declared)) : declared;
 }
 
 }  // namespace
@@ -35,14 +40,16 @@ sql::Declaration declaration_of(const InputDescription& recorded, const sql::Pro
 
 RecordedInput::RecordedInput(sql::Declaration declared, InputDescription recorded,
                              const SourceContext& context)
-    : Source(with_format(std::move(declared), recorded)),
+    : Source(as_recorded(std::move(declared), recorded, context.is_served)),
       recorded_(std::move(recorded)),
       names_files_(context.names_files &&
                    (recorded_.source != InputDescription::Source::senders || recorded_.files > 0)),
+      is_inferred_(!declaration().columns && recorded_.inferred_from > 0),
       format_(declaration(), {}, *context.extensions),
       options_(read_input_options(declaration().settings)),
       time_options_(TimeOptions::read(declaration().settings)),
-      schema_(declaration().columns.value_or(recorded_.schema())) {
+      schema_(is_inferred_ ? recorded_.schema()
+                           : declaration().columns.value_or(recorded_.schema())) {
   ignore_input_connectors(declaration().settings);
   declaration().settings.refuse_unknown("an input");
   settle_options(context.is_served);
@@ -117,7 +124,7 @@ void RecordedInput::send_to(Take take, bool keep_text) {
                          : std::make_shared<Conventions>(clock, recorded_.conventions),
       .use = use(),
       .keep_text = keep_text,
-      .is_inferred = !declaration().columns && recorded_.inferred_from > 0,
+      .is_inferred = is_inferred_,
       .is_read = read_test()};
   // Version 1 let a pipe's types change later values, and its recordings replay as they ran.
   if (options.is_inferred && recorded_.source == InputDescription::Source::pipe &&

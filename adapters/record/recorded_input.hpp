@@ -34,6 +34,7 @@ class RecordedInput : public Source {
 
   InputDescription recorded_;
   bool names_files_;
+  bool is_inferred_;
   InputFormat format_;
   InputOptions options_;
   TimeOptions time_options_;

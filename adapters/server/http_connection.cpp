@@ -89,8 +89,8 @@ class HttpConnection : public Connection {
       const bool is_denied = direct->status == 401 || direct->status == 403;
       if (is_denied || request.method == "POST") log_refusal(*direct);
       reply(*direct, request.has_body);
-    } else if (const auto* input = std::get_if<TextSource*>(&target)) {
-      posted_.emplace(context(), **input, *this, request);
+    } else if (const auto* post = std::get_if<Routes::Post>(&target)) {
+      posted_.emplace(context(), *post->input, *this, request, post->protocol);
       expect_body();
       if (same_name(request.field("Expect").value_or(""), "100-continue"))
         send(make_chunk("HTTP/1.1 100 Continue\r\n\r\n"), kMostUnreadReplyBytes);
@@ -103,9 +103,10 @@ class HttpConnection : public Connection {
 
   void log_refusal(const Reply& refusal) const {
     const std::string_view body = refusal.body;
-    context().log.say_sparingly(fmt::format("http {}", refusal.status),
-                                fmt::format("{}: refused {}: {}", listener().owner(), peer(),
-                                            body.substr(0, body.size() - 1)));
+    context().log.say_sparingly(
+        fmt::format("http {}", refusal.status),
+        fmt::format("{}: refused {}: {}", listener().owner(), peer(),
+                    printable(body.substr(0, body.size() - (body.ends_with('\n') ? 1 : 0)))));
   }
 
   void take_body(std::string_view bytes) {
@@ -130,7 +131,7 @@ class HttpConnection : public Connection {
     return [this, weak = weak_from_this(), is_last, resume = pause()](const Reply& answer) {
       const std::shared_ptr<Connection> alive = weak.lock();
       if (alive == nullptr) return;
-      if (answer.status != 200 && parser_.head().target.starts_with("/inputs/"))
+      if (answer.status >= 400 && parser_.head().target.starts_with("/inputs/"))
         log_refusal(answer);
       reply(answer, is_last);
       state_ = State::reading;
@@ -147,9 +148,10 @@ class HttpConnection : public Connection {
   void reply(const Reply& answer, bool is_last) {
     ++routes_.replies[answer.status];
     is_last = is_last || !parser_.head().keeps_alive;
-    const std::string fields =
-        fmt::format("Content-Length: {}\r\nConnection: {}\r\n{}", answer.body.size(),
-                    is_last ? "close" : "keep-alive", answer.fields);
+    const std::string fields = fmt::format(
+        "{}Connection: {}\r\n{}",
+        answer.status == 204 ? "" : fmt::format("Content-Length: {}\r\n", answer.body.size()),
+        is_last ? "close" : "keep-alive", answer.fields);
     send(make_chunk(head_of(answer.status, answer.type, fields) +
                     (parser_.head().method == "HEAD" ? "" : answer.body)),
          kMostUnreadReplyBytes);

@@ -60,9 +60,21 @@ bool PendingReload::wants_history() const {
   return std::ranges::any_of(changes_, &OutputChange::needs_history);
 }
 
+/// No recording has the past of such a file's rows.
+bool PendingReload::reads_new_list(const OutputChange& change) const {
+  if (!change.needs_history) return false;
+  const Plan alone = record::outputs_of(plan_.internals(), {change.name});
+  return std::ranges::any_of(alone.inputs(), [&](const InputUse& input) {
+    return input.used && recorded_.listed_inputs.contains(input.name) &&
+           !longest_.contains(input.name);
+  });
+}
+
 void PendingReload::plan_fill(const record::Recording& recording,
                               std::optional<record::Backfill::Options> options) {
-  recorded_.fill = record::range_to_fill(plan_.internals(), changes_, longest_, recording,
+  std::vector<OutputChange> fillable = changes_;
+  std::erase_if(fillable, std::bind_front(&PendingReload::reads_new_list, this));
+  recorded_.fill = record::range_to_fill(plan_.internals(), fillable, longest_, recording,
                                          recording.history_before(recording.segments().size()));
   if (recorded_.fill.outputs.empty() || !options) return;
   Generations generations = generations_of(plan_.internals().recipe.allowed);

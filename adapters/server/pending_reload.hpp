@@ -43,6 +43,7 @@ class PendingReload {
   bool has_same_inputs() const;
 
  private:
+  bool reads_new_list(const OutputChange& change) const;
   std::set<std::string> find_replaced_inputs(const QueryRun& run) const;
 
   const ServedJob& old_;

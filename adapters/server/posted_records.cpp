@@ -1,22 +1,16 @@
 #include "adapters/server/posted_records.hpp"
 
+#include <fmt/core.h>
 #include <re2/re2.h>
 
-#include <nlohmann/json.hpp>
-
 #include "adapters/live/limits.hpp"
+#include "engine/store/frames.hpp"
 
 namespace whilst::serve {
 namespace {
 
-using Tree = nlohmann::ordered_json;
-
 constexpr std::size_t kMostErrorsShown = 20;
 constexpr std::size_t kTellingBytes = 256;
-
-std::string line_of(const Tree& tree) {
-  return tree.dump(-1, ' ', false, Tree::error_handler_t::replace) + '\n';
-}
 
 /// An array of objects, or an object that is laid out over several lines.
 bool begins_document(const std::string& start) {
@@ -26,39 +20,15 @@ bool begins_document(const std::string& start) {
 
 }  // namespace
 
-Reply error_reply(int status, std::string_view reason, std::string_view fields) {
-  return {.status = status, .body = line_of({{"error", reason}}), .fields = fields};
-}
-
-std::optional<std::string> packing_of(const net::HttpHead& request) {
-  const std::string name = lower_case(request.field("Content-Encoding").value_or(""));
-  if (name == "gzip" || name == "x-gzip") return ".gz";
-  if (name == "zstd") return ".zst";
-  return name.empty() || name == "identity" ? std::optional<std::string>("") : std::nullopt;
-}
-
-/// The query's thread writes it, and is done before the reply is made.
-struct PostedRecords::Tally {
-  void add(const Reject& reject) {
-    if (reject.kind == Reject::Kind::adjusted) return;
-    if (++rejected > kMostErrorsShown) return;
-    errors.push_back({{"line", reject.line},
-                      {"kind", reject.kind == Reject::Kind::late ? "late" : "bad"},
-                      {"reason", reject.reason}});
-  }
-
-  std::uint64_t rejected = 0;
-  Tree errors = Tree::array();
-};
-
 PostedRecords::PostedRecords(const Context& context, TextSource& input, Connection& connection,
-                             const net::HttpHead& request)
+                             const net::HttpHead& request, Protocol protocol)
     : context_(context),
       input_(input),
       connection_(connection),
+      protocol_(std::move(protocol)),
       key_(request.field("Idempotency-Key")),
-      unpacker_(make_unpacker("body" + packing_of(request).value(), kMostBodyBytes)),
-      tally_(std::make_shared<Tally>()) {
+      unpacker_(make_unpacker("body" + protocol_.packing, kMostBodyBytes)),
+      share_(context.buffers) {
   if (key_) earlier_answer_ = input.receipts().answer_to(*key_, to_time(context.clock.now()));
 }
 
@@ -106,6 +76,9 @@ void PostedRecords::take_plain(std::string_view bytes) {
   bytes_ += bytes.size();
   if (bytes_ > kMostBodyBytes) {
     fault_ = {413, std::string(kBodyTooLong)};
+  } else if (protocol_.translate) {
+    if (!share_.resize(start_.append(bytes).size()))
+      fault_ = {503, "--memory-limit has no room for the body just now"};
   } else if (records_) {
     feed(bytes, false);
   } else if (start_.append(bytes).size() >= kTellingBytes) {
@@ -113,14 +86,43 @@ void PostedRecords::take_plain(std::string_view bytes) {
   }
 }
 
+void PostedRecords::open_records(RecordStream::Options options) {
+  options.sender = connection_.peer();
+  options.on_reject = [outcome = outcome_](const Reject& reject) {
+    if (reject.kind != Reject::Kind::adjusted && ++outcome->rejected <= kMostErrorsShown)
+      outcome->rejects.push_back(reject);
+  };
+  if (key_) options.numbering = {Numbering::Kind::request, *key_};
+  records_.emplace(context_, input_, std::move(options));
+}
+
+/// Its sender tries again with the same bytes, which then serve as its key.
+void PostedRecords::feed_message() {
+  const Time now = to_time(context_.clock.now());
+  Translation message;
+  try {
+    if (!fault_ && !earlier_answer_) message = protocol_.translate(start_, now);
+  } catch (const Translation::TooLarge& error) {
+    fault_ = {413, error.what()};
+  } catch (const RunError& error) {
+    fault_ = {400, std::string("the body: ") + error.what()};
+  }
+  if (!key_ && message.has_own_times && !message.lines.empty())
+    key_ = fmt::format("{:016x}-{}", checksum(start_), start_.size());
+  for (const auto& [noun, count] : message.unsupported) input_.count_unsupported(noun, count);
+  open_records({.sender = {}, .is_translated = true});
+  try {
+    records_->take_all(message.lines);
+  } catch (const Error& error) {
+    fault_ = {400, error.what()};
+  }
+}
+
 void PostedRecords::feed(std::string_view bytes, bool is_last) {
   if (!records_) {
-    const bool is_document = input_.format().make_document_parser &&
-                             begins_document(std::string(bytes.substr(0, kTellingBytes)));
-    records_.emplace(context_, input_,
-                     RecordStream::Options{connection_.peer(), is_document, nullptr,
-                                           std::bind_front(&Tally::add, tally_)});
-    if (key_) records_->number({Numbering::Kind::request, *key_});
+    open_records({.sender = {},
+                  .is_document = input_.format().make_document_parser &&
+                                 begins_document(std::string(bytes.substr(0, kTellingBytes)))});
   }
   try {
     records_->take(bytes);
@@ -132,37 +134,37 @@ void PostedRecords::feed(std::string_view bytes, bool is_last) {
 
 void PostedRecords::end(std::function<void(Reply)> done) {
   if (!fault_ && unpacker_ != nullptr && !earlier_answer_) unpack(true);
-  if (!fault_ || !records_) feed(start_, !fault_ && !earlier_answer_);
+  if (protocol_.translate) {
+    feed_message();
+  } else if (!fault_ || !records_) {
+    feed(start_, !fault_ && !earlier_answer_);
+  }
   const auto answer = std::make_shared<std::optional<Receipts::Answer>>(earlier_answer_);
   const auto make_answer = [answer, &context = context_, &input = input_, notes = input_.notes(),
-                            key = key_, tally = tally_, records = records_->records(),
-                            fault = fault_] {
+                            key = key_, outcome = outcome_, records = records_->records(),
+                            fault = fault_, reply = protocol_.reply] {
     const Time now = to_time(context.clock.now());
     // A second try may have overtaken the first.
     if (key && !*answer) *answer = input.receipts().answer_to(*key, now);
     if (*answer) return;
-    Reply made = reply(*tally, records, fault);
+    outcome->accepted = records - std::min(records, outcome->rejected);
+    outcome->fault = fault;
+    Reply made = reply(*outcome);
     *answer = {made.status, std::move(made.body)};
-    if (key) context.log_note(notes, input.receipts().keep_answer(*key, **answer, now));
+    if (key && made.status < 500)
+      context.log_note(notes, input.receipts().keep_answer(*key, **answer, now));
   };
   records_->pace(connection_);
-  if (!records_->after_all_kept([done, answer] { done({(*answer)->status, (*answer)->body}); },
-                                make_answer))
+  if (!records_->after_all_kept(
+          [done, answer, type = protocol_.reply_type] {
+            done({(*answer)->status, (*answer)->body, type});
+          },
+          make_answer))
     context_.network.post([done] { done(error_reply(503, "the server is stopping")); });
 }
 
 void PostedRecords::abandon() {
   if (records_) records_->close();
-}
-
-Reply PostedRecords::reply(const Tally& tally, std::uint64_t records,
-                           const std::optional<Fault>& fault) {
-  const std::uint64_t accepted = records - std::min(records, tally.rejected);
-  Tree tree = {{"accepted", accepted}, {"rejected", tally.rejected}, {"errors", tally.errors}};
-  if (fault) tree["error"] = fault->reason;
-  // A client that tries again after any error would send the accepted records twice.
-  const int status = accepted == 0 && tally.rejected > 0 ? 400 : 200;
-  return {fault ? fault->status : status, line_of(tree)};
 }
 
 }  // namespace whilst::serve

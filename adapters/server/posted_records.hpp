@@ -3,28 +3,16 @@
 #include "adapters/io/transcoder.hpp"
 #include "adapters/live/record_stream.hpp"
 #include "adapters/net/http_parser.hpp"
+#include "adapters/server/protocol.hpp"
 
 namespace whilst::serve {
 
-struct Reply {
-  int status;
-  std::string body;
-  std::string_view type = "application/json";
-  /// More header lines, each with its end.
-  std::string_view fields{};
-};
-
-Reply error_reply(int status, std::string_view reason, std::string_view fields = {});
-
-/// The extension of a file that is packed as the request's body is. Nothing for an unknown way.
-std::optional<std::string> packing_of(const net::HttpHead& request);
-
 /// The body of one `POST /inputs/NAME`. Its records go in as they come, so those before a fault
-/// stay in.
+/// stay in. A body that is one message is held until it is whole, and goes in only if it is sound.
 class PostedRecords {
  public:
   PostedRecords(const Context& context, TextSource& input, Connection& connection,
-                const net::HttpHead& request);
+                const net::HttpHead& request, Protocol protocol);
 
   void take(std::string_view bytes);
   /// A few packed bytes may hold a great deal, so they are unpacked a piece at a time. While there
@@ -38,20 +26,16 @@ class PostedRecords {
   void abandon();
 
  private:
-  struct Tally;
-  struct Fault {
-    int status;
-    std::string reason;
-  };
-
   void take_plain(std::string_view bytes);
   void unpack(bool is_last);
   void feed(std::string_view bytes, bool is_last);
-  static Reply reply(const Tally& tally, std::uint64_t records, const std::optional<Fault>& fault);
+  void open_records(RecordStream::Options options);
+  void feed_message();
 
   const Context& context_;
   TextSource& input_;
   Connection& connection_;
+  Protocol protocol_;
   std::optional<std::string> key_;
   /// Of an earlier request with that key.
   std::optional<Receipts::Answer> earlier_answer_;
@@ -59,15 +43,14 @@ class PostedRecords {
   std::string packed_;
   std::size_t packed_bytes_ = 0;
   bool has_more_to_unpack_ = false;
-  /// Until it shows whether it is lines or one document.
+  /// Until it shows whether it is lines or one document, or if it is one message, until its end.
   std::string start_;
+  BufferBudget::Share share_;
   std::optional<RecordStream> records_;
   std::size_t bytes_ = 0;
-  std::optional<Fault> fault_;
-  std::shared_ptr<Tally> tally_;
+  std::optional<BodyFault> fault_;
+  /// The query's thread counts the rejects, and is done before the reply is made.
+  std::shared_ptr<PostOutcome> outcome_ = std::make_shared<PostOutcome>();
 };
-
-inline constexpr std::string_view kBodyTooLong =
-    "the body is larger than the limit of 64 MiB; send it in several requests";
 
 }  // namespace whilst::serve

@@ -23,29 +23,34 @@ constexpr std::string_view kLivePagePolicy =
 /// These tell nothing of the query. The page asks its reader for the token.
 bool is_public(std::string_view path) { return path == "/" || path == "/healthz"; }
 
-template <class Part, class NameOf>
+template <class Part, class NameOf, class Found>
 Routes::Target find_named(const std::vector<Part*>& parts, NameOf name_of, std::string_view name,
-                          std::string_view kind) {
+                          std::string_view kind, Found found) {
   std::vector<std::string> names;
   for (Part* part : parts) {
-    if (same_name(names.emplace_back(name_of(*part)), name)) return part;
+    if (same_name(names.emplace_back(name_of(*part)), name)) return found(part);
   }
   return error_reply(
       404, fmt::format("no {} {}{}", kind, quote(name), suggest(name, names, "there is")));
 }
 
 Routes::Target find_input(const Routes& routes, const net::HttpHead& request,
-                          std::string_view name) {
+                          std::string_view path) {
   if (request.method != "POST") return error_reply(405, "use POST", "Allow: POST\r\n");
   if (request.body_bytes > kMostBodyBytes) return error_reply(413, kBodyTooLong);
   const std::size_t key_bytes = request.field("Idempotency-Key").value_or("-").size();
   if (key_bytes == 0 || key_bytes > Receipts::kMostNameBytes)
     return error_reply(400, "an `Idempotency-Key` has 1 to 256 bytes");
-  if (!packing_of(request))
-    return error_reply(415, "the body's encoding is gzip or zstd, or it has none",
-                       "Accept-Encoding: gzip, zstd\r\n");
+  const bool is_name = std::ranges::any_of(
+      routes.inputs, [&](const TextSource* input) { return same_name(input->name(), path); });
+  const std::string_view name = is_name ? path : path.substr(0, path.find('/'));
+  const auto post_to = [&](TextSource* input) -> Routes::Target {
+    auto protocol = protocol_for(input->format().name(), path.substr(name.size()), request);
+    if (const auto* refusal = std::get_if<Reply>(&protocol)) return *refusal;
+    return Routes::Post{input, std::get<Protocol>(std::move(protocol))};
+  };
   return find_named(routes.inputs, std::mem_fn(&Source::name), name,
-                    "input that takes senders is named");
+                    "input that takes senders is named", post_to);
 }
 
 Routes::Target find_page(const Routes& routes, const net::HttpHead& request,
@@ -69,9 +74,11 @@ Routes::Target find_page(const Routes& routes, const net::HttpHead& request,
   if (path == "/healthz") return Reply{200, "ok\n", "text/plain; charset=utf-8"};
   if (path == "/status") return Reply{200, status_json(routes.status())};
   if (path == "/metrics")
-    return Reply{200, metrics_text(routes.status()), "text/plain; version=0.0.4; charset=utf-8"};
+    return Reply{200, metrics_text(routes.status()) + routes.gauges(),
+                 "text/plain; version=0.0.4; charset=utf-8"};
   const auto name_of = [](const Broadcast& output) { return output.name().text; };
-  return find_named(routes.outputs, name_of, path.substr(kOutputs.size()), "output");
+  return find_named(routes.outputs, name_of, path.substr(kOutputs.size()), "output",
+                    std::identity());
 }
 
 }  // namespace

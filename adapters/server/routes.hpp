@@ -13,13 +13,18 @@ namespace whilst::serve {
 struct Routes {
   /// Takes its time, on another thread. It then calls its argument on the network's.
   using Task = std::function<void(std::function<void(const Reply&)>)>;
+  struct Post {
+    TextSource* input;
+    Protocol protocol;
+  };
   /// The reply, or else the input that takes the body, the output to subscribe to, or what makes
   /// it.
-  using Target = std::variant<Reply, TextSource*, Broadcast*, Task>;
+  using Target = std::variant<Reply, Post, Broadcast*, Task>;
 
   std::vector<TextSource*> inputs{};
   std::vector<Broadcast*> outputs{};
   std::function<Status()> status{};
+  std::function<std::string()> gauges{};
   Task reload{};
   std::function<Task(std::string name, Parameters)> view{};
   std::function<Task(Parameters)> why{};

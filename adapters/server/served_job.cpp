@@ -61,7 +61,8 @@ ServedJob::ServedJob(SourceText script, const Bindings& bindings, Options option
   };
   job_->bind({.make_source = std::bind_front(&ServedJob::make_source, this),
               .infer_schemas = infer_schemas,
-              .make_sinks = std::bind_front(&ServedJob::make_sinks, this)});
+              .make_sinks = std::bind_front(&ServedJob::make_sinks, this),
+              .is_served = true});
   job_->make_plan({options_.plan, true, false, options_.generations});
   job_->tell_of_unused_inputs(options_.notify);
   stored_ = job_->stored();
@@ -167,13 +168,13 @@ Job::Sinks ServedJob::make_sinks(const sql::BoundOutput& output,
                                   (all.size() * (options_.has_http ? 2 : 1));
   Job::Sinks sinks;
   OutputFormat* format = nullptr;
-  if (is_at_address(declared)) {
+  const Connector* connector = find_connector(all_connectors(), &Connector::make_sink, declared);
+  if (is_at_address(declared) || (connector != nullptr && connector->is_placeless)) {
     const bool shares_place = std::ranges::count(all, place_of(output), place_of) > 1;
     format = &formats_.emplace_back(
         output, OutputFormat::Context{&job_->extensions(), Shape::edge, "", shares_place});
-    const Connector& connector = *find_connector(all_connectors(), &Connector::make_sink, declared);
-    sinks.push_back(connector.make_sink(declared, {*format, queue_bytes}));
-    add({key_of(connector.name, name), name, place_of(output), sinks[0], false},
+    sinks.push_back(connector->make_sink(declared, {*format, queue_bytes}));
+    add({key_of(connector->name, name), name, place_of(output), sinks[0], false},
         options_.sinks_from);
   } else {
     const auto file = files_->add(output, all);

@@ -150,6 +150,11 @@ void Server::connect() {
     all.rejects = rejects_.list();
     return all;
   };
+  routes_.gauges = [this] {
+    std::string text;
+    for (const Sink* sink : job_->sinks()) text += sink->gauges();
+    return text;
+  };
   routes_.reload = task_on(reloader_, [this] { return reload(); });
   routes_.view = [this](const std::string& name, const Parameters& parameters) {
     return task_on(answerer_, [=, this] { return view(name, parameters); });

@@ -12,6 +12,8 @@ bool gives_time(std::string_view option) {
   return is_among(option, std::array<std::string, 4>{"time", "start", "end", "duration"});
 }
 
+bool is_body(std::string_view option) { return same_name(option, "body"); }
+
 bool is_arrival(std::string_view option, const Expression& syntax) {
   return (same_name(option, "time") || same_name(option, "start")) &&
          syntax.kind == Expression::Kind::call && same_name(syntax.names[0].text, "arrival") &&
@@ -41,7 +43,7 @@ RecordExpression Program::record_expression(const Expression& syntax) const {
   add_fields(syntax, expression.fields);
   expression.bind = [this, syntax](const Schema& fields) {
     return on_fields(syntax, fields, "",
-                     "a time can be computed only from the fields of its own record");
+                     "an option can be computed only from the fields of its own record");
   };
   return expression;
 }
@@ -70,7 +72,7 @@ Expr Program::on_fields(const Expression& syntax, const Schema& fields, std::str
 }
 
 void Program::read_expression(Setting& setting) const {
-  if (!gives_time(setting.name)) return;
+  if (!gives_time(setting.name) && !is_body(setting.name)) return;
   try {
     const Expression syntax = parse_lone_expression({"", setting.value});
     setting.is_arrival = is_arrival(setting.name, syntax);
@@ -93,7 +95,7 @@ Setting Program::setting(const Option& option) const {
     return result;
   }
   RecordExpression expression = record_expression(option.value);
-  if (!gives_time(result.name) || expression.fields.empty()) {
+  if (!is_body(result.name) && (!gives_time(result.name) || expression.fields.empty())) {
     const Value value = Binder(script_, extensions_).constant(option.value, constants_);
     result.value = value.type() == Type::string ? value.string() : value.to_sql();
     // A string is a field's name, and any other constant is the time or the length itself.

@@ -55,7 +55,10 @@ void Egress::splice(Splice::Times times, const Batch& old, bool leaves_points) {
     const bool is_open = !old.ids.empty() && old.ids[row] != kWhole;
     return old.ends[row] > times.at && (!is_open || !waits_for_ends());
   }));
-  splice_.emplace(times, open, leaves_points ? without_points(given) : given);
+  std::vector<std::size_t> all(std::max(open.columns.size(), given.columns.size()));
+  std::iota(all.begin(), all.end(), 0);
+  splice_.emplace(times, options_.key.value_or(all), open,
+                  leaves_points ? without_points(given) : given);
 }
 
 void Egress::end_splice(Time time) {

@@ -317,7 +317,7 @@ Time Ingress::admit_late_start(RowIndex record, Time start, Time end) {
   // The clock was read for the CTI while the event was on its way, or has been set back.
   if (spec_->options.arrival) return cti;
   const Late policy = spec_->late();
-  const bool adjust = policy == Late::adjust && cti < end;
+  const bool adjust = policy == Late::admit || (policy == Late::adjust && cti < end);
   ++(adjust ? stats_.adjusted : stats_.late);
   if (policy == Late::fail || on_reject_) {
     report(adjust ? Reject::Kind::adjusted : Reject::Kind::late, origin(record),

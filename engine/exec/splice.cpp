@@ -15,8 +15,9 @@ Batch ended_by(Batch events, Time time) {
   return events;
 }
 
-Splice::Splice(Times times, const Batch& open, const Batch& given)
+Splice::Splice(Times times, std::vector<std::size_t> key, const Batch& open, const Batch& given)
     : times_(times),
+      key_(std::move(key)),
       from_(times.at),
       warm_(times.errs_until > times.at ? times.errs_until : kAlways) {
   times_.lacks_until = std::max(times.lacks_until, times.at);
@@ -24,7 +25,7 @@ Splice::Splice(Times times, const Batch& open, const Batch& given)
 }
 
 Splice::Splice(SavedState state) {
-  state.get("times", times_);
+  state.get("times", times_, key_);
   from_.restore(state.take_part("from").value());
   warm_.restore(state.take_part("warm").value());
   index(state.table("open").events(), state.table("given").events());
@@ -32,7 +33,7 @@ Splice::Splice(SavedState state) {
 
 SavedState Splice::save() const {
   SavedState state;
-  state.put("times", times_);
+  state.put("times", times_, key_);
   state.add_part("from", from_.save());
   state.add_part("warm", warm_.save());
   state.add("open", SavedTable(open_results()));
@@ -60,7 +61,7 @@ void Splice::index(const Batch& open, const Batch& given) {
 }
 
 Buffer<Group> Splice::groups_of(const Batch& events, const Array<Time>& starts) {
-  std::vector<Column> key = events.columns;
+  std::vector<Column> key = pick(events.columns, key_);
   key.emplace_back(Type::integer, starts);
   Buffer<Group> groups;
   keys_.assign(key, events.size(), groups);
@@ -95,7 +96,7 @@ Splice::Results Splice::match(const Batch& events) {
   const Buffer<Group> running = groups_of(events, Buffer(events.size(), times_.at).share());
   Buffer<RowIndex> started;
   Buffer<RowIndex> continuing;
-  Buffer<Time> old_starts;
+  Buffer<RowIndex> continued_results;
   for (RowIndex row = 0; row < events.size(); ++row) {
     const Time start = events.starts[row];
     RowIndex result = claim(exact[row], start, false);
@@ -103,10 +104,12 @@ Splice::Results Splice::match(const Batch& events) {
     if (result == kNoRow) started.push_back(row);
     if (result >= open_count_) continue;
     continuing.push_back(row);
-    old_starts.push_back(old_.starts[result]);
+    continued_results.push_back(result);
   }
   Batch continued = events.gather(continuing);
-  continued.starts = old_starts.share();
+  Batch before = old_.gather(continued_results);
+  continued.starts = before.starts;
+  continued.columns = std::move(before.columns);
   return {warm_.take(events.gather(started)), continued};
 }
 

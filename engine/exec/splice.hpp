@@ -22,13 +22,13 @@ class Splice {
 
   struct Results {
     Batch started;
-    /// Their starts are those of old results.
+    /// Their starts and values are those of old results.
     Batch continued;
   };
 
   /// `open` are the old results that can still be ended, and `given` those that have been given for
-  /// good, which must only not be given again.
-  Splice(Times times, const Batch& open, const Batch& given);
+  /// good, which must only not be given again. Only the columns at `key` need be the same.
+  Splice(Times times, std::vector<std::size_t> key, const Batch& open, const Batch& given);
   explicit Splice(SavedState state);
 
   Results take(const Batch& batch);
@@ -60,6 +60,7 @@ class Splice {
   Batch left_among(std::size_t first, std::size_t past) const;
 
   Times times_;
+  std::vector<std::size_t> key_;
   Gate from_;
   Gate warm_;
   Batch old_;  // The open ones come first.

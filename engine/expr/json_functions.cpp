@@ -83,6 +83,37 @@ Expr bind_to_json(std::vector<Expr> args) {
                      });
 }
 
+/// An object's arguments are names and values in turn. SQL's null is JSON's.
+Column build_json(Call& call, bool is_object) {
+  std::vector<Column> args;
+  while (args.size() < call.arity()) args.push_back(call.arg(args.size()));
+  ColumnBuilder results(Type::json);
+  std::string canonical;
+  for (std::size_t row = 0; row < call.size(); ++row) {
+    std::string text(1, is_object ? '{' : '[');
+    for (std::size_t i = 0; i < args.size() && call.wants(row); ++i) {
+      if (i > 0) text += is_object && i % 2 == 1 ? ':' : ',';
+      text += args[i].is_null(row) ? "null" : to_json(args[i].value(row));
+    }
+    const bool is_valid = canonicalize_json(text += is_object ? '}' : ']', canonical).empty();
+    if (!is_valid) call.fail(row, "a name in the JSON is null, or it is nested too deeply");
+    results.add_string(is_valid ? canonical : "{}");
+  }
+  return results.share();
+}
+
+Expr bind_json_builder(bool is_object, std::vector<Expr> args) {
+  if (is_object && args.size() % 2 == 1)
+    throw QueryError("json_object takes names and values in turn, as in json_object('host', host)");
+  for (std::size_t i = 0; is_object && i < args.size(); i += 2)
+    args[i] = cast(args[i], Type::string);
+  return make_call({.name = is_object ? "json_object" : "json_array",
+                    .result = Type::json,
+                    .kernel = [is_object](Call& call) { return build_json(call, is_object); },
+                    .can_fail = true},
+                   std::move(args));
+}
+
 /// It counts as able to fail, so that the optimizer neither repeats nor moves it.
 Expr bind_uuid(const std::vector<Expr>& /*args*/) {
   return call_by_row({.name = "uuid", .result = Type::uuid, .can_fail = true, .pure = false}, {},
@@ -107,6 +138,8 @@ void add_json_functions(FunctionTable& table) {
       [](const Column* args, std::size_t row, ColumnBuilder& out) {
         if (args[0].string(row).starts_with('[')) out.add_integer(json_size(args[0].string(row)));
       });
+  table.add_generic("json_object", 0, kAnyNumber, std::bind_front(bind_json_builder, true));
+  table.add_generic("json_array", 0, kAnyNumber, std::bind_front(bind_json_builder, false));
   table.add_generic("to_json", 1, 1, bind_to_json);
   table.add_generic("uuid", 0, 0, bind_uuid);
 }

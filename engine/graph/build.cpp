@@ -52,11 +52,7 @@ Graph::Graph(const PlannedQuery& plan, Options options)
         fmt::format("there must be from 1 to {} threads", RuntimeOptions::kMaxThreads));
   build(Vertices(plan.nodes.size()));
   std::vector<WarmUp> warm_ups;
-  if (const std::optional<Time> from = options_.fills_from) {
-    warm_ups = warm_ups_from(plan.nodes, [=](const PlanNode& node) {
-      return node.time_kind() == TimeKind::timeless ? kAlways : *from;
-    });
-  }
+  if (options_.fills_from) warm_ups = warm_ups_of_fill(plan.nodes, *options_.fills_from);
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     if (options_.fills_from) begin_to_warm_up(i, warm_ups);
     if (!options_.fills_from || plan.nodes[i].node->as<OutputNode>() == nullptr) connect(i);

@@ -114,7 +114,7 @@ std::optional<std::size_t> Graft::old_output(std::size_t node) const {
 
 /// It has no events from before that, though there may have been some.
 Time Graft::start_of_new_input(const InputSpec& input) const {
-  if (input.follows_clock() || reload_.listed_inputs.contains(input.name)) return reload_.now;
+  if (input.follows_clock()) return reload_.now;
   Time reached = kAlways;
   for (std::size_t i = 0; input.is_live && !input.is_table() && i < old_.inputs.size(); ++i) {
     if (is_finite(graph_.input_cti(i))) reached = std::max(reached, graph_.input_cti(i));
@@ -126,6 +126,9 @@ WarmUp Graft::warm_up_of_leaf(const PlanNode& node) const {
   const auto* reading = node.as<InputNode>();
   if (reading == nullptr) return {};
   const LiveInput* all = live_input(node);
+  // The rows of a list start when it has been read, which is a moment after now.
+  if (all == nullptr && reload_.listed_inputs.contains(reading->spec().name))
+    return {.lacks_until = reload_.now + kSecond, .cuts_until = reload_.now + kSecond};
   if (all == nullptr) return {start_of_new_input(reading->spec())};
   const bool has_gaps = has_other_field(node.schema(), all->spec().numbered_schema()) &&
                         all->live().longest_lifetime() > 1;
@@ -151,10 +154,16 @@ void Graft::find_warm_ups() {
   // What the graph has kept does not show that nothing was listening before the run began.
   const std::vector<WarmUp> unheard = warm_ups_from(plan_.nodes, [this](const PlanNode& node) {
     const auto* input = node.as<InputNode>();
-    return input != nullptr && input->spec().follows_clock() ? reload_.began : kAlways;
+    return WarmUp{input != nullptr && input->spec().follows_clock() ? reload_.began : kAlways};
   });
+  // Whether it or something that feeds it holds events, and starts afresh.
+  std::vector<bool> is_fresh;
   for (std::size_t i = 0; i < plan_.nodes.size(); ++i) {
     const PlannedNode& planned = plan_.nodes[i];
+    is_fresh.push_back(is_new(i) && (has_state(*planned.node) || planned.inputs.empty() ||
+                                     std::ranges::any_of(planned.inputs, [&](std::size_t input) {
+                                       return is_fresh[input];
+                                     })));
     WarmUp own;
     if (filled_[i]) {
       own = reload_.filled->vertex(*filled_[i]).warm_up;
@@ -166,7 +175,8 @@ void Graft::find_warm_ups() {
       const bool begins_to_err = std::ranges::all_of(planned.inputs, [&](std::size_t input) {
         return unheard[input].errs_until == kAlways || planned.node->branch();
       });
-      if (begins_to_err) own.errs_until = std::max(own.errs_until, unheard[i].errs_until);
+      if (begins_to_err && is_fresh[i])
+        own.errs_until = std::max(own.errs_until, unheard[i].errs_until);
     }
     warm_ups_.push_back(own);
   }

@@ -16,9 +16,9 @@ bool GraphInput::is_news(const Reject& reject) {
 }
 
 Time GraphInput::cti() const {
-  Time least = kForever;
-  for (const Reading& reading : readings_) least = std::min(least, reading.out->cti());
-  return least;
+  Time greatest = readings_.empty() ? kForever : kAlways;
+  for (const Reading& reading : readings_) greatest = std::max(greatest, reading.out->cti());
+  return greatest;
 }
 
 bool GraphInput::is_among(const std::vector<bool>& vertices) const {
@@ -27,7 +27,7 @@ bool GraphInput::is_among(const std::vector<bool>& vertices) const {
 }
 
 InputStats GraphInput::stats() const {
-  InputStats all{.name = readings_.front().ingress->stats().name, .cti = kForever};
+  InputStats all{.name = readings_.front().ingress->stats().name, .cti = kAlways};
   for (const Reading& reading : readings_) {
     const InputStats& own = reading.ingress->stats();
     all.events = std::max(all.events, own.events);
@@ -35,7 +35,7 @@ InputStats GraphInput::stats() const {
     all.late += own.late;
     all.adjusted += own.adjusted;
     all.bad += own.bad;
-    all.cti = std::min(all.cti, own.cti);
+    all.cti = std::max(all.cti, own.cti);
     all.state_bytes += reading.ingress->state_bytes();
     all.is_idle |= own.is_idle;
   }

@@ -39,7 +39,7 @@ class GraphInput {
   /// During `for_each`: notes the reject, and says whether no earlier reading has made it.
   bool is_news(const Reject& reject);
 
-  /// The least of the readings'.
+  /// The greatest of the readings', since one that takes late events has none.
   Time cti() const;
   /// Whether any reading's vertex is among those that are marked.
   bool is_among(const std::vector<bool>& vertices) const;

@@ -216,7 +216,9 @@ void Graph::switch_over(const Switch& output, Time now) {
   if (vertex.lacks_ctis) {
     vertex.warm_up = {};
   } else if (plan_->nodes[input].node->time_kind() != TimeKind::timeless) {
-    const Time reached = stream.cti == kAlways ? output.inputs_reached : stream.cti;
+    Time reached = stream.cti == kAlways ? output.inputs_reached : stream.cti;
+    // A stream that is shifted ahead of its inputs has results that no one has been given yet.
+    if (output.inputs_reached != kAlways) reached = std::min(reached, output.inputs_reached);
     times = {std::max(output.old_cti, finite_or_always(reached)),
              finite_or_always(vertex.warm_up.lacks_until),
              finite_or_always(vertex.warm_up.errs_until)};

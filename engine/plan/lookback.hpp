@@ -29,6 +29,8 @@ struct Lookback {
   bool is_implied = false;
   /// Whether its results' values depend on when their events started.
   bool reads_starts = false;
+  /// It has forgotten an event so long after that started.
+  Time within = kForever;
 
   /// For an operator that ignores the ends of its events.
   static Bounds by_start(Bounds result) { return {result.starts}; }

@@ -83,6 +83,9 @@ Plan reloadable(const Plan& plan, const Generations& generations) {
   std::erase_if(recipe.allowed,
                 [](const std::string& name) { return name.starts_with(kGeneration); });
   recipe.allowed.emplace(kPlanningApart);
+  for (const Rule& rule : recipe.optimizer.rules) {
+    if (rule.moves_state) recipe.allowed.erase(std::string(rule.name));
+  }
   for (const NodePtr& output : recipe.written) {
     if (const std::uint64_t generation = generation_of(name_of(output), generations))
       recipe.allowed.insert(fmt::format("{}{} {}", kGeneration, generation, name_of(output)));
@@ -164,9 +167,11 @@ std::vector<std::optional<std::size_t>> match_nodes(
 
 bool is_same_query(const PlannedQuery& one, const PlannedQuery& other) {
   const auto outputs_of = [](const PlannedQuery& plan) {
+    // There `observed()` does not depend on which inputs are declared.
+    const Roots live = make_live(plan.recipe.outputs, plan.time_kind);
     Identities identities;
     std::set<std::string> outputs;
-    for (const NodePtr& root : plan.recipe.outputs) {
+    for (const NodePtr& root : live) {
       if (root->as<OutputNode>() == nullptr) continue;
       const Identity& identity = identities.of(*root);
       outputs.insert(fmt::format("{} {}", identity.events, identity.columns));

@@ -6,6 +6,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "engine/plan/input_node.hpp"
+#include "engine/plan/output_node.hpp"
+
 namespace whilst {
 namespace {
 
@@ -95,11 +98,50 @@ Roots prune_columns(const Roots& roots, bool narrow_inputs) {
   return pruned;
 }
 
+namespace {
+
+bool admits_late_events(const NodePtr& node) {
+  return node->as<InputNode>() != nullptr && node->as<InputNode>()->spec().late() == Late::admit;
+}
+
+/// Whether each result is an event with its own lifetime, for a subscriber who needs no CTI.
+bool only_passes_events_on(const NodePtr& root) {
+  const auto* output = root->as<OutputNode>();
+  const auto does_more = [](const NodePtr& node) {
+    return node->waits_for_ctis() || node->row_work() == RowWork::sets_ends ||
+           node->runs_user_code() || !node->is_repeatable();
+  };
+  return output != nullptr && !output->subscriber().on_cti &&
+         std::ranges::none_of(in_order({root}), does_more);
+}
+
+/// With readings of its own, whose CTIs do not move, so that nothing is late for it.
+NodePtr taking_late_events(const NodePtr& root) {
+  return transform({root}, [](const NodePtr& node, const PlanNode& /*original*/) -> NodePtr {
+    if (!admits_late_events(node)) return node;
+    InputSpec spec = node->as<InputNode>()->spec();
+    if (spec.options.arrival) return node;
+    spec.options.advance = Advance::manual;
+    spec.options.delay.reset();
+    spec.options.idle.reset();
+    return std::make_shared<InputNode>(std::make_shared<const InputSpec>(std::move(spec)),
+                                       node->as<InputNode>()->columns());
+  })[0];
+}
+
+}  // namespace
+
 Roots make_live(const Roots& roots, TimeKind kind) {
-  return transform(roots, [&](const NodePtr& node, const PlanNode& /*original*/) {
+  Roots all = transform(roots, [&](const NodePtr& node, const PlanNode& /*original*/) {
     NodePtr live = node->when_live(kind);
     return live == nullptr ? node : live;
   });
+  if (std::ranges::none_of(in_order(all), admits_late_events)) return all;
+  for (NodePtr& root : all) {
+    if (only_passes_events_on(root) && std::ranges::any_of(in_order({root}), admits_late_events))
+      root = taking_late_events(root);
+  }
+  return all;
 }
 
 Roots apply_rules(Roots roots, std::span<const Rule> rules, std::set<std::string>& applied) {

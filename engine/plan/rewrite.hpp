@@ -20,6 +20,9 @@ struct Rule {
   /// Whether it takes the node's first input apart. If so it is tried only where nothing else reads
   /// that input, whose work would otherwise be done twice.
   bool rebuilds_input = true;
+  /// Whether it changes what an operator holds for the sake of what comes after that. A plan that
+  /// can be reloaded does without, so that an edit of the one leaves the other its state.
+  bool moves_state = false;
 };
 
 struct Optimizer {

@@ -3,6 +3,8 @@
 #include <numeric>
 #include <ranges>
 
+#include "engine/plan/input_node.hpp"
+
 namespace whilst {
 namespace {
 
@@ -19,14 +21,21 @@ Time first_instant_where(Time near, const std::function<bool(Time)>& holds) {
   return high;
 }
 
+/// The earliest instant of the input that can bear on the node's results at `time`.
+Time first_reached(const PlanNode& node, Port port, Time time) {
+  const Time within = node.lookback().within;
+  return std::max(node.reach(port, Span::at(time)).first,
+                  within == kForever ? kAlways : add_clamped(time, -within));
+}
+
 bool is_unbounded(const PlanNode& node, Port port) {
-  return node.reach(port, Span::at(0)).first == kAlways;
+  return first_reached(node, port, 0) == kAlways;
 }
 
 /// From when the node's results depend only on what the input has from `time` on.
 Time carried(const PlanNode& node, Port port, Time time) {
   if (time == kAlways || time == kForever || is_unbounded(node, port)) return time;
-  const auto is_clear = [&](Time at) { return node.reach(port, Span::at(at)).first >= time; };
+  const auto is_clear = [&](Time at) { return first_reached(node, port, at) >= time; };
   return std::min(first_instant_where(time, is_clear), kForever - 1);
 }
 
@@ -75,13 +84,23 @@ WarmUp warm_up_of(std::span<const PlannedNode> nodes, std::size_t position,
 }
 
 std::vector<WarmUp> warm_ups_from(std::span<const PlannedNode> nodes,
-                                  const std::function<Time(const PlanNode& input)>& from) {
+                                  const std::function<WarmUp(const PlanNode& input)>& of_input) {
   std::vector<WarmUp> all;
   for (const PlannedNode& planned : nodes) {
-    all.push_back(planned.inputs.empty() ? WarmUp{from(*planned.node)}
+    all.push_back(planned.inputs.empty() ? of_input(*planned.node)
                                          : warm_up_of(nodes, all.size(), all));
   }
   return all;
+}
+
+std::vector<WarmUp> warm_ups_of_fill(std::span<const PlannedNode> nodes, Time from) {
+  return warm_ups_from(nodes, [=](const PlanNode& node) {
+    const auto* input = node.as<InputNode>();
+    if (node.time_kind() == TimeKind::timeless || input == nullptr) return WarmUp();
+    // `observed()` and the rows of a list begin where the reading does.
+    return WarmUp{.lacks_until = from,
+                  .cuts_until = input->spec().is_held_to_clock() ? kAlways : from};
+  });
 }
 
 Time looks_back_to(const NodePtr& node, Time time) {
@@ -93,7 +112,7 @@ Time looks_back_to(const NodePtr& node, Time time) {
     if (next->inputs().empty() && next->time_kind() != TimeKind::timeless)
       earliest = std::min(earliest, own);
     for (Port port = 0; port < next->inputs().size(); ++port) {
-      const Time first = own == kAlways ? own : next->reach(port, Span::at(own)).first;
+      const Time first = own == kAlways ? own : first_reached(*next, port, own);
       Time& known = needed.try_emplace(next->inputs()[port].get(), first).first->second;
       known = std::min(known, first);
     }

@@ -28,9 +28,11 @@ bool has_gates(const PlannedNode& planned);
 WarmUp warm_up_of(std::span<const PlannedNode> nodes, std::size_t position,
                   std::span<const WarmUp> earlier);
 
-/// That of each node, if all begin with nothing but what their inputs have from such times on.
+/// That of each node, if all begin with nothing, and their inputs fall short in such ways.
 std::vector<WarmUp> warm_ups_from(std::span<const PlannedNode> nodes,
-                                  const std::function<Time(const PlanNode& input)>& from);
+                                  const std::function<WarmUp(const PlanNode& input)>& of_input);
+/// The same, if they are given what a recording has from that time on.
+std::vector<WarmUp> warm_ups_of_fill(std::span<const PlannedNode> nodes, Time from);
 
 /// The earliest instant of any input that can bear on the node's results at `time`.
 Time looks_back_to(const NodePtr& node, Time time);

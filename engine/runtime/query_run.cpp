@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/runtime/saved_run.hpp"
+#include "engine/text/times.hpp"
 
 namespace whilst {
 
@@ -40,14 +41,19 @@ void QueryRun::restore(const Checkpoint& checkpoint) {
   }
 }
 
+/// A reload at a start comes before the run goes on, when the clock was last read long ago.
+Time QueryRun::listening_since(Time now) const {
+  return now_ != kAlways && now > add_clamped(now_, kSecond) ? now : began_;
+}
+
 std::vector<OutputChange> QueryRun::preview(const PlannedQuery& plan, Reload reload) const {
-  reload.began = began_;
+  reload.began = listening_since(reload.now);
   return graph_.preview(plan, reload);
 }
 
 std::vector<std::optional<std::size_t>> QueryRun::reload(
     const PlannedQuery& plan, Reload reload, std::optional<detail::SavedRun> description) {
-  reload.began = began_;
+  reload.began = listening_since(reload.now);
   const std::vector<std::optional<std::size_t>> old_numbers = graph_.reload(plan, reload);
   const std::vector<std::uint64_t> records = std::exchange(records_, {});
   for (const auto number : old_numbers) records_.push_back(number ? records[*number] : 0);

@@ -45,6 +45,7 @@ class QueryRun {
   void give(const Entry& entry, const GraphInput::Reading& reading);
   void give_to_live(Entry& entry, LiveInput& live);
   std::vector<GraphInput::Reading> readings_of(std::size_t input);
+  Time listening_since(Time now) const;
   void begin(Time now, bool has_grace);
   void see_clock(Time now);
   void stop(Time now, Entry::Stop::Kind kind);

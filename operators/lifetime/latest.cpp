@@ -72,7 +72,9 @@ NodePtr latest(RowScope& rows, Arguments& arguments) {
            [=](const Properties& /*input*/) {
              return warn_of_kept_keys("latest", has_key, within);
            },
-       .lookback = Lookback{Lookback::Kind::replaces, Lookback::by_start},
+       .lookback =
+           Lookback{
+               .kind = Lookback::Kind::replaces, .sources = Lookback::by_start, .within = within},
        .make =
            [=](const LifetimeColumns& columns, const OperatorContext& context) {
              return std::make_unique<Latest>(columns, within, context);

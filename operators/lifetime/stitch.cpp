@@ -1,4 +1,4 @@
-// DISTINCT, which is the lowest level of `stitch`, and `stitch`.
+// `stitch`; DISTINCT, which is its lowest level; and `episodes`, which is that by a key.
 
 #include "operators/lifetime/stitch.hpp"
 
@@ -14,12 +14,16 @@ namespace {
 
 /// For each distinct row and each n up to `most_levels`, the maximal intervals during which at
 /// least n copies are live. Starts come before ends at one instant, which joins events that touch.
+/// If the key is not the whole row, an interval has the values of the event that began it.
 class Stitch : public SteppedOperator {
  public:
   Stitch(std::size_t most_levels, const LifetimeColumns& columns, const OperatorContext& context)
       : SteppedOperator(1, context.batch_size),
         most_levels_(most_levels),
-        endpoints_({.key = columns.all}, context.batch_size),
+        has_other_columns_(columns.key != columns.all),
+        endpoints_({.key = *columns.key,
+                    .stored = has_other_columns_ ? columns.all : std::vector<std::size_t>()},
+                   context.batch_size),
         ids_(context.partition) {}
 
  private:
@@ -27,6 +31,8 @@ class Stitch : public SteppedOperator {
   struct Level {
     Time start;
     EventId id;
+    /// Only until then.
+    RowIndex row = 0;
 
     auto fields() { return std::tie(start, id); }
   };
@@ -39,6 +45,7 @@ class Stitch : public SteppedOperator {
     Time end;
     EventId id;
     Group group;
+    RowIndex row;
   };
 
   void begin_step(const Step& step, Output& /*out*/) override {
@@ -49,7 +56,7 @@ class Stitch : public SteppedOperator {
   bool continue_step(Time until, Output& out) override {
     for (const Endpoints::Endpoint& endpoint : endpoints_.next()) {
       if (endpoint.weight > 0) {
-        add_copy(endpoints_.group_of(endpoint), endpoint.time);
+        add_copy(endpoint);
       } else {
         remove_copy(endpoints_.group_of(endpoint), endpoint.time);
       }
@@ -68,10 +75,10 @@ class Stitch : public SteppedOperator {
     return done;
   }
 
-  void add_copy(Group group, Time now) {
-    Copies& copies = copies_[group];
+  void add_copy(const Endpoints::Endpoint& start) {
+    Copies& copies = copies_[endpoints_.group_of(start)];
     if (++copies.live > most_levels_) return;
-    copies.levels.push_back({now, kWhole});
+    copies.levels.push_back({start.time, kWhole, start.row});
     ++levels_;
   }
 
@@ -84,7 +91,7 @@ class Stitch : public SteppedOperator {
     if (top.id != kWhole) {
       closes_.add(top.id, now);
     } else if (top.start < now) {
-      results_.push_back({top.start, now, kWhole, group});
+      results_.push_back({top.start, now, kWhole, group, top.row});
     }
   }
 
@@ -92,15 +99,18 @@ class Stitch : public SteppedOperator {
     auto& levels = copies_[group].levels;
     for (auto level = levels.rbegin(); level != levels.rend() && level->id == kWhole; ++level) {
       level->id = ids_.next();
-      results_.push_back({level->start, kForever, level->id, group});
+      results_.push_back({level->start, kForever, level->id, group, level->row});
     }
   }
 
   void send(Output& out) {
-    out.send(Batch{.starts = array_of(results_, &Result::start),
-                   .ends = array_of(results_, &Result::end),
-                   .ids = array_of(results_, &Result::id),
-                   .columns = endpoints_.keys().keys(array_of(results_, &Result::group))});
+    out.send(Batch{
+        .starts = array_of(results_, &Result::start),
+        .ends = array_of(results_, &Result::end),
+        .ids = array_of(results_, &Result::id),
+        .columns = has_other_columns_
+                       ? endpoints_.rows().rows().gather(array_of(results_, &Result::row)).columns
+                       : endpoints_.keys().keys(array_of(results_, &Result::group))});
     results_.clear();
     out.send(closes_.take());
   }
@@ -130,6 +140,7 @@ class Stitch : public SteppedOperator {
   }
 
   std::size_t most_levels_;
+  bool has_other_columns_;
   Endpoints endpoints_;
   std::vector<Copies> copies_;  // By group.
   std::size_t levels_ = 0;
@@ -145,11 +156,13 @@ std::optional<Warning> warn_of_endless_events(const Properties& input) {
                  "grow; lasting(…) would bound it"};
 }
 
-NodePtr make_stitch(const NodePtr& input, const char* name, std::size_t most_levels) {
+NodePtr make_stitch(const NodePtr& input, const char* name, std::size_t most_levels,
+                    LifetimeColumns read = {}) {
+  if (!read.key) read.key = members(ColumnSet(input->schema().size(), true));
   return make_lifetime_node(
       input, {.name = name,
               .pace = LifetimeOperator::Pace::by_start,
-              .columns = {.key = members(ColumnSet(input->schema().size(), true))},
+              .columns = read,
               .warning = warn_of_endless_events,
               .lookback = Lookback{Lookback::Kind::merges},
               .make = [=](const LifetimeColumns& columns, const OperatorContext& context) {
@@ -167,6 +180,18 @@ StreamFunction distinct_function() {
       .build = [](RowScope& rows, Arguments& /*arguments*/) { return make_distinct(rows.node()); },
       .merges = true,
       .is_relational = true};
+}
+
+StreamFunction episodes_function() {
+  const auto build = [](RowScope& rows, Arguments& arguments) {
+    const LifetimeColumns read{rows.key(arguments.positional()),
+                               rows.ties(arguments.option("order_by"))};
+    return make_stitch(rows.node(), "episodes", 1, read);
+  };
+  return {.signature =
+              {"episodes", "episodes(x, key… [, order_by => value])", 0, SIZE_MAX, {"order_by"}},
+          .build = build,
+          .merges = true};
 }
 
 StreamFunction stitch_function() {

@@ -170,7 +170,7 @@ constexpr std::array kRules = {
     Rule{"push a filter into a union", push_into_union<FilterNode>},
     Rule{"push a filter below a projection", push_filter_below_project},
     Rule{"push a filter into an inner join", push_filter_into_inner_join},
-    Rule{"push a filter below an operator", push_filter_below_node},
+    Rule{"push a filter below an operator", push_filter_below_node, true, true},
     Rule{"push conditions below a join", push_conditions_below_join, false},
     Rule{"factor a join's condition", factor_join_condition, false},
     Rule{"key an anti join by a left condition", key_anti_join_by_left_condition, false},

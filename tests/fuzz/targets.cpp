@@ -2,12 +2,19 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+#include <ranges>
 #include <whilst/whilst.hpp>
 
 #include "adapters/formats/csv/csv.hpp"
 #include "adapters/formats/inference.hpp"
 #include "adapters/formats/json/json_parsers.hpp"
+#include "adapters/formats/otlp/otlp.hpp"
+#include "adapters/formats/prometheus/remote_write.hpp"
+#include "adapters/formats/prometheus/sample.hpp"
+#include "adapters/formats/registry.hpp"
 #include "engine/text/times.hpp"
+#include "engine/text/utf8_mender.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::test {
@@ -92,6 +99,46 @@ void fuzz_json(std::string_view bytes) {
   }
 }
 
+MakeParser parser_for(const char* format) {
+  sql::Declaration declared;
+  return find_built_in_format(format)->read(declared, {}).make_parser;
+}
+
+void fuzz_lines(std::string_view bytes) {
+  for (const char* format : {"logfmt", "nginx", "journald", "influx", "prometheus"})
+    fuzz_records(bytes, parser_for(format));
+}
+
+void fuzz_otlp_json(std::string_view bytes) { fuzz_records(bytes, parser_for("otlp")); }
+
+/// A message is refused, or else each of its lines is one that its format can take apart.
+void fuzz_protobuf(std::string_view bytes) {
+  const auto check = [](const std::function<Translation()>& translate, auto is_sound) {
+    Utf8Mender mender;
+    try {
+      const Translation message = translate();
+      for (const auto line : std::views::split(mender.mend(message.lines, true), '\n'))
+        require(line.empty() || is_sound(std::string_view(line.begin(), line.end())),
+                "a line is malformed");
+    } catch (const RunError& error) {
+      require(*error.what() != '\0', "an error has no message");
+    }
+  };
+  check([&] { return prometheus::translate_write_request(bytes); },
+        [](std::string_view line) {
+          return !prometheus::Sample().parse(line).starts_with("expected");
+        });
+  for (const otlp::Signal signal :
+       {otlp::Signal::traces, otlp::Signal::logs, otlp::Signal::metrics}) {
+    const auto translate = [&] {
+      Translation out;
+      otlp::translate_protobuf(bytes, signal, 1, out);
+      return out;
+    };
+    check(translate, [](std::string_view line) { return nlohmann::json::accept(line); });
+  }
+}
+
 void fuzz_time(std::string_view text, const CellReader& reader) {
   const Cell cell{Cell::Kind::text, text};
   for (const TimeKind kind : {TimeKind::calendar, TimeKind::ticks}) {
@@ -133,7 +180,9 @@ void fuzz_times(std::string_view text) {
 
 void fuzz(std::string_view target, std::string_view bytes) {
   static const std::map<std::string_view, void (*)(std::string_view)> targets = {
-      {"sql", fuzz_sql}, {"csv", fuzz_csv}, {"json", fuzz_json}, {"times", fuzz_times}};
+      {"sql", fuzz_sql},          {"csv", fuzz_csv},     {"json", fuzz_json},
+      {"times", fuzz_times},      {"lines", fuzz_lines}, {"otlp", fuzz_otlp_json},
+      {"protobuf", fuzz_protobuf}};
   targets.at(target)(bytes);
 }
 

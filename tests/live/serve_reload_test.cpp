@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "tests/live/alert_lines.hpp"
 #include "tests/live/restart.hpp"
 #include "tests/support/errors.hpp"
@@ -136,6 +138,107 @@ TEST_P(Reloading, ARuleThatWarmsUpRaisesNoAlarmForWhatItDidNotSee) {
   go_to(190);
   EXPECT_THAT(edges_in("out.csv"), testing::AllOf(HasSubstr("quiet"), Not(HasSubstr("slow"))));
   EXPECT_EQ(status("/outputs/out/warming_until"), "null");
+}
+
+TEST_P(Reloading, AConditionOnTheKeyKeepsTheWindow) {
+  const auto counts = [](std::string_view more) {
+    return fmt::format(
+        "CREATE OUTPUT out TO 'out.csv' WITH (shape = 'point') AS SELECT host FROM src "
+        "GROUP BY host, TUMBLE(1m) HAVING count(*) < 9 {};",
+        more);
+  };
+  begin(counts(""));
+  for (const char* host : {"a", "noisy"}) beat(1, host);
+  change(counts("AND host <> 'noisy'"));
+  go_to(200);
+  EXPECT_EQ(edges_in("out.csv"), fmt::format("time,host\n{},a\n", time_at(0)));
+}
+
+TEST_P(Reloading, AnAlertWithAKeyStaysOpenThoughItsOtherColumnsChange) {
+  const auto rule = [](int weight) {
+    return fmt::format(
+        "CREATE OUTPUT out TO 'out.csv' WITH (key = 'host') AS SELECT host, {} * count(*) AS n "
+        "FROM lasting(src, 1m) GROUP BY host;",
+        weight);
+  };
+  begin(rule(1));
+  for (const int second : {1, 2}) beat(second, "a");
+  go_to(10);
+  change(rule(5));
+  go_to(200);
+  EXPECT_EQ(edges_in("out.csv"),
+            "$edge,start,end,host,n\n" + opens(1, "a,1") + closes(1, 62, "a,1"));
+}
+
+/// The fleet sample, in which web-1 and web-2 report and db-1 does not.
+class EditedFleet : public Served {
+ protected:
+  EditedFleet() {
+    options_.state = path("state");
+    write("hosts.csv", "host,rack,role\nweb-1,r1,a\nweb-2,r1,b\ndb-1,r2,c\n");
+    write("maintenance.csv", "start,end,rack\n");
+    edit_script(" FROM 'tcp://127.0.0.1:7001'", "");
+    edit_script("OUTPUT alerts", "OUTPUT alerts TO 'out.jsonl'");
+  }
+  void edit_script(const char* from, const char* to) { boost::replace_all(fleet_, from, to); }
+  void run_for(int seconds, const std::string& input = "beats") {
+    for (int second = 0; second < seconds; second += 5) {
+      pass(5s);
+      request("POST /inputs/" + input, R"([{"host":"web-1"}, {"host":"web-2"}])");
+    }
+  }
+  void expect_one_alert() {
+    stop();
+    EXPECT_EQ(read("out.jsonl"), fmt::format(R"({{"$edge":"start","start":"{}","host":"db-1"}})"
+                                             "\n",
+                                             time_at(30)));
+  }
+
+  std::string fleet_ = sample("fleet/alerts.sql");
+};
+
+TEST_F(EditedFleet, ARestartWithAnotherTimeoutPagesNoHealthyHost) {
+  start(fleet_);
+  run_for(60);
+  stop();
+  pass(5min);
+  edit_script("30s", "40s");
+  start(fleet_);
+  run_for(120);
+  expect_one_alert();
+}
+
+TEST_F(EditedFleet, RenamedInputsAndANewColumnPageNobody) {
+  options_.record = {path("recording")};
+  start(fleet_);
+  run_for(60);
+  for (const auto& [from, to] :
+       {std::pair("beats", "pulses"),
+        {"30s", "40s"},
+        {"rack STRING) FROM 'hosts", "rack STRING, role STRING) FROM 'hosts"},
+        {"INPUT hosts", "INPUT machines"}}) {
+    edit_script(from, to);
+    if (fleet_.find("machines") != std::string::npos) edit_script("FROM hosts", "FROM machines");
+    EXPECT_THAT(reload(fleet_), HasSubstr("\"outputs\""));
+    run_for(from[0] == 'b' ? 10 : 120, "pulses");
+  }
+  expect_one_alert();
+  EXPECT_EQ(replay(fleet_, "recording"), read("out.jsonl"));
+}
+
+TEST_F(EditedFleet, ARecordingThatIsTooShortResolvesNothing) {
+  options_.record = {path("recording")};
+  options_.record->limits.age = 40s;
+  start(fleet_);
+  run_for(120);
+  stop();
+  pass(100s);
+  start(fleet_);
+  run_for(5);
+  edit_script("30s", "35s");
+  reload(fleet_);
+  run_for(120);
+  expect_one_alert();
 }
 
 TEST_P(Reloading, AReplayGivesWhatTheServerWrote) {

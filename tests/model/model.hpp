@@ -103,6 +103,8 @@ inline Time forgotten_at(const Event& event, Time within) {
 Events latest(const Events& input, const Key& key, bool by_n, Time within);
 /// Each event's `x` becomes that of the one `distance` before.
 Events lag(const Events& input, const Key& key, std::size_t distance, bool by_n, Time within);
+/// Each has the values of its first event.
+Events episodes(const Events& input, const Key& key);
 Events stitch(const Events& input, std::size_t most_levels);
 Events observed(const Events& all);
 

@@ -111,6 +111,20 @@ Events lag(const Events& input, const Key& key, std::size_t distance, bool by_n,
   return results;
 }
 
+Events episodes(const Events& input, const Key& key) {
+  Events results;
+  for (auto [unused, group] : by_key(input, key)) {
+    for (Event& event : group) event.arrival.reset();
+    const Events ordered = in_order(group, false);
+    for (Event run :
+         parts_where({kAlways, kForever, {}}, group, [](std::size_t live) { return live > 0; })) {
+      run.values = std::ranges::find(ordered, run.start, &Event::start)->values;
+      results.push_back(run);
+    }
+  }
+  return results;
+}
+
 Events stitch(const Events& input, std::size_t most_levels) {
   Events results;
   for (const auto& [values, copies] : by_key(input, std::identity())) {

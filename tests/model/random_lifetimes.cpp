@@ -167,6 +167,19 @@ RandomQuery lagged_twins(Random& random, const RandomQuery& a) {
 
 RandomQuery stitched(Random& random, const RandomQuery& a) {
   const RandomQuery copies = plain(a);
+  if (random.one_in(3)) {
+    const auto by_k = [](const Typed& in) {
+      return Typed(in.untyped().apply("episodes", [](const Row& row) {
+        Row key;
+        key.add("", row.at(0));
+        return key;
+      }));
+    };
+    return then(copies, {call_sql("episodes", copies, ", k"), by_k, [](const Events& in) {
+                           return episodes(in,
+                                           [](const Values& row) { return Values{.k = row.k}; });
+                         }});
+  }
   if (random.one_in(2)) {
     return then(copies, {"SELECT DISTINCT * FROM " + copies.sql, &Typed::distinct,
                          [](const Events& in) { return stitch(in, 1); }});

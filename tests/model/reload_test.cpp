@@ -171,7 +171,8 @@ class EditedRun {
         std::max({old_cti, stats.cti == kAlways ? inputs_reached : stats.cti, stats.warming_until});
     // A result that was given ahead of its time cannot be taken back, and keeps one tick.
     for (const Event& event : output.received)
-      output.right_from = std::max(output.right_from, event.start + 1);
+      output.right_from =
+          std::max(output.right_from, event.end == kForever ? event.start + 1 : event.end);
     if (stats.history_from != kAlways) output.right_from = kForever;
     history_ += fmt::format("  and is right from {}\n", output.right_from);
   }

@@ -47,6 +47,7 @@ constexpr std::array kQueries = std::to_array<NamedSql>({
     {"chop", "SELECT k FROM chop(l, 4)"},
     {"observed", "SELECT k FROM l CROSS JOIN observed()"},
     {"distinct", "SELECT DISTINCT k FROM l"},
+    {"episodes", "SELECT * FROM episodes(l, k)"},
     {"stitch", "SELECT * FROM stitch(l)"},
     {"snapshot", "SELECT k, {} FROM l GROUP BY k"},
     {"snapshot_with_no_key", "SELECT {} FROM l"},

@@ -94,6 +94,9 @@ class TestRun {
     } else {
       options.time = kind_of_time(input, has_file);
     }
+    // A format may have columns of its own.
+    if (input.settings.find("format") != nullptr)
+      std::ignore = InputFormat(input, {}, job_.extensions());
     if (!input.columns)
       input.name.at.fail("a test needs this input's columns, as in (host STRING)");
     for (Field& column : *input.columns)
@@ -215,6 +218,10 @@ class TestRun {
       table.instant->at.fail(fmt::format(
           "by the end of the test, {} is not yet final then; let more time pass with `until`",
           quote(output.name())));
+    }
+    if (!at && table.rows.empty() && !test_.until && tap.cti() < until_) {
+      table.name.at.fail(
+          "by the end of the test, a window is still open; let more time pass with `until`");
     }
     const EventBatch rows = events_in(table, output.schema(), *clock_, kAlways);
     const Side wanted =

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <whilst/runtime.hpp>
 
+#include "adapters/formats/registry.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
@@ -17,10 +18,15 @@ std::string shown_place(const sql::Declaration& declared, std::span<const std::s
   return files.size() == 1 ? files[0] : declared.place->text;
 }
 
+bool is_served_pipe(const sql::Declaration& input, const SourceContext& context) {
+  return context.is_served && input.place && is_pipe_place(input.place->text);
+}
+
 }  // namespace
 
 FileSource::FileSource(sql::Declaration input, SourceContext context)
-    : PulledSource(std::move(input)),
+    : PulledSource(is_served_pipe(input, context) ? with_live_defaults(std::move(input))
+                                                  : std::move(input)),
       context_(std::move(context)),
       files_(declared().place ? files_at(*declared().place) : std::vector<std::string>()),
       options_(read_input_options(declaration().settings)),
@@ -346,7 +352,7 @@ FileSource::Outcome FileSource::decode_more() {
 }
 
 void FileSource::end_input() {
-  if (!header() && findings().events() > 0)
+  if (!header() && findings().events() > 0 && !setup_.format.has_optional_columns)
     notices_.absent_columns(decoded_, pass_->decoder().fields().met(), declared().paths);
   notices_.null_starts(pass_->decoder().null_starts());
   later([this] { is_confirmed_ = true; });

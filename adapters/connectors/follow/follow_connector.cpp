@@ -72,7 +72,7 @@ sql::Declaration with_format_by_name(sql::Declaration declared) {
 class FollowSource : public PulledSource {
  public:
   FollowSource(sql::Declaration input, SourceContext context)
-      : PulledSource(with_format_by_name(std::move(input))),
+      : PulledSource(with_live_defaults(with_format_by_name(std::move(input)))),
         context_(std::move(context)),
         text_(declaration(), *context_.extensions) {
     if (text_.format.framing == Framing::own) {

@@ -26,8 +26,10 @@ class SocketSource : public TextSource {
     const Location& at = declared().place->at;
     const net::Address address = address_at(*declared().place);
     if (address.is_http())
-      at.fail(fmt::format("for HTTP, leave the place out, give --http, and post to /inputs/{}",
-                          printable(name())));
+      at.fail(
+          fmt::format("for HTTP, leave the place out, give --http, and post to /inputs/{}; to "
+                      "scrape it, set `format` to 'prometheus'",
+                      printable(name())));
     at.blame([&] { access_.check_listening(context.access, address); });
     if (address.has_datagrams()) {
       check_format_of_datagrams(at);

@@ -4,11 +4,10 @@
 
 #include <algorithm>
 
+#include "adapters/live/http_peer.hpp"
+
 namespace whilst::serve {
 namespace {
-
-constexpr Duration kFirstBackoff = std::chrono::milliseconds(100);
-constexpr Duration kLongestBackoff = std::chrono::seconds(30);
 
 /// An edge's values, which its start and its end share. Any other record is an alert of its own.
 std::string alert_of(const Outbox::Post& post) {
@@ -19,10 +18,6 @@ std::string alert_of(const Outbox::Post& post) {
 }
 
 }  // namespace
-
-Duration next_backoff(Duration last) {
-  return std::clamp(2 * last, kFirstBackoff, kLongestBackoff);
-}
 
 std::optional<Outbox::Number> PostOrder::next(Duration now) {
   if (current_ == nullptr) current_ = choose(now);

@@ -59,7 +59,4 @@ class PostOrder {
   Outbox::Number last_probed_ = 0;
 };
 
-/// The wait that follows this one: 100 ms, and then twice as long each time, up to 30 s.
-Duration next_backoff(Duration last);
-
 }  // namespace whilst::serve

@@ -1,15 +1,10 @@
 #include "adapters/connectors/webhook/webhook.hpp"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <whilst/version.hpp>
 
 #include "adapters/live/limits.hpp"
-#include "adapters/live/listeners.hpp"
-#include "adapters/net/streams.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
 
@@ -23,45 +18,6 @@ constexpr Duration kPatienceWithErrors = std::chrono::minutes(10);
 constexpr Duration kLongestUsualWait = std::chrono::seconds(30);
 constexpr std::size_t kMostReplyBytes = 1024;
 
-/// No message shows a value, since it may be a secret.
-net::HttpClient::Headers headers_in(const Setting& setting) {
-  static const RE2 pair(R"(\s*([\w-]+)\s*[=:]\s*\$?([A-Za-z_]\w*)\s*(?:,|$))");
-  net::HttpClient::Headers headers;
-  for (re2::StringPiece rest = setting.value; !rest.empty();) {
-    std::string header;
-    std::string variable;
-    if (!RE2::Consume(&rest, pair, &header, &variable)) {
-      setting.value_at.fail(
-          "`headers` names the environment variable that holds each, as in "
-          "'Authorization=PAGER_AUTH, X-Team=TEAM'");
-    }
-    const char* value = std::getenv(variable.c_str());  // NOLINT(concurrency-mt-unsafe): none sets.
-    if (value == nullptr) setting.value_at.fail(quote(variable) + " is not in the environment");
-    if (std::string_view(value).find_first_of("\r\n") != std::string_view::npos)
-      setting.value_at.fail(quote(variable) + " holds a line break, which no header can");
-    headers.emplace_back(header, value);
-  }
-  return headers;
-}
-
-net::HttpClient::Headers headers_of(const Setting* given) {
-  auto headers = given != nullptr ? headers_in(*given) : net::HttpClient::Headers();
-  for (const auto& usual :
-       {std::pair("User-Agent", "whilst/" WHILST_VERSION), {"Content-Type", "application/json"}}) {
-    const auto is_it = [&](const auto& own) { return same_name(own.first, usual.first); };
-    if (std::ranges::none_of(headers, is_it)) headers.emplace_back(usual);
-  }
-  return headers;
-}
-
-std::optional<std::string> authorities_of(sql::Declaration& declared, const net::Address& address) {
-  const Setting* file = declared.settings.find("ca_file");
-  if (file == nullptr) return std::nullopt;
-  std::string path = (file->value_at.folder() / file->value).string();
-  if (address.is_encrypted()) net::check_authorities(path);
-  return path;
-}
-
 /// Whether the receiver is up, and might take another record. A passing 500 is common, so one
 /// counts only if it `is_repeated`.
 bool is_refusal(int status, bool is_repeated) {
@@ -69,37 +25,37 @@ bool is_refusal(int status, bool is_repeated) {
   return status >= 300 && status < 500 && status != 408 && status != 429;
 }
 
-std::string problem_in(const net::HttpAnswer& answer) {
-  if (answer.status == 0) return printable(answer.text);
-  // A receiver's text may repeat the URL's path, which may be a secret.
-  return fmt::format("it answered {}", answer.status);
-}
-
 }  // namespace
 
 Webhook::Webhook(sql::Declaration declared, const SinkContext& context)
     : StreamingSink(context.format, context.format.make_encoder()),
       declared_(std::move(declared)),
-      address_(address_at(*declared_.place)),
+      message_(declared_, context.format.layout()),
       outbox_(name().text, read_queue_limit(declared_.settings, context),
               OpenRecords::of(context.format)),
       order_(outbox_) {
-  if (!context.format.is_jsonl()) declared_.place->at.fail("a webhook's format is 'jsonl'");
+  if (!context.format.is_jsonl())
+    declared_.place->at.fail(
+        "a webhook's format is 'jsonl', 'slack', 'pagerduty' or 'alertmanager'");
+  if (!declared_.place->text.starts_with("env://"))
+    message_.check_address(url_at(*declared_.place), declared_.place->at);
 }
 
-Webhook::Receiver::Receiver(sql::Declaration& declared, net::Address its_address)
-    : address(std::move(its_address)),
-      headers(headers_of(declared.settings.find("headers"))),
-      client(address, authorities_of(declared, address)) {}
+Webhook::Receiver::Receiver(Webhook& webhook)
+    : HttpPeer(webhook.declared_, url_at(*webhook.declared_.place)), message(webhook.message_) {
+  message.read_secrets();
+  for (const auto& [name, value] : headers) message.add_secret(value);
+  message.add_secret(address.path);
+}
 
 void Webhook::connect(Context& context) {
   StreamingSink::connect(context);
-  if (!receiver_) receiver_ = std::make_shared<Receiver>(declared_, address_);
+  if (!receiver_) receiver_ = std::make_shared<Receiver>(*this);
 }
 
 bool Webhook::can_become(Endpoint& next) {
   auto& other = dynamic_cast<Webhook&>(next);
-  other.receiver_ = std::make_shared<Receiver>(other.declared_, other.address_);
+  other.receiver_ = std::make_shared<Receiver>(other);
   return true;
 }
 
@@ -210,20 +166,24 @@ bool Webhook::post_next() {
   const std::shared_ptr<Receiver> to = receiver();
   net::HttpClient::Headers headers = to->headers;
   headers.emplace_back("Idempotency-Key", post.key);
-  std::optional<net::HttpAnswer> answer = to->client.post(std::move(headers), post.body, [&] {
+  std::string fault;
+  const std::string body = to->message.of(post.body, fault);
+  std::optional<net::HttpAnswer> answer = to->client.post(std::move(headers), body, [&] {
     return is_stopping_ || clock.uptime() >= began + kWebhookTime;
   });
   if (!answer && is_stopping_) return false;
-  if (!answer) answer = {.text = "no answer within " + format_duration(kWebhookTime.count())};
+  if (!answer) answer = {.text = problem_in(answer, kWebhookTime)};
 
   const std::scoped_lock lock(mutex_);
+  if (!fault.empty())
+    complain("body", fmt::format("`body` fails, so the plain record is posted: {}", fault));
   const Duration now = clock.uptime();
   if (answer->status / 100 == 2) {
     on_accepted(*number, now);
     return true;
   }
   ++counts_.failures;
-  counts_.problem = problem_in(*answer);
+  counts_.problem = problem_in(answer, kWebhookTime);
   const Duration not_before = now + std::min(answer->retry_after, kLongestRetryAfter);
   if (is_refusal(answer->status, failures_ >= 2 || order_.has_any_aside())) {
     order_.rest_until(not_before);
@@ -258,6 +218,7 @@ void Webhook::on_refused(Outbox::Number number, net::HttpAnswer answer, Duration
   ++counts_.dropped;
   complain("given up",
            fmt::format("{} while it took others, so this is dropped: {}", counts_.problem, record));
+  answer.text = receiver_->message.without_secrets(std::move(answer.text));
   answer.text.resize(std::min(answer.text.size(), kMostReplyBytes));
   outbox_.give_up(number, "the webhook refused it, and took others", std::move(answer));
   if (!order_.has_any_aside()) counts_.problem.clear();
@@ -285,8 +246,7 @@ namespace whilst {
 
 Connector webhook_connector() {
   const auto claims = [](const sql::Declaration& declared) {
-    return declared.place && is_address(declared.place->text) &&
-           serve::address_at(*declared.place).is_http();
+    return declared.place && serve::is_url(declared.place->text);
   };
   return {"webhook", claims, nullptr, make_endpoint<serve::Webhook, SinkContext>,
           serve::abandon_outbox};

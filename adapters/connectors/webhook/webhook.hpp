@@ -2,8 +2,10 @@
 
 #include <atomic>
 
+#include "adapters/connectors/webhook/message.hpp"
 #include "adapters/connectors/webhook/outbox.hpp"
 #include "adapters/connectors/webhook/post_order.hpp"
+#include "adapters/live/http_peer.hpp"
 #include "adapters/live/streaming_sink.hpp"
 #include "adapters/net/http_client.hpp"
 #include "adapters/options/settings.hpp"
@@ -43,12 +45,9 @@ class Webhook : public StreamingSink {
   };
 
   /// Where it posts, and how.
-  struct Receiver {
-    Receiver(sql::Declaration& declared, net::Address its_address);
-
-    net::Address address;
-    net::HttpClient::Headers headers;
-    net::HttpClient client;
+  struct Receiver : HttpPeer {
+    explicit Receiver(Webhook& webhook);
+    Message message;
   };
 
   std::shared_ptr<Receiver> receiver() const;
@@ -64,7 +63,7 @@ class Webhook : public StreamingSink {
   void on_failed(Duration now);
 
   sql::Declaration declared_;
-  net::Address address_;
+  Message message_;
   Outbox outbox_;
   /// For the network's thread: how many records it had been given by some moment.
   std::uint64_t owed_ = 0;

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <whilst/time.hpp>
 
 #include "adapters/formats/records/field_map.hpp"
 #include "adapters/formats/records/framing.hpp"
@@ -78,6 +79,8 @@ class RecordParser {
 
   /// For a format that uses `take_line`. By default its records are lines.
   void set_framing(Framing framing) { framer_ = Framer(framing); }
+  /// When a sender's text came, for a format whose records may leave their time out.
+  void set_arrival(Time time) { arrival_ = time; }
   /// How many bytes that were not UTF-8 it has replaced since this was last called.
   virtual std::uint64_t take_replaced_bytes() { return 0; }
 
@@ -117,6 +120,7 @@ class RecordParser {
 
   bool has_line_feeds() const { return framer_.ends_at_line_feeds(); }
   bool takes_lines_alone() const { return takes_lines_alone_; }
+  std::optional<Time> arrival() const { return arrival_; }
   TextBuffer& buffer() const { return *buffer_; }
   FieldMap& fields() const { return *fields_; }
   void consume(std::size_t bytes, std::int64_t lines) {
@@ -142,6 +146,7 @@ class RecordParser {
   bool started_ = false;
   Framer framer_;
   bool takes_lines_alone_ = false;
+  std::optional<Time> arrival_;
 };
 
 }  // namespace whilst

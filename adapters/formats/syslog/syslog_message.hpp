@@ -1,10 +1,14 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace whilst {
+
+inline constexpr std::array<std::string_view, 8> kSeverities = {
+    "emerg", "alert", "crit", "err", "warning", "notice", "info", "debug"};
 
 /// The parts of one message. One that it lacks is empty.
 struct SyslogMessage {

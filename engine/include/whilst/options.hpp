@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 #include <whilst/time.hpp>
 
 namespace whilst {
@@ -22,7 +23,13 @@ enum class Progress : std::uint8_t {
 };
 
 /// What happens to an event that starts before its input's CTI.
-enum class Late : std::uint8_t { fail, drop, adjust };
+enum class Late : std::uint8_t {
+  fail,
+  drop,
+  adjust,  ///< It starts at the CTI, or is dropped if it ends by then.
+  admit,   ///< The same, but it is never dropped. In a live run, an output that only filters and
+           ///< projects gets it as it is.
+};
 
 /// What happens to an interval whose end equals its start.
 enum class Empty : std::uint8_t { point, drop };
@@ -68,6 +75,8 @@ struct OutputOptions {
   bool sorted = false;
   /// Whether Runtime::open_events will be asked for. Events that last forever are then kept.
   bool keeps_open_events = false;
+  /// If set, a result goes on across a reload if one with the same values in these columns does.
+  std::optional<std::vector<std::size_t>> key{};
 };
 
 }  // namespace whilst
