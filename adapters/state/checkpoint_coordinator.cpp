@@ -16,6 +16,8 @@ constexpr std::size_t kLeastLogBytes = std::size_t{8} << 20U;
 /// A large state is saved less often, so that this takes no more than one part of the time in so
 /// many, unless the log grows.
 constexpr int kTimeForEachSave = 50;
+/// The same for those that a long log brings forward.
+constexpr int kTimeForEachEarlySave = 5;
 
 bool holds(const std::filesystem::path& folder, const store::LogFormat& format) {
   return std::filesystem::is_directory(folder) && !store::numbers_in(folder, format.stem).empty();
@@ -191,8 +193,9 @@ void CheckpointCoordinator::then_on_network(std::function<void()> task) {
 bool CheckpointCoordinator::wants_checkpoint() {
   if (!state_) return false;
   const std::scoped_lock lock(mutex_);
-  const bool is_due = options_.clock.uptime() >= due_ ||
-                      logged_bytes_ > std::max(kLeastLogBytes, status_.checkpoint_bytes / 6);
+  const Duration now = options_.clock.uptime();
+  const bool is_log_long = logged_bytes_ > std::max(kLeastLogBytes, status_.checkpoint_bytes / 6);
+  const bool is_due = now >= due_ || (is_log_long && now >= rested_);
   return is_due && !std::exchange(is_saving_, true);
 }
 
@@ -255,6 +258,7 @@ void CheckpointCoordinator::write(const SavedServer& saved) {
   // A period of zero asks for one after another, whatever that costs.
   const Duration period = options_.checkpoint_period;
   due_ = period == Duration() ? now : now + std::max(period, kTimeForEachSave * (now - began));
+  rested_ = now + kTimeForEachEarlySave * (now - began);
   status_ = {status_.checkpoints + 1, bytes, options_.clock.now()};
   is_saving_ = false;
 }

@@ -137,6 +137,7 @@ class CheckpointCoordinator : public detail::Journal {
   StateStatus status_;
   bool is_saving_ = false;
   Duration due_{};
+  Duration rested_{};
 };
 
 }  // namespace whilst::serve

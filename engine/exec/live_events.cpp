@@ -21,11 +21,14 @@ Batch LiveEvents::kept_of(const Batch& batch) const {
   return kept.size() == batch.size() ? batch : batch.gather(kept);
 }
 
-void LiveEvents::measure(const Batch& batch) {
+/// Returns its last end.
+Time LiveEvents::measure(const Batch& batch) {
+  Time last = kAlways;
   Time greatest = greatest_end_;
   auto longest = static_cast<std::uint64_t>(longest_);
   for (std::size_t row = 0; row < batch.size(); ++row) {
     const Time end = batch.ends[row];
+    last = std::max(last, end);
     greatest = std::max(greatest, end == kForever ? kAlways : end);
     longest =
         std::max(longest, static_cast<std::uint64_t>(end == kForever ? kForever : end) -
@@ -33,15 +36,22 @@ void LiveEvents::measure(const Batch& batch) {
   }
   greatest_end_ = greatest;
   longest_ = static_cast<Time>(std::min<std::uint64_t>(longest, kForever));
+  return last;
 }
 
 void LiveEvents::on_batch(Port /*port*/, const Batch& batch, Output& /*out*/) {
-  constexpr std::size_t kMostRecent = 16;
+  constexpr std::size_t kFewRows = 64;
+  constexpr std::size_t kMostSmallBatches = 16;
   if (keeps_ == Keeps::no_events || (keeps_ == Keeps::open_events && batch.ids.empty())) return;
-  measure(batch);
-  recent_.push_back({batch.starts, batch.ends, batch.ids, {}, batch.columns});
-  recent_bytes_ += batch.bytes();
-  if (!batch.ids.empty() || recent_.size() == kMostRecent) file_recent();
+  const Time last_end = measure(batch);
+  if (last_end < floor_) return;
+  recent_.push_back(
+      {{batch.starts, batch.ends, batch.ids, {}, batch.columns}, last_end, batch.bytes()});
+  recent_bytes_ += recent_.back().bytes;
+  small_batches_ += batch.size() < kFewRows ? 1U : 0U;
+  if (last_end == kForever || !batch.ids.empty() ||
+      small_batches_ > kMostSmallBatches + recent_.size() / 2)
+    file_recent();
 }
 
 void LiveEvents::on_closes(Port /*port*/, const Closes& closes, Output& /*out*/) {
@@ -69,15 +79,31 @@ void LiveEvents::close(const Closes& closes) {
 }
 
 void LiveEvents::file_recent() {
-  for (const Batch& batch : recent_) {
-    if (const Batch kept = kept_of(batch); !kept.empty()) rows_.append(kept);
+  for (const Recent& each : std::exchange(recent_, {})) {
+    if (const Batch kept = kept_of(each.events); !kept.empty()) rows_.append(kept);
   }
-  recent_.clear();
-  recent_bytes_ = 0;
+  recent_bytes_ = recent_bytes_when_counted_ = small_batches_ = 0;
+}
+
+/// A few long events must not keep many batches, so it looks at them all each time they have
+/// doubled.
+void LiveEvents::drop_recent() {
+  for (; !recent_.empty() && recent_.front().last_end < floor_; recent_.pop_front())
+    recent_bytes_ -= recent_.front().bytes;
+  if (recent_.empty()) small_batches_ = 0;
+  recent_bytes_when_counted_ = std::min(recent_bytes_when_counted_, recent_bytes_);
+  if (recent_bytes_ <= 2 * recent_bytes_when_counted_) return;
+  recent_bytes_when_counted_ = recent_bytes_;
+  std::ptrdiff_t balance = 0;
+  for (const Recent& each : recent_) {
+    balance +=
+        4 * std::ranges::count_if(each.events.ends, [this](Time end) { return end >= floor_; }) -
+        std::ssize(each.events.ends);
+  }
+  if (balance < 0) file_recent();
 }
 
 void LiveEvents::sweep() {
-  file_recent();
   rows_.retain(kept_rows());
   sweeps_.swept(rows_.bytes(), {rows_.ends()});
 }
@@ -85,19 +111,32 @@ void LiveEvents::sweep() {
 void LiveEvents::forget_before(Time time) {
   if (time > floor_ || floor_ == kForever) {
     floor_ = std::max(floor_, time);
-    file_recent();
+    drop_recent();
   }
   // An event may end at the floor itself, and a sweep is always due at forever.
   if (sweeps_.due(rows_.bytes(), std::max(floor_, kAlways + 1) - 1)) sweep();
+}
+
+void LiveEvents::shed_brief_events(Time cti) {
+  constexpr std::size_t kMostBytes = std::size_t{8} << 20U;
+  constexpr Time kWaitsWithout = 8;
+  if (recent_bytes_ < kMostBytes || cti == kAlways) return;
+  const Time usual_end = recent_[recent_.size() / 2].last_end;
+  const Time wait = add_clamped(usual_end, -cti);
+  if (wait / 2 <= longest_ || wait > kForever / kWaitsWithout) return;
+  floor_ = std::max(floor_, std::min(add_clamped(cti, kWaitsWithout * wait), kForever - 1));
+  drop_recent();
 }
 
 void LiveEvents::shrink(Time cti) {
   const std::size_t half = state_bytes() / 2;
   for (const Time floor : {cti, greatest_end_ + 1}) {
     floor_ = std::max(floor_, std::min(floor, greatest_end_ + 1));
+    drop_recent();
     sweep();
     if (state_bytes() <= half) return;
   }
+  file_recent();
   has_lost_endless_ |= rows_.open_rows().size() < rows_.size();
   sweep();
 }
@@ -112,8 +151,10 @@ void LiveEvents::note_loss(Time until) {
 Batch LiveEvents::events() const {
   const Batch all = rows_.gather_as_held(kept_rows());
   BatchBuilder recent;
-  for (const Batch& batch : recent_) recent.append(batch);
-  return concatenate(all, kept_of(recent.share()));
+  for (const Recent& each : recent_) {
+    if (const Batch kept = kept_of(each.events); !kept.empty()) recent.append(kept);
+  }
+  return concatenate(all, recent.share());
 }
 
 Closes LiveEvents::closes() const {

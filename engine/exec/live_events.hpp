@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "engine/exec/operator.hpp"
 #include "engine/state/row_log.hpp"
 #include "engine/state/sort_buffer.hpp"
@@ -22,6 +24,9 @@ class LiveEvents : public Operator {
 
   /// Lets go of what ends before that.
   void forget_before(Time time);
+  /// Lets go of many events that are much shorter than their wait for the CTI, and keeps none for
+  /// some such waits. They would cost a busy input dearly, and spare a new reader only that wait.
+  void shed_brief_events(Time cti);
   /// Lets go of half its bytes or more, or else of all but the open events. The events that end
   /// before `cti` go first, and those that last forever last.
   void shrink(Time cti);
@@ -53,16 +58,25 @@ class LiveEvents : public Operator {
   Buffer<RowIndex> kept_rows() const;
   Batch kept_of(const Batch& batch) const;
   void close(const Closes& closes);
-  void measure(const Batch& batch);
+  Time measure(const Batch& batch);
+  void drop_recent();
   void file_recent();
   void sweep();
 
   Keeps keeps_;
   bool may_be_overtaken_;
   SortBuffer closes_;  // Each is filed under the last tick of its event.
-  /// Most events are over by the next CTI, so they are not copied before that.
-  std::vector<Batch> recent_;
+  /// Most events are soon over, so their batches are kept as they came, and let go of whole. They
+  /// all came after `rows_`.
+  struct Recent {
+    Batch events;
+    Time last_end;
+    std::size_t bytes;
+  };
+  std::deque<Recent> recent_;
   std::size_t recent_bytes_ = 0;
+  std::size_t recent_bytes_when_counted_ = 0;
+  std::size_t small_batches_ = 0;
   RowLog rows_;
   SweepSchedule sweeps_{64};
   Time floor_ = kAlways;  // Nothing that ends before it is kept.

@@ -69,8 +69,10 @@ void Graph::trim_live_events(std::size_t state_bytes) {
     if (largest.first == nullptr || live.state_bytes() > largest.first->state_bytes())
       largest = {&live, cti};
   };
-  for (const GraphInput& input : inputs_)
+  for (const GraphInput& input : inputs_) {
+    input.live()->live().shed_brief_events(input.live()->cti());
     trim(input.live()->live(), input.live()->cti(), input.live()->spec().lacks_ctis());
+  }
   for (const auto& vertex : vertices_) {
     if (vertex->live) trim(*vertex->live, vertex->out.cti(), vertex->lacks_ctis);
   }

@@ -31,7 +31,7 @@ Options of an input, for --with:
   delay                    how late events may be, as in 0, 500 or 30s; results then
                            come as the input is read, in constant memory
   advance                  manual, increasing or strict
-  late                     fail, drop or adjust
+  late                     fail, drop, adjust or admit
   on_error                 fail or skip
   empty                    point or drop, where end = start
   format                   jsonl, json, csv, tsv or lines (default: by extension, else jsonl)
@@ -59,8 +59,14 @@ Options of an input, for --with, beside those in `whilst run --help`:
   advance                  manual (by {"$cti":TIME}), increasing, strict or clock
   progress                 shared, or per_producer for a CTI of each connection's own
   reload                   how often to see whether a file has changed
+  format                   also prometheus, otlp, influx, syslog, nginx, logfmt or journald
+  every                    how often to scrape an http:// place (default: 15s)
 
 Options of an output:
+  format                   also alertmanager, slack, pagerduty, or prometheus for gauges
+  key, keep_firing         the columns that tell alerts apart; the gaps to bridge
+  annotations, resend      for Alertmanager
+  body                     what a webhook posts, as in json_object('text', host)
   queue_limit              how far a subscriber or a webhook may fall behind (default: 64M)
   headers, ca_file         for a webhook, as in Authorization=NAME_OF_A_VARIABLE
 

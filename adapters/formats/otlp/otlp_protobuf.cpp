@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <boost/algorithm/hex.hpp>
 #include <cstring>
 #include <protozero/pbf_writer.hpp>
 
@@ -100,12 +99,17 @@ class Export {
   }
 
   void begin(std::string_view signal) { line_.append(R"({"signal":")").append(signal) += '"'; }
-  void key(std::string_view name) { line_.append(",\"").append(name).append("\":"); }
+  void key(std::string_view name) {
+    line_.resize(line_.size() + name.size() + 4, '"');
+    char* out = &line_[line_.size() - name.size() - 4];
+    *out = ',';
+    std::ranges::copy(name, out + 2).out[1] = ':';
+  }
 
   void put_text(std::string_view name, std::string_view text) {
     if (text.empty()) return;
     key(name);
-    append_json_string(line_, text);
+    append_text(line_, text);
   }
 
   void put_time(std::string_view name, std::uint64_t nanoseconds) {
@@ -117,10 +121,13 @@ class Export {
   void put_id(std::string_view name, std::string_view bytes) {
     if (bytes.find_first_not_of('\0') == std::string_view::npos) return;
     key(name);
-    line_ += '"';
-    line_.resize(line_.size() + 2 * bytes.size());
-    boost::algorithm::hex_lower(bytes, line_.end() - 2 * std::ssize(bytes));
-    line_ += '"';
+    line_.resize(line_.size() + 2 * bytes.size() + 2, '"');
+    char* out = &line_[line_.size() - 2 * bytes.size() - 1];
+    for (const char byte : bytes) {
+      constexpr std::string_view kDigits = "0123456789abcdef";
+      *out++ = kDigits[static_cast<unsigned char>(byte) >> 4U];
+      *out++ = kDigits[static_cast<unsigned char>(byte) & 15U];
+    }
   }
 
   void end(std::span<const std::string_view> attributes) {
@@ -136,7 +143,10 @@ class Export {
     constexpr std::array<std::string_view, 3> kStatuses = {"unset", "ok", "error"};
     Message& span = record_;
     span.read(bytes, 9);
-    const Message status(span[15].bytes, 0);
+    std::array<ProtoField, 4> status;
+    for_each_field(span[15].bytes, [&](const ProtoField& field) {
+      if (field.number < status.size()) status.at(field.number) = field;
+    });
     begin("span");
     put_time("start", span[7].word);
     // One that lacks its end is a point.

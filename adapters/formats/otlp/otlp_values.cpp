@@ -49,6 +49,21 @@ std::string_view bytes_of(std::string_view message, std::uint32_t number) {
   return found;
 }
 
+void append_text(std::string& json, std::string_view text) {
+  const std::size_t first = json.size();
+  json.resize(first + text.size() + 2, '"');
+  char* out = &json[first + 1];
+  std::uint8_t is_special = 0;
+  for (const char c : text) {
+    *out++ = c;
+    is_special |=
+        static_cast<std::uint8_t>(static_cast<unsigned char>(c) < ' ' || c == '"' || c == '\\');
+  }
+  if (is_special == 0) return;
+  json.resize(first);
+  append_json_string(json, text);
+}
+
 void append_real(std::string& json, double value) {
   const std::string text = written(write_real, value);
   json += std::isfinite(value) ? text : json_string(text);
@@ -61,13 +76,13 @@ void append_value(std::string& json, std::string_view message, int depth) {
     if (field.number <= kBytes) value = field;
   });
   switch (value.number) {
-    case kString: append_json_string(json, value.bytes); break;
+    case kString: append_text(json, value.bytes); break;
     case kBool: json += value.word != 0 ? "true" : "false"; break;
     case kInteger: json += std::to_string(value.integer()); break;
     case kDouble: append_real(json, value.real()); break;
     case kArray: append_array(json, value.bytes, depth + 1); break;
     case kPairs: append_object(json, items_of(value.bytes), depth + 1); break;
-    case kBytes: append_json_string(json, base64_of(value.bytes)); break;
+    case kBytes: append_text(json, base64_of(value.bytes)); break;
     default: json += "null";
   }
 }
@@ -80,7 +95,7 @@ void append_object(std::string& json, std::span<const std::string_view> pairs, i
       if (field.number <= parts.size()) parts.at(field.number - 1) = field.bytes;
     });
     if (json.back() != '{') json += ',';
-    append_json_string(json, parts[0]);
+    append_text(json, parts[0]);
     json += ':';
     append_value(json, parts[1], depth);
   }

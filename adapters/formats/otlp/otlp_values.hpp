@@ -9,6 +9,8 @@
 
 namespace whilst::otlp {
 
+/// As `append_json_string`, and quicker for text that has nothing to escape.
+void append_text(std::string& json, std::string_view text);
 /// From an `AnyValue`.
 void append_value(std::string& json, std::string_view message, int depth = 0);
 /// From some `KeyValue` messages.

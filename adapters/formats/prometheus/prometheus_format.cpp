@@ -36,7 +36,7 @@ class PrometheusParser : public RecordParser {
                                           : "the line is " + std::string(kNotUtf8);
     if (!record.problem.empty()) return true;
     made_.clear();
-    made_.reserve(room_for(record.text));
+    made_.prepare(room_for(record.text));
     if (!sample_.time && arrival()) {
       const Time milliseconds = *arrival() / 1'000'000;
       sample_.time = milliseconds * 1'000'000;
@@ -52,12 +52,13 @@ class PrometheusParser : public RecordParser {
   bool parse_block(const RecordBlock::Start& start, RecordBlock& block) override {
     if (!has_line_feeds()) return false;
     made_.clear();
-    made_.reserve(2 * std::min(start.text.size(), RecordBlock::kMostBytes) + 4096);
+    const std::size_t room = 2 * std::min(start.text.size(), RecordBlock::kMostBytes) + 4096;
+    made_.prepare(room);
     block.fill(start, [&](std::string_view lines) {
       while (!lines.empty() && block.has_room()) {
         const std::string_view line = lines.substr(0, lines.find('\n'));
         lines.remove_prefix(line.size() + 1);
-        if (made_.size() + room_for(line) > made_.capacity() || !sample_.parse(line).empty() ||
+        if (made_.size() + room_for(line) > room || !sample_.parse(line).empty() ||
             sample_.plain_series.empty() || !sample_.time)
           return false;
         put_all([&](std::size_t slot, Piece piece) { block.put(slot, piece); });
@@ -92,13 +93,13 @@ class PrometheusParser : public RecordParser {
   }
 
   Piece made_since(std::size_t first, Cell::Kind kind = Cell::Kind::string) const {
-    return Piece::of(kind, std::string_view(made_).substr(first));
+    return Piece::of(kind, {made_.data() + first, made_.size() - first});
   }
 
   Piece time() {
     if (std::exchange(last_time_, sample_.time) != sample_.time)
       time_text_ = written(write_timestamp, *sample_.time);
-    made_ += time_text_;
+    made_.append(time_text_);
     return made_since(made_.size() - time_text_.size());
   }
 
@@ -110,20 +111,21 @@ class PrometheusParser : public RecordParser {
 
   Piece labels() {
     const std::size_t first = made_.size();
-    made_ += '{';
+    made_.push_back('{');
     for (const auto& [name, value] : sample_.labels) {
-      if (made_.size() > first + 1) made_ += ',';
+      if (made_.size() > first + 1) made_.push_back(',');
       if (sample_.plain_series.empty()) {
-        made_.append(json_string(name)).append(":").append(json_string(value));
-      } else {
-        // From the name to the quote that ends the value, `name="value"` has nothing to escape.
-        made_ += '"';
-        made_ += name;
-        made_ += "\":";
-        made_.append(value.data() - 1, value.size() + 2);
+        made_.append(json_string(name) + ':' + json_string(value));
+        continue;
       }
+      // `name="value"` has nothing to escape.
+      char* out = made_.extend(name.size() + value.size() + 5);
+      std::copy_n(name.data(), name.size(), out + 1);
+      std::copy_n(value.data() - 1, value.size() + 2, out + name.size() + 3);
+      out[0] = out[name.size() + 1] = '"';
+      out[name.size() + 2] = ':';
     }
-    made_ += '}';
+    made_.push_back('}');
     Piece piece = made_since(first, Cell::Kind::nested);
     piece.form = Piece::Form::canonical;
     return piece;
@@ -132,7 +134,9 @@ class PrometheusParser : public RecordParser {
   Piece series() {
     if (!sample_.plain_series.empty()) return text_piece(sample_.plain_series);
     const std::size_t first = made_.size();
-    prometheus::append_series(made_, sample_.name, sample_.labels);
+    std::string text;
+    prometheus::append_series(text, sample_.name, sample_.labels);
+    made_.append(text);
     return made_since(first);
   }
 
@@ -140,7 +144,7 @@ class PrometheusParser : public RecordParser {
   std::vector<std::pair<std::string, std::size_t>> label_slots_;
   prometheus::Sample sample_;
   /// The text that the lines do not have. It never grows past its room while pieces point into it.
-  std::string made_;
+  Buffer<char> made_;
   std::string stamped_;
   std::optional<Time> last_time_;
   std::string time_text_;

@@ -15,7 +15,7 @@ constexpr std::uint64_t kStaleBits = 0x7ff0000000000002;
 class WriteRequest {
  public:
   Translation translate(std::string_view message) {
-    out_.lines.reserve(message.size());
+    out_.lines.reserve(message.size() + message.size() / 8);
     // The rest is metadata, which says nothing that a row has.
     for_each_field(message, [&](const ProtoField& field) {
       if (field.number == 1) add_series(field.bytes);

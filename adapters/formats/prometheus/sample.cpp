@@ -17,8 +17,14 @@ constexpr std::array<bool, 256> kIsBare = [] {
   return table;
 }();
 
+constexpr std::array<bool, 256> kIsUnescaped = [] {
+  std::array<bool, 256> table{};
+  for (std::size_t c = ' '; c < table.size(); ++c) table.at(c) = c != '"' && c != '\\';
+  return table;
+}();
+
 bool is_bare(char c) { return kIsBare[static_cast<unsigned char>(c)]; }
-bool needs_escape(char c) { return c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' '; }
+bool needs_escape(char c) { return !kIsUnescaped[static_cast<unsigned char>(c)]; }
 
 void append_quoted(std::string& text, std::string_view value) {
   text += '"';
@@ -33,9 +39,45 @@ void append_quoted(std::string& text, std::string_view value) {
   text += '"';
 }
 
+/// Nearly every series needs no more quotes or escapes. Adds nothing, and is false, for any other.
+bool append_plain_series(std::string& text, std::string_view name,
+                         const std::vector<Label>& labels) {
+  const std::size_t first = text.size();
+  std::size_t size = name.size() + (labels.empty() ? 0 : 1);
+  for (const Label& label : labels) size += label.name.size() + label.value.size() + 4;
+  text.resize(first + size);
+  char* out = &text[first];
+  bool is_plain = true;
+  const auto copy = [&](std::string_view part, const std::array<bool, 256>& is_allowed) {
+    is_plain &= !part.empty();
+    for (const char c : part) is_plain &= is_allowed[static_cast<unsigned char>(*out++ = c)];
+  };
+  copy(name, kIsBare);
+  for (const Label& label : labels) {
+    *out++ = &label == labels.data() ? '{' : ',';
+    copy(label.name, kIsBare);
+    out = std::ranges::copy(std::string_view("=\""), out).out;
+    copy(label.value, kIsUnescaped);
+    *out++ = '"';
+  }
+  if (!labels.empty()) *out = '}';
+  if (!is_plain) text.resize(first);
+  return is_plain;
+}
+
 bool is_in_order(const std::vector<Label>& labels) {
   return std::ranges::adjacent_find(labels, std::greater_equal(), &Label::name) == labels.end() &&
          std::ranges::none_of(labels, [](const Label& label) { return label.value.empty(); });
+}
+
+/// In milliseconds, or if it has a point, in seconds as OpenMetrics has it.
+std::optional<Time> time_of_stamp(std::string_view stamp) {
+  Time time = 0;
+  const auto [past, error] = std::from_chars(stamp.begin(), stamp.end(), time);
+  if (error == std::errc() && past == stamp.end())
+    return __builtin_mul_overflow(time, 1'000'000, &time) ? std::nullopt : std::optional(time);
+  const Parsed seconds = parse_scaled(stamp, 1'000'000'000);
+  return seconds.has_value() ? std::optional(seconds.value) : std::nullopt;
 }
 
 }  // namespace
@@ -54,6 +96,7 @@ bool put_in_order(std::vector<Label>& labels) {
 }
 
 void append_series(std::string& text, std::string_view name, const std::vector<Label>& labels) {
+  if (append_plain_series(text, name, labels)) return;
   const bool is_name_bare = !name.empty() && std::ranges::all_of(name, is_bare);
   if (is_name_bare) text += name;
   if (is_name_bare && labels.empty()) return;
@@ -72,7 +115,7 @@ void append_series(std::string& text, std::string_view name, const std::vector<L
   text += '}';
 }
 
-bool Sample::take(char c) {
+inline bool Sample::take(char c) {
   if (!rest_.empty() && rest_[0] != c) skip_blanks();
   const bool is_there = rest_.starts_with(c);
   rest_.remove_prefix(is_there ? 1 : 0);
@@ -85,14 +128,16 @@ void Sample::skip_blanks() {
 }
 
 std::string_view Sample::take_word() {
-  const std::string_view word(rest_.begin(), std::ranges::find_if_not(rest_, is_bare));
+  const std::string_view word(rest_.begin(),
+                              std::ranges::find_if_not(rest_, [](char c) { return is_bare(c); }));
   rest_.remove_prefix(word.size());
   return word;
 }
 
 std::optional<std::string_view> Sample::take_quoted() {
   if (!take('"')) return std::nullopt;
-  const std::string_view plain(rest_.begin(), std::ranges::find_if(rest_, needs_escape));
+  const std::string_view plain(rest_.begin(),
+                               std::ranges::find_if(rest_, [](char c) { return needs_escape(c); }));
   rest_.remove_prefix(plain.size());
   if (rest_.starts_with('"')) {
     rest_.remove_prefix(1);
@@ -148,13 +193,8 @@ std::string_view Sample::parse(std::string_view line) {
   skip_blanks();
   const std::string_view stamp = take_word();
   skip_blanks();
-  // OpenMetrics counts in seconds, and may go on with an exemplar.
-  const Parsed parsed =
-      stamp.empty()
-          ? Parsed()
-          : parse_scaled(stamp,
-                         stamp.find('.') == std::string_view::npos ? 1'000'000 : 1'000'000'000);
-  time = parsed.has_value() ? std::optional(parsed.value) : std::nullopt;
+  time = time_of_stamp(stamp);
+  // OpenMetrics may go on with an exemplar.
   if (value.empty() || !(rest_.empty() || rest_[0] == '#')) return kMalformed;
   return time || stamp.empty() ? "" : "the timestamp is not in milliseconds, or is out of range";
 }
