@@ -50,7 +50,7 @@ std::optional<std::vector<std::size_t>> merge_into_alerts(sql::BoundOutput& outp
   // Each point is a message of its own.
   const bool is_meant = has_key || gap || (pages && settings.text("shape") != "point");
   if (!is_meant || takes_updates || format == "prometheus") return std::nullopt;
-  const std::vector<std::size_t> key = alert_key(settings, stream.schema());
+  std::vector<std::size_t> key = alert_key(settings, stream.schema());
   stream = Stream<>(stream.untyped().apply("episodes", [&](const Row& row) {
     Row arguments;
     for (const std::size_t column : key) arguments.add("", row.at(column));

@@ -163,7 +163,7 @@ class PulledSource : public Source {
 class Sink : public Endpoint {
  public:
   Sink(sql::Name name, Stream<> stream, OutputOptions options)
-      : name_(std::move(name)), stream_(std::move(stream)), options_(options) {}
+      : name_(std::move(name)), stream_(std::move(stream)), options_(std::move(options)) {}
   explicit Sink(const OutputFormat& format)
       : Sink(format.name(), format.stream(), format.options()) {}
 

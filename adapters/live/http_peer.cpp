@@ -77,7 +77,8 @@ net::Address url_at(const sql::Name& place) {
     if (address.is_http()) return address;
   } catch (const QueryError&) {  // NOLINT(bugprone-empty-catch): its message may show the secret.
   }
-  place.at.fail(quote(variable) + " does not hold a URL that begins with http:// or https://");
+  place.at.fail(quote(variable) +
+                " must hold an http:// or https:// URL, with no user or password");
 }
 
 std::vector<net::Address> urls_at(const sql::Name& place) {

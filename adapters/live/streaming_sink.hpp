@@ -17,6 +17,8 @@ class StreamingSink : public Sink {
   Subscriber subscriber() override;
   /// It is called between two steps, so the edges of an instant have all come.
   void flush() override;
+  /// Those of its `gauges`.
+  virtual std::vector<std::string> gauge_names() const { return {}; }
 
  protected:
   /// For the query's thread. If not, nothing is encoded.

@@ -10,6 +10,9 @@ namespace {
 /// For senders' clocks that are ahead, and for the CTIs to settle before the events that count.
 constexpr Time kMarginOfArrivals = 60 * kSecond;
 
+/// A run goes on a moment after it has begun its segment.
+constexpr Time kTimeToStart = kSecond;
+
 void say_nothing(const std::string& /*line*/) {}
 
 bool can_run_again(const NodePtr& output) {
@@ -100,7 +103,8 @@ FillRange range_from(Time from, const PlannedQuery& plan, const Lifetimes& longe
     heard_from = std::max(heard_from, first.first.time);
   // What was open at a stop may have been so for longer than a rule looks back.
   const Time restart = last_restart_in(history);
-  if (restart > from && heeds_downtimes(plan)) heard_from = std::max(heard_from, restart);
+  if (restart > from && heeds_downtimes(plan))
+    heard_from = std::max(heard_from, restart + kTimeToStart);
   if (heard_from == kAlways && reads_all) range.from = kAlways;
   if (heard_from != kAlways) range.from = is_calendar ? std::max(from, heard_from) : kForever;
   return range;

@@ -45,6 +45,20 @@ std::string place_text(const sql::Declaration& declared) {
   return declared.place ? declared.place->text : "";
 }
 
+void check_gauge_names(std::span<const ServedJob::Member> members) {
+  std::set<std::string> names;
+  for (const ServedJob::Member& member : members) {
+    const auto* sink =
+        dynamic_cast<const StreamingSink*>((member.model ? member.model : member.endpoint).get());
+    if (sink == nullptr) continue;
+    for (const std::string& gauge : sink->gauge_names()) {
+      if (!names.insert(gauge).second)
+        sink->name().at.fail(
+            fmt::format("two gauges have the name {}; rename an output or a column", quote(gauge)));
+    }
+  }
+}
+
 }  // namespace
 
 ServedJob::ServedJob(SourceText script, const Bindings& bindings, Options options)
@@ -84,6 +98,7 @@ ServedJob::ServedJob(SourceText script, const Bindings& bindings, Options option
       member.as<Source>()->set_read_columns(plan().inputs()[i]);
     }
   }
+  check_gauge_names(members_);
   find_leavers();
   list_endpoints();
 }

@@ -23,7 +23,8 @@ constexpr std::string_view kBlocked =
 
 bool will_move_by_itself(const InputSpec& spec, const InputStats& input, Duration waited) {
   if (!spec.is_live || spec.advance() == Advance::clock || input.is_idle) return true;
-  return spec.options.idle && waited < *spec.options.idle + kPatience;
+  // After a restart it waits for both.
+  return spec.options.idle && waited < *spec.options.idle + Duration(spec.delay()) + kPatience;
 }
 
 std::string remedy(const InputSpec& spec) {

@@ -16,7 +16,7 @@ Batch with_times_swapped(Batch batch) {
 }  // namespace
 
 Egress::Egress(OutputOptions options, Subscriber subscriber, const OperatorContext& context)
-    : options_(options),
+    : options_(std::move(options)),
       subscriber_(std::move(subscriber)),
       batch_size_(context.batch_size),
       lacks_ctis_(context.lacks_ctis),
@@ -27,7 +27,7 @@ Egress::Egress(OutputOptions options, Subscriber subscriber, const OperatorConte
 void Egress::subscribe(OutputOptions options, Subscriber subscriber,
                        const OperatorContext& context) {
   const bool held_ctis_back = holds_ctis_back();
-  options_ = options;
+  options_ = std::move(options);
   subscriber_ = std::move(subscriber);
   lacks_ctis_ = context.lacks_ctis;
   if (held_ctis_back == holds_ctis_back()) return;

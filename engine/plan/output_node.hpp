@@ -14,7 +14,7 @@ class OutputNode : public PlanNode {
              Subscriber subscriber)
       : PlanNode(std::move(schema), {input}),
         name_(std::move(name)),
-        options_(options),
+        options_(std::move(options)),
         subscriber_(std::move(subscriber)) {}
 
   const std::string& name() const { return name_; }

@@ -121,7 +121,7 @@ NodePtr taking_late_events(const NodePtr& root) {
     if (!admits_late_events(node)) return node;
     InputSpec spec = node->as<InputNode>()->spec();
     if (spec.options.arrival) return node;
-    spec.options.advance = Advance::manual;
+    spec.options.advance.reset();
     spec.options.delay.reset();
     spec.options.idle.reset();
     return std::make_shared<InputNode>(std::make_shared<const InputSpec>(std::move(spec)),

@@ -72,6 +72,43 @@ TEST_F(Served, AlertmanagerGetsUpdatesAndOpenAlertsAgainAndOneThatIsDownHoldsUpN
   EXPECT_EQ(next_post(manager), alert("0.7", 20));
 }
 
+TEST_F(Served, AfterARestartWithAnotherScriptAlertmanagerHearsOfWhatStaysAndWhatHasGone) {
+  options_.state = path("state");
+  const ListeningSocket staying;
+  const ListeningSocket going;
+  const auto output = [](const char* name, const ListeningSocket& manager) {
+    return fmt::format(
+        "CREATE OUTPUT {} TO '{}' WITH (format = 'alertmanager') AS SELECT route FROM src;", name,
+        manager.url("/"));
+  };
+  start(kRatios + output("stays", staying) + output("goes", going));
+  request("POST /inputs/src", ratio_of(0, 999, "/a", 0.5) + cti_at(10));
+  for (const ListeningSocket* manager : {&staying, &going}) next_post(*manager);
+  stop();
+  start(kRatios + output("stays", staying));
+  EXPECT_EQ(next_post(staying)[0]["endsAt"], time_at(240));
+  while (next_post(going)[0]["endsAt"] != time_at(10)) pass(0s);
+  pass(1min);
+  EXPECT_EQ(next_post(going)[0]["endsAt"], time_at(10));
+}
+
+TEST_F(Served, ThePointsOfALogEndThoughNothingFollows) {
+  start(
+      "CREATE INPUT src WITH (format = 'logfmt'); CREATE OUTPUT out TO 'out.csv' AS SELECT msg "
+      "FROM src;");
+  request("POST /inputs/src", "msg=boom");
+  EXPECT_EQ(count_in(read("out.csv"), "boom"), 2);
+}
+
+TEST_F(Served, AQuietLogHasNotStalledWhileItsDefaultsAreYetToMoveIt) {
+  start(
+      "CREATE INPUT src WITH (format = 'logfmt'); CREATE OUTPUT out TO 'out.csv' AS SELECT "
+      "DISTINCT msg FROM src;");
+  request("POST /inputs/src", "msg=boom");
+  for (int second = 0; second < 20; ++second, pass(1s))
+    EXPECT_EQ(status("/outputs/out/stalled"), "false");
+}
+
 TEST_F(Served, SlackIsToldFiringFromResolvedAndDataMakesNoMention) {
   const ListeningSocket slack;
   set_variable("TEST_SLACK_URL", slack.url("/services/very-secret-path"));
@@ -126,6 +163,11 @@ TEST_F(Served, PagerDutyGetsOneKeyForAnAlertAndItsSecretIsKeptNowhere) {
                              {"event_action", "resolve"},
                              {"dedup_key", events[0]["dedup_key"]}}));
   EXPECT_EQ(events[3]["dedup_key"], events[0]["dedup_key"]);
+  EXPECT_THAT(
+      reload(fmt::format(
+          "{} CREATE OUTPUT errors TO '{}' WITH (format = 'pagerduty') AS SELECT * FROM src;",
+          kRatios, pager.url("/"))),
+      HasSubstr("give the output another name"));
 }
 
 TEST_F(Served, ABodyIsAnExpressionOverTheRecord) {
@@ -166,6 +208,10 @@ TEST_P(Restart, TheLiveRowsAreGauges) {
   EXPECT_EQ(gauges(), expected);
   post(cti_at(100));
   EXPECT_EQ(gauges(), "");
+  EXPECT_THAT(
+      reload(script +
+             "CREATE OUTPUT errors_ratio WITH (format = 'prometheus') AS SELECT route FROM src"),
+      HasSubstr("two gauges"));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "tools/whilst/test_run.hpp"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "adapters/formats/timeline/chart.hpp"
 #include "adapters/job/host_input.hpp"
@@ -30,6 +31,21 @@ Time instant_of(const Difference& difference) {
   if (difference.kind != Kind::moves) return difference.shown().start;
   const auto& [kind, old, now] = difference;
   return old->start != now->start ? std::min(old->start, now->start) : std::min(old->end, now->end);
+}
+
+/// Unless it lists that column, rows that differ only in their times and values are one series.
+TestTable with_series(TestTable table) {
+  if (table.header.empty() || table.column("series")) return table;
+  for (TestTable::Row& row : table.rows) {
+    std::map<std::string, std::string> labels;
+    for (std::size_t i = 0; i < table.header.size(); ++i)
+      labels[lower_case(table.header[i].text)] = row.cells[i].text.value_or("");
+    for (const char* other : {"time", "start", "end", "value", "fields"}) labels.erase(other);
+    std::erase_if(labels, [](const auto& label) { return label.second.empty(); });
+    row.cells.push_back({fmt::format("{}", labels), row.at});
+  }
+  table.header.push_back({"series", table.name.at});
+  return table;
 }
 
 class TestRun {
@@ -95,8 +111,10 @@ class TestRun {
       options.time = kind_of_time(input, has_file);
     }
     // A format may have columns of its own.
-    if (input.settings.find("format") != nullptr)
-      std::ignore = InputFormat(input, {}, job_.extensions());
+    const std::string format = lower_case(input.settings.text("format").value_or(""));
+    if (format == "prometheus" || format == "otlp" || format == "influx")
+      with_series_.insert(input.name.text);
+    if (!format.empty()) std::ignore = InputFormat(input, {}, job_.extensions());
     if (!input.columns)
       input.name.at.fail("a test needs this input's columns, as in (host STRING)");
     for (Field& column : *input.columns)
@@ -137,7 +155,8 @@ class TestRun {
       table.name.at.fail("this input is a table, so its rows have no times");
     if (!spec.is_table() && !is_listed && !table.header.empty() && !has_times(table))
       table.name.at.fail("this input's events need a column `time`, or `start` and `end`");
-    return {events_in(table, spec.schema, *clock_, is_listed ? clock_->begin() : kAlways),
+    return {events_in(with_series_.contains(spec.name) ? with_series(table) : table, spec.schema,
+                      *clock_, is_listed ? clock_->begin() : kAlways),
             clock_->begin(), input};
   }
 
@@ -309,6 +328,8 @@ class TestRun {
   Job job_;
   /// The inputs whose rows are live from the beginning, as those of a reloaded file are.
   std::set<std::string> listed_;
+  /// Those whose format makes the column `series`.
+  std::set<std::string> with_series_;
   std::optional<TestClock> clock_;
   Time until_ = 0;
   Trace trace_;

@@ -14,7 +14,7 @@
 namespace whilst::serve {
 
 bool AlertTable::Alert::is_forgotten(Time now) const {
-  return rows == 0 && now > std::max(changed, end) + 15 * 60 * kSecond;
+  return rows == 0 && now > std::max(changed, end) + kSecond * 15 * 60;
 }
 
 AlertTable::Labelling::Labelling(sql::Declaration& declared, const Schema& columns)

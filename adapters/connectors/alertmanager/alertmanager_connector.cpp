@@ -45,9 +45,11 @@ class AlertmanagerSink : public StreamingSink, private Checkpointed {
     StreamingSink::become(next);
     auto& other = dynamic_cast<AlertmanagerSink&>(next);
     labelling_ = other.labelling_;
+    // A start with another script asks twice.
+    if (other.posters_.empty()) return;
     const AlertTable::Alerts known =
         posters_.empty() ? AlertTable::Alerts() : posters_[0]->alerts();
-    posters_ = std::move(other.posters_);
+    posters_ = std::exchange(other.posters_, {});
     for (const auto& poster : posters_) poster->add(known);
     if (has_started_) start();
   }
@@ -56,10 +58,10 @@ class AlertmanagerSink : public StreamingSink, private Checkpointed {
     StreamingSink::flush();
     AlertTable::Alerts changes = table_.take_changes();
     if (changes.empty()) return;
-    context().after_results_kept(name().text, [this, changes = std::move(changes)] {
-      for (const auto& poster : posters_) poster->add(changes);
-      tick();
-    });
+    std::unique_lock lock(mutex_);
+    unkept_.emplace(++flushes_, std::move(changes));
+    lock.unlock();
+    context().after_results_kept(name().text, [this, last = flushes_] { release(last); });
   }
 
   void see_clock(Time now) override {
@@ -89,6 +91,15 @@ class AlertmanagerSink : public StreamingSink, private Checkpointed {
   }
 
  private:
+  /// The calls need not come in order.
+  void release(std::uint64_t last) {
+    const std::scoped_lock lock(mutex_);
+    for (; !unkept_.empty() && unkept_.begin()->first <= last; unkept_.erase(unkept_.begin())) {
+      for (const auto& poster : posters_) poster->add(unkept_.begin()->second);
+    }
+    tick();
+  }
+
   void make_posters() {
     posters_.clear();
     for (net::Address& address : urls_at(*declared_.place)) {
@@ -117,6 +128,10 @@ class AlertmanagerSink : public StreamingSink, private Checkpointed {
   // For the query's thread.
   AlertTable table_;
   Time next_sweep_ = kAlways;
+  std::uint64_t flushes_ = 0;
+  /// The changes of each flush, until their cause is on disk.
+  std::mutex mutex_;
+  std::map<std::uint64_t, AlertTable::Alerts> unkept_;
   // For the network's.
   std::vector<std::unique_ptr<AlertPoster>> posters_;
   bool has_started_ = false;

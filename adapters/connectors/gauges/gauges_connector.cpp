@@ -66,6 +66,12 @@ class GaugeSink : public StreamingSink {
     });
   }
 
+  std::vector<std::string> gauge_names() const override {
+    std::vector<std::string> names;
+    for (const std::string& column : measures_) names.push_back(metric_of(column));
+    return names.empty() ? std::vector{metric_of("value")} : names;
+  }
+
   /// Of rows with the same labels, the one that began last counts.
   std::string gauges() const override {
     std::map<std::string, std::map<std::string, std::string>> families;
@@ -79,8 +85,7 @@ class GaugeSink : public StreamingSink {
       }
       for (const EdgeRecord::Member& column : record.columns) {
         if (!measures_.contains(column.name) || column.is_null()) continue;
-        const std::string metric =
-            prometheus::as_name(name().text + (column.name == "value" ? "" : '_' + column.name));
+        const std::string metric = metric_of(column.name);
         families[metric][series_of(metric, record)] = gauge_value(column);
       }
     }
@@ -97,6 +102,10 @@ class GaugeSink : public StreamingSink {
     std::uint64_t number = 0;
     std::size_t copies = 0;
   };
+
+  std::string metric_of(const std::string& column) const {
+    return prometheus::as_name(name().text + (column == "value" ? "" : '_' + column));
+  }
 
   bool is_wanted() const override { return is_following_; }
 

@@ -31,9 +31,12 @@ class ScrapeSource : public TextSource {
   void connect(Context& context) override {
     TextSource::connect(context);
     context_ = &context;
-    for (net::Address& address : urls_at(*declared().place)) {
+    const std::vector<net::Address> all = urls_at(*declared().place);
+    for (net::Address address : all) {
+      const bool shares_port =
+          std::ranges::count(all, address.authority(), &net::Address::authority) > 1;
       if (address.path == "/") address.path = "/metrics";
-      scrapers_.emplace_back(declaration(), std::move(address));
+      scrapers_.emplace_back(declaration(), std::move(address), shares_port);
     }
   }
 
@@ -79,8 +82,8 @@ class ScrapeSource : public TextSource {
  private:
   /// Each has a thread, so that one which hangs holds up no other.
   struct Scraper {
-    Scraper(sql::Declaration& declared, net::Address address)
-        : target(declared, std::move(address)) {}
+    Scraper(sql::Declaration& declared, net::Address address, bool shares_port)
+        : target(declared, std::move(address), shares_port) {}
 
     ScrapeTarget target;
     std::optional<Duration> due;

@@ -9,15 +9,16 @@
 
 namespace whilst::serve {
 
-ScrapeTarget::ScrapeTarget(sql::Declaration& declared, net::Address address)
+ScrapeTarget::ScrapeTarget(sql::Declaration& declared, net::Address address, bool shares_port)
     : peer_(declared, std::move(address)),
       job_(declared.name.text),
-      instance_(peer_.address.authority()) {
+      instance_(peer_.address.authority() + (shares_port ? peer_.address.path : "")) {
   peer_.headers.emplace_back("Accept", "text/plain;version=0.0.4");
 }
 
 void ScrapeTarget::add_samples(std::string_view text, std::string& lines, Series& series) const {
   prometheus::Sample sample;
+  std::array<std::string, 2> names;
   std::size_t number = 0;
   for_each_line(text, [&](std::string_view line) {
     ++number;
@@ -26,8 +27,14 @@ void ScrapeTarget::add_samples(std::string_view text, std::string& lines, Series
     if (const std::string_view why = sample.parse(line); !why.empty())
       throw RunError(fmt::format("line {}: {}", number, why));
     for (prometheus::Label& label : sample.labels) {
-      if (label.name == "job") label.name = "exported_job";
-      if (label.name == "instance") label.name = "exported_instance";
+      const bool is_ours = label.name == "job" || label.name == "instance";
+      const auto is_taken = [&](const std::string& name) {
+        return std::ranges::count(sample.labels, name, &prometheus::Label::name) > 0;
+      };
+      if (!is_ours) continue;
+      std::string& renamed = names.at(label.name == "job" ? 0 : 1) = label.name;
+      while (is_taken(renamed)) renamed.insert(0, "exported_");
+      label.name = renamed;
     }
     sample.labels.insert(sample.labels.end(), {{"instance", instance_}, {"job", job_}});
     prometheus::put_in_order(sample.labels);

@@ -16,7 +16,8 @@ class ScrapeTarget {
     std::string problem;
   };
 
-  ScrapeTarget(sql::Declaration& declared, net::Address address);
+  /// If it `shares_port` with another, its `instance` has its path too.
+  ScrapeTarget(sql::Declaration& declared, net::Address address, bool shares_port = false);
 
   const net::Address& address() const { return peer_.address; }
   Scrape scrape(Duration patience, const std::function<bool()>& gives_up);

@@ -1,6 +1,6 @@
 #include "adapters/connectors/webhook/message.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
@@ -57,8 +57,11 @@ Message::Message(sql::Declaration& declared, const RecordLayout& layout)
   if (kind_ != Kind::record && (layout.shape == Shape::interval || layout.ctis))
     settings.find("format")->value_at.fail(
         "this format takes the shape 'edge' or 'point', and no CTIs");
-  for (const std::size_t column : alert_key(settings, layout.columns))
-    key_.push_back(layout.columns[column].name);
+  if (settings.find("key") != nullptr || settings.find("annotations") != nullptr) {
+    key_.emplace();
+    for (const std::size_t column : alert_key(settings, layout.columns))
+      key_->insert(layout.columns[column].name);
+  }
   if (const Setting* variable = settings.find("routing_key"))
     routing_variable_ = {variable->value, variable->value_at};
   if (const Setting* body = settings.find("body")) bind_body(*body, layout);
@@ -92,6 +95,16 @@ void Message::check_address(const net::Address& address, const Location& at) con
     at.fail(
         "this URL is a secret, and the state folder keeps the script; put it in a variable, and "
         "write TO 'env://SLACK_WEBHOOK_URL'");
+}
+
+void Message::check_can_follow(const Message& old) const {
+  if (old.kind_ != Kind::pagerduty) return;
+  if (kind_ == old.kind_ && key_ == old.key_ &&
+      routing_variable_.text == old.routing_variable_.text)
+    return;
+  routing_variable_.at.fail(
+      "PagerDuty's open incidents could not be resolved with another `key`, `routing_key` or "
+      "format; give the output another name too, which resolves them");
 }
 
 void Message::read_secrets() {
@@ -155,8 +168,12 @@ std::string Message::for_pagerduty(const EdgeRecord& record) const {
   constexpr std::size_t kMostSummaryBytes = 1024;
   constexpr std::size_t kMostDetailBytes = std::size_t{256} * 1024;
   constexpr std::array<std::string_view, 4> kLevels = {"critical", "error", "warning", "info"};
-  std::string identity = output_;
-  for (const std::string& column : key_) identity.append("\n").append(record.find(column));
+  // It goes by the record's own columns, which a reload may have changed since its start.
+  std::map<std::string, std::string_view> values;
+  for (const EdgeRecord::Member& column : record.columns) {
+    if (!key_ || key_->contains(column.name)) values[column.name] = column.json;
+  }
+  const std::string identity = fmt::format("{} {}", output_, values);
   Payload event = {{"routing_key", routing_key_},
                    {"event_action", record.is_end ? "resolve" : "trigger"},
                    {"dedup_key", fmt::format("{}-{:016x}", within(output_, kMostNameBytes),

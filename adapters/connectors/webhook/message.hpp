@@ -15,6 +15,8 @@ class Message {
 
   /// For a URL that stands in the script.
   void check_address(const net::Address& address, const Location& at) const;
+  /// For a reload. Throws QueryError.
+  void check_can_follow(const Message& old) const;
   /// Before `of`. Throws if they are not in the environment.
   void read_secrets();
   void add_secret(std::string secret);
@@ -34,8 +36,8 @@ class Message {
 
   Kind kind_ = Kind::record;
   std::string output_;
-  /// The columns that tell alerts apart.
-  std::vector<std::string> key_;
+  /// The columns that tell alerts apart, unless all do.
+  std::optional<std::set<std::string>> key_;
   sql::Name routing_variable_;
   std::string routing_key_;
   std::optional<Expr> body_;

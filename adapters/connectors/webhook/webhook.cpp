@@ -55,6 +55,7 @@ void Webhook::connect(Context& context) {
 
 bool Webhook::can_become(Endpoint& next) {
   auto& other = dynamic_cast<Webhook&>(next);
+  other.message_.check_can_follow(message_);
   other.receiver_ = std::make_shared<Receiver>(other);
   return true;
 }
@@ -63,6 +64,7 @@ void Webhook::become(Endpoint& next) {
   StreamingSink::become(next);
   const std::scoped_lock lock(mutex_);
   receiver_ = dynamic_cast<Webhook&>(next).receiver_;
+  message_ = dynamic_cast<Webhook&>(next).message_;
 }
 
 std::shared_ptr<Webhook::Receiver> Webhook::receiver() const {

@@ -28,7 +28,7 @@ class LogfmtParser : public FieldLineParser {
       if (!value) return "a quote is not closed";
       if (key.empty()) continue;
       add_member(all, key, pairs_.emplace_back(key, *value).second);
-      if (key == "time" || (!time && std::ranges::count(kTimeKeys, key) > 0)) time = value;
+      if (!time && std::ranges::count(kTimeKeys, key) > 0) time = value;
     }
     if (!has_pair) return "the line has no `key=value`";
     if (time) put("time", *time);
@@ -71,7 +71,8 @@ FormatReader read_logfmt(sql::Declaration& declared, std::span<const std::string
   if (declared.columns || files.empty())
     add_own_columns(declared,
                     {{"level", Type::string}, {"msg", Type::string}, {"fields", Type::json}});
-  return line_reader(declared, files, [](TextBuffer& buffer, FieldMap& fields) {
+  // In a file too, a key such as `start` is no more than a key.
+  return line_reader(declared, {}, [](TextBuffer& buffer, FieldMap& fields) {
     return std::make_unique<LogfmtParser>(buffer, fields);
   });
 }

@@ -15,8 +15,10 @@ class NginxParser : public FieldLineParser {
     constexpr std::string_view kMalformed =
         R"(expected a line such as 10.0.0.1 - - [02/Mar/2026:10:00:00 +0000] "GET / HTTP/1.1" 200 612)";
     rest_ = line;
-    put_part("client", take_before(" "));
-    take_before(" ");
+    // There may be a virtual host or proxies beside the client. The identity is nearly always `-`.
+    const bool has_no_identity = line.find(" - ") < line.find(" [");
+    put_part("client", take_before(has_no_identity ? " - " : " "));
+    if (!has_no_identity) take_before(" ");
     put_part("remote_user", take_before(" ["));
     put_text("time", take_before("] "));
     const std::optional<std::string_view> request = take_quoted();

@@ -58,6 +58,13 @@ std::string_view name_of(std::uint64_t code, const std::array<std::string_view, 
   return code < kCount ? names.at(code) : "";
 }
 
+std::string level_in(std::string_view text) {
+  static const std::map<std::string, std::string> usual = {
+      {"warning", "warn"}, {"err", "error"}, {"critical", "fatal"}, {"information", "info"}};
+  const std::string level = lower_case(text);
+  return usual.contains(level) ? usual.at(level) : level;
+}
+
 class Export {
  public:
   Export(Signal signal, std::optional<Time> arrival, Translation& out)
@@ -85,6 +92,14 @@ class Export {
   }
 
  private:
+  enum Data : std::uint8_t {
+    kGauge = 5,
+    kSum = 7,
+    kHistogram = 9,
+    kExponential = 10,
+    kSummary = 11
+  };
+
   /// One data point of a metric, as the rows that Prometheus would make of it.
   struct Point {
     std::string_view name;
@@ -190,7 +205,7 @@ class Export {
     put_id("trace_id", log[9].bytes);
     put_id("span_id", log[10].bytes);
     const std::string_view level = name_of((log[2].word + 3) / 4, kLevels);
-    put_text("severity", level.empty() ? lower_case(log[3].bytes) : std::string(level));
+    put_text("severity", level.empty() ? level_in(log[3].bytes) : std::string(level));
     std::string body;
     append_value(body, log[5].bytes);
     if (body != "null") put_text("message", json_unquoted(body));
@@ -198,31 +213,27 @@ class Export {
   }
 
   void add_metric(std::string_view bytes) {
-    enum Data : std::uint8_t {
-      kGauge = 5,
-      kSum = 7,
-      kHistogram = 9,
-      kExponential = 10,
-      kSummary = 11
-    };
     const Message metric(bytes, 0);
     for (const Data type : {kGauge, kSum, kHistogram, kExponential, kSummary}) {
       const Message data(metric[type].bytes, 1);
-      std::string_view kind =
-          type == kGauge || (type == kSum && data[3].word == 0) ? "gauge" : "counter";
+      const bool is_gauge = type == kGauge || (type == kSum && data[3].word == 0);
+      std::string_view kind = is_gauge ? "gauge" : "counter";
       if (data[2].word == 1) kind = "delta";
-      for (const std::string_view each : data.list) {
-        const bool is_histogram = type == kHistogram || type == kExponential;
-        record_.read(each, type == kExponential ? 1 : 7 + (is_histogram ? 2U : 0U));
-        sort_by_key(record_.list);
-        const Point point{metric[1].bytes, kind, record_,
-                          (record_[is_histogram ? 10 : 8].word & 1U) != 0};
-        type == kGauge || type == kSum ? add_number(point) : add_totals(point);
-        if (type == kHistogram) add_buckets(point);
-        if (type == kSummary) add_quantiles(point, Message(each, 6).list);
-        if (type == kExponential) ++out_.unsupported["exponential histogram"];
-      }
+      for (const std::string_view point : data.list) add_point(point, type, metric[1].bytes, kind);
     }
+  }
+
+  void add_point(std::string_view bytes, Data type, std::string_view name, std::string_view kind) {
+    const bool is_histogram = type == kHistogram || type == kExponential;
+    std::uint32_t attributes = is_histogram ? 9 : 7;
+    if (type == kExponential) attributes = 1;
+    record_.read(bytes, attributes);
+    sort_by_key(record_.list);
+    const Point point{name, kind, record_, (record_[is_histogram ? 10 : 8].word & 1U) != 0};
+    type == kGauge || type == kSum ? add_number(point) : add_totals(point);
+    if (type == kHistogram) add_buckets(point);
+    if (type == kSummary) add_quantiles(point, Message(bytes, 6).list);
+    if (type == kExponential) ++out_.unsupported["exponential histogram"];
   }
 
   void add_number(const Point& point) {

@@ -195,7 +195,7 @@ std::string_view Sample::parse(std::string_view line) {
   skip_blanks();
   time = time_of_stamp(stamp);
   // OpenMetrics may go on with an exemplar.
-  if (value.empty() || !(rest_.empty() || rest_[0] == '#')) return kMalformed;
+  if (value.empty() || (!rest_.empty() && rest_[0] != '#')) return kMalformed;
   return time || stamp.empty() ? "" : "the timestamp is not in milliseconds, or is out of range";
 }
 
