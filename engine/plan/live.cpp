@@ -10,13 +10,16 @@ namespace {
 
 using Specs = std::vector<std::shared_ptr<const InputSpec>>;
 
-/// Each of the specs, or the one of its name that a node has.
+/// Each of the specs, or the one of its name that a node has. Of an input's readings, one whose
+/// CTIs move speaks for it.
 Specs specs_in(const Roots& roots, Specs specs) {
   for (const NodePtr& node : in_order(roots)) {
     const auto* input = node->as<InputNode>();
     if (input == nullptr) continue;
-    const auto is_same = [&](const auto& spec) { return spec->name == input->spec().name; };
-    std::ranges::replace_if(specs, is_same, input->shared_spec());
+    const auto gives_way = [&](const auto& spec) {
+      return spec->name == input->spec().name && !(spec->is_live && input->spec().lacks_ctis());
+    };
+    std::ranges::replace_if(specs, gives_way, input->shared_spec());
   }
   return specs;
 }
@@ -44,6 +47,7 @@ void check_inputs(PlannedQuery& query) {
   const std::vector<bool> joined = feeding(query.nodes, [](const PlanNode& node) {
     return node.inputs().size() > 1 && node.waits_for_ctis();
   });
+  const std::vector<bool> waited = feeding(query.nodes, &PlanNode::waits_for_ctis);
   const std::vector<bool> sorted = feeding(query.nodes, &PlanNode::waits_for_the_end);
   for (std::size_t i = 0; i < query.nodes.size(); ++i) {
     const auto* node = query.nodes[i].node->as<InputNode>();
@@ -56,8 +60,7 @@ void check_inputs(PlannedQuery& query) {
                       "`sorted` orders results by time",
                       quote(input.name)));
     }
-    if (input.lacks_ctis() && query.inputs[query.input_index(input.name)].needs_ctis)
-      refuse_unstated(input);
+    if (input.lacks_ctis() && waited[i]) refuse_unstated(input);
     const Warning stall = stall_warning(input);
     if (joined[i] && !input.follows_clock() && std::ranges::count(query.warnings, stall) == 0)
       query.warnings.push_back(stall);

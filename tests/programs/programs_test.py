@@ -54,7 +54,8 @@ class Programs(unittest.TestCase):
     def serve(self, script):
         (self.folder / "rules.sql").write_text(script)
         server = self.start(os.environ["WHILST"], "serve", "rules.sql", "--http", self.http)
-        self.until(lambda: get(self.http, "/healthz"))
+        self.until(lambda: server.poll() is not None or get(self.http, "/healthz"))
+        self.assertIsNone(server.poll(), (self.folder / "whilst.log").read_text())
         return server
 
     def rows(self):
