@@ -246,7 +246,8 @@ TEST_F(Tls, AWebhookGoesOnlyToATrustedServerOfThatName) {
     CREATE OUTPUT misnamed TO '{1}' WITH (ca_file = 'own.pem') AS SELECT v FROM src;)",
                     receiver.url("localhost"), receiver.url("127.0.0.1")));
   request("POST /inputs/src", kRecord);
-  await([&] { return count_in(log(), "certificate") == 3; });
+  await([&] { return count_in(log(), ": SSL") == 3; });
+  EXPECT_EQ(count_in(log(), "subject name"), 1U);
   await([&] { return status("/outputs/good/webhook/delivered") == "1"; });
   EXPECT_EQ(receiver.received(), "time,v\n1,1\n");
 }
