@@ -136,8 +136,10 @@ TEST_P(Reloading, ARuleThatWarmsUpRaisesNoAlarmForWhatItDidNotSee) {
   go_to(149);
   EXPECT_EQ(edges_in("out.csv"), kHeader);
   go_to(190);
+  // The table is read on another thread, and the join waits for it.
+  await([&] { return status("/outputs/out/warming_until") == "null"; });
+  await([&] { return edges_in("out.csv") != kHeader; });
   EXPECT_THAT(edges_in("out.csv"), testing::AllOf(HasSubstr("quiet"), Not(HasSubstr("slow"))));
-  EXPECT_EQ(status("/outputs/out/warming_until"), "null");
 }
 
 TEST_P(Reloading, AConditionOnTheKeyKeepsTheWindow) {
