@@ -164,6 +164,7 @@ TEST_F(Recorded, AQueryCanFollowTheClockThoughTheRecordedOneDidNot) {
       "CREATE INPUT src (v INT) FROM 'tcp://:0'; CREATE OUTPUT o TO 'o.csv' AS SELECT v FROM src");
   connect("src").send_and_sync(R"({"time":"2026-01-01","v":1})");
   pass(60s);
+  request("POST /inputs/src");  // Its answer waits until the clock is on disk.
   crash();
   EXPECT_EQ(replay(R"(CREATE INPUT src (v INT) WITH (advance = 'clock');
                       CREATE OUTPUT o WITH (shape = 'interval') AS
