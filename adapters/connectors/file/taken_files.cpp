@@ -85,8 +85,10 @@ void TakenFiles::reset(Time /*now*/, const std::map<std::string, Time>& /*ctis*/
 void TakenFiles::see(const Entry& entry) {
   auto& [files, uncounted, has_ended] = taken_;
   has_ended |= entry.as<Entry::End>() != nullptr;
+  const auto records = records_in(entry.body);
+  if (records == 0) return;
   if (files.size() <= 1) {
-    (files.empty() ? uncounted : files.begin()->second.records) += records_in(entry.body);
+    (files.empty() ? uncounted : files.begin()->second.records) += records;
     return;
   }
   if (const auto* bad = entry.as<Entry::BadRecord>()) ++files[bad->origin.source].records;

@@ -45,6 +45,7 @@ class TakenFiles : public Checkpointed {
   /// Whether the input had ended in an earlier run, and its files have changed since. It is settled
   /// by the recovery, so any thread may ask.
   bool has_unread_news() const { return has_unread_news_; }
+  /// Any thread may ask until the input's first record is sent: only records change the counts.
   Skipping skipping() const;
 
  private:
