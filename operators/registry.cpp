@@ -38,15 +38,26 @@ namespace whilst {
   X(arg_max_aggregate)        \
   X(arg_min_aggregate)        \
   X(avg_aggregate)            \
+  X(bit_and_aggregate)        \
+  X(bit_or_aggregate)         \
+  X(bit_xor_aggregate)        \
   X(count_aggregate)          \
   X(count_distinct_aggregate) \
+  X(covar_pop_aggregate)      \
+  X(covar_samp_aggregate)     \
   X(max_aggregate)            \
   X(median_aggregate)         \
   X(min_aggregate)            \
+  X(mode_aggregate)           \
   X(quantile_aggregate)       \
+  X(quantile_disc_aggregate)  \
   X(stddev_aggregate)         \
+  X(stddev_pop_aggregate)     \
+  X(string_agg_aggregate)     \
   X(sum_aggregate)            \
-  X(top_k_aggregate)
+  X(top_k_aggregate)          \
+  X(var_pop_aggregate)        \
+  X(var_samp_aggregate)
 // clang-format on
 
 #define WHILST_DECLARE_STREAM_FUNCTION(describe) StreamFunction describe();
@@ -101,10 +112,9 @@ const AggregateFunction& find_aggregate(std::string_view name) {
   return find(registry().aggregates, name, "aggregate");
 }
 
-const detail::BuiltinNames& detail::builtin_names() {
-  static const BuiltinNames names{names_of(registry().stream_functions),
-                                  names_of(registry().windows), names_of(registry().aggregates)};
-  return names;
+detail::BuiltinNames registered_names() {
+  return {names_of(registry().stream_functions), names_of(registry().windows),
+          names_of(registry().aggregates)};
 }
 
 }  // namespace whilst

@@ -15,4 +15,7 @@ const StreamFunction& find_stream_function(std::string_view name);
 const WindowKind& find_window(std::string_view name);
 const AggregateFunction& find_aggregate(std::string_view name);
 
+/// Without the aggregates that are macros.
+detail::BuiltinNames registered_names();
+
 }  // namespace whilst

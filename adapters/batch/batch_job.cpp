@@ -124,7 +124,8 @@ std::optional<Sampling> BatchJob::sampling() const {
   const auto is_pipe = [](const sql::Declaration& input) {
     return input.place && is_pipe_place(input.place->text);
   };
-  if (attempt_ == nullptr || std::ranges::any_of(inputs(), is_pipe)) return std::nullopt;
+  if (attempt_ == nullptr || program().describes() || std::ranges::any_of(inputs(), is_pipe))
+    return std::nullopt;
   return Sampling{attempt_->sample_events(), std::bind_front(&sql::Program::mentions, &program())};
 }
 

@@ -8,6 +8,7 @@
 
 #include "adapters/hosted/event_text.hpp"
 #include "engine/text/json.hpp"
+#include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::c {
@@ -51,6 +52,9 @@ Column read_column(const Field& field, const whilst_column& column, std::size_t 
     return Column::repeat(Value::null_of(holds_text(field.type) ? Type::string : field.type), size);
   if (holds_text(field.type)) return read_text(field, column, size);
   Buffer<std::int64_t> words = copy_of<std::int64_t>(column.values, size);
+  if (field.type == Type::date) {
+    for (std::int64_t& word : words) word = date_of(word).value_or(word);
+  }
   return {field.type, field.type == Type::boolean ? as_flags(std::move(words)) : words.share(),
           as_flags(copy_of<std::uint8_t>(column.nulls, size))};
 }
@@ -104,7 +108,8 @@ EventBatch read_lifetimes(const whilst_batch& batch, InputShape shape) {
 whilst_type type_of(Type type) {
   constexpr std::array kTypes = {WHILST_TYPE_NULL,     WHILST_TYPE_BOOL,   WHILST_TYPE_INT,
                                  WHILST_TYPE_DOUBLE,   WHILST_TYPE_STRING, WHILST_TYPE_TIMESTAMP,
-                                 WHILST_TYPE_DURATION, WHILST_TYPE_JSON,   WHILST_TYPE_UUID};
+                                 WHILST_TYPE_DURATION, WHILST_TYPE_JSON,   WHILST_TYPE_UUID,
+                                 WHILST_TYPE_TIMESTAMP};
   return is_decimal(type) ? WHILST_TYPE_DECIMAL : kTypes.at(static_cast<std::size_t>(type));
 }
 

@@ -85,6 +85,7 @@ char* RecordLayout::write_scalar(char* out, const Column& column, std::size_t ro
         return fmt::format_to(out, "{}", WideTime{kEpochOfForever} * kSecond / *time_unit);
       if (time_unit) return write_scaled(out, word, *time_unit);
       return zone ? write_local_time(out, word, *zone) : write_timestamp(out, word);
+    case Type::date: return write_date(out, word);
     case Type::duration: return write_scaled(out, word, kSecond);
     default: return write_integer(out, word);
   }

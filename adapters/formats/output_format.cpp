@@ -19,10 +19,10 @@ OutputFormat::OutputFormat(sql::BoundOutput output, const Context& context)
       options_(read_output_options(output_.declaration.settings, context.default_shape)),
       layout_{stream().schema(), stream().time_kind(), options_.shape} {
   if (context.shares_place) layout_.label = name().text;
+  settle_names();
   read_format_options(context);
   ignore_output_connectors(output_.declaration.settings);
   output_.declaration.settings.refuse_unknown("an output");
-  check_names();
 }
 
 void OutputFormat::read_format_options(const Context& context) {
@@ -54,26 +54,44 @@ void OutputFormat::read_format_options(const Context& context) {
       settings.boolean("ctis").value_or(false) && layout_.time_kind != TimeKind::timeless;
 }
 
-void OutputFormat::check_names() const {
+/// A column that has the name of a time which is written anyway is left out if it is that time, and
+/// is otherwise told apart, unless AS gave it the name.
+void OutputFormat::settle_names() {
   std::vector<std::string> reserved = layout_.leading_names();
   reserved.insert(reserved.end(), kWireFields.begin(), kWireFields.end());
-  std::set<std::string> taken;
-  for (std::size_t i = 0; i < layout_.columns.size(); ++i) {
-    const std::string& column = layout_.columns[i].name;
-    const Location& at = output_.relation.column_sources[i];
-    if (std::ranges::count(reserved, lower_case(column)) > 0) {
-      at.fail(
-          fmt::format("the output writes its own {}, so a column cannot have that name; give it "
-                      "another with AS",
-                      quote(column)));
+  const auto is_reserved = [&](const std::string& name) {
+    return std::ranges::count(reserved, lower_case(name)) > 0;
+  };
+  if (std::ranges::none_of(layout_.columns, is_reserved, &Field::name)) return;
+  sql::Relation& relation = output_.relation;
+  relation.has_alias.resize(layout_.columns.size(), true);
+  relation.stream = stream().select([&](const Row& row) {
+    Row kept;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      std::string name = layout_.columns[i].name;
+      const bool is_end = same_name(name, "end");
+      const bool is_time = is_end || same_name(name, "start") || same_name(name, "time");
+      if (is_reserved(name) && is_time &&
+          stream().untyped().endpoint_in(i) ==
+              (is_end ? detail::Endpoint::end : detail::Endpoint::start))
+        continue;
+      if (is_reserved(name) && (!is_time || relation.has_alias[i])) {
+        relation.column_sources[i].fail(
+            fmt::format("the output writes its own {}, so a column cannot have that name; give it "
+                        "another with AS",
+                        quote(name)));
+      }
+      const std::string given = name;
+      for (int n = 1;
+           is_reserved(name) ||
+           (name != given && std::ranges::count(layout_.columns, name, &Field::name) > 0);
+           ++n)
+        name = fmt::format("{}_{}", given, n);
+      kept.add(name, row.at(i));
     }
-    if (!taken.insert(column).second) {
-      at.fail(
-          fmt::format("the output has two columns {}; list the columns and give one another name "
-                      "with AS, or join with USING, which keeps one",
-                      quote(column)));
-    }
-  }
+    return kept;
+  });
+  layout_.columns = stream().schema();
 }
 
 void OutputFormat::share_place_with(const OutputFormat& first) {

@@ -40,7 +40,7 @@ class OutputFormat {
 
  private:
   void read_format_options(const Context& context);
-  void check_names() const;
+  void settle_names();
 
   sql::BoundOutput output_;
   OutputOptions options_;

@@ -73,11 +73,13 @@ TimeOptions TimeOptions::read(Settings& settings) {
   return options;
 }
 
-std::vector<std::string> TimeLayout::names() const {
-  std::vector<std::string> all;
+std::vector<sql::TimeColumn> TimeLayout::columns() const {
+  using Role = sql::TimeColumn::Role;
+  std::vector<sql::TimeColumn> all;
   for (const Fields& each : fields) {
-    all.push_back(each.start);
-    if (!each.end.empty()) all.push_back(each.end);
+    all.emplace_back(each.start, Role::start);
+    if (!each.end.empty())
+      all.emplace_back(each.end, each.end_is_length ? Role::length : Role::end);
   }
   return all;
 }

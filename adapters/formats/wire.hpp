@@ -9,6 +9,7 @@
 #include "adapters/formats/records/wire_fields.hpp"
 #include "adapters/formats/values/cell_reader.hpp"
 #include "adapters/options/settings.hpp"
+#include "adapters/sql/time_column.hpp"
 
 // What the fields of a record mean, whatever its format.
 
@@ -50,8 +51,7 @@ struct TimeLayout {
   /// For events that start on arrival: the field that says how long they last. Points have none.
   std::string length{};
 
-  /// The names of all the fields.
-  std::vector<std::string> names() const;
+  std::vector<sql::TimeColumn> columns() const;
 
   /// From the options, and the fields that the first event has.
   static TimeLayout choose(const TimeOptions& options, std::span<const std::string> present);

@@ -20,7 +20,7 @@ struct InferredInput {
   bool points = false;
   OnError on_error = OnError::skip;
   std::string place;
-  std::vector<std::string> time_columns;
+  std::vector<sql::TimeColumn> time_columns;
   bool has_any_column = false;
 
   auto fields() {

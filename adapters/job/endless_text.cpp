@@ -44,7 +44,7 @@ sql::BoundInput EndlessText::add_to(Query& query, const sql::Declaration& declar
   InputOptions timed = options;
   timed.time = times.kind;
   const auto add = [&] { return query.input(declared.name.text, schema, timed); };
-  return {declared.name, {declared.name.at.blame(add), times.names()}};
+  return {declared.name, {declared.name.at.blame(add), times.columns()}};
 }
 
 void EndlessText::check_use(const Source& source) const {

@@ -17,7 +17,7 @@ class HostSource : public Source {
  public:
   /// The declaration has its columns. The last two are as in sql::Relation.
   HostSource(sql::Declaration declared, InputOptions options,
-             std::vector<std::string> time_columns = {}, bool has_any_column = false)
+             std::vector<sql::TimeColumn> time_columns = {}, bool has_any_column = false)
       : Source(std::move(declared)),
         options_(std::move(options)),
         time_columns_(std::move(time_columns)),
@@ -30,7 +30,7 @@ class HostSource : public Source {
 
  private:
   InputOptions options_;
-  std::vector<std::string> time_columns_;
+  std::vector<sql::TimeColumn> time_columns_;
   bool has_any_column_;
 };
 

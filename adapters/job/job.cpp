@@ -23,6 +23,19 @@ Subscriber fan_out(std::vector<Subscriber> all) {
   return joint;
 }
 
+/// Those of the columns that a sink still has: it leaves out one that repeats a time which it
+/// writes.
+std::vector<std::size_t> same_columns(std::vector<std::size_t> columns, const Schema& all,
+                                      const Schema& kept) {
+  if (all.size() == kept.size()) return columns;
+  std::vector<std::size_t> found;
+  for (const std::size_t column : columns) {
+    const auto same = std::ranges::find(kept, all[column]);
+    if (same != kept.end()) found.push_back(static_cast<std::size_t>(same - kept.begin()));
+  }
+  return found;
+}
+
 }  // namespace
 
 Job::Job(SourceText script, Bindings bindings)
@@ -51,7 +64,11 @@ void Job::bind(const Policy& policy) {
     const bool is_posted = declared.place && is_address(declared.place->text);
     auto key = merge_into_alerts(outputs[i], format,
                                  is_posted && format == "alertmanager" && policy.is_served);
-    add_output(policy.make_sinks(outputs[i], outputs), std::move(key));
+    const Sinks sinks = policy.make_sinks(outputs[i], outputs);
+    if (key)
+      key =
+          same_columns(*key, outputs[i].relation.stream.schema(), sinks.front()->stream().schema());
+    add_output(sinks, std::move(key));
   }
 }
 
@@ -136,6 +153,7 @@ std::vector<record::InputDescription> Job::describe_inputs() const {
 }
 
 void Job::tell_of_unused_inputs(const Notify& notify) const {
+  if (program_.describes()) return;
   for (const auto& source : sources_) {
     const sql::Declaration& input = source->declared();
     if (input.place && !input.is_imported && !source->use().used)

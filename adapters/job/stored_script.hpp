@@ -8,7 +8,7 @@ namespace whilst {
 struct StoredInput {
   std::string name;
   std::vector<std::pair<std::string, Type>> columns;
-  std::vector<std::string> time_columns;
+  std::vector<sql::TimeColumn> time_columns;
   bool has_any_column = false;
   std::string options;
   /// The same for declarations that say the same.

@@ -98,7 +98,7 @@ void RecordedInput::settle_options(bool is_served) {
 
 sql::BoundInput RecordedInput::add_to(Query& query) {
   const auto add = [&] { return query.input(name(), schema_, options_); };
-  return {declaration().name, {declaration().name.at.blame(add), times_.names()}};
+  return {declaration().name, {declaration().name.at.blame(add), times_.columns()}};
 }
 
 void RecordedInput::check_paths(const InputUse& use) {

@@ -13,11 +13,10 @@ namespace {
 
 using Kind = Expression::Kind;
 
-template <class T>
-std::optional<Expr> lifetime_function(std::string_view name) {
-  if (same_name(name, "start_time")) return start_time<T>().expr();
-  if (same_name(name, "end_time")) return end_time<T>().expr();
-  if (same_name(name, "duration")) return duration<T>().expr();
+std::optional<TimeColumn::Role> lifetime_function(std::string_view name) {
+  if (same_name(name, "start_time")) return TimeColumn::Role::start;
+  if (same_name(name, "end_time")) return TimeColumn::Role::end;
+  if (same_name(name, "duration")) return TimeColumn::Role::length;
   return std::nullopt;
 }
 
@@ -44,14 +43,21 @@ std::optional<Expr> lifetime_function(std::string_view name) {
     callee.at.fail(
         "`arrival()` stands alone in an input's options, as `time = arrival()`; "
         "start_time() then reads it");
-  if (same_name(callee.text, "lag"))
-    callee.at.fail("`lag` needs OVER () or OVER (PARTITION BY keys)");
+  const std::vector<std::string> of_windows = detail::window_function_names();
+  if (is_among(callee.text, of_windows))
+    callee.at.fail(name + " needs OVER, as in OVER (PARTITION BY host ORDER BY time)");
+  if (is_among(callee.text,
+               std::array<std::string, 5>{"array", "array_agg", "list", "list_value", "unnest"})) {
+    callee.at.fail("lists are not supported, so there is no " + name +
+                   "; string_agg joins values, and CROSS APPLY EXPLODE(x) gives the items of JSON");
+  }
   std::vector<std::string> known = FunctionTable::builtin().names();
   known.insert(known.end(), builtin.aggregates.begin(), builtin.aggregates.end());
   known.insert(known.end(), builtin.windows.begin(), builtin.windows.end());
   for (const auto& own : {extensions.names<ScalarFunction>(), extensions.names<Aggregate>()})
     known.insert(known.end(), own.begin(), own.end());
-  known.insert(known.end(), {"start_time", "end_time", "duration", "lag"});
+  known.insert(known.end(), {"start_time", "end_time", "duration"});
+  known.insert(known.end(), of_windows.begin(), of_windows.end());
   callee.at.fail(fmt::format("no function {}{}", name, did_you_mean(callee.text, known)));
 }
 
@@ -64,12 +70,6 @@ bool orders_argument(std::string_view callee, std::size_t position) {
                                                       "max", "least", "greatest", "top_k"};
   return is_among(callee, orders_all) ||
          (position == 1 && (same_name(callee, "arg_min") || same_name(callee, "arg_max")));
-}
-
-bool names_the_start(const Expression& syntax, const Scope& scope) {
-  if (syntax.kind == Kind::call) return same_name(syntax.names[0].text, "start_time");
-  return syntax.kind == Kind::name && !same_name(syntax.names.back().text, "end") &&
-         scope.is_time_column(syntax.names.back().text);
 }
 
 }  // namespace
@@ -89,19 +89,21 @@ Row Binder::arguments(std::span<const Expression> args, const Environment& envir
 Expr Binder::call(const Expression& syntax, const Environment& environment, const Scope& scope) {
   const Name& callee = syntax.names[0];
   if (std::optional<Expr> result = call_lambda(syntax, environment, scope)) return *result;
-  const auto lifetime = scope.time_kind() == TimeKind::ticks
-                            ? lifetime_function<Time>(callee.text)
-                            : lifetime_function<Timestamp>(callee.text);
-  if (lifetime) {
+  if (syntax.clauses && syntax.clauses->over) return window_function(syntax, environment, scope);
+  if (const std::optional<TimeColumn::Role> role = lifetime_function(callee.text)) {
     if (!syntax.args.empty()) syntax.at.fail(quote(callee.text) + " takes no arguments");
-    return *lifetime;
+    return scope.lifetime(*role);
   }
+  if (syntax.kind == Kind::operation && !syntax.args.empty() && syntax.args[0].kind == Kind::row)
+    return syntax.at.blame([&] { return on_rows(syntax, environment, scope); });
+  const bool is_grouping =
+      same_name(callee.text, "grouping") || same_name(callee.text, "grouping_id");
   const bool is_aggregate = is_among(callee.text, detail::builtin_names().aggregates);
   const auto* own_function =
       syntax.kind == Kind::call ? extensions_.find<ScalarFunction>(callee.text) : nullptr;
   const auto* own_aggregate =
       syntax.kind == Kind::call ? extensions_.find<Aggregate>(callee.text) : nullptr;
-  if (own_function == nullptr && own_aggregate == nullptr && !is_aggregate &&
+  if (own_function == nullptr && own_aggregate == nullptr && !is_aggregate && !is_grouping &&
       !FunctionTable::builtin().contains(callee.text)) {
     fail_unknown_function(callee, environment, extensions_);
   }
@@ -109,67 +111,31 @@ Expr Binder::call(const Expression& syntax, const Environment& environment, cons
   for (const Expression& arg : syntax.args) {
     // A time zone comes last wherever it is taken, and may be named as it is for a window.
     const bool is_zone = &arg == &syntax.args.back() && is_option(arg, "time_zone");
-    args.push_back(value(is_zone ? arg.args[0] : arg, environment, scope));
+    args.push_back(term(is_zone ? arg.args[0] : arg, environment, scope));
     if (orders_argument(callee.text, args.size() - 1))
       ordered_strings_.note_order(arg, args.back().type());
   }
-  return callee.at.blame([&] {
+  const Expr result = callee.at.blame([&] {
     if (own_function != nullptr) return own_function->call(args);
     if (own_aggregate != nullptr) return own_aggregate->call(args);
+    if (is_grouping) return detail::grouping_call(args);
     return is_aggregate ? aggregate_call(callee.text, args) : whilst::call(callee.text, args);
   });
+  if (!syntax.clauses) return result;
+  if (syntax.clauses->ignores_nulls) syntax.at.fail("IGNORE NULLS goes only with OVER");
+  if (own_function != nullptr || (own_aggregate == nullptr && !is_aggregate))
+    syntax.at.fail("DISTINCT, ORDER BY and FILTER go only with an aggregate");
+  return syntax.at.blame([&] { return with_clauses(result, *syntax.clauses, environment, scope); });
 }
 
-LagOptions Binder::lag_clauses(const Expression& over, const Environment& environment,
-                               const Scope& scope) {
-  LagOptions options;
-  bool is_ordered = false;
-  for (const Expression& clause : std::span(over.args).subspan(1)) {
-    const bool is_partition = is_option(clause, "PARTITION");
-    if (is_partition || std::exchange(is_ordered, true)) {
-      (is_partition ? options.partition_by : options.order_by)
-          .add("", value(clause.args[0], environment, scope));
-    } else if (!names_the_start(clause.args[0], scope)) {
-      clause.at.fail(
-          "`lag` goes by start, so this can only order equal starts; write ORDER BY start_time(), "
-          "…");
-    }
-  }
-  return options;
-}
-
-Expr Binder::lag(const Expression& over, const Environment& environment, const Scope& scope) {
-  const Expression& call = over.args[0];
-  LagOptions options = lag_clauses(over, environment, scope);
-  std::vector<const Expression*> given;
-  for (const Expression& arg : call.args) {
-    if (is_option(arg, "order_by")) {
-      options.order_by.add("", value(arg.args[0], environment, scope));
-    } else if (is_option(arg, "within")) {
-      const Value length = constant(arg.args[0], environment);
-      if (length.is_null() || (length.type() != Type::duration && length.type() != Type::integer))
-        arg.args[0].at.fail("`within` must be a length of time");
-      options.within = length.type() == Type::duration ? Length(Duration(length.integer()))
-                                                       : Length(length.integer());
-    } else {
-      given.push_back(&arg);
-    }
-  }
-  if (given.empty() || given.size() > 3)
-    call.at.fail("`lag` is written lag(value [, distance [, default]] [, within => length])");
-  if (given.size() > 1) {
-    const Value distance = constant(*given[1], environment);
-    if (distance.type() != Type::integer || distance.is_null())
-      given[1]->at.fail("the distance of `lag` must be a whole number");
-    options.distance = distance.integer();
-  }
-  return call.at.blame([&] {
-    Expr earlier = whilst::lag(value(*given[0], environment, scope), options);
-    if (given.size() < 3) return earlier;
-    // The default stands for a missing event, and not for a null in one.
-    return whilst::call(
-        "CASE", {whilst::lag(Expr(true), options), earlier, value(*given[2], environment, scope)});
-  });
+Expr Binder::with_clauses(Expr aggregate, const CallClauses& clauses,
+                          const Environment& environment, const Scope& scope) {
+  if (!clauses.order_by.empty())
+    aggregate = whilst::ordered(aggregate, sort_keys(clauses.order_by, environment, scope));
+  if (clauses.distinct) aggregate = distinct(aggregate);
+  if (!clauses.filter) return aggregate;
+  const Expr test = truth(*clauses.filter, true, environment, scope);
+  return filter(aggregate, clauses.filter->at.blame([&] { return as_condition(test, "FILTER"); }));
 }
 
 }  // namespace whilst::sql

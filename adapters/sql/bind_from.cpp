@@ -55,18 +55,48 @@ bool is_among(std::string_view name, std::span<const std::string> names) {
   return std::ranges::any_of(names, [&](const std::string& each) { return same_name(each, name); });
 }
 
-Binder::From Binder::from(const Select& syntax, const Environment& environment,
-                          const Scope* outer) {
-  if (!syntax.from) return {whilst::values(Schema(), {Record()}), {}};
-  From result = source(*syntax.from, environment);
-  for (const Join& next : syntax.joins) {
-    result = next.at.blame([&] { return join(result, next, environment, outer); });
-  }
+Binder::From Binder::from(const FromSyntax& syntax, const Expression* where,
+                          const Environment& environment) {
+  From result = timed_source(syntax.first, where, environment);
+  for (const Join& next : syntax.joins)
+    result = next.at.blame([&] { return join(std::move(result), next, where, environment); });
+  return result;
+}
+
+std::size_t Binder::times_asked(const FromSyntax& syntax) {
+  const auto of_source = [&](const Source& each) {
+    return static_cast<std::size_t>(times_needed_[&each]) +
+           (each.joined ? times_asked(*each.joined) : 0);
+  };
+  std::size_t count = of_source(syntax.first);
+  for (const Join& join : syntax.joins) count += of_source(join.right);
+  return count;
+}
+
+Binder::From Binder::timed_source(const Source& syntax, const Expression* where,
+                                  const Environment& environment) {
+  if (syntax.joined && !syntax.alias) return from(*syntax.joined, where, environment);
+  From result = source(syntax, environment);
+  Layout::Table& table = result.layout.tables[0];
+  table.times_needed = &times_needed_[&syntax];
+  if (*table.times_needed == TimesRead::none || result.stream.time_kind() == TimeKind::timeless)
+    return result;
+  result.stream =
+      Stream<>(result.stream.untyped().with_times(*table.times_needed == TimesRead::both));
+  while (result.layout.width < result.stream.schema().size())
+    table.times.push_back(result.layout.width++);
   return result;
 }
 
 Binder::From Binder::source(const Source& syntax, const Environment& environment) {
-  const Relation relation = stream(syntax.stream, environment);
+  const auto of_joins = [&] {
+    const From joined = from(*syntax.joined, nullptr, environment);
+    return Relation{joined.stream.select(
+        [&](const Row& row) { return Scope(joined.layout, row, nullptr).all_columns(); })};
+  };
+  const Relation relation = syntax.joined
+                                ? settled(of_joins, [&] { return times_asked(*syntax.joined); })
+                                : stream(syntax.stream, environment);
   std::string alias = syntax.alias ? syntax.alias->text : default_alias(syntax.stream, environment);
   return {relation.stream, Layout::of(std::move(alias), relation, syntax.column_names)};
 }
@@ -90,7 +120,13 @@ Relation Binder::named_stream(const Name& name, const Environment& environment) 
       if (std::exchange(view->is_being_bound, true))
         name.at.fail("view " + quote(name.text) + " is made from itself");
       auto callers = std::exchange(expanding_, {});
-      view->relation = query(*view->definition->query, *view->environment);
+      try {
+        view->relation = this->view(*view->definition, *view->environment);
+      } catch (const QueryError&) {
+        // The caller may try again.
+        view->is_being_bound = false;
+        throw;
+      }
       views_.emplace_back(view->definition->name.text, view->relation->stream);
       expanding_ = std::move(callers);
     }

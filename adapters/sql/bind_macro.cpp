@@ -123,7 +123,7 @@ std::optional<Expr> Binder::call_lambda(const Expression& call, const Environmen
   if (!lambda) return std::nullopt;
   Environment parameters(argument->environment);
   pass_arguments(call, lambda->names, environment, &scope, parameters);
-  return value(lambda->args[0], parameters, scope.without_columns());
+  return term(lambda->args[0], parameters, scope.without_columns());
 }
 
 }  // namespace whilst::sql

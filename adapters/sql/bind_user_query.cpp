@@ -74,7 +74,7 @@ std::vector<std::size_t> Binder::sides_of(const Expression& syntax, std::span<co
   std::optional<LocatedError> mistake;
   for (std::size_t i = 0; i < sides.size(); ++i) {
     try {
-      const Row nulls = nulls_of(sides[i].stream.schema());
+      const Row nulls = detail::nulls_of(sides[i].stream.schema());
       value(syntax, environment, Scope(sides[i].layout, nulls, nullptr));
       found.push_back(i);
     } catch (const LocatedError& error) {

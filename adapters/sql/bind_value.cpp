@@ -2,6 +2,7 @@
 
 #include "adapters/sql/binder.hpp"
 #include "engine/expr/functions.hpp"
+#include "engine/expr/months.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::sql {
@@ -23,6 +24,15 @@ Value declared_value(const Name& name, const Environment& environment) {
           : guess));
 }
 
+Expr whole(const Expr& value, const Expression& syntax, const Environment& environment) {
+  if (any_part(value, is_months)) {
+    syntax.at.fail(
+        "months and years have no fixed length, so they can only be added to a time, or given to "
+        "time_bucket; a window takes them as in TUMBLE('month')");
+  }
+  return syntax.at.blame([&] { return captured(value, environment); });
+}
+
 }  // namespace
 
 Binder::Step::Step(Binder& binder, const Location& at) : binder_(binder) {
@@ -35,33 +45,71 @@ Binder::Step::Step(Binder& binder, const Location& at) : binder_(binder) {
   }
 }
 
+Expr compare_rows(const std::string& comparison, std::span<const Expr> a, std::span<const Expr> b) {
+  if (a.size() != b.size()) {
+    throw QueryError(fmt::format("a row of {} cannot be compared with one of {}",
+                                 count_of(a.size(), "value"), b.size()));
+  }
+  Expr result = call(comparison, {a.back(), b.back()});
+  for (std::size_t i = a.size() - 1; i-- > 0;) {
+    if (comparison == "=") {
+      result = a[i] == b[i] && result;
+    } else if (comparison == "<>" || comparison == "IS DISTINCT FROM") {
+      result = call(comparison, {a[i], b[i]}) || result;
+    } else {
+      result = call("CASE", {a[i] == b[i], result, call(comparison.substr(0, 1), {a[i], b[i]})});
+    }
+  }
+  return result;
+}
+
 Expr Binder::value(const Expression& syntax, const Environment& environment, const Scope& scope) {
+  return whole(term(syntax, environment, scope), syntax, environment);
+}
+
+std::vector<Expr> Binder::terms(const Expression& syntax, const Environment& environment,
+                                const Scope& scope) {
+  std::vector<Expr> all;
+  for (const Expression& each :
+       syntax.kind == Kind::row ? std::span(syntax.args) : std::span(&syntax, 1))
+    all.push_back(term(each, environment, scope));
+  return all;
+}
+
+Expr Binder::on_rows(const Expression& operation, const Environment& environment,
+                     const Scope& scope) {
+  const std::string& name = operation.names[0].text;
+  if (!is_among(name, std::array<std::string, 8>{"=", "<>", "<", "<=", ">", ">=", "IN",
+                                                 "IS DISTINCT FROM"}))
+    return term(operation.args[0], environment, scope);
+  const std::vector<Expr> own = terms(operation.args[0], environment, scope);
+  std::vector<Expr> tests;
+  for (const Expression& other : std::span(operation.args).subspan(1))
+    tests.push_back(compare_rows(name == "IN" ? "=" : name, own, terms(other, environment, scope)));
+  return tests.size() == 1 ? tests[0] : whilst::call("OR", tests);
+}
+
+Expr Binder::term(const Expression& syntax, const Environment& environment, const Scope& scope) {
   const Step step(*this, syntax.at);
   switch (syntax.kind) {
     case Kind::literal: return syntax.value;
     case Kind::name: return name(syntax, environment, scope);
     case Kind::constant: return declared_value(syntax.names[0], environment);
-    case Kind::over: return lag(syntax, environment, scope);
-    case Kind::filter: {
-      const Expr aggregate = value(syntax.args[0], environment, scope);
-      const Expr test = condition(syntax.args[1], "FILTER", environment, scope);
-      return syntax.at.blame([&] { return filter(aggregate, test); });
-    }
+    case Kind::row:
+      syntax.at.fail("several values in parentheses can only be compared with as many");
     case Kind::option: syntax.names[0].at.fail("this call takes no arguments by name");
     case Kind::operation:
     case Kind::call: return call(syntax, environment, scope);
     case Kind::cast:
     case Kind::try_cast: {
-      const Expr operand = value(syntax.args[0], environment, scope);
+      const Expr operand = term(syntax.args[0], environment, scope);
       const auto convert = syntax.kind == Kind::cast ? cast : try_cast;
       return syntax.at.blame([&] { return convert(operand, syntax.type); });
     }
     case Kind::star: syntax.at.fail("`*` can only be an item of a SELECT by itself");
-    case Kind::exists:
-      syntax.at.fail(
-          "EXISTS asks when a stream is empty, so it can only be a conjunct of WHERE, "
-          "as in `WHERE … AND [NOT] EXISTS (…)`");
-    case Kind::subquery: syntax.at.fail("a query is not a value; join with it instead");
+    case Kind::exists: return exists(syntax, environment, scope);
+    case Kind::subquery: return scalar_subquery(syntax, environment, scope);
+    case Kind::any: return any(syntax, environment, scope);
     case Kind::lambda: break;
   }
   syntax.at.fail(
@@ -75,8 +123,8 @@ Expr Binder::name(const Expression& syntax, const Environment& environment, cons
     // A parameter hides a column of the same name, unless it is a stream.
     const auto* argument = environment.find_as<Argument>(first.text);
     if (argument == nullptr || argument->relation) return scope.column(first);
-    return value(*argument->expression, *argument->environment,
-                 argument->scope == nullptr ? scope : *argument->scope);
+    return term(*argument->expression, *argument->environment,
+                argument->scope == nullptr ? scope : *argument->scope);
   }
   const Name& second = syntax.names[1];
   const auto member_of = [&](const Expr& json) {
@@ -90,7 +138,7 @@ Expr Binder::name(const Expression& syntax, const Environment& environment, cons
   }
   if (passed != nullptr &&
       (passed->scope != nullptr || (!passed->relation && !scope.has_table(first.text)))) {
-    const Expr json = value(*passed->expression, *passed->environment, own);
+    const Expr json = term(*passed->expression, *passed->environment, own);
     if (json.type() == Type::json || json.type() == Type::null) return member_of(json);
     first.at.fail(
         fmt::format("{} was given a value, not a row, so it has no columns", quote(first.text)));
@@ -102,7 +150,7 @@ Expr Binder::name(const Expression& syntax, const Environment& environment, cons
 
 Expr Binder::condition(const Expression& syntax, std::string_view clause,
                        const Environment& environment, const Scope& scope) {
-  const Expr test = value(syntax, environment, scope);
+  const Expr test = whole(truth(syntax, true, environment, scope), syntax, environment);
   return syntax.at.blame([&] { return as_condition(test, clause); });
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 
@@ -38,10 +39,27 @@ struct View {
 /// A value is a constant, whose name begins with `@`.
 using Definition = std::variant<Relation, View, Macro, Argument, Value>;
 
+/// A subquery in an expression, while it is being bound.
+struct OpenSubquery {
+  /// The columns around it.
+  const Scope* outer;
+  detail::Subquery builder{};
+  /// The joins and SELECTs that read those, and the one that is being bound.
+  std::set<const void*> readers{};
+  const void* current = nullptr;
+};
+
 /// The names of a script, a WITH, or one call of a macro or lambda. Inner names hide outer ones.
 class Environment {
  public:
-  explicit Environment(const Environment* outer = nullptr) : outer_(outer) {}
+  explicit Environment(const Environment* outer = nullptr)
+      : outer_(outer), subquery_(outer != nullptr ? outer->subquery_ : nullptr) {}
+  Environment(const Environment* outer, OpenSubquery& subquery)
+      : outer_(outer), subquery_(&subquery) {}
+
+  /// The innermost that it is in, or null.
+  OpenSubquery* subquery() const { return subquery_; }
+  const Scope* outer_scope() const { return subquery_ != nullptr ? subquery_->outer : nullptr; }
 
   /// Throws if this level already has the name.
   void define(const Name& name, Definition definition);
@@ -69,6 +87,7 @@ class Environment {
 
  private:
   const Environment* outer_;
+  OpenSubquery* subquery_;
   std::map<std::string, std::pair<std::string, Definition>> definitions_;
 };
 

@@ -19,7 +19,6 @@ struct ForeignSyntax {
 };
 
 constexpr auto kForeignSyntax = std::to_array<ForeignSyntax>({
-    {After::source, "ASOF", "JOIN", true, "JOIN latest(x, key) gives the event that came last"},
     {After::source, "POSITIONAL ANY GLOBAL", "JOIN"},
     {After::source,
      "ARRAY BROADCAST DIRECTED HASH HORIZON INTERVAL LAST LOCAL LOOKUP LOOP LT MERGE NEAREST PASTE "
@@ -27,33 +26,26 @@ constexpr auto kForeignSyntax = std::to_array<ForeignSyntax>({
      "JOIN", false},
     {After::source, "LATERAL UNNEST", "", true, "CROSS APPLY EXPLODE(x) gives the items of JSON"},
     {After::source, "PIVOT", "", true, "write a column for each, as in sum(x) FILTER (WHERE …)"},
-    {After::source, "QUALIFY", "", true, "put the query in a subquery, and use WHERE"},
-    {After::source, "FETCH", "", true, "write LIMIT"},
-    {After::source, "MINUS", "", true, "use ANTI JOIN"},
-    {After::source, "WINDOW", "", true, "a window stands last in GROUP BY, as TUMBLE(1m) does"},
+    {After::source, "MINUS", "", true, "write EXCEPT"},
     {After::source, "INTO", "", true, "write CREATE OUTPUT name TO 'file' AS SELECT …"},
     {After::source, "PREWHERE", "", true, "write WHERE"},
     {After::source, "FOR", "", true,
      "a JOIN already pairs the rows that are live at the same time"},
     {After::source,
-     "EMIT FINAL MATCH_CONDITION MATCH_RECOGNIZE NOLOCK OFFSET OPTION PARTITION RETURNING SAMPLE "
+     "EMIT FINAL MATCH_CONDITION MATCH_RECOGNIZE NOLOCK OPTION PARTITION RETURNING SAMPLE "
      "SETTINGS STRAIGHT_JOIN TABLESAMPLE UNPIVOT"},
     {After::source, "CLUSTER CONNECT DISTRIBUTE INDEXED SORT TIMESTAMP", "BY", false},
     {After::source, "FORCE IGNORE USE", "INDEX", false},
     {After::source, "START", "WITH", false},
     {After::source, "LATEST", "ON", false, "latest(x, key) keeps one event for each key"},
     {After::value, "ISNULL NOTNULL", "", true, "write IS NULL or IS NOT NULL"},
-    {After::value, "GLOB REGEXP RLIKE SIMILAR", "", true,
-     "use LIKE or regexp_matches(text, pattern)"},
+    {After::value, "GLOB REGEXP RLIKE", "", true, "use LIKE or regexp_matches(text, pattern)"},
     {After::value, "DIV MOD", "", true, "the operators are // and %"},
     {After::value, "INTO", "", true, "write CREATE OUTPUT name TO 'file' AS SELECT …"},
-    {After::value, "COLLATE ESCAPE OVERLAPS XOR"},
-    {After::value, "IGNORE RESPECT", "NULLS", false},
-    {After::anything, "EXCLUDE RENAME REPLACE", "", true, "list the columns"},
+    {After::value, "COLLATE OVERLAPS XOR"},
     {After::anything, "WITH", "ORDINALITY", false},
-    {After::anything, "WITH", "ROLLUP", false},
-    {After::anything, "WITH", "TIES", false},
-    {After::anything, "WITHIN", "GROUP", false},
+    {After::anything, "WITH", "ROLLUP", false, "write GROUP BY ROLLUP (keys)"},
+    {After::anything, "WITH", "TIES", false, "write QUALIFY rank() OVER (ORDER BY …) <= n"},
 });
 
 bool is_any_of(std::string_view words, std::string_view word) {

@@ -88,13 +88,13 @@ class Lexer {
       skip_word();
       return token(Token::Kind::constant);
     }
-    for (const char* pair : {"->>", "<=", ">=", "<>", "!=", "==", "||", "//", "->", "=>", "::"}) {
+    for (const char* pair : {"->>", "!~*", "!~", "~*", "^@", "<<", ">>", "<=", ">=", "<>",
+                             "!=", "==", "||", "//", "->", "=>", "::"}) {
       if (take(pair)) return token(Token::Kind::symbol);
     }
-    if (take("[")) so_far().fail("an element of a JSON array is written list->0");
-    if (take("^")) so_far().fail("a power is written power(a, b)");
-    if (take("~")) so_far().fail("a pattern is matched with regexp_matches(text, pattern)");
-    if (std::string_view("+-*/%=<>(),.;").find(text_[at_++]) == std::string_view::npos) {
+    if (take("["))
+      so_far().fail("lists are not supported; an element of a JSON array is written list->0");
+    if (std::string_view("+-*/%=<>(),.;^~&|").find(text_[at_++]) == std::string_view::npos) {
       so_far().fail(
           fmt::format("{} means nothing here; put a name that holds it in \"double quotes\"",
                       quote(so_far().text())));

@@ -48,6 +48,15 @@ fs::path identity(const fs::path& file) {
   return fs::weakly_canonical(fs::absolute(file, ignored), ignored);
 }
 
+bool is_other_file(const Statement& a, const Statement& b) {
+  const auto is_file = [](const Statement& statement) {
+    const auto* input = std::get_if<CreateInput>(&statement.body);
+    return input != nullptr && input->is_implied;
+  };
+  const auto file_of = [](const Name& name) { return identity(name.at.folder() / name.text); };
+  return is_file(a) && is_file(b) && file_of(a.name()) != file_of(b.name());
+}
+
 }  // namespace
 
 Program::Program(SourceText source, std::vector<Override> overrides, const Extensions& extensions)
@@ -81,6 +90,7 @@ void Program::load(SourceText source, std::vector<fs::path>& importers) {
   }
   script_.end = part.end;
   script_.names.merge(part.names);
+  script_.describes |= part.describes;
   script_.reads_file_names |= part.reads_file_names;
 }
 
@@ -116,6 +126,10 @@ void Program::add(Statement statement) {
   const auto [known, is_new] = positions_.try_emplace(key_of(statement), script_.statements.size());
   if (is_new) {
     script_.statements.push_back(std::move(statement));
+  } else if (is_other_file(statement, script_.statements[known->second])) {
+    statement.name().at.fail(
+        "a script in another folder reads a file of the same name; give one a name with CREATE "
+        "INPUT");
   } else if (statement.conflict == Statement::Conflict::replace) {
     script_.statements[known->second] = std::move(statement);
   } else if (statement.conflict == Statement::Conflict::fail) {

@@ -40,30 +40,37 @@ Expression parse_argument(Tokens& tokens) {
                    std::move(body));
 }
 
-/// Takes the `)` of a call of `function`, which the script spelt as `callee`.
-Expression end_call(Tokens& tokens, const Name& callee, std::string function, Expressions args) {
-  tokens.expect(")");
+Expression call_of(const Tokens& tokens, const Name& callee, std::string function,
+                   Expressions args) {
   return with_args(
       {Kind::call, callee.at.to(tokens.previous().at), {{std::move(function), callee.at}}},
       std::move(args));
 }
 
-/// The rest of a call, once some arguments have been read.
-Expression parse_arguments(Tokens& tokens, const Name& callee, Expressions args) {
-  while (!tokens.is(")")) {
-    if (!args.empty() && !tokens.accept(",")) tokens.fail("`,` or `)`");
-    args.push_back(parse_argument(tokens));
-  }
-  return end_call(tokens, callee, callee.text, std::move(args));
+/// Takes the `)` of a call of `function`, which the script spelt as `callee`.
+Expression end_call(Tokens& tokens, const Name& callee, std::string function, Expressions args) {
+  tokens.expect(")");
+  return call_of(tokens, callee, std::move(function), std::move(args));
 }
 
-Expression parse_distinct_call(Tokens& tokens, const Name& callee) {
-  if (!same_name(callee.text, "count")) {
-    tokens.previous().at.fail(
-        "of the aggregates, only `count` takes DISTINCT; for another, SELECT DISTINCT in a "
-        "subquery");
+/// Takes IGNORE NULLS or RESPECT NULLS, if either comes next.
+void parse_null_treatment(Tokens& tokens, CallClauses& clauses) {
+  if (!tokens.is("NULLS", 1) || (!tokens.is("IGNORE") && !tokens.is("RESPECT"))) return;
+  clauses.ignores_nulls = same_name(tokens.take().text, "IGNORE");
+  tokens.take();
+}
+
+/// The rest of a call, once some arguments have been read. Only a function has `clauses`.
+Expression parse_arguments(Tokens& tokens, const Name& callee, Expressions args,
+                           CallClauses* clauses = nullptr) {
+  for (bool more = args.empty() ? !tokens.is(")") : tokens.accept(","); more;
+       more = tokens.accept(",")) {
+    args.push_back(parse_argument(tokens));
+    if (clauses != nullptr) parse_null_treatment(tokens, *clauses);
   }
-  return end_call(tokens, callee, "count_distinct", list_of(parse_expression(tokens)));
+  if (clauses != nullptr && tokens.is("ORDER")) clauses->order_by = parse_order_by(tokens);
+  if (!tokens.is(")")) tokens.fail("`,` or `)`");
+  return end_call(tokens, callee, callee.text, std::move(args));
 }
 
 /// EXTRACT(part FROM time)
@@ -85,58 +92,61 @@ Expression parse_position(Tokens& tokens, const Name& callee) {
   return end_call(tokens, callee, "strpos", list_of(parse_expression(tokens), std::move(part)));
 }
 
-/// substring(text FROM first [FOR count]), or the same with commas.
+/// substring(text [FROM first] [FOR count]), or the same with commas.
 Expression parse_substring(Tokens& tokens, const Name& callee) {
   Expressions args = list_of(parse_expression(tokens));
-  if (tokens.accept("FROM")) {
+  if (tokens.accept("FROM")) args.push_back(parse_expression(tokens));
+  if (tokens.accept("FOR")) {
+    if (args.size() == 1) args.push_back(literal(callee.at, 1));
     args.push_back(parse_expression(tokens));
-    if (tokens.accept("FOR")) args.push_back(parse_expression(tokens));
   }
   return parse_arguments(tokens, callee, std::move(args));
 }
 
-Expression parse_any_form(Tokens& tokens, const Name& callee) {
-  if (tokens.is("DISTINCT") && tokens.accept("DISTINCT"))
-    return parse_distinct_call(tokens, callee);
+/// trim([BOTH | LEADING | TRAILING] [characters] FROM text), or trim(text [, characters]).
+Expression parse_trim(Tokens& tokens, Name callee) {
+  if (tokens.peek(1).kind != Token::Kind::symbol || tokens.is("(", 1)) {
+    if (tokens.accept("LEADING")) callee.text = "ltrim";
+    if (tokens.accept("TRAILING")) callee.text = "rtrim";
+    tokens.accept("BOTH");
+  }
+  Expressions args;
+  if (!tokens.is("FROM") && !tokens.is(")")) args.push_back(parse_expression(tokens));
+  if (tokens.accept("FROM")) args.insert(args.begin(), parse_expression(tokens));
+  return parse_arguments(tokens, callee, std::move(args));
+}
+
+Expression parse_any_form(Tokens& tokens, const Name& callee, CallClauses& clauses) {
+  clauses.distinct = tokens.is("DISTINCT") && tokens.accept("DISTINCT");
+  if (tokens.is("ALL")) tokens.take();
   if (same_name(callee.text, "count") && tokens.accept("*"))
     return end_call(tokens, callee, "count", {});
   if (same_name(callee.text, "extract") && tokens.is("FROM", 1))
     return parse_extract(tokens, callee);
   if (same_name(callee.text, "position")) return parse_position(tokens, callee);
   if (same_name(callee.text, "substring")) return parse_substring(tokens, callee);
-  return parse_arguments(tokens, callee, {});
+  if (same_name(callee.text, "trim")) return parse_trim(tokens, callee);
+  return parse_arguments(tokens, callee, {}, &clauses);
 }
 
-/// Takes `word (`, if that comes next. Without the parenthesis, the word would be an alias.
-bool accept_clause(Tokens& tokens, std::string_view word) {
-  return tokens.is("(", 1) && tokens.accept(word) && tokens.accept("(");
-}
-
-Expression parse_filter(Tokens& tokens, Expression call) {
-  const Location from = call.at;
-  tokens.expect("WHERE");
-  Expressions args = list_of(std::move(call), parse_expression(tokens));
-  tokens.expect(")");
-  return with_args({Kind::filter, from.to(tokens.previous().at)}, std::move(args));
-}
-
-Expression parse_over(Tokens& tokens, const Name& callee, Expression call) {
-  if (!same_name(callee.text, "lag") || call.kind != Kind::call) {
-    callee.at.fail(
-        "only `lag` takes OVER; to aggregate the latest events, GROUP BY LAST_N(n) or HOP(size, "
-        "hop)");
+/// `WITHIN GROUP (ORDER BY x)` gives the aggregate `x` as its first argument.
+Expression parse_within_group(Tokens& tokens, const Name& callee, Expressions args) {
+  for (const char* word : {"WITHIN", "GROUP", "(", "ORDER", "BY"}) tokens.expect(word);
+  SortItem key = parse_sort_item(tokens);
+  const bool is_continuous = same_name(callee.text, "percentile_cont");
+  std::string function = is_continuous ? "quantile" : "quantile_disc";
+  if (same_name(callee.text, "mode")) {
+    function = "mode";
+  } else if (!is_continuous && !same_name(callee.text, "percentile_disc")) {
+    callee.at.fail("WITHIN GROUP goes with percentile_cont, percentile_disc and mode");
   }
-  Expressions args = list_of(std::move(call));
-  for (const char* clause : {"PARTITION", "ORDER"}) {
-    if (!tokens.accept(clause)) continue;
-    const Name name{clause, tokens.previous().at};
-    tokens.expect("BY");
-    for (Expression& key : parse_items(tokens, parse_expression))
-      args.push_back(option(name, std::move(key)));
-  }
-  tokens.accept("ASC");
-  tokens.expect(")");
-  return with_args({Kind::over, callee.at.to(tokens.previous().at)}, std::move(args));
+  if (key.descending && (!is_continuous || args.empty()))
+    key.value.at.fail("of those that take WITHIN GROUP, only percentile_cont takes DESC");
+  if (key.descending)
+    args[0] =
+        operation(tokens, args[0].at, {"-", callee.at}, list_of(literal(callee.at, 1), args[0]));
+  args.insert(args.begin(), std::move(key.value));
+  return end_call(tokens, callee, function, std::move(args));
 }
 
 }  // namespace
@@ -146,9 +156,26 @@ Expression parse_call(Tokens& tokens, const Name& callee) {
 }
 
 Expression parse_function(Tokens& tokens, const Name& callee) {
-  Expression call = parse_any_form(tokens, callee);
-  if (accept_clause(tokens, "FILTER")) call = parse_filter(tokens, std::move(call));
-  return accept_clause(tokens, "OVER") ? parse_over(tokens, callee, std::move(call)) : call;
+  CallClauses clauses;
+  Expression call = parse_any_form(tokens, callee, clauses);
+  if (tokens.is("WITHIN") && tokens.is("GROUP", 1) && !tokens.is("BY", 2))
+    call = parse_within_group(tokens, callee, std::move(call.args));
+  parse_null_treatment(tokens, clauses);
+  // With nothing of theirs after them, FILTER and OVER are aliases.
+  if (tokens.is("(", 1) && tokens.accept("FILTER")) {
+    tokens.expect("(");
+    tokens.expect("WHERE");
+    clauses.filter = parse_expression(tokens);
+    tokens.expect(")");
+  }
+  if ((tokens.is("(", 1) || tokens.is_name(1)) && tokens.accept("OVER"))
+    clauses.over = parse_window(tokens);
+  if (clauses.distinct || !clauses.order_by.empty() || clauses.ignores_nulls || clauses.filter ||
+      clauses.over) {
+    call.at = call.at.to(tokens.previous().at);
+    call.clauses = std::make_shared<const CallClauses>(std::move(clauses));
+  }
+  return call;
 }
 
 }  // namespace whilst::sql

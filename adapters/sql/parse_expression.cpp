@@ -71,10 +71,12 @@ Expression parse_primary(Tokens& tokens) {
     return {.kind = Kind::exists, .at = from, .query = parse_subquery(tokens).query};
   }
   if (!tokens.is("(")) return parse_name_or_call(tokens);
-  if (at_query(tokens, 1)) return parse_subquery(tokens);
+  if (at_subquery(tokens)) return parse_subquery(tokens);
   tokens.take();
-  Expression inner = parse_expression(tokens);
+  Expressions items = parse_items(tokens, parse_expression);
   tokens.expect(")");
+  Expression inner =
+      items.size() == 1 ? std::move(items[0]) : with_args({Kind::row, from}, std::move(items));
   inner.at = from.to(tokens.previous().at);
   return inner;
 }
@@ -112,6 +114,13 @@ Expression parse_unary(Tokens& tokens) {
     Expression operand = parse_unary(tokens);
     return operation(tokens, from, {"-", from}, list_of(std::move(operand)));
   }
+  if (tokens.is("~") || (tokens.is("+") && (tokens.is("+", 1) || tokens.is("-", 1)))) {
+    const Tokens::Nesting nesting(tokens);
+    const bool inverts = tokens.take().text == "~";
+    Expression operand = parse_unary(tokens);
+    return inverts ? operation(tokens, from, {"bit_not", from}, list_of(std::move(operand)))
+                   : operand;
+  }
   tokens.accept("+");
   Expression value = parse_primary(tokens);
   while (tokens.is("::") || tokens.is(".") || tokens.is("->") || tokens.is("->>"))
@@ -144,8 +153,10 @@ Expression parse_chain(Tokens& tokens, std::initializer_list<std::string_view> s
   return left;
 }
 
+Expression parse_power(Tokens& tokens) { return parse_chain(tokens, {"^"}, parse_time_zone); }
+
 Expression parse_product(Tokens& tokens) {
-  return parse_chain(tokens, {"*", "/", "//", "%"}, parse_time_zone);
+  return parse_chain(tokens, {"*", "/", "//", "%"}, parse_power);
 }
 
 Expression parse_sum(Tokens& tokens) { return parse_chain(tokens, {"+", "-"}, parse_product); }
@@ -156,12 +167,20 @@ Expression negated_if(bool negate, Expression test) {
   return with_args({Kind::operation, at, {{"NOT", at}}}, list_of(std::move(test)));
 }
 
+Expression parse_any(Tokens& tokens, Name comparison, Expression value) {
+  const Location from = value.at;
+  const Expression rows = parse_subquery(tokens);
+  return with_args({.kind = Kind::any,
+                    .at = from.to(rows.at),
+                    .names = {std::move(comparison)},
+                    .query = rows.query},
+                   list_of(std::move(value)));
+}
+
 Expression parse_in_list(Tokens& tokens, const Location& at, Expression value) {
+  if (at_subquery(tokens)) return parse_any(tokens, {"=", at}, std::move(value));
   const Location from = value.at;
   tokens.expect("(");
-  if (at_query(tokens)) {
-    tokens.peek().at.fail("IN takes a list of values; for a query, use EXISTS or NOT EXISTS");
-  }
   Expressions args = list_of(std::move(value), parse_expression(tokens));
   while (tokens.accept(",")) args.push_back(parse_expression(tokens));
   tokens.expect(")");
@@ -178,6 +197,16 @@ Expression parse_between(Tokens& tokens, const Location& at, const Expression& v
               operation(tokens, value.at, {"<=", at}, list_of(value, std::move(high)))));
 }
 
+/// With a backslash as its escape character, if ESCAPE names another.
+Expression parse_pattern(Tokens& tokens) {
+  Expression pattern = parse_concatenation(tokens);
+  if (!tokens.is("ESCAPE") || tokens.is("FROM", 1) || tokens.is(",", 1)) return pattern;
+  const Location from = pattern.at;
+  const Name name{"like_escape", tokens.take().at};
+  Expressions args = list_of(std::move(pattern), parse_concatenation(tokens));
+  return operation(tokens, from, name, std::move(args));
+}
+
 Expression parse_membership(Tokens& tokens) {
   Expression value = parse_concatenation(tokens);
   const bool negate = tokens.accept("NOT");
@@ -185,9 +214,12 @@ Expression parse_membership(Tokens& tokens) {
   const Location at = tokens.peek().at;
   if (tokens.accept("IN")) return negated_if(negate, parse_in_list(tokens, at, std::move(value)));
   if (tokens.accept("BETWEEN")) return negated_if(negate, parse_between(tokens, at, value));
-  for (const char* word : {"LIKE", "ILIKE"}) {
-    if (!tokens.accept(word)) continue;
-    Expressions args = list_of(std::move(value), parse_concatenation(tokens));
+  for (const char* word : {"LIKE", "ILIKE", "SIMILAR TO"}) {
+    const bool is_similar = word[0] == 'S';
+    if (is_similar ? !tokens.is("TO", 1) || !tokens.accept("SIMILAR") : !tokens.accept(word))
+      continue;
+    if (is_similar) tokens.take();
+    Expressions args = list_of(std::move(value), parse_pattern(tokens));
     return negated_if(negate, operation(tokens, from, {word, at}, std::move(args)));
   }
   if (negate) tokens.fail("IN, BETWEEN or LIKE after NOT");
@@ -197,9 +229,15 @@ Expression parse_membership(Tokens& tokens) {
 Expression parse_comparison(Tokens& tokens) {
   Expression left = parse_membership(tokens);
   if (tokens.is("==")) tokens.peek().at.fail("equality is written `=`");
-  for (const std::string_view symbol : {"=", "<>", "!=", "<", "<=", ">", ">="}) {
+  constexpr auto kOpposites = std::to_array<std::pair<std::string_view, const char*>>(
+      {{"=", "<>"}, {"<>", "="}, {"!=", "="}, {"<", ">="}, {"<=", ">"}, {">", "<="}, {">=", "<"}});
+  for (const auto& [symbol, opposite] : kOpposites) {
     if (!tokens.is(symbol)) continue;
     const Name name{std::string(symbol == "!=" ? "<>" : symbol), tokens.take().at};
+    if (tokens.is("ALL") && tokens.accept("ALL"))
+      return negated_if(true, parse_any(tokens, {opposite, name.at}, std::move(left)));
+    if (at_subquery(tokens, 1) && (tokens.accept("ANY") || tokens.accept("SOME")))
+      return parse_any(tokens, name, std::move(left));
     const Location from = left.at;
     Expressions args = list_of(std::move(left), parse_membership(tokens));
     return operation(tokens, from, name, std::move(args));
@@ -214,7 +252,7 @@ Expression parse_is(Tokens& tokens) {
     Name name{"IS DISTINCT FROM", tokens.previous().at};
     bool negate = tokens.accept("NOT");
     Expressions args = list_of(std::move(value));
-    if (tokens.accept("NULL")) {
+    if (tokens.accept("NULL") || tokens.accept("UNKNOWN")) {
       name.text = "IS NULL";
     } else if (tokens.is("TRUE") || tokens.is("FALSE")) {
       args.push_back(parse_primary(tokens));
@@ -256,7 +294,9 @@ Expression parse_expression(Tokens& tokens) {
   return parse_connective(tokens, "OR", parse_and);
 }
 
-Expression parse_concatenation(Tokens& tokens) { return parse_chain(tokens, {"||"}, parse_sum); }
+Expression parse_concatenation(Tokens& tokens) {
+  return parse_chain(tokens, {"||", "~", "~*", "!~", "!~*", "^@", "&", "|", "<<", ">>"}, parse_sum);
+}
 
 Expression with_args(Expression expression, Expressions args) {
   for (const Expression& arg : args) expression.depth = std::max(expression.depth, arg.depth + 1);

@@ -1,9 +1,9 @@
-#include <array>
-
 #include "adapters/sql/parser.hpp"
 #include "engine/expr/functions.hpp"
+#include "engine/expr/months.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
+#include "engine/time/calendar.hpp"
 
 namespace whilst::sql {
 
@@ -18,69 +18,94 @@ Expression duration_literal(const Token& token) {
   return literal(token.at, Duration(*nanoseconds));
 }
 
-std::optional<std::string_view> short_unit(std::string_view word) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kUnits = {
-      {{"day", "d"},
-       {"hour", "h"},
-       {"minute", "m"},
-       {"second", "s"},
-       {"millisecond", "ms"},
-       {"microsecond", "us"},
-       {"nanosecond", "ns"}}};
-  if (word.ends_with('s') || word.ends_with('S')) word.remove_suffix(1);
-  for (const auto& [name, unit] : kUnits) {
-    if (same_name(word, name)) return unit;
-  }
-  return std::nullopt;
-}
-
 std::string_view take_word(std::string_view& text) {
   const std::string_view word = text.substr(0, text.find(' '));
   text = trim(text.substr(word.size()));
   return word;
 }
 
+/// "1:30" or "-1:30:15.5".
+std::optional<std::int64_t> parse_clock_length(std::string part) {
+  const bool has_seconds = std::ranges::count(part, ':') > 1;
+  part[part.find(':')] = 'h';
+  if (has_seconds) part[part.find(':')] = 'm';
+  return parse_duration(part + (has_seconds ? 's' : 'm'));
+}
+
 /// Each part has its own unit and its own sign.
-std::optional<std::int64_t> sum_of_parts(std::string_view text) {
-  std::optional<std::int64_t> total;
+std::optional<UnitLength> sum_of_parts(std::string_view text) {
+  std::optional<UnitLength> total;
   for (text = trim(text); !text.empty();) {
     std::string part(take_word(text));
     if (part.starts_with('+')) part.erase(0, 1);
-    if (!part.empty() && is_digit(part.back())) {
-      const std::string_view word = take_word(text);
-      const std::string_view unit = short_unit(word).value_or(word);
-      if (!parse_unit(unit)) return std::nullopt;
-      part += unit;
+    std::optional<std::int64_t> count;
+    bool is_months = false;
+    if (part.find(':') != std::string::npos) {
+      count = parse_clock_length(part);
+    } else if (part.empty() || !is_digit(part.back())) {
+      count = parse_duration(part);
+    } else if (const std::optional<UnitLength> unit = find_unit(take_word(text))) {
+      is_months = unit->months > 0;
+      const Parsed scaled = parse_scaled(part, is_months ? unit->months : unit->nanoseconds);
+      if (scaled.has_value() && (!is_months || parse_integer(part))) count = scaled.value;
     }
-    std::optional<std::int64_t> length = parse_duration(part);
-    if (!length || __builtin_add_overflow(total.value_or(0), *length, &*length))
-      return std::nullopt;
-    total = length;
+    total = total.value_or(UnitLength{});
+    std::int64_t& sum = is_months ? total->months : total->nanoseconds;
+    if (!count || __builtin_add_overflow(sum, *count, &sum)) return std::nullopt;
   }
   return total;
 }
 
-/// INTERVAL '5' MINUTE, or INTERVAL '1 hour 30 minutes'.
+Expression interval_of(const Tokens& tokens, const Location& from, const UnitLength& length) {
+  const Location at = from.to(tokens.previous().at);
+  Expression fixed = literal(at, Duration(length.nanoseconds));
+  if (length.months == 0) return fixed;
+  Expression months = operation(tokens, from, {kMonths, at}, list_of(literal(at, length.months)));
+  if (length.nanoseconds == 0) return months;
+  return operation(tokens, from, {"+", at}, list_of(std::move(months), std::move(fixed)));
+}
+
+std::optional<UnitLength> unit_at(const Tokens& tokens, std::size_t ahead) {
+  const Token& word = tokens.peek(ahead);
+  return word.kind == Token::Kind::word && word.text.size() > 2 ? find_unit(word.text)
+                                                                : std::nullopt;
+}
+
+bool at_interval(const Tokens& tokens) {
+  if (!tokens.is("INTERVAL")) return false;
+  if (tokens.is("(", 1)) return unit_at(tokens, tokens.after_parentheses(1)).has_value();
+  return tokens.peek(1).kind == Token::Kind::string || tokens.peek(1).kind == Token::Kind::number;
+}
+
+/// INTERVAL 5 MINUTE, INTERVAL '1 hour 30 minutes' or INTERVAL (n) DAY.
 Expression parse_interval(Tokens& tokens) {
   const Location from = tokens.take().at;
+  if (tokens.accept("(")) {
+    Expression count = parse_expression(tokens);
+    tokens.expect(")");
+    const UnitLength unit = find_unit(tokens.take().text).value();
+    return operation(tokens, from, {"*", from},
+                     list_of(std::move(count), interval_of(tokens, from, unit)));
+  }
   std::string words = tokens.take().text;
-  if (tokens.peek().kind == Token::Kind::word && short_unit(tokens.peek().text)) {
+  if (!words.empty() && is_digit(words.back()) && unit_at(tokens, 0))
     words += ' ' + tokens.take().text;
+  const std::optional<UnitLength> length = sum_of_parts(words);
+  if (!length) {
+    from.to(tokens.previous().at)
+        .fail(
+            "each part of an interval is a number and a unit, as in INTERVAL 5 MINUTE or INTERVAL "
+            "'1 "
+            "hour 30 minutes'");
   }
-  const Location at = from.to(tokens.previous().at);
-  const std::optional<std::int64_t> nanoseconds = sum_of_parts(words);
-  if (!nanoseconds) {
-    at.fail(
-        "each part of an interval is a number and a unit from DAY down, as in INTERVAL '5' MINUTE "
-        "or INTERVAL '1 hour 30 minutes'");
-  }
-  return literal(at, Duration(*nanoseconds));
+  return interval_of(tokens, from, *length);
 }
 
 Expression parse_timestamp_literal(Tokens& tokens) {
-  const Location from = tokens.take().at;
+  const Location from = tokens.peek().at;
+  const Type type = parse_type(tokens);
   const Token& text = tokens.take();
-  const Value value = parse_value(text.text, Type::timestamp);
+  const Value value = parse_value(text.text, type);
   if (value.is_null()) {
     text.at.fail("this is not a time from 1678 to 2261, written like '2026-01-31 12:00:00'");
   }
@@ -128,12 +153,13 @@ std::optional<Expression> parse_literal(Tokens& tokens) {
   if (tokens.is("TRUE") || tokens.is("FALSE")) {
     return literal(tokens.take().at, same_name(token.text, "TRUE"));
   }
+  if (at_interval(tokens)) return parse_interval(tokens);
   if (tokens.peek(1).kind != Token::Kind::string) return std::nullopt;
   if (tokens.is("TIMESTAMP") || tokens.is("TIMESTAMPTZ") || tokens.is("DATE"))
     return parse_timestamp_literal(tokens);
   if (tokens.is("DECIMAL") || tokens.is("JSON") || tokens.is("UUID"))
     return parse_typed_literal(tokens);
-  return tokens.is("INTERVAL") ? std::optional(parse_interval(tokens)) : std::nullopt;
+  return std::nullopt;
 }
 
 }  // namespace whilst::sql

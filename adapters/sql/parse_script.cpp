@@ -48,6 +48,13 @@ CreateOutput parse_output(Tokens& tokens) {
   return output;
 }
 
+NamedQuery parse_view(Tokens& tokens) {
+  NamedQuery view{tokens.name("the view's name"), {}};
+  if (tokens.is("(")) view.column_names = tokens.names("a column");
+  view.query = parse_body(tokens);
+  return view;
+}
+
 CreateMacro parse_macro(Tokens& tokens) {
   CreateMacro macro{tokens.name("the macro's name")};
   tokens.expect("(");
@@ -91,8 +98,7 @@ Statement parse_create(Tokens& tokens) {
   };
   if (accept("INPUT")) return {parse_input(tokens), conflict};
   if (accept("OUTPUT")) return {parse_output(tokens), conflict};
-  if (accept("VIEW"))
-    return {NamedQuery{tokens.name("the view's name"), parse_body(tokens)}, conflict};
+  if (accept("VIEW")) return {parse_view(tokens), conflict};
   if (accept("TYPE"))
     return {CreateType{tokens.name("the type's name"), parse_list(tokens, parse_column)}, conflict};
   if (!accept("MACRO")) tokens.fail("INPUT, VIEW, OUTPUT, MACRO or TYPE");
@@ -128,6 +134,12 @@ Script parse(SourceText source) {
     script.statements.push_back(parse_statement(tokens));
     if (!tokens.at_end() && !tokens.accept(";")) tokens.fail("`;` or the end of the script");
   }
+  for (const Expression& file : tokens.files) {
+    const CreateInput input{
+        .name = {file.value.string(), file.at}, .place = file, .is_implied = true};
+    script.statements.push_back({input, Conflict::skip});
+  }
+  script.describes = tokens.has_describe;
   script.end = tokens.peek().at;
   return script;
 }

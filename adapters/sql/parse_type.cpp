@@ -21,6 +21,7 @@ constexpr auto kSpellings = std::to_array<std::pair<std::string_view, Type>>({
     {"CHARACTER", Type::string},   {"TIMESTAMP", Type::timestamp}, {"TIMESTAMPTZ", Type::timestamp},
     {"DATETIME", Type::timestamp}, {"DURATION", Type::duration},   {"INTERVAL", Type::duration},
     {"JSON", Type::json},          {"JSONB", Type::json},          {"UUID", Type::uuid},
+    {"DATE", Type::date},
 });
 
 /// The words and lengths that other dialects put after a type, none of which matters here.
@@ -78,7 +79,7 @@ Type parse_type(Tokens& tokens) {
   }
   std::vector<std::string> types = {"DECIMAL"};
   for (const Type type : {Type::boolean, Type::integer, Type::real, Type::string, Type::timestamp,
-                          Type::duration, Type::json, Type::uuid}) {
+                          Type::date, Type::duration, Type::json, Type::uuid}) {
     types.emplace_back(type_name(type));
   }
   name.at.fail(

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "adapters/sql/foreign_syntax.hpp"
 #include "adapters/sql/tokens.hpp"
 
 namespace whilst::sql {
@@ -47,6 +48,13 @@ Expression with_args(Expression expression, Expressions args);
 /// An operation whose text runs from `from` to the last token taken.
 Expression operation(const Tokens& tokens, const Location& from, Name name, Expressions args);
 
+// parse_window.cpp
+SortItem parse_sort_item(Tokens& tokens);
+/// None unless ORDER BY comes next.
+std::vector<SortItem> parse_order_by(Tokens& tokens);
+/// `(…)`, or a name.
+WindowSyntax parse_window(Tokens& tokens);
+
 // parse_literal.cpp
 std::optional<Expression> parse_literal(Tokens& tokens);
 Expression literal(Location at, Value value);
@@ -68,9 +76,18 @@ ColumnDefinition parse_column(Tokens& tokens);
 bool at_user_query(const Tokens& tokens, std::size_t ahead = 0);
 UserQuery parse_user_query(Tokens& tokens);
 
-// parse_query.cpp
+// parse_from.cpp
+std::optional<Name> parse_alias(Tokens& tokens, After place);
+/// A name, a file, a call or a subquery.
+Expression parse_stream(Tokens& tokens);
 Source parse_source(Tokens& tokens);
+FromSyntax parse_from(Tokens& tokens);
+
+// parse_query.cpp
 QueryPtr parse_query(Tokens& tokens);
 bool at_query(const Tokens& tokens, std::size_t ahead = 0);
+/// Whether a query in parentheses begins there, as opposed to a value or a join that begins with
+/// one.
+bool at_subquery(const Tokens& tokens, std::size_t ahead = 0);
 
 }  // namespace whilst::sql

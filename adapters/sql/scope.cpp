@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "engine/text/wording.hpp"
 
@@ -44,11 +45,23 @@ std::vector<std::string> tables_with(const Layout& layout, const std::string& na
       table.dropped_by == "CLIP JOIN" ? "an UNTIL JOIN" : "a LEFT JOIN"));
 }
 
-bool became_lifetime(const Layout::Table& table, std::string_view name) {
-  if (table.relation.stream.time_kind() == TimeKind::timeless) return false;
-  return same_name(name, "start") || same_name(name, "end") ||
-         std::ranges::any_of(table.relation.time_columns,
-                             [&](const std::string& column) { return same_name(column, name); });
+using Role = TimeColumn::Role;
+
+/// Any stream of events has those that an output writes, unless they must be its input's `own`.
+std::optional<Role> role_in(const Layout::Table& table, std::string_view name, bool own = false) {
+  if (table.relation.stream.time_kind() == TimeKind::timeless) return std::nullopt;
+  for (const TimeColumn& column : table.relation.time_columns) {
+    if (same_name(column.name(), name)) return column.role();
+  }
+  if (own) return std::nullopt;
+  if (same_name(name, "end")) return Role::end;
+  return same_name(name, "start") || same_name(name, "time") ? std::optional(Role::start)
+                                                             : std::nullopt;
+}
+
+Expr time_of(Role role, const Expr& start, const Expr& end) {
+  if (role == Role::length) return end - start;
+  return role == Role::start ? start : end;
 }
 
 bool lists(const std::vector<Name>& names, std::string_view name) {
@@ -73,21 +86,31 @@ Layout Layout::of(std::string alias, Relation relation, std::span<const Name> co
 }
 
 Layout Layout::joined(const Layout& right, const Join& join) const {
-  Table added = right.tables[0];
-  for (const Table& table : tables) {
-    if (added.alias.empty() || !same_name(table.alias, added.alias)) continue;
-    (join.right.alias ? join.right.alias->at : join.right.stream.at)
-        .fail(
-            fmt::format("{0} stands twice in FROM; give each an alias, as in `{1} t1 JOIN {1} t2`",
-                        quote(added.alias), printable(added.alias)));
-  }
-  for (NamedColumn& column : added.columns) {
-    column.position += width;
-    column.in_star &= join.kind != Join::Kind::until;
+  Layout both{tables, {}, width + right.width};
+  const auto moved = [&](Columns columns) {
+    for (NamedColumn& column : columns) {
+      column.position += width;
+      column.in_star &= join.kind != Join::Kind::until;
+    }
+    return columns;
+  };
+  for (Table added : right.tables) {
+    for (const Table& table : tables) {
+      if (added.alias.empty() || !same_name(table.alias, added.alias)) continue;
+      (join.right.alias ? join.right.alias->at : join.right.stream.at)
+          .fail(fmt::format(
+              "{0} stands twice in FROM; give each an alias, as in `{1} t1 JOIN {1} t2`",
+              quote(added.alias), printable(added.alias)));
+    }
+    added.columns = moved(added.columns);
+    for (std::size_t& position : added.times) position += width;
+    added.hides_times |=
+        join.is_asof || std::ranges::any_of(join.using_columns, [&](const Name& name) {
+          return role_in(added, name.text).has_value();
+        });
+    both.tables.push_back(std::move(added));
   }
 
-  Layout both{tables, {}, width + right.width};
-  both.tables.push_back(added);
   for (const Name& shared : join.using_columns) {
     if (join.keeps_right()) {
       both.visible.push_back({shared.text, both.width++});
@@ -96,8 +119,8 @@ Layout Layout::joined(const Layout& right, const Join& join) const {
     std::ranges::copy_if(visible, std::back_inserter(both.visible),
                          [&](const NamedColumn& c) { return same_name(c.name, shared.text); });
   }
-  for (const Columns* side : {&visible, &std::as_const(added).columns}) {
-    std::ranges::copy_if(*side, std::back_inserter(both.visible),
+  for (const Columns& side : {visible, moved(right.visible)}) {
+    std::ranges::copy_if(side, std::back_inserter(both.visible),
                          [&](const NamedColumn& c) { return !lists(join.using_columns, c.name); });
   }
   return both;
@@ -128,6 +151,10 @@ Expr Scope::column(const Name& name) const {
   for (const Row::Item& item : aliases_ == nullptr ? Row() : *aliases_) {
     if (same_name(item.name, name.text)) return item.value;
   }
+  for (const Scope* scope = this; scope != nullptr && scope->layout_ != nullptr;
+       scope = scope->outer_) {
+    if (std::optional<Expr> time = scope->time_column(name, nullptr)) return *time;
+  }
   if (has_any_column) return null;
   for (const SelectItem& item : later_items_) {
     if (!item.alias || !same_name(item.alias->text, name.text)) continue;
@@ -145,18 +172,69 @@ Expr Scope::column(const Name& qualifier, const Name& name) const {
   const std::vector<std::size_t> found = matches(source.columns, name.text, true);
   if (found.size() == 1) return owner->row_->at(found[0]);
   if (found.size() > 1) fail_repeated(name);
+  if (std::optional<Expr> time = owner->time_column(name, &source)) return *time;
   if (source.relation.has_any_column) return null;
   owner->fail_unknown(name, &source);
 }
 
-Row Scope::star(const Expression& star) const {
-  if (layout_->tables.empty()) star.at.fail("`*` needs a FROM");
+std::optional<Expr> Scope::time_column(const Name& name, const Layout::Table* only) const {
+  std::vector<const Layout::Table*> owners;
+  std::vector<std::string> qualified;
+  for (const bool own : {true, false}) {
+    for (const Layout::Table& table : layout_->tables) {
+      const bool is_meant =
+          only != nullptr ? &table == only : !table.is_dropped() && !table.hides_times;
+      if (!is_meant || !role_in(table, name.text, own)) continue;
+      owners.push_back(&table);
+      qualified.push_back(table.alias + '.' + name.text);
+    }
+    if (!owners.empty()) break;
+  }
+  if (owners.empty()) return std::nullopt;
+  if (owners.size() > 1) {
+    name.at.fail(
+        fmt::format("{} is ambiguous; write {}, or start_time() for that of the joined row",
+                    quote(name.text), quote_list(qualified, "or")));
+  }
+  const Layout::Table& table = *owners[0];
+  const Role role = role_in(table, name.text).value();
+  if (table.times_needed == nullptr) return lifetime(role);
+  *table.times_needed =
+      std::max(*table.times_needed, role == Role::start ? TimesRead::start : TimesRead::both);
+  const auto read = [&](std::size_t which) {
+    return which < table.times.size() ? row_->at(table.times[which])
+                                      : Value::null_of(lifetime(Role::start).type());
+  };
+  return time_of(role, read(0), read(1));
+}
+
+Expr Scope::lifetime(Role role) const {
+  const Type type = time_kind_ == TimeKind::ticks ? Type::integer : Type::timestamp;
+  return time_of(role, detail::endpoint(detail::Endpoint::start, type),
+                 detail::endpoint(detail::Endpoint::end, type));
+}
+
+Row Scope::star(const SelectItem& star) const {
+  const std::vector<Name>& qualifier = star.value.names;
+  if (layout_->tables.empty() && qualifier.empty()) star.value.at.fail("`*` needs a FROM");
   const Scope* owner = this;
   const Columns& columns =
-      star.names.empty() ? layout_->visible : table(star.names[0], owner).columns;
+      qualifier.empty() ? layout_->visible : table(qualifier[0], owner).columns;
+  std::set<std::size_t> excluded;
+  for (const Expression& name : star.exclude) {
+    if (name.kind != Expression::Kind::name) name.at.fail("expected the name of a column");
+    const Scope* same = this;
+    const std::vector<std::size_t> found =
+        matches(name.is_plain_name() ? columns : table(name.names[0], same).columns,
+                name.names.back().text, true);
+    if (found.empty() && !time_role(name.names.back().text))
+      fail_unknown(name.names.back(), nullptr);
+    excluded.insert(found.begin(), found.end());
+  }
   Row row;
   for (const auto& column : columns) {
-    if (column.in_star || (!star.names.empty() && column.name != kFileColumn))
+    const bool is_shown = column.in_star || (!qualifier.empty() && column.name != kFileColumn);
+    if (is_shown && !excluded.contains(column.position))
       row.add(column.name, owner->row_->at(column.position));
   }
   return row;
@@ -183,11 +261,13 @@ bool Scope::has_json_column(const Name& name) const {
   return row_->at(found[0]).type() == Type::json || row_->at(found[0]).type() == Type::null;
 }
 
-bool Scope::is_time_column(std::string_view name) const {
-  return layout_ != nullptr && matches(layout_->visible, std::string(name), false).empty() &&
-         std::ranges::any_of(layout_->tables, [&](const Layout::Table& table) {
-           return became_lifetime(table, name);
-         });
+std::optional<Role> Scope::time_role(std::string_view name) const {
+  if (layout_ == nullptr || !matches(layout_->visible, std::string(name), false).empty())
+    return std::nullopt;
+  for (const Layout::Table& table : layout_->tables) {
+    if (const std::optional<Role> role = role_in(table, name)) return role;
+  }
+  return std::nullopt;
 }
 
 const Layout::Table& Scope::table(const Name& qualifier, const Scope*& owner) const {
@@ -214,12 +294,6 @@ void Scope::fail_unknown(const Name& name, const Layout::Table* only) const {
     if (table.is_dropped()) {
       if (!matches(table.columns, name.text, false).empty()) fail_dropped(name, table);
       continue;
-    }
-    if (became_lifetime(table, name.text)) {
-      name.at.fail(
-          fmt::format("{} became the event's lifetime, and is not a column; read the lifetime with "
-                      "start_time(), end_time() or duration()",
-                      quote(name.text)));
     }
     if (!table.alias.empty()) aliases.push_back(table.alias);
     for (const auto& column : table.columns) candidates.push_back(column.name);

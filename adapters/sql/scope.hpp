@@ -7,6 +7,7 @@
 #include <whilst/stream.hpp>
 
 #include "adapters/sql/syntax.hpp"
+#include "adapters/sql/time_column.hpp"
 
 namespace whilst::sql {
 
@@ -14,14 +15,20 @@ namespace whilst::sql {
 struct Relation {
   Stream<> stream;
   /// The fields of the input that became its lifetimes.
-  std::vector<std::string> time_columns{};
+  std::vector<TimeColumn> time_columns{};
   /// An input with no records and no column list has whatever column is asked for, all null.
   bool has_any_column = false;
   /// Where each column was selected, if it was.
   std::vector<Location> column_sources{};
+  /// For each of those, whether it has its name by AS. It may be shorter.
+  std::vector<bool> has_alias{};
 };
 
 using NamedStreams = std::vector<std::pair<std::string, Stream<>>>;
+
+/// How much of its lifetime a source of FROM is asked for. A join or a subquery changes lifetimes,
+/// so they are read into columns first, but only once a name has shown the need.
+enum class TimesRead : std::uint8_t { none, start, both };
 
 /// The names by which the columns of a FROM clause are known.
 struct Layout {
@@ -37,6 +44,13 @@ struct Layout {
     std::vector<NamedColumn> columns{};
     /// The join, such as "ANTI JOIN", that left its columns out. Empty if none did.
     std::string_view dropped_by{};
+    /// Where a name that needs more than `times` has says so. If it is null, the table is alone,
+    /// and its time columns read the lifetime itself.
+    TimesRead* times_needed = nullptr;
+    /// The positions of its start and its end, as far as they have been read.
+    std::vector<std::size_t> times{};
+    /// Whether its time columns need its alias, since those of an earlier table stand for them.
+    bool hides_times = false;
 
     bool is_dropped() const { return !dropped_by.empty(); }
   };
@@ -81,23 +95,35 @@ class Scope {
     return same;
   }
 
+  Scope with_windows(std::span<const NamedWindow> windows) const {
+    Scope wider = *this;
+    wider.windows_ = windows;
+    return wider;
+  }
+  /// Those of the WINDOW clause.
+  std::span<const NamedWindow> windows() const { return windows_; }
+
   /// These throw errors that point at the name.
   Expr column(const Name& name) const;
   Expr column(const Name& qualifier, const Name& name) const;
   bool has_table(std::string_view alias) const;
   /// Whether `name.field` can be a member of a JSON column.
   bool has_json_column(const Name& name) const;
-  /// `*` or `qualifier.*`
-  Row star(const Expression& star) const;
+  /// The columns of `*` or `qualifier.*`, without those that it excludes.
+  Row star(const SelectItem& star) const;
   /// Every column of the layout, under the name that it has there.
   Row all_columns() const;
-  /// Whether the name is that of a field which became the lifetime, and is no column.
-  bool is_time_column(std::string_view name) const;
+  /// Nothing unless the name is that of a field which became the lifetime, and is no column.
+  std::optional<TimeColumn::Role> time_role(std::string_view name) const;
+  /// That of the row itself.
+  Expr lifetime(TimeColumn::Role role) const;
   /// Of the innermost FROM.
   TimeKind time_kind() const { return time_kind_; }
 
  private:
   const Layout::Table& table(const Name& qualifier, const Scope*& owner) const;
+  /// Of the one table that has it, or of `only`.
+  std::optional<Expr> time_column(const Name& name, const Layout::Table* only) const;
   [[noreturn]] void fail_unknown(const Name& name, const Layout::Table* only) const;
 
   const Layout* layout_ = nullptr;
@@ -105,6 +131,7 @@ class Scope {
   const Scope* outer_ = nullptr;
   const Row* aliases_ = nullptr;
   std::span<const SelectItem> later_items_;
+  std::span<const NamedWindow> windows_;
   TimeKind time_kind_ = TimeKind::timeless;
 };
 

@@ -36,6 +36,20 @@ void add_columns(std::span<const ColumnDefinition> columns, Declaration& declare
   }
 }
 
+/// A time column that the input lists as a column still stands for the start.
+Relation with_declared_start(Relation input) {
+  const Schema& schema = input.stream.schema();
+  for (const TimeColumn& time : input.time_columns) {
+    const auto column = std::ranges::find_if(
+        schema, [&](const Field& field) { return same_name(field.name, time.name()); });
+    if (time.role() != TimeColumn::Role::start || column == schema.end()) continue;
+    input.stream = Stream<>(
+        input.stream.untyped().with_start_in(static_cast<std::size_t>(column - schema.begin())));
+    break;
+  }
+  return input;
+}
+
 }  // namespace
 
 RecordExpression Program::record_expression(const Expression& syntax) const {
@@ -146,7 +160,8 @@ std::vector<Declaration> Program::declared_outputs() const {
 std::vector<BoundOutput> Program::outputs(std::span<const BoundInput> inputs, Query& query,
                                           NamedStreams* views) const {
   Environment names(&constants_);
-  for (const BoundInput& input : inputs) names.define(input.name, input.relation);
+  for (const BoundInput& input : inputs)
+    names.define(input.name, with_declared_start(input.relation));
   for (const Statement& statement : script_.statements) {
     if (const auto* view = std::get_if<NamedQuery>(&statement.body))
       names.define(view->name, View{view, &names});

@@ -70,6 +70,7 @@ class Program {
   /// Whether the name stands anywhere in it, in any letter case.
   bool mentions(const std::string& name) const { return script_.names.contains(lower_case(name)); }
   bool reads_file_names() const { return script_.reads_file_names; }
+  bool describes() const { return script_.describes; }
   /// Gives an option from the command line its expression, if it can be one. That refers to this.
   void read_expression(Setting& setting) const;
 

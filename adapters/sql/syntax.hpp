@@ -7,7 +7,7 @@
 #include <string>
 #include <variant>
 #include <vector>
-#include <whilst/types.hpp>
+#include <whilst/over.hpp>
 
 #include "adapters/options/location.hpp"
 
@@ -20,6 +20,7 @@ struct Name {
   Location at;
 };
 
+struct CallClauses;
 struct QuerySyntax;
 using QueryPtr = std::shared_ptr<const QuerySyntax>;
 
@@ -31,14 +32,14 @@ struct Expression {
     constant,   ///< `names[0]`, with its `@`
     star,       ///< `names`: none, or a qualifier
     operation,  ///< `names[0]` is a built-in operator, applied to `args`
-    call,       ///< `names[0](args)`: a function, a lambda or a macro
+    call,       ///< `names[0](args)`: a function, a lambda or a macro; and any `clauses`
     option,     ///< `names[0] => args[0]`
-    filter,     ///< `args[0] FILTER (WHERE args[1])`
-    over,       ///< `args[0] OVER (…)`; the other `args` are options, named for their clauses
+    row,        ///< `(args)`, of none or several
     cast,       ///< `args[0]` to `type`
     try_cast,
     exists,    ///< `query`
     subquery,  ///< `query`
+    any,       ///< `args[0]`, the comparison `names[0]`, and `ANY (query)`
     lambda,    ///< `names` are the parameters, and `args[0]` is the body
   };
 
@@ -49,6 +50,7 @@ struct Expression {
   Value value{};
   Type type = Type::null;
   QueryPtr query{};
+  std::shared_ptr<const CallClauses> clauses{};
   std::size_t depth = 1;
 
   bool is_plain_name() const { return kind == Kind::name && names.size() == 1; }
@@ -59,11 +61,57 @@ struct Expression {
   }
 };
 
+struct SortItem {
+  Expression value;
+  bool descending = false;
+  std::optional<bool> nulls_first{};
+};
+
+struct FrameSyntax {
+  struct Bound {
+    /// Nothing for UNBOUNDED.
+    std::optional<Expression> distance;
+    bool is_preceding;
+  };
+
+  WindowFrame::Unit unit;
+  Bound from;
+  Bound to;
+  WindowFrame::Exclusion exclusion = WindowFrame::Exclusion::no_others;
+};
+
+/// What follows OVER.
+struct WindowSyntax {
+  /// One of the WINDOW clause, which it adds to.
+  std::optional<Name> base{};
+  std::vector<Expression> partition_by{};
+  std::vector<SortItem> order_by{};
+  std::optional<FrameSyntax> frame{};
+};
+
+struct NamedWindow {
+  Name name;
+  WindowSyntax window;
+};
+
+/// What an aggregate or a window function may have besides its arguments.
+struct CallClauses {
+  bool distinct = false;
+  std::vector<SortItem> order_by{};
+  bool ignores_nulls = false;
+  std::optional<Expression> filter{};
+  std::optional<WindowSyntax> over{};
+};
+
+struct FromSyntax;
+
 struct Source {
   /// A name, a call or a subquery.
   Expression stream;
   std::optional<Name> alias{};
   std::vector<Name> column_names{};
+  /// Joins in parentheses, in the place of the stream.
+  std::shared_ptr<const FromSyntax> joined{};
 };
 
 struct Join {
@@ -87,7 +135,9 @@ struct Join {
   /// A cross join has neither.
   std::optional<Expression> on{};
   std::vector<Name> using_columns{};
-  /// For an until join.
+  bool is_natural = false;
+  bool is_asof = false;
+  /// For an until or an as-of join.
   std::optional<Expression> within{};
   std::vector<Expression> order_by{};
 
@@ -95,20 +145,37 @@ struct Join {
   bool keeps_right() const { return kind == Kind::right_outer || kind == Kind::full_outer; }
 };
 
+struct FromSyntax {
+  Source first;
+  std::vector<Join> joins{};
+};
+
 struct SelectItem {
   Expression value;
   std::optional<Name> alias;
+  /// What follows a `*`. An item of RENAME has a column and its new name.
+  std::vector<Expression> exclude{};
+  std::vector<SelectItem> replace{};
+  std::vector<SelectItem> rename{};
 };
 
 struct Select {
   bool distinct = false;
+  std::vector<Expression> distinct_on{};
   std::vector<SelectItem> items{};
-  std::optional<Source> from{};
-  std::vector<Join> joins{};
+  std::optional<FromSyntax> from{};
   std::optional<Expression> where{};
-  /// The last may be a window.
+  /// The last may be a window. ALL is a `*`, and ROLLUP, CUBE and kGroupingSets are calls.
   std::vector<Expression> group_by{};
   std::optional<Expression> having{};
+  std::vector<NamedWindow> windows{};
+  std::optional<Expression> qualify{};
+};
+
+inline constexpr std::string_view kGroupingSets = "GROUPING SETS";
+
+struct Describe {
+  Expression stream;
 };
 
 struct Values {
@@ -136,33 +203,32 @@ struct UserQuery {
   std::optional<Expression> call{};
 };
 
-struct SortItem {
-  Expression value;
-  bool descending = false;
-  std::optional<bool> nulls_first{};
-};
-
 /// A view, or one part of a WITH.
 struct NamedQuery {
   Name name;
   QueryPtr query;
+  std::vector<Name> column_names{};
 };
 
 struct QuerySyntax {
+  enum class Operator : std::uint8_t { unite, except, intersect };
   struct Part {
     Location at;
     /// A query is one in parentheses.
-    std::variant<Select, Values, UserQuery, QueryPtr> body;
-    /// Whether it is joined to the parts before it by UNION, and not by UNION ALL.
+    std::variant<Select, Values, UserQuery, Describe, QueryPtr> body;
+    /// How it is joined to the parts before it, and whether that is without ALL.
+    Operator joined_by = Operator::unite;
     bool distinct = false;
   };
 
   std::vector<NamedQuery> with;
   std::vector<Part> parts;
-  /// Of the first of the next two, if there is either.
+  /// Of the first of the next three, if there is any.
   std::optional<Location> ordered_at;
+  /// ALL is a `*`.
   std::vector<SortItem> order_by;
   std::optional<Expression> limit;
+  std::optional<Expression> offset;
 };
 
 struct Option {
@@ -176,6 +242,8 @@ struct CreateInput {
   std::optional<Name> like{};
   std::optional<Expression> place{};
   std::vector<Option> options{};
+  /// Whether FROM named its file, which is then its name too.
+  bool is_implied = false;
 };
 
 struct CreateOutput {
@@ -232,6 +300,8 @@ struct Script {
   std::set<std::string> names;
   /// Whether the name "$file" stands anywhere in it.
   bool reads_file_names = false;
+  /// Whether it has a DESCRIBE, which asks for types that no output reads.
+  bool describes = false;
 };
 
 inline constexpr std::string_view kFileColumn = "$file";

@@ -46,10 +46,20 @@ Tokens::Nesting::Nesting(Tokens& tokens) : tokens_(tokens) {
   }
 }
 
-Tokens::Tokens(std::vector<Token> tokens) : tokens_(std::move(tokens)) {
+Tokens::Tokens(std::vector<Token> tokens)
+    : tokens_(std::move(tokens)), closing_(tokens_.size(), tokens_.size()) {
+  std::vector<std::size_t> open;
   for (std::size_t i = 0; i < tokens_.size(); ++i) {
     if (is(".", i + 1)) qualifiers_.insert(lower_case(tokens_[i].text));
+    if (is("(", i)) open.push_back(i);
+    if (!is(")", i) || open.empty()) continue;
+    closing_[open.back()] = i;
+    open.pop_back();
   }
+}
+
+std::size_t Tokens::after_parentheses(std::size_t ahead) const {
+  return closing_[next_ + ahead] + 1 - next_;
 }
 
 const Token& Tokens::peek(std::size_t ahead) const {

@@ -39,6 +39,9 @@ class Tokens {
   bool accept(std::string_view word);
   void expect(std::string_view word);
 
+  /// How far ahead the token is that follows the `)` of the `(` so far ahead.
+  std::size_t after_parentheses(std::size_t ahead) const;
+
   /// Whether the token is a name, as opposed to a reserved word.
   bool is_name(std::size_t ahead = 0) const;
   Name name(std::string_view what);
@@ -55,8 +58,13 @@ class Tokens {
   /// Throws if the next token is one of `words`, which begin SQL that Whilst does not have.
   void refuse(std::initializer_list<std::string_view> words) const;
 
+  /// What the parser has met that concerns the whole script.
+  std::vector<Expression> files;
+  bool has_describe = false;
+
  private:
   std::vector<Token> tokens_;
+  std::vector<std::size_t> closing_;  // For each `(`, the position of its `)`.
   std::size_t next_ = 0;
   std::size_t nesting_ = 0;
   std::vector<std::string> tried_;

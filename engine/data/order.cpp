@@ -27,6 +27,36 @@ bool comes_first(std::span<const Column> columns, RowIndex a, RowIndex b) {
 
 }  // namespace
 
+std::string describe(const SortColumn& key, std::string name) {
+  if (key.descending) name += " DESC";
+  if (key.nulls_first != key.descending) name += key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
+  return name;
+}
+
+void append_sort_key(const Column& column, std::size_t row, const SortColumn& key,
+                     std::string& bytes) {
+  bytes += column.is_null(row) == key.nulls_first ? '0' : '1';
+  if (column.is_null(row)) return;
+  const unsigned flip = key.descending ? 0xFFU : 0U;
+  const auto put = [&](std::uint64_t byte) { bytes += static_cast<char>(byte ^ flip); };
+  // Two zeros end a text, and come before a zero within one.
+  const auto put_text = [&](std::string_view text) {
+    for (const char byte : text) {
+      put(static_cast<unsigned char>(byte));
+      if (byte == 0) put(1);
+    }
+    put(0);
+    put(0);
+  };
+  if (column.type() == Type::json) put_text(json_order_key(column.string(row)));
+  if (holds_text(column.type())) {
+    put_text(column.string(row));
+    return;
+  }
+  const auto word = static_cast<std::uint64_t>(comparable(column, row)) ^ (1ULL << 63U);
+  for (unsigned shift = 64; shift > 0; shift -= 8) put(word >> (shift - 8));
+}
+
 Batch sort_by_start(const Batch& batch) {
   return std::ranges::is_sorted(batch.starts) ? batch : batch.gather(order_of(batch.starts));
 }

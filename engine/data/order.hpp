@@ -51,6 +51,14 @@ struct SortColumn {
   bool nulls_first = false;
 };
 
+/// The key as ORDER BY has it.
+std::string describe(const SortColumn& key, std::string name);
+
+/// Appends bytes that compare as the row's value does under the key, whose position is not read.
+/// Those of several columns compare as the rows do.
+void append_sort_key(const Column& column, std::size_t row, const SortColumn& key,
+                     std::string& bytes);
+
 /// Keeps arrival order among equal starts.
 Batch sort_by_start(const Batch& batch);
 

@@ -49,6 +49,7 @@ std::string_view type_name(Type type) {
     case Type::duration: return "DURATION";
     case Type::json: return "JSON";
     case Type::uuid: return "UUID";
+    case Type::date: return "DATE";
   }
   return "NULL";
 }
@@ -64,6 +65,7 @@ std::string Value::to_sql() const {
     case Type::json:
     case Type::uuid: return string_literal(text_);
     case Type::timestamp: return fmt::format("TIMESTAMP '{}'", written(write_timestamp, word_));
+    case Type::date: return fmt::format("DATE '{}'", written(write_date, word_));
     case Type::duration: return format_duration(word_);
   }
   return "NULL";

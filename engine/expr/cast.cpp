@@ -51,6 +51,10 @@ std::optional<Word> from_duration(const Column& column, std::size_t row, Type to
   return to == Type::real ? real_word(static_cast<double>(seconds)) : round_to_word(seconds);
 }
 
+std::optional<Word> from_time(const Column& column, std::size_t row, Type to) {
+  return to == Type::date ? date_of(column.integer(row)) : column.integer(row);
+}
+
 template <auto convert>
 void to_word(const Column& column, std::size_t row, ColumnBuilder& result) {
   if (const std::optional<Word> word = convert(column, row, result.type()))
@@ -77,6 +81,7 @@ std::string as_text(const Value& value) {
   if (value.type() == Type::json) return json_unquoted(value.string());
   if (value.type() == Type::string || value.type() == Type::uuid) return value.string();
   if (value.type() == Type::timestamp) return written(write_timestamp, value.integer());
+  if (value.type() == Type::date) return written(write_date, value.integer());
   std::string text = value.to_sql();
   if (value.type() == Type::real && text.ends_with(".0")) text.resize(text.size() - 2);
   return text;
@@ -133,7 +138,8 @@ std::optional<Conversion> find_conversion(Type from, Type to) {
   if (to == json) return Conversion{as_json, false};
   if (is_decimal(from) || is_decimal(to)) return find_decimal_conversion(from, to);
   if (from == boolean && to == integer) return Conversion{to_word<from_integer>, false};
-  if (from == integer && to != timestamp && to != uuid)
+  if (common_type(from, to) == timestamp) return Conversion{to_word<from_time>, to == date};
+  if (from == integer && to != timestamp && to != date && to != uuid)
     return Conversion{to_word<from_integer>, to == duration};
   if (from == real && (to == integer || to == duration))
     return Conversion{to_word<from_real>, true};

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "engine/expr/json_values.hpp"
+#include "engine/expr/months.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst {
@@ -74,6 +75,8 @@ const FunctionTable& FunctionTable::builtin() {
     add_pattern_functions(all);
     add_string_functions(all);
     add_time_functions(all);
+    add_date_functions(all);
+    add_to_char(all);
     add_json_functions(all);
     add_decimal_functions(all);
     return all;
@@ -98,6 +101,18 @@ void FunctionTable::add_decimal_form(std::string_view name, DecimalBinder binder
   entries_.at(lower_case(name)).for_decimals = binder;
 }
 
+void FunctionTable::add_form(std::string_view name, std::size_t args, Binder binder) {
+  Entry& entry = entries_.at(lower_case(name));
+  entry.binder = std::move(binder);
+  entry.least_args = entry.most_args = args;
+}
+
+void FunctionTable::add_alias(std::string_view alias, std::string name) {
+  add_generic(alias, 0, kAnyNumber, [name = std::move(name)](std::vector<Expr> args) {
+    return whilst::call(name, std::move(args));
+  });
+}
+
 bool FunctionTable::contains(std::string_view name) const {
   return entries_.contains(lower_case(name));
 }
@@ -107,7 +122,8 @@ std::vector<std::string> FunctionTable::names() const {
   for (const auto& [name, entry] : entries_) {
     const bool word = is_word(name) && name.find(' ') == std::string::npos;
     const bool keyword = name == "and" || name == "or" || name == "not" || name == "in" ||
-                         name == "case" || name.ends_with("like");
+                         name == "case" || name.ends_with("like") || name == "like_escape" ||
+                         name == kMonths;
     if (word && !keyword) found.push_back(name);
   }
   return found;
@@ -120,11 +136,13 @@ Expr FunctionTable::call(std::string_view name, std::vector<Expr> args) const {
   }
   const Entry& entry = found->second;
   if (const std::optional<Expr> exact = json_arithmetic(name, args)) return *exact;
+  if (const std::optional<Expr> moved = month_arithmetic(name, args)) return *moved;
   if (entry.for_decimals != nullptr && std::ranges::any_of(args, is_decimal, &Expr::type)) {
     read_literals_as_decimals(args);
     if (const std::optional<Expr> exact = entry.for_decimals(found->first, args)) return *exact;
   }
-  if (!entry.binder) return call_overload(name, entry, std::move(args));
+  if (!entry.binder || (!entry.overloads.empty() && args.size() != entry.most_args))
+    return call_overload(name, entry, std::move(args));
   if (args.size() < entry.least_args || args.size() > entry.most_args) {
     const bool too_few = args.size() < entry.least_args;
     const char* bound = too_few ? "at least " : "at most ";
@@ -168,6 +186,7 @@ Expr call(std::string_view name, std::vector<Expr> args) {
 std::optional<Type> common_type(Type a, Type b) {
   if (a == b || b == Type::null) return a;
   if (a == Type::null) return b;
+  if (std::min(a, b) == Type::timestamp && std::max(a, b) == Type::date) return Type::timestamp;
   const auto numeric = [](Type type) {
     return type == Type::integer || type == Type::real || is_decimal(type);
   };

@@ -35,6 +35,11 @@ class FunctionTable {
                                                 const std::vector<Expr>& args);
   void add_decimal_form(std::string_view name, DecimalBinder binder);
 
+  /// For a function with overloads, none of which has so many arguments.
+  void add_form(std::string_view name, std::size_t args, Binder binder);
+  /// Another name for the same calls.
+  void add_alias(std::string_view alias, std::string name);
+
   bool contains(std::string_view name) const;
   /// Those that are written as `name(…)`.
   std::vector<std::string> names() const;
@@ -66,6 +71,7 @@ inline constexpr std::size_t kAnyNumber = SIZE_MAX;
 
 void add_arithmetic(FunctionTable& table);
 void add_comparisons(FunctionTable& table);
+void add_date_functions(FunctionTable& table);
 void add_decimal_functions(FunctionTable& table);
 void add_json_functions(FunctionTable& table);
 void add_logic(FunctionTable& table);
@@ -73,9 +79,10 @@ void add_number_functions(FunctionTable& table);
 void add_pattern_functions(FunctionTable& table);
 void add_string_functions(FunctionTable& table);
 void add_time_functions(FunctionTable& table);
+void add_to_char(FunctionTable& table);
 
 /// The type that holds both without a CAST: a null takes any type, an INT becomes a DECIMAL, and
-/// either a DOUBLE.
+/// either a DOUBLE. A DATE becomes a TIMESTAMP.
 std::optional<Type> common_type(Type a, Type b);
 
 /// Beside a DECIMAL, a DOUBLE or STRING literal stands for the digits that it is written with.

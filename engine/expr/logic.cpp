@@ -185,6 +185,8 @@ void add_logic(FunctionTable& table) {
   table.add_generic("coalesce", 1, kAnyNumber, choice_binder("coalesce", coalesce));
   table.add_generic("greatest", 1, kAnyNumber, choice_binder("greatest", extreme<true>));
   table.add_generic("least", 1, kAnyNumber, choice_binder("least", extreme<false>));
+  table.add_generic("ifnull", 2, 2, choice_binder("coalesce", coalesce));
+  table.add_generic("if", 3, 3, bind_case);
   table.add_generic("nullif", 2, 2, bind_nullif);
 }
 

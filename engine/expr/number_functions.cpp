@@ -59,6 +59,68 @@ std::optional<double> log_base(double base, double x) {
                                                        std::log(static_cast<long double>(base))));
 }
 
+Int shift_left(Int x, Int bits) {
+  if (bits < 0) throw QueryError("a number cannot be shifted by a negative count");
+  return checked(WideTime{x} * (WideTime{1} << std::min<Int>(bits, 64)), "<<", x);
+}
+
+Int shift_right(Int x, Int bits) {
+  if (bits < 0) throw QueryError("a number cannot be shifted by a negative count");
+  return x >> std::min<Int>(bits, 63);
+}
+
+WideTime greatest_divisor(WideTime a, WideTime b) {
+  while (b != 0) a = std::exchange(b, a % b);
+  return a < 0 ? -a : a;
+}
+
+Int least_multiple(Int a, Int b) {
+  const WideTime product = a == 0 ? 0 : a / greatest_divisor(a, b) * b;
+  return checked(product < 0 ? -product : product, "lcm", a);
+}
+
+Column factorial(Call& call) {
+  return scalar::apply_to_rows(
+      call, [](const Column* args, std::size_t row, ColumnBuilder& result) {
+        constexpr Int kGreatest = 33;
+        const Int n = args[0].integer(row);
+        if (n < 0 || n > kGreatest)
+          throw QueryError(fmt::format("factorial({}) is out of range", n));
+        Decimal::Units product = 1;
+        for (Int factor = 2; factor <= n; ++factor) product *= factor;
+        result.add_decimal({product, 0});
+      });
+}
+
+/// From 1 to `count`, with 0 before the first bound and one more from the second on.
+Int width_bucket(double x, double first, double last, Int count) {
+  const double part = (x - first) * static_cast<double>(count) / (last - first);
+  if (count <= 0 || count == INT64_MAX || first == last || std::isnan(part))
+    throw QueryError("`width_bucket` needs two bounds that differ, and a count from 1 up");
+  if (part >= static_cast<double>(count)) return count + 1;
+  return part < 0 ? 0 : static_cast<Int>(part) + 1;
+}
+
+void add_whole_numbers(FunctionTable& table) {
+  constexpr auto kInfix = Function::Notation::infix;
+  add_scalar(table, "&", +[](Int a, Int b) { return a & b; }, false, kInfix);
+  add_scalar(table, "|", +[](Int a, Int b) { return a | b; }, false, kInfix);
+  add_scalar(table, "xor", +[](Int a, Int b) { return a ^ b; });
+  add_scalar(table, "bit_not", +[](Int x) { return ~x; });
+  add_scalar(table, "<<", shift_left, kCanFail, kInfix);
+  add_scalar(table, ">>", shift_right, kCanFail, kInfix);
+  add_scalar(
+      table, "gcd", +[](Int a, Int b) { return checked(greatest_divisor(a, b), "gcd", a); },
+      kCanFail);
+  add_scalar(table, "lcm", least_multiple, kCanFail);
+  add_scalar(table, "width_bucket", width_bucket, kCanFail);
+  table.add({Type::integer}, {.name = "factorial",
+                              .result = decimal_type(Decimal::kMaxDigits, 0),
+                              .kernel = factorial,
+                              .can_fail = true});
+  table.add_alias("div", "//");
+}
+
 void add_rounding(FunctionTable& table) {
   for (const char* name : {"round", "floor", "ceil", "ceiling", "trunc"}) {
     add_scalar(table, name, +[](Int x) { return x; });
@@ -84,6 +146,10 @@ void add_powers(FunctionTable& table) {
   }
   add_scalar(table, "log", log_base);
   for (const char* name : {"power", "pow"}) add_scalar(table, name, power);
+  table.add_alias("^", "power");
+  add_scalar(
+      table, "gamma",
+      +[](double x) { return where_defined(!(x <= 0) || x != std::floor(x), std::tgamma(x)); });
 }
 
 void add_angles(FunctionTable& table) {
@@ -98,6 +164,10 @@ void add_angles(FunctionTable& table) {
       table, "asin", +[](double x) { return where_defined(!(std::abs(x) > 1), std::asin(x)); });
   add_scalar(
       table, "acos", +[](double x) { return where_defined(!(std::abs(x) > 1), std::acos(x)); });
+  add_scalar(table, "cot", +[](double x) { return where_defined(x != 0, 1 / std::tan(x)); });
+  add_scalar(table, "sinh", +[](double x) { return std::sinh(x); });
+  add_scalar(table, "cosh", +[](double x) { return std::cosh(x); });
+  add_scalar(table, "tanh", +[](double x) { return std::tanh(x); });
   add_scalar(table, "atan", +[](double x) { return std::atan(x); });
   add_scalar(table, "atan2", +[](double y, double x) { return std::atan2(y, x); });
 }
@@ -113,6 +183,8 @@ void add_number_functions(FunctionTable& table) {
   add_scalar(table, "isnan", +[](double x) { return std::isnan(x); });
   add_scalar(table, "isfinite", +[](double x) { return std::isfinite(x); });
   table.add_generic("mod", 2, 2, [](const std::vector<Expr>& args) { return args[0] % args[1]; });
+  add_scalar(table, "isinf", +[](double x) { return std::isinf(x); });
+  add_whole_numbers(table);
   add_rounding(table);
   add_powers(table);
   add_angles(table);

@@ -10,6 +10,9 @@ namespace {
 
 using Text = std::string_view;
 
+constexpr const char* kFlags =
+    "the flags are 'g', 'i', 'c' and 's'; others go in the pattern, as (?m) does";
+
 /// `%` is any run, `_` any one character, and a backslash makes the next character plain. Only the
 /// latest `%` is ever retried, so the time is at most the product of the lengths.
 bool matches_like(std::string_view text, std::string_view pattern) {
@@ -87,6 +90,73 @@ Expr bind_ilike(const std::vector<Expr>& args) {
   return call("LIKE", {call("lower", {args[0]}), call("lower", {args[1]})});
 }
 
+/// The same pattern with a backslash as its escape character.
+std::string like_escape(Text pattern, Text escape) {
+  if (!escape.empty() && next_character(escape, 0) != escape.size())
+    throw QueryError("ESCAPE takes one character, or none");
+  std::string result;
+  while (!pattern.empty()) {
+    const bool escapes = !escape.empty() && pattern.starts_with(escape);
+    pattern.remove_prefix(escapes ? escape.size() : 0);
+    if (pattern.empty()) throw QueryError("a pattern cannot end in its escape character");
+    if (escapes || pattern[0] == '\\') result += '\\';
+    result += pattern[0];
+    pattern.remove_prefix(1);
+  }
+  return result;
+}
+
+/// SQL's own regular expressions have `%` and `_`, match the whole text, and take `.` as it is.
+std::string regexp_of_similar(Text pattern) {
+  std::string result = "(?s)^(?:";
+  bool in_class = false;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    const char next = pattern[at];
+    in_class = next == '[' || (in_class && next != ']');
+    if (next == '\\') {
+      result += pattern.substr(at++, 2);
+    } else if (!in_class && (next == '%' || next == '_')) {
+      result += next == '%' ? ".*" : ".";
+    } else {
+      result.append(!in_class && Text(".^$").find(next) != Text::npos ? "\\" : "") += next;
+    }
+  }
+  return result + ")$";
+}
+
+/// All but `g` become part of the pattern.
+Expr pattern_with_flags(const Expr& pattern, const Expr& flags) {
+  if (!is_literal(flags) || flags.type() != Type::string)
+    throw QueryError("the flags of a pattern must be a constant");
+  const std::string& letters = flags.node().value.string();
+  if (letters.find_first_not_of("gics") != std::string::npos) throw QueryError(kFlags);
+  const std::size_t last_case = letters.find_last_of("ic");
+  const std::string modes =
+      std::string(last_case != std::string::npos && letters[last_case] == 'i' ? "i" : "") +
+      (letters.find('s') != std::string::npos ? "s" : "");
+  return modes.empty() ? pattern : call("||", {"(?" + modes + ")", pattern});
+}
+
+void add_matching(FunctionTable& table) {
+  using Args = const std::vector<Expr>&;
+  for (const Text name : {"~", "~*", "!~", "!~*"}) {
+    table.add_generic(name, 2, 2, [name](Args args) {
+      const Expr matches =
+          call("regexp_matches", {args[0], args[1], name.ends_with('*') ? "i" : ""});
+      return name.starts_with('!') ? !matches : matches;
+    });
+  }
+  table.add_form("regexp_matches", 3, [](Args args) {
+    return call("regexp_matches", {args[0], pattern_with_flags(args[1], args[2])});
+  });
+  table.add_alias("regexp_like", "regexp_matches");
+  add_scalar(table, "like_escape", like_escape, kCanFail);
+  add_scalar(table, "similar pattern", regexp_of_similar);
+  table.add_generic("SIMILAR TO", 2, 2, [](Args args) {
+    return call("regexp_matches", {args[0], call("similar pattern", {args[1]})});
+  });
+}
+
 bool regexp_matches(Text text, const Pattern& pattern) {
   return RE2::PartialMatch({text.data(), text.size()}, pattern.compiled());
 }
@@ -137,12 +207,15 @@ std::string regexp_replace(Text text, const Pattern& pattern, Text replacement, 
   if (std::string error; !pattern.compiled().CheckRewriteString(rewrite, &error)) {
     throw QueryError(fmt::format("{} is not a replacement: {}", quote(replacement), error));
   }
-  if (!flags.empty() && flags != "g") {
-    throw QueryError(
-        "the only flag is 'g', to replace every match; others go in the pattern, as (?i) does");
+  if (const std::size_t other = flags.find_first_not_of("gc"); other != Text::npos) {
+    const std::string with_mode =
+        fmt::format("(?{}){}", flags[other], pattern.compiled().pattern());
+    if (flags[other] != 'i' && flags[other] != 's') throw QueryError(kFlags);
+    return regexp_replace(text, scalar::prepared<Pattern>(with_mode), replacement,
+                          std::string(flags).erase(other, 1));
   }
   std::string result(text);
-  if (flags.empty()) {
+  if (flags.find('g') == Text::npos) {
     RE2::Replace(&result, pattern.compiled(), rewrite);
   } else {
     check_growth(text, pattern, replacement);
@@ -169,6 +242,7 @@ void add_pattern_functions(FunctionTable& table) {
       },
       kCanFail);
   add_scalar(table, "regexp_replace", regexp_replace, kCanFail);
+  add_matching(table);
 }
 
 }  // namespace whilst

@@ -1,6 +1,8 @@
 // Positions and lengths count characters, from 1.
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
+#include <openssl/evp.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -33,18 +35,24 @@ void check_size(WideTime bytes) {
     throw QueryError("a string would be past the limit of 256 MiB");
 }
 
+/// The first character, and its bytes. A byte that is not UTF-8 counts as a character 0.
+std::pair<utf8proc_int32_t, std::size_t> first_character(Text text) {
+  utf8proc_int32_t character = 0;
+  const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                     std::ssize(text), &character);
+  return {std::max(character, 0), static_cast<std::size_t>(std::max<Int>(size, 1))};
+}
+
 template <utf8proc_int32_t (*change)(utf8proc_int32_t)>
 std::string change_case(Text text) {
   std::string result;
   while (!text.empty()) {
-    utf8proc_int32_t character = 0;
-    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                                       std::ssize(text), &character);
+    const auto [character, size] = first_character(text);
     std::array<utf8proc_uint8_t, 4> bytes{static_cast<utf8proc_uint8_t>(text[0])};
-    result.append(
-        bytes.begin(),
-        bytes.begin() + (size < 0 ? 1 : utf8proc_encode_char(change(character), bytes.data())));
-    text.remove_prefix(size < 0 ? 1 : static_cast<std::size_t>(size));
+    result.append(bytes.begin(),
+                  bytes.begin() +
+                      (character == 0 ? 1 : utf8proc_encode_char(change(character), bytes.data())));
+    text.remove_prefix(size);
   }
   return result;
 }
@@ -153,6 +161,47 @@ std::string reverse(Text text) {
   return result;
 }
 
+/// Each character of `from` becomes the one in its place in `to`, or goes if there is none.
+std::string translate(Text text, Text from, Text to) {
+  std::string result;
+  for (std::size_t at = 0, next = 0; at < text.size(); at = next) {
+    next = next_character(text, at);
+    const Text character = text.substr(at, next - at);
+    const Int place = position(from, character);
+    result += place == 0 ? character : substring(to, place, 1);
+  }
+  return result;
+}
+
+std::string character_numbered(Int code) {
+  if (code <= 0 || code > INT32_MAX ||
+      !utf8proc_codepoint_valid(static_cast<utf8proc_int32_t>(code)))
+    throw QueryError(fmt::format("no character has the number {}", code));
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  return {bytes.begin(),
+          bytes.begin() + utf8proc_encode_char(static_cast<utf8proc_int32_t>(code), bytes.data())};
+}
+
+std::string initcap(Text text) {
+  std::string result;
+  for (bool in_word = false; !text.empty();) {
+    const auto [character, size] = first_character(text);
+    result += (in_word ? change_case<utf8proc_tolower>
+                       : change_case<utf8proc_toupper>)(text.substr(0, size));
+    const utf8proc_category_t category = utf8proc_category(character);
+    in_word = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
+    text.remove_prefix(size);
+  }
+  return result;
+}
+
+std::string md5(Text text) {
+  std::array<unsigned char, 16> digest{};
+  if (EVP_Digest(text.data(), text.size(), digest.data(), nullptr, EVP_md5(), nullptr) != 1)
+    throw QueryError("this system's OpenSSL does not allow MD5");
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
 /// Joins the arguments from `first` on, with the separator between them. A null is passed over
 /// if `kSkipNulls`, and otherwise makes the result null.
 template <bool kSkipNulls>
@@ -202,7 +251,8 @@ void add_joining(FunctionTable& table) {
 
 void add_string_functions(FunctionTable& table) {
   add_joining(table);
-  for (const char* name : {"length", "char_length"}) add_scalar(table, name, length);
+  for (const char* name : {"length", "char_length", "character_length"})
+    add_scalar(table, name, length);
   add_scalar(table, "octet_length", +[](Text text) { return std::ssize(text); });
   add_scalar(table, "lower", change_case<utf8proc_tolower>);
   add_scalar(table, "upper", change_case<utf8proc_toupper>);
@@ -223,6 +273,15 @@ void add_string_functions(FunctionTable& table) {
   add_scalar(table, "replace", replace, kCanFail);
   add_scalar(table, "repeat", repeat, kCanFail);
   add_scalar(table, "reverse", reverse);
+  add_scalar(table, "translate", translate);
+  add_scalar(table, "initcap", initcap);
+  add_scalar(table, "ascii", +[](Text text) { return Int{first_character(text).first}; });
+  add_scalar(table, "chr", character_numbered, kCanFail);
+  add_scalar(table, "bit_length", +[](Text text) { return 8 * std::ssize(text); });
+  add_scalar(
+      table, "to_hex", +[](Int x) { return fmt::format("{:x}", static_cast<std::uint64_t>(x)); });
+  add_scalar(table, "md5", md5);
+  table.add_alias("^@", "starts_with");
   add_pad<true>(table, "lpad");
   add_pad<false>(table, "rpad");
 }

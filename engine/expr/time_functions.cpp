@@ -15,11 +15,6 @@ namespace {
 using Int = std::int64_t;
 using Text = std::string_view;
 
-Timestamp in_range(WideTime time) {
-  if (time == static_cast<Time>(time)) return to_timestamp(static_cast<Time>(time));
-  throw QueryError("a time is outside the years 1678 to 2261");
-}
-
 double seconds(Duration length) {
   return static_cast<double>(static_cast<long double>(length.count()) / kSecond);
 }
@@ -27,18 +22,34 @@ double seconds(Duration length) {
 /// To the microsecond, since a double holds no more of a present-day time.
 Timestamp from_seconds(double count) {
   const long double microseconds = std::round(static_cast<long double>(count) * 1'000'000);
-  return in_range(std::abs(microseconds) < kForever ? static_cast<WideTime>(microseconds) * 1000
-                                                    : WideTime{kForever} + 1);
+  return timestamp_in_range(std::abs(microseconds) < kForever
+                                ? static_cast<WideTime>(microseconds) * 1000
+                                : WideTime{kForever} + 1);
 }
 
+/// One of the calendar's, or else one of whole years or of less than a second.
 struct TruncationUnit {
-  explicit TruncationUnit(Text name) : unit(parse_calendar_unit(name)) {}
-  CalendarUnit unit;
+  explicit TruncationUnit(Text name) : length(find_unit(name).value_or(UnitLength{1})) {
+    if (length.months > 12) return;
+    unit = length.months == 0 && length.nanoseconds < kSecond ? CalendarUnit::second
+                                                              : parse_calendar_unit(name);
+  }
+  UnitLength length;
+  CalendarUnit unit = CalendarUnit::year;
 };
 
 Timestamp date_trunc(const TruncationUnit& unit, Timestamp time, const TimeZone& zone) {
   if (to_time(time) == kForever) return time;
-  return in_range(zone.period_at(to_time(time), unit.unit).start);
+  const auto [months, nanoseconds] = unit.length;
+  if (months == 0 && nanoseconds < kSecond)
+    return timestamp_in_range(round_down(to_time(time), nanoseconds));
+  if (months > 120)
+    throw QueryError(
+        "SQL's dialects differ on when a century begins; truncate to 'decade' or less");
+  const Int years_into = months > 12 ? zone.clock_at(to_time(time)).cs.year() % 10 : 0;
+  const Time within = to_time(timestamp_in_range(zone.period_at(to_time(time), unit.unit).start -
+                                                 WideTime{years_into} * 365 * kOneDay));
+  return timestamp_in_range(zone.period_at(within, unit.unit).start);
 }
 
 using Civil = cctz::civil_second;
@@ -59,6 +70,11 @@ struct Part {
 
 constexpr auto kParts = std::to_array<Part>({
     {"year", [](Civil clock) -> Int { return clock.year(); }},
+    {"isoyear",
+     [](Civil clock) -> Int { return (cctz::civil_day(clock) + (4 - iso_weekday(clock))).year(); }},
+    {"decade", [](Civil clock) -> Int { return clock.year() / 10; }},
+    {"century", [](Civil clock) -> Int { return (clock.year() + 99) / 100; }},
+    {"millennium", [](Civil clock) -> Int { return (clock.year() + 999) / 1000; }},
     {"quarter", [](Civil clock) -> Int { return (clock.month() + 2) / 3; }},
     {"month", [](Civil clock) -> Int { return clock.month(); }},
     {"week", iso_week},
@@ -72,28 +88,31 @@ constexpr auto kParts = std::to_array<Part>({
 });
 
 struct NamedPart {
-  explicit NamedPart(Text name) {
+  explicit NamedPart(Text name) : length(find_unit(name).value_or(UnitLength{1})) {
     std::vector<std::string> names;
     for (const Part& part : kParts) {
-      if (same_name(part.name, name)) of = part.of;
+      if (same_name(part.name, without_plural(name))) of = part.of;
       names.emplace_back(part.name);
     }
-    if (of != nullptr) return;
+    if (of != nullptr || (length.months == 0 && length.nanoseconds < kSecond)) return;
     throw QueryError(
         fmt::format("a time has no part {}{}", quote(name), suggest(name, names, "it has")));
   }
-
+  /// Null for a part of a second, which counts from the start of the minute.
   Int (*of)(Civil) = nullptr;
+  UnitLength length;
 };
 
 Int date_part(const NamedPart& part, Timestamp time, const TimeZone& zone) {
-  return part.of(zone.clock_at(to_time(time)).cs);
+  if (part.of != nullptr) return part.of(zone.clock_at(to_time(time)).cs);
+  return static_cast<Int>(to_time(time) - round_down(to_time(time), 60 * kSecond)) /
+         part.length.nanoseconds;
 }
 
 /// The time that reads in UTC as `time` does in the zone.
 Timestamp local_reading(const TimeZone& zone, Timestamp time) {
-  return in_range(WideTime{to_time(time)} +
-                  zone.clock_at(to_time(time)).offset * WideTime{kSecond});
+  return timestamp_in_range(WideTime{to_time(time)} +
+                            zone.clock_at(to_time(time)).offset * WideTime{kSecond});
 }
 
 std::string format_time(Timestamp time, const FormatPattern& pattern, const TimeZone& zone) {
@@ -116,8 +135,8 @@ Timestamp parse_time(Text text, const PatternWithYear& pattern, const TimeZone& 
     throw QueryError(
         fmt::format("{} is not a time of the form {}", quote(text), quote(pattern.text())));
   }
-  if (!time.has_value()) return in_range(WideTime{kForever} + 1);
-  return in_range(has_offset ? time.value : zone.from_clock(time.value).first);
+  if (!time.has_value()) return timestamp_in_range(WideTime{kForever} + 1);
+  return timestamp_in_range(has_offset ? time.value : zone.from_clock(time.value).first);
 }
 
 double epoch_seconds(Timestamp time) {
@@ -139,6 +158,9 @@ void add_part_shorthands(FunctionTable& table) {
       return call("date_part", std::move(args));
     });
   }
+  table.add_alias("dayofweek", "dow");
+  table.add_alias("dayofyear", "doy");
+  table.add_alias("dayofmonth", "day");
 }
 
 }  // namespace
@@ -148,14 +170,16 @@ void add_time_functions(FunctionTable& table) {
   add_scalar(table, "epoch", seconds);
   add_scalar(table, "epoch", epoch_seconds);
   add_scalar(
-      table, "to_timestamp", +[](Int count) { return in_range(WideTime{count} * kSecond); },
-      kCanFail);
+      table, "to_timestamp",
+      +[](Int count) { return timestamp_in_range(WideTime{count} * kSecond); }, kCanFail);
   add_scalar(table, "to_timestamp", from_seconds, kCanFail);
   add_scalar(table, "timezone", local_reading, kCanFail);
   add_with_zone<date_trunc, const TruncationUnit&, Timestamp>(table, "date_trunc", kCanFail);
   add_with_zone<date_part, const NamedPart&, Timestamp>(table, "date_part");
   add_with_zone<format_time, Timestamp, const FormatPattern&>(table, "strftime");
   add_with_zone<parse_time, Text, const PatternWithYear&>(table, "strptime", kCanFail);
+  table.add_alias("datepart", "date_part");
+  table.add_alias("datetrunc", "date_trunc");
   add_part_shorthands(table);
 }
 

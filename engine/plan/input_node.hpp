@@ -23,6 +23,15 @@ class InputNode : public PlanNode {
     return std::make_shared<InputNode>(spec_, columns_, std::move(columns));
   }
 
+  /// A copy that knows of a column which repeats the start. Only the builder asks for that.
+  NodePtr with_start_in(std::size_t column) const {
+    const auto copy = std::make_shared<InputNode>(spec_, columns_, reading_);
+    copy->start_column_ = column;
+    return copy;
+  }
+  /// kDropped if there is none.
+  std::size_t start_column() const { return start_column_; }
+
   const InputSpec& spec() const { return *spec_; }
   const std::shared_ptr<const InputSpec>& shared_spec() const { return spec_; }
   const std::vector<std::size_t>& columns() const { return columns_; }
@@ -40,6 +49,7 @@ class InputNode : public PlanNode {
   std::shared_ptr<const InputSpec> spec_;
   std::vector<std::size_t> columns_;
   std::set<std::size_t> reading_;
+  std::size_t start_column_ = kDropped;
 };
 
 NodePtr make_observed_input();

@@ -25,7 +25,7 @@ struct ClockText {
   int second = 0;
   std::int64_t nanoseconds = 0;
   /// Seconds ahead of UTC.
-  std::optional<int> offset;
+  std::optional<int> offset{};
 
   /// Invalid if there is no such day or time of day. Any time in the year 9999 is kForever.
   WrittenTime to_time() const;

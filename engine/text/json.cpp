@@ -71,6 +71,7 @@ std::string to_json(const Value& value) {
     case Type::string:
     case Type::uuid: return json_string(value.string());
     case Type::timestamp: return json_string(written(write_timestamp, value.integer()));
+    case Type::date: return json_string(written(write_date, value.integer()));
     case Type::duration: return written(write_scaled, value.integer(), kSecond);
     case Type::real:
       return std::isfinite(value.real()) ? value.to_sql() : json_string(value.to_sql());

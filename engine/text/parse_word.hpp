@@ -29,6 +29,9 @@ inline std::optional<std::int64_t> parse_word(std::string_view text, Type type) 
       if (const auto value = parse_boolean(text)) return *value ? 1 : 0;
       break;
     case Type::timestamp: return value_of(parse_spelt_time(text).time);
+    case Type::date:
+      if (const auto time = value_of(parse_spelt_time(text).time)) return date_of(*time);
+      break;
     case Type::duration:
       if (const auto seconds = value_of(parse_scaled(text, kSecond))) return seconds;
       return parse_duration(text);

@@ -152,6 +152,16 @@ char* write_timestamp(char* out, std::int64_t nanoseconds) {
   return write_digits<9>(out, fraction, 'Z');
 }
 
+std::optional<Time> date_of(Time time) {
+  const WideTime midnight = time == kForever ? time : round_down(time, kOneDay);
+  return midnight > kAlways ? std::optional(static_cast<Time>(midnight)) : std::nullopt;
+}
+
+char* write_date(char* out, std::int64_t nanoseconds) {
+  write_timestamp(out, nanoseconds);
+  return out + std::string_view("2026-01-31").size();
+}
+
 std::string format_duration(std::int64_t nanoseconds) {
   if (nanoseconds == 0) return "0s";
   const Unit& unit = *std::ranges::find_if(

@@ -42,6 +42,12 @@ std::optional<std::int64_t> parse_duration(std::string_view text);
 /// RFC 3339 in UTC, with 0, 3, 6 or 9 decimals.
 char* write_timestamp(char* out, std::int64_t nanoseconds);
 
+inline constexpr std::int64_t kOneDay = 86'400 * kSecond;
+/// The midnight before it, in UTC. Nothing if that is out of range. "Never" stays as it is.
+std::optional<Time> date_of(Time time);
+/// As in 2026-01-31.
+char* write_date(char* out, std::int64_t nanoseconds);
+
 /// In the largest unit that leaves it whole, so that `parse_duration` reads it back.
 std::string format_duration(std::int64_t nanoseconds);
 

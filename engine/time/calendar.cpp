@@ -51,9 +51,52 @@ bool is_zone_name(std::string_view name) {
 CalendarUnit parse_calendar_unit(std::string_view name) {
   static const std::vector<std::string> names = {"second", "minute", "hour",    "day",
                                                  "week",   "month",  "quarter", "year"};
-  const auto found = std::ranges::find(names, lower_case(name));
+  const auto found = std::ranges::find(names, lower_case(without_plural(name)));
   if (found != names.end()) return static_cast<CalendarUnit>(found - names.begin());
   throw QueryError(fmt::format("no unit {}{}", quote(name), suggest(name, names, "the units are")));
+}
+
+Timestamp timestamp_in_range(WideTime time) {
+  if (time == static_cast<Time>(time)) return to_timestamp(static_cast<Time>(time));
+  throw QueryError("a time is outside the years 1678 to 2261");
+}
+
+WideTime UnitLength::number_at(Time time) const {
+  constexpr Time kMonday = 4 * kOneDay;
+  if (months == 0) return (round_down(time, nanoseconds, kMonday) - kMonday) / nanoseconds;
+  return (civil_month(TimeZone().clock_at(time).cs) - civil_month(0)) / months;
+}
+
+std::optional<UnitLength> find_unit(std::string_view name) {
+  constexpr auto kUnits =
+      std::to_array<std::pair<std::string_view, UnitLength>>({{"millennium", {12'000}},
+                                                              {"century", {1200}},
+                                                              {"decade", {120}},
+                                                              {"year", {12}},
+                                                              {"quarter", {3}},
+                                                              {"month", {1}},
+                                                              {"mon", {1}},
+                                                              {"week", {0, 7 * kOneDay}},
+                                                              {"day", {0, kOneDay}},
+                                                              {"hour", {0, 3600 * kSecond}},
+                                                              {"minute", {0, 60 * kSecond}},
+                                                              {"min", {0, 60 * kSecond}},
+                                                              {"second", {0, kSecond}},
+                                                              {"sec", {0, kSecond}},
+                                                              {"millisecond", {0, 1'000'000}},
+                                                              {"microsecond", {0, 1000}},
+                                                              {"nanosecond", {0, 1}}});
+  if (const auto nanoseconds = parse_unit(name)) return UnitLength{0, *nanoseconds};
+  for (const auto& [unit, length] : kUnits) {
+    if (same_name(without_plural(name), unit)) return length;
+  }
+  return std::nullopt;
+}
+
+UnitLength length_of_unit(std::string_view name) {
+  if (const std::optional<UnitLength> length = find_unit(name)) return *length;
+  throw QueryError(
+      fmt::format("no unit {}; the units go from `nanosecond` to `millennium`", quote(name)));
 }
 
 TimeZone::TimeZone(std::string_view name) {

@@ -2,6 +2,7 @@
 
 #include <cctz/time_zone.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,8 +12,30 @@ namespace whilst {
 
 enum class CalendarUnit : std::uint8_t { second, minute, hour, day, week, month, quarter, year };
 
+inline std::string_view without_plural(std::string_view unit) {
+  return unit.ends_with('s') || unit.ends_with('S') ? unit.substr(0, unit.size() - 1) : unit;
+}
+
 /// Throws QueryError unless it is a unit's name.
 CalendarUnit parse_calendar_unit(std::string_view name);
+
+/// Throws QueryError unless a TIMESTAMP reaches that far.
+Timestamp timestamp_in_range(WideTime time);
+
+/// A unit from the nanosecond to the millennium: so many months, or else so many nanoseconds.
+struct UnitLength {
+  std::int64_t months = 0;
+  std::int64_t nanoseconds = 0;
+
+  /// That of the one which holds the time, in UTC. A week begins on Monday, and a century in a year
+  /// that ends in 00.
+  WideTime number_at(Time time) const;
+};
+
+/// It may be in the plural.
+std::optional<UnitLength> find_unit(std::string_view name);
+/// Throws QueryError where that gives nothing.
+UnitLength length_of_unit(std::string_view name);
 
 /// The clocks and the calendar of one place.
 class TimeZone {

@@ -64,6 +64,8 @@ struct AccumulatorOptions {
   Value constant;
   /// Whether rows can leave a group one by one.
   bool retracts;
+  /// Whether any that do leave in the order in which they joined.
+  bool is_first_in_first_out = false;
 };
 
 struct AggregateFunction {
@@ -102,7 +104,8 @@ Mask any_null(std::span<const Column> columns);
 ///     std::size_t bytes(const Cell&);  // What it holds outside itself, in constant time.
 ///
 /// A cell is saved as a Packer would, unless the rule has `save(const Cell&, Packer&)` and
-/// `restore(Cell&, Unpacker&)`. A member `hook` of the rule is its own state.
+/// `restore(Cell&, Unpacker&)`. A member `hook` of the rule is its own state, and `kFailure` says
+/// why `write` added nothing.
 template <class Rule>
 class CellAccumulator : public Accumulator {
  public:
@@ -172,7 +175,11 @@ class CellAccumulator : public Accumulator {
     rule_.write(cell, results);
     if (results.size() > row) return;
     results.add_null();
-    faults.push_back({row, "a sum is out of range"});
+    if constexpr (requires { Rule::kFailure; }) {
+      faults.push_back({row, Rule::kFailure});
+    } else {
+      faults.push_back({row, "a sum is out of range"});
+    }
   }
 
   Rule rule_;

@@ -10,18 +10,10 @@ namespace whilst {
 
 namespace {
 
-bool can_overflow(const AggregateCall& call) {
-  return call.function->overflows && call.result != Type::real;
-}
-
 Schema schema_of(const Schema& input, const AggregateNode::Spec& spec) {
   Schema schema = pick(input, spec.key);
-  for (const AggregateCall& call : spec.calls) {
-    const std::string arguments = call.columns.empty() ? "*" : column_list("", input, call.columns);
-    const std::string constant = call.constant.is_null() ? "" : ", " + call.constant.to_sql();
-    schema.push_back(
-        {fmt::format("{}({}{})", call.function->signature.name, arguments, constant), call.result});
-  }
+  for (const AggregateCall& call : spec.calls)
+    schema.push_back({describe(call, input), call.result});
   return schema;
 }
 
@@ -41,8 +33,7 @@ std::string AggregateNode::meaning() const {
 std::string AggregateNode::signature() const {
   std::string text = fmt::format("{} {} {} {}", spec_.window.description, spec_.key, spec_.ties,
                                  spec_.always_answers);
-  for (const AggregateCall& call : spec_.calls)
-    text += fmt::format(" {} {}", fmt::ptr(call.function.get()), call.columns);
+  for (const AggregateCall& call : spec_.calls) text += whilst::signature(call);
   return text;
 }
 
@@ -94,12 +85,14 @@ bool AggregateNode::runs_user_code() const {
                              [](const AggregateCall& call) { return call.function->is_user_code; });
 }
 
-bool AggregateNode::can_fail() const { return std::ranges::any_of(spec_.calls, can_overflow); }
+bool AggregateNode::can_fail() const {
+  return std::ranges::any_of(spec_.calls, &AggregateCall::can_overflow);
+}
 
 ColumnSet AggregateNode::kept(ColumnSet wanted) const {
   const std::size_t key_width = spec_.key.size();
   for (std::size_t i = 0; i < wanted.size(); ++i) {
-    if (i < key_width || can_overflow(spec_.calls[i - key_width])) wanted[i] = true;
+    if (i < key_width || spec_.calls[i - key_width].can_overflow()) wanted[i] = true;
   }
   return wanted;
 }

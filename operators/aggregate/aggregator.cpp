@@ -1,12 +1,24 @@
 #include "operators/aggregate/aggregator.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "engine/plan/plan_node.hpp"
 #include "operators/common/start_range.hpp"
 
 namespace whilst {
+
+std::string describe(const AggregateCall& call, const Schema& input) {
+  const std::string arguments = call.columns.empty() ? "*" : column_list("", input, call.columns);
+  const std::string constant = call.constant.is_null() ? "" : ", " + call.constant.to_sql();
+  return fmt::format("{}({}{})", call.function->signature.name, arguments, constant);
+}
+
+std::string signature(const AggregateCall& call) {
+  const bool is_own = call.function != nullptr && call.function->is_user_code;
+  return fmt::format(" {} {}", fmt::ptr(is_own ? call.function.get() : nullptr), call.columns);
+}
 
 Aggregator::Aggregator(const AggregateLayout& layout, bool retracts, OperatorContext context)
     : calls_(layout.calls), context_(std::move(context)) {

@@ -12,7 +12,14 @@ struct AggregateCall {
   Type result;
   std::vector<std::size_t> columns{};
   Value constant{};
+
+  bool can_overflow() const { return function->overflows && result != Type::real; }
 };
+
+/// As in "sum(x)".
+std::string describe(const AggregateCall& call, const Schema& input);
+/// Tells it from the others that have the same description.
+std::string signature(const AggregateCall& call);
 
 /// What a window's operator does with the columns of its input.
 struct AggregateLayout {

@@ -40,13 +40,16 @@ class Ranking {
         is_list_(!options.constant.is_null()),
         shown_(options.constant.is_null() ? 1
                                           : static_cast<std::size_t>(options.constant.integer())),
-        most_kept_(options.retracts ? SIZE_MAX : shown_) {}
+        most_kept_(options.retracts ? SIZE_MAX : shown_),
+        is_sliding_(options.retracts && options.is_first_in_first_out && shown_ == 1) {}
 
   void change(Cell& cell, std::span<const Column> arguments, RowIndex row, int weight) const {
     Entry entry{rank_of(arguments.back(), row), {}};
     if constexpr (kShowsOther) entry.second = held_value<Shown>(arguments[0], row);
     auto& entries = cell.entries;
-    if (weight < 0) {
+    if (is_sliding_) {
+      slide(cell, std::move(entry), weight);
+    } else if (weight < 0) {
       cell.text_bytes -= text_bytes_of(entry);
       entries.erase(entries.find(entry));
     } else if (entries.size() < most_kept_) {
@@ -87,6 +90,23 @@ class Ranking {
  private:
   static constexpr bool kShowsOther = !std::same_as<Shown, std::monostate>;
 
+  /// A row can never be the best once a better one has joined after it, so both ends are all that
+  /// is touched.
+  static void slide(Cell& cell, Entry entry, int weight) {
+    auto& entries = cell.entries;
+    const auto erase = [&](auto at) {
+      cell.text_bytes -= text_bytes_of(*at);
+      entries.erase(at);
+    };
+    if (weight < 0) {
+      if (*entries.begin() == entry) erase(entries.begin());
+      return;
+    }
+    while (!entries.empty() && Better()(entry, *entries.rbegin())) erase(std::prev(entries.end()));
+    cell.text_bytes += text_bytes_of(entry);
+    entries.insert(entries.end(), std::move(entry));
+  }
+
   /// A word such as "-" is neither the least nor the greatest of some numbers or times.
   static std::string rank_of_json(std::string_view json) {
     std::string key = json_order_key(json);
@@ -113,6 +133,7 @@ class Ranking {
   bool is_list_;
   std::size_t shown_;
   std::size_t most_kept_;
+  bool is_sliding_;
 };
 
 template <Best kBest, class Shown>

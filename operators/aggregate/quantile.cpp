@@ -100,7 +100,7 @@ struct SlidingHalves {
 
 /// Keeps the values in two halves, between which the quantile lies. A change moves the boundary by
 /// at most one value.
-template <class Halves>
+template <class Halves, bool kIsDiscrete>
 class Quantile {
  public:
   using Cell = Halves;
@@ -118,6 +118,12 @@ class Quantile {
   void write(Cell& cell, ColumnBuilder& results) const {
     if (cell.size() == 0) {
       results.add_null();
+      return;
+    }
+    if constexpr (kIsDiscrete) {
+      const double count = std::ceil(fraction_ * static_cast<double>(cell.size()));
+      cell.split_after(std::max<std::size_t>(static_cast<std::size_t>(count), 1));
+      results.add(as_value(results.type(), cell.greatest_lower()));
       return;
     }
     const double rank = fraction_ * static_cast<double>(cell.size() - 1);
@@ -150,12 +156,14 @@ class Quantile {
   double fraction_;
 };
 
+template <bool kIsDiscrete>
 std::unique_ptr<Accumulator> make_quantile(const AccumulatorOptions& options) {
-  return options.retracts ? make_accumulator<Quantile<SlidingHalves>>(options)
-                          : make_accumulator<Quantile<GrowingHalves>>(options);
+  return options.retracts ? make_accumulator<Quantile<SlidingHalves, kIsDiscrete>>(options)
+                          : make_accumulator<Quantile<GrowingHalves, kIsDiscrete>>(options);
 }
 
 Type type_between(const Arguments& arguments) {
+  if (arguments.positional()[0].type() == Type::date) return Type::timestamp;
   const Type type =
       type_among(arguments, {Type::integer, Type::real, Type::duration, Type::timestamp});
   return type == Type::integer ? Type::real : type;
@@ -175,14 +183,27 @@ Type check_quantile(const Arguments& arguments) {
 AggregateFunction median_aggregate() {
   return {.signature = {"median", "median(value)", 1},
           .check = type_between,
-          .make = make_quantile,
+          .make = make_quantile<false>,
+          .is_inexact = true};
+}
+
+AggregateFunction quantile_disc_aggregate() {
+  const auto check = [](const Arguments& arguments) {
+    const Type between = check_quantile(arguments);
+    const Type given = arguments.positional()[0].type();
+    return given == Type::null ? between : given;
+  };
+  return {.signature = {"quantile_disc", "quantile_disc(value, fraction)", 2},
+          .check = check,
+          .make = make_quantile<true>,
+          .takes_constant = true,
           .is_inexact = true};
 }
 
 AggregateFunction quantile_aggregate() {
   return {.signature = {"quantile", "quantile(value, fraction)", 2},
           .check = check_quantile,
-          .make = make_quantile,
+          .make = make_quantile<false>,
           .takes_constant = true,
           .is_inexact = true};
 }

@@ -9,8 +9,12 @@ namespace {
 
 class Sort : public Operator {
  public:
-  Sort(std::vector<SortColumn> keys, std::size_t limit, std::size_t batch_size)
-      : keys_(std::move(keys)), limit_(limit), batch_size_(batch_size), open_(false, batch_size) {}
+  Sort(std::vector<SortColumn> keys, std::size_t limit, std::size_t offset, std::size_t batch_size)
+      : keys_(std::move(keys)),
+        limit_(limit + std::min(offset, SIZE_MAX - limit)),
+        offset_(offset),
+        batch_size_(batch_size),
+        open_(false, batch_size) {}
 
   void on_batch(Port /*port*/, const Batch& batch, Output& /*out*/) override {
     least_start_ = std::min(least_start_, std::ranges::min(batch.starts));
@@ -27,7 +31,8 @@ class Sort : public Operator {
       return;
     }
     hold(open_.close_all());
-    out.send(take_first());
+    const Batch first = take_first();
+    if (offset_ < first.size()) out.send(first.slice(offset_, first.size() - offset_));
     out.advance(cti);
   }
 
@@ -56,7 +61,8 @@ class Sort : public Operator {
   }
 
   std::vector<SortColumn> keys_;
-  std::size_t limit_;
+  std::size_t limit_;  // With the rows that are skipped.
+  std::size_t offset_;
   std::size_t batch_size_;
   OpenEvents open_;
   BatchBuilder held_;
@@ -65,8 +71,12 @@ class Sort : public Operator {
 
 class SortNode : public PlanNode {
  public:
-  SortNode(const NodePtr& input, std::vector<SortColumn> keys, std::optional<std::size_t> limit)
-      : PlanNode(input->schema(), {input}), keys_(std::move(keys)), limit_(limit) {}
+  SortNode(const NodePtr& input, std::vector<SortColumn> keys, std::optional<std::size_t> limit,
+           std::size_t offset)
+      : PlanNode(input->schema(), {input}),
+        keys_(std::move(keys)),
+        limit_(limit),
+        offset_(offset) {}
 
   std::string_view kind() const override { return "sort"; }
   std::string meaning() const override {
@@ -101,34 +111,33 @@ class SortNode : public PlanNode {
     return {ColumnSet(schema().size(), true)};
   }
   Rebuilt rebuild(const ColumnSet& /*wanted*/, std::span<const Rebuilt> inputs) const override {
-    return {make_sort(inputs[0].node, keys_, limit_), inputs[0].positions};
+    return {make_sort(inputs[0].node, keys_, limit_, offset_), inputs[0].positions};
   }
   std::unique_ptr<Operator> make_operator(const OperatorContext& context) const override {
-    return std::make_unique<Sort>(keys_, limit_.value_or(SIZE_MAX), context.batch_size);
+    return std::make_unique<Sort>(keys_, limit_.value_or(SIZE_MAX), offset_, context.batch_size);
   }
 
  private:
   std::string describe(const std::function<std::string(std::size_t)>& name_of) const {
     std::vector<std::string> parts;
-    for (const SortColumn& key : keys_) {
-      parts.push_back(name_of(key.position) + (key.descending ? " DESC" : ""));
-      if (key.nulls_first != key.descending)
-        parts.back() += key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
-    }
+    for (const SortColumn& key : keys_)
+      parts.push_back(whilst::describe(key, name_of(key.position)));
     if (parts.empty()) parts.emplace_back("start");
-    return fmt::format("by {}{}", fmt::join(parts, ", "),
+    return fmt::format("by {}{}{}", fmt::join(parts, ", "),
+                       offset_ > 0 ? fmt::format(", after {}", offset_) : "",
                        limit_ ? fmt::format(", the first {}", *limit_) : "");
   }
 
   std::vector<SortColumn> keys_;
   std::optional<std::size_t> limit_;
+  std::size_t offset_;
 };
 
 }  // namespace
 
 NodePtr make_sort(const NodePtr& input, std::vector<SortColumn> keys,
-                  std::optional<std::size_t> limit) {
-  return std::make_shared<SortNode>(input, std::move(keys), limit);
+                  std::optional<std::size_t> limit, std::size_t offset) {
+  return std::make_shared<SortNode>(input, std::move(keys), limit, offset);
 }
 
 }  // namespace whilst

@@ -59,25 +59,6 @@ class Union : public Operator {
   std::vector<Time> ctis_;
 };
 
-void widen(Schema& common, const Schema& other) {
-  if (other.size() != common.size()) {
-    throw QueryError(
-        fmt::format("the parts of a union must have as many columns as each other, "
-                    "but one has {} and another {}",
-                    common.size(), other.size()));
-  }
-  for (std::size_t i = 0; i < common.size(); ++i) {
-    const std::optional<Type> type = common_type(common[i].type, other[i].type);
-    if (!type) {
-      throw QueryError(fmt::format(
-          "column {} of a union, {}, is {} in one part and {} in another; "
-          "convert one with CAST(… AS type)",
-          i + 1, quote(common[i].name), type_name(common[i].type), type_name(other[i].type)));
-    }
-    common[i].type = *type;
-  }
-}
-
 NodePtr converted(const NodePtr& input, const Schema& schema) {
   if (std::ranges::equal(input->schema(), schema, {}, &Field::type, &Field::type)) return input;
   Row items;
@@ -88,6 +69,26 @@ NodePtr converted(const NodePtr& input, const Schema& schema) {
 }
 
 }  // namespace
+
+Schema common_schema(Schema common, const Schema& other, std::string_view what) {
+  if (other.size() != common.size()) {
+    throw QueryError(
+        fmt::format("the parts of {} must have as many columns as each other, "
+                    "but one has {} and another {}",
+                    what, common.size(), other.size()));
+  }
+  for (std::size_t i = 0; i < common.size(); ++i) {
+    const std::optional<Type> type = common_type(common[i].type, other[i].type);
+    if (!type) {
+      throw QueryError(fmt::format(
+          "column {} of {}, {}, is {} in one part and {} in another; "
+          "convert one with CAST(… AS type)",
+          i + 1, what, quote(common[i].name), type_name(common[i].type), type_name(other[i].type)));
+    }
+    common[i].type = *type;
+  }
+  return common;
+}
 
 Properties UnionNode::gives(std::span<const Properties> inputs) const {
   Properties given{
@@ -139,7 +140,8 @@ std::unique_ptr<Operator> UnionNode::make_operator(const OperatorContext& contex
 
 NodePtr make_union(std::span<const NodePtr> inputs) {
   Schema schema = inputs[0]->schema();
-  for (const NodePtr& input : inputs) widen(schema, input->schema());
+  for (const NodePtr& input : inputs)
+    schema = common_schema(std::move(schema), input->schema(), "a union");
   std::vector<NodePtr> parts;
   for (const NodePtr& input : inputs) {
     const NodePtr part = converted(input, schema);

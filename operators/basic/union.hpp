@@ -21,4 +21,7 @@ class UnionNode : public PlanNode {
 /// there is none.
 NodePtr make_union(std::span<const NodePtr> inputs);
 
+/// The first's names, with the types that hold both. `what` names the construct in the error.
+Schema common_schema(Schema common, const Schema& other, std::string_view what);
+
 }  // namespace whilst

@@ -5,39 +5,33 @@
 #include <algorithm>
 
 #include "engine/expr/functions.hpp"
-#include "engine/expr/json_values.hpp"
 #include "engine/plan/amendment.hpp"
 #include "engine/text/wording.hpp"
+#include "operators/basic/project.hpp"
 #include "operators/basic/union.hpp"
 #include "operators/builder/empty_groups.hpp"
+#include "operators/builder/subqueries.hpp"
+#include "operators/builder/window_calls.hpp"
 #include "operators/registry.hpp"
+#include "operators/rows/read_lifetime.hpp"
 #include "operators/rows/retime.hpp"
 
 namespace whilst {
 namespace {
 
-/// An aggregate stands in as a call with no kernel. Its arguments are the values that it reads, and
-/// then any constant.
-std::shared_ptr<const AggregateFunction> aggregate_of(const Expr& expr) {
-  const Function* function = expr.node().function.get();
-  if (function == nullptr || function->kernel || function->name == detail::kIsEmpty) return nullptr;
-  return std::static_pointer_cast<const AggregateFunction>(function->attachment);
-}
+using detail::is_aggregate;
 
-bool is_aggregate(const Expr& expr) { return aggregate_of(expr) != nullptr; }
-
-std::size_t value_count(const Expr& aggregate) {
-  return aggregate.node().args.size() - (aggregate_of(aggregate)->takes_constant ? 1 : 0);
-}
-
-/// Rewrites expressions over a stream's rows into ones over its keys and aggregates.
+/// Rewrites expressions over a stream's rows into ones over its keys and aggregates. With grouping
+/// sets, the number of the set follows the keys.
 class Lifter {
  public:
-  Lifter(const detail::Variable& own, std::span<const Expr> keys) : own_(own) {
-    for (const Expr& key : keys) {
+  Lifter(const detail::Variable& own, const detail::Selection& selection)
+      : own_(own), selection_(selection) {
+    for (const Expr& key : selection.keys) {
       positions_.try_emplace(signature(key), width_++);
       key_sizes_.push_back(key.node().size);
     }
+    if (selection.sets) ++width_;
   }
 
   RowId row() const { return row_; }
@@ -45,18 +39,58 @@ class Lifter {
 
   Expr lift(const Expr& expr, std::size_t item) {
     return replace_parts(expr, [&](const Expr& part) -> std::optional<Expr> {
+      if (is_call_of(part, detail::kGrouping)) return left_out_keys(part, item);
+      if (is_aggregate(part)) check_arguments(part, item);
       if (const std::optional<std::size_t> position = position_of(part))
         return column_ref(*position, part.type(), row_);
       if (!is_column(part) || part.node().row != own_.id) return std::nullopt;
+      const std::string& name = own_.stream.schema[part.node().position].name;
       throw detail::SelectionError(
-          fmt::format(
-              "{} can differ within a group; add it to GROUP BY, or aggregate it, as in max(…)",
-              quote(own_.stream.schema[part.node().position].name)),
+          name == kNamedStart
+              ? "the time can differ within a group; start_time() is when the group's result starts"
+              : fmt::format("{} can differ within a group; add it to GROUP BY, or aggregate it, as "
+                            "in max(…)",
+                            quote(name)),
           item);
     });
   }
 
+  /// Whether the set has the key at that position, or one that is the same.
+  bool has_key(std::span<const std::size_t> set, std::size_t position) const {
+    return std::ranges::any_of(set, [&](std::size_t key) {
+      return positions_.at(signature(selection_.keys[key])) == position;
+    });
+  }
+
  private:
+  static void check_arguments(const Expr& aggregate, std::size_t item) {
+    for (const Expr& arg : aggregate.node().args) {
+      if (!any_part(arg, is_aggregate)) continue;
+      throw detail::SelectionError(
+          "an aggregate cannot stand inside another; select the inner one in a subquery", item);
+    }
+  }
+
+  /// A bit for each argument, which is set where the result's set lacks that key.
+  Expr left_out_keys(const Expr& grouping, std::size_t item) const {
+    std::vector<std::size_t> keys;
+    for (const Expr& arg : grouping.node().args) {
+      const auto key = positions_.find(signature(arg));
+      if (key == positions_.end() || key->second >= selection_.keys.size())
+        throw detail::SelectionError("each argument of GROUPING must be a key of GROUP BY", item);
+      keys.push_back(key->second);
+    }
+    if (!selection_.sets) return 0;
+    std::vector<Expr> cases;
+    for (const std::vector<std::size_t>& set : *selection_.sets) {
+      std::int64_t bits = 0;
+      for (const std::size_t key : keys) bits = 2 * bits + (has_key(set, key) ? 0 : 1);
+      cases.push_back(column_ref(selection_.keys.size(), Type::integer, row_) == cases.size() / 2);
+      cases.emplace_back(bits);
+    }
+    return call("CASE", std::move(cases));
+  }
+
   std::optional<std::size_t> position_of(const Expr& part) {
     if (is_aggregate(part)) {
       const auto [known, is_new] = positions_.try_emplace(signature(part), width_);
@@ -73,6 +107,7 @@ class Lifter {
   }
 
   const detail::Variable& own_;
+  const detail::Selection& selection_;
   RowId row_ = detail::new_row_id();
   std::map<std::string, std::size_t> positions_;  // The keys, then the aggregates, by signature.
   std::size_t width_ = 0;
@@ -82,17 +117,15 @@ class Lifter {
 
 std::vector<AggregateCall> calls_of(std::span<const Expr> aggregates, RowScope& rows) {
   std::vector<Expr> values;
-  for (const Expr& aggregate : aggregates) {
-    std::copy_n(aggregate.node().args.begin(), value_count(aggregate), std::back_inserter(values));
-  }
+  for (const Expr& aggregate : aggregates)
+    std::ranges::copy(detail::values_read(aggregate), std::back_inserter(values));
   const std::vector<std::size_t> columns = rows.columns(values);
   auto next = columns.begin();
   std::vector<AggregateCall> calls;
   for (const Expr& aggregate : aggregates) {
-    AggregateCall& call =
-        calls.emplace_back(AggregateCall{aggregate_of(aggregate), aggregate.type()});
-    while (call.columns.size() < value_count(aggregate)) call.columns.push_back(*next++);
-    if (call.function->takes_constant) call.constant = aggregate.node().args.back().node().value;
+    AggregateCall& call = calls.emplace_back(detail::call_of(aggregate));
+    while (call.columns.size() < detail::values_read(aggregate).size())
+      call.columns.push_back(*next++);
   }
   return calls;
 }
@@ -132,7 +165,7 @@ std::shared_ptr<const AggregateNode> make_aggregate(const detail::Variable& own,
   if (spec.window.orders_ties) spec.ties = rows.ties(window.order_by);
   NodePtr input = rows.node();
   if (spec.window.starts) input = make_lasting(input, 1, window.time_kind, *spec.window.starts);
-  if (spec.window.is_default && own.stream.holds_totals) input = make_table_of(input);
+  if (spec.window.is_default && rows.stream().holds_totals) input = make_table_of(input);
 
   const bool is_table = input->time_kind() == TimeKind::timeless || selection.is_blank;
   spec.always_answers = spec.key.empty() && own.stream.groups.empty() && !selection.needs_rows &&
@@ -178,12 +211,15 @@ detail::StreamState summaries(const detail::Variable& own, const detail::Selecti
                               const Lifter& lifter, const Expr& having) {
   const PlannedWindow window = plan_window(selection, own.stream.node->time_kind());
   const auto aggregate = make_aggregate(own, selection, lifter.aggregates(), window);
-  NodePtr node = with_own_keys_first(
-      window.fill ? detail::with_filled_groups(aggregate, *window.fill, window.time_kind)
-                  : aggregate,
-      selection.keys.size(), aggregate->key().size());
+  if (selection.window) own.stream.refuse_in_domain("a window in GROUP BY");
+  const NodePtr domain =
+      selection.keys.empty() && !selection.needs_rows ? own.stream.domain() : nullptr;
+  NodePtr node = aggregate;
+  if (window.fill) node = detail::with_filled_groups(aggregate, *window.fill, window.time_kind);
+  if (domain != nullptr) node = detail::with_empty_groups_of(aggregate, domain);
+  node = with_own_keys_first(node, selection.keys.size(), aggregate->key().size());
 
-  if (selection.having && !window.fill && !aggregate->always_answers()) {
+  if (selection.having && !window.fill && !aggregate->always_answers() && !own.stream.domain()) {
     const detail::HavingTest test(having, lifter.row(), selection.keys.size(), aggregate->calls());
     std::vector<bool> counts_all;
     std::ranges::transform(lifter.aggregates(), std::back_inserter(counts_all), counts_every_row);
@@ -197,65 +233,101 @@ detail::StreamState summaries(const detail::Variable& own, const detail::Selecti
   }
   detail::StreamState results(node, own.stream.groups);
   results.holds_totals = window.plan.empties == Empties::total;
+  results.has_one_row =
+      selection.keys.empty() && !(window.plan.series && window.plan.series->overlap());
   return results;
+}
+
+/// The union of the results of each set, with nulls for the keys that it lacks.
+detail::StreamState summaries_of_sets(const detail::Variable& own,
+                                      const detail::Selection& selection, const Lifter& lifter) {
+  std::vector<NodePtr> parts;
+  bool holds_totals = false;
+  for (const std::vector<std::size_t>& set : selection.sets.value()) {
+    detail::Selection one = selection;
+    one.having.reset();
+    one.keys.clear();
+    Row items;
+    for (const Expr& key : selection.keys) {
+      const bool has_key = lifter.has_key(set, items.size());
+      const bool is_plain = is_column(key) && key.node().row == own.id;
+      items.add(is_plain ? own.stream.schema[key.node().position].name : "key",
+                has_key ? column_ref(one.keys.size(), key.type()) : Value::null_of(key.type()));
+      if (has_key) one.keys.push_back(key);
+    }
+    items.add("grouping set", parts.size());
+    const detail::StreamState results = summaries(own, one, lifter, true);
+    const Row all = columns_of(results.node->schema());
+    parts.push_back(make_project(
+        results.node,
+        detail::side_by_side(items, all.slice(one.keys.size(), all.size() - one.keys.size()))));
+    holds_totals = results.holds_totals;
+  }
+  detail::StreamState results(make_union(parts), own.stream.groups);
+  results.holds_totals = holds_totals;
+  return results;
+}
+
+/// For an aggregate with no key, once lifted. It has no items if it is not a constant.
+std::optional<Row> row_when_empty(const detail::Selection& lifted, const Lifter& lifter) {
+  const auto when_empty = [&](const Expr& expr) {
+    return replace_columns(expr, [&](const ExprNode& column) -> Expr {
+      if (column.row != lifter.row()) return Value::null_of(column.type);
+      return detail::result_for_no_rows(detail::call_of(lifter.aggregates()[column.position]));
+    });
+  };
+  if (lifted.having) {
+    const Expr passes = when_empty(*lifted.having);
+    return is_literal(passes) && !is_true(passes) ? std::nullopt : std::optional(Row());
+  }
+  Row items;
+  for (const Row::Item& item : lifted.items) items.add(item.name, when_empty(item.value));
+  const bool is_constant =
+      !lifted.qualify && std::ranges::all_of(items, is_literal, &Row::Item::value);
+  return is_constant ? items : Row();
 }
 
 }  // namespace
 
-Expr detail::aggregate_call(const std::shared_ptr<const AggregateFunction>& function,
-                            std::vector<Expr> args) {
-  Row items;
-  for (Expr& arg : args) {
-    if (any_part(arg, is_aggregate))
-      throw QueryError(
-          "an aggregate cannot stand inside another; select the inner one in a subquery");
-    const bool is_json = arg.type() == Type::json;
-    if (function->is_inexact && (is_json || is_decimal(arg.type()))) arg = cast(arg, Type::real);
-    if (function->takes_json_numbers && is_json) arg = json_number(arg);
-    items.add("", arg);
-  }
-  const Type result = function->check(Arguments(function->signature, items, TimeKind::timeless));
-  return make_call(
-      Function{
-          .name = std::string(function->signature.name), .result = result, .attachment = function},
-      std::move(args));
-}
-
-Expr aggregate_call(std::string_view name, const std::vector<Expr>& args) {
-  // The registry outlives every query, so the pointer owns nothing.
-  return detail::aggregate_call({std::shared_ptr<const void>(), &find_aggregate(name)}, args);
-}
-
-Expr filter(const Expr& aggregate, const Expr& condition) {
-  if (!is_aggregate(aggregate))
-    throw QueryError("FILTER goes only with an aggregate, as in count(*) FILTER (WHERE …)");
-  std::vector<Expr> args = aggregate.node().args;
-  // Every aggregate passes over nulls.
-  if (args.empty()) args.emplace_back(true);
-  const std::size_t values = std::max<std::size_t>(value_count(aggregate), 1);
-  for (Expr& arg : std::span(args).first(values))
-    arg = call("CASE", {as_condition(condition, "FILTER"), arg});
-  return detail::aggregate_call(aggregate_of(aggregate), args);
-}
-
 bool detail::is_aggregation(const Selection& selection) {
-  const auto has_aggregate = [](const Row::Item& item) {
-    return any_part(item.value, is_aggregate);
-  };
-  return !selection.keys.empty() || selection.window || selection.having ||
-         std::ranges::any_of(selection.items, has_aggregate);
+  const auto has_aggregate = [](const Expr& value) { return any_part(value, is_aggregate); };
+  return !selection.keys.empty() || selection.sets || selection.window || selection.having ||
+         std::ranges::any_of(selection.items, has_aggregate, &Row::Item::value) ||
+         has_aggregate(selection.qualify.value_or(true));
+}
+
+std::vector<Expr> detail::unaggregated(const Row& items) {
+  const auto is_of_row = [](const Expr& part) { return is_column(part) && !reads_lifetime(part); };
+  const auto is_of_group = [](const Expr& part) { return is_stand_in(part) && !is_subquery(part); };
+  std::vector<Expr> keys = values_of(items);
+  std::erase_if(keys, [&](const Expr& key) {
+    return any_part(key, is_of_group) || !any_part(key, is_of_row);
+  });
+  return keys;
 }
 
 detail::StreamState detail::aggregate(const Variable& own, const Selection& selection) {
-  Lifter lifter(own, selection.keys);
-  Row items;
+  Lifter lifter(own, selection);
+  Selection lifted;
   for (const Row::Item& item : selection.items)
-    items.add(item.name, lifter.lift(item.value, items.size()));
-  const Expr having = lifter.lift(selection.having.value_or(true), items.size());
+    lifted.items.add(item.name, lifter.lift(item.value, lifted.items.size()));
+  if (selection.having) lifted.having = lifter.lift(*selection.having, lifted.items.size());
+  if (selection.qualify) lifted.qualify = lifter.lift(*selection.qualify, lifted.items.size() + 2);
 
+  const Expr having = lifted.having.value_or(true);
   refuse_stand_ins(having, "in HAVING");
-  const Variable results{summaries(own, selection, lifter, having), lifter.row()};
-  return RowScope({filtered(results, conjuncts(having)), results.id}).project(items);
+  const Variable groups{selection.sets ? summaries_of_sets(own, selection, lifter)
+                                       : summaries(own, selection, lifter, having),
+                        lifter.row()};
+  StreamState results = qualified({passing(groups, conjuncts(having)), groups.id}, lifted);
+  results.has_one_row = groups.stream.has_one_row;
+  const bool is_plain_table =
+      own.stream.groups.empty() && own.stream.node->time_kind() == TimeKind::timeless;
+  const bool may_lack_row =
+      selection.keys.empty() && !selection.needs_rows && !is_plain_table && !own.stream.domain();
+  if (may_lack_row && !selection.sets) results.when_empty = row_when_empty(lifted, lifter);
+  if (selection.sets && !own.stream.domain()) results.when_empty = Row();
+  return results;
 }
 
 }  // namespace whilst

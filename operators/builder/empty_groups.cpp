@@ -15,10 +15,6 @@
 namespace whilst::detail {
 namespace {
 
-Value result_for_no_rows(const AggregateCall& call) {
-  return call.function->counts ? Value(0) : Value::null_of(call.result);
-}
-
 /// Adds the aggregates' results to events that have only the key.
 NodePtr as_results(const NodePtr& keys, const AggregateNode& aggregate) {
   Row items = columns_of(keys->schema());
@@ -62,6 +58,17 @@ std::vector<std::int64_t> counts_to_try(const Expr& term) {
 }
 
 }  // namespace
+
+Value result_for_no_rows(const AggregateCall& call) {
+  return call.function->counts ? Value(0) : Value::null_of(call.result);
+}
+
+NodePtr with_empty_groups_of(const std::shared_ptr<const AggregateNode>& aggregate,
+                             const NodePtr& domain) {
+  const std::vector<std::size_t> key = positions_from(0, aggregate->key().size());
+  const NodePtr empty = make_join_on_key(kAntiJoin, domain, key, select_columns(aggregate, key));
+  return make_union(std::array<NodePtr, 2>{aggregate, as_results(empty, *aggregate)});
+}
 
 NodePtr with_filled_groups(const std::shared_ptr<const AggregateNode>& aggregate, Time length,
                            TimeKind kind) {

@@ -10,6 +10,12 @@
 
 namespace whilst::detail {
 
+Value result_for_no_rows(const AggregateCall& call);
+
+/// The aggregate's results, and one for each key of `domain` while that has none.
+NodePtr with_empty_groups_of(const std::shared_ptr<const AggregateNode>& aggregate,
+                             const NodePtr& domain);
+
 /// The aggregate's results, and those that `fill => length` asks for.
 NodePtr with_filled_groups(const std::shared_ptr<const AggregateNode>& aggregate, Time length,
                            TimeKind kind);

@@ -63,8 +63,10 @@ const SavedTable& Endpoints::restore(const SavedState& state) {
 }
 
 Buffer<RowIndex> Endpoints::rows_yet_to_end() const {
-  return rows_where(rows_.size(),
-                    [&](RowIndex row) { return rows_.rows().is_open(row) || ends_.is_set(row); });
+  return rows_where(rows_.size(), [&](RowIndex row) {
+    return rows_.rows().is_open(row) || ends_.is_set(row) ||
+           (keeps_endless_ && rows_.rows().ends()[row] == kForever);
+  });
 }
 
 Buffer<Group> Endpoints::sweep(Buffer<std::uint8_t> live_groups) {

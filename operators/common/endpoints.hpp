@@ -19,8 +19,12 @@ class Endpoints {
     std::int32_t weight;
   };
 
-  Endpoints(KeyedRows::Layout layout, std::size_t batch_size)
-      : batch_size_(batch_size), rows_(std::move(layout)), sweeps_(batch_size) {}
+  /// An event that never ends is dropped once it has started, unless it `keeps_endless` ones.
+  Endpoints(KeyedRows::Layout layout, std::size_t batch_size, bool keeps_endless = false)
+      : batch_size_(batch_size),
+        keeps_endless_(keeps_endless),
+        rows_(std::move(layout)),
+        sweeps_(batch_size) {}
 
   const KeyTable& keys() const { return keys_; }
   const KeyedRows& rows() const { return rows_; }
@@ -56,6 +60,7 @@ class Endpoints {
   Buffer<Group> sweep(Buffer<std::uint8_t> live_groups);
 
   std::size_t batch_size_;
+  bool keeps_endless_;
   KeyTable keys_{true};
   KeyedRows rows_;
   DueTimes ends_;

@@ -46,18 +46,19 @@ class ReadLifetime : public Operator {
   OpenEvents open_;
 };
 
-Schema with_times(Schema schema, Type type, bool with_end) {
-  schema.push_back({"start_time()", type});
+Schema with_times(Schema schema, Type type, bool with_end, bool is_named) {
+  schema.push_back({std::string(is_named ? kNamedStart : "start_time()"), type});
   if (with_end) schema.push_back({"end_time()", type});
   return schema;
 }
 
 class ReadLifetimeNode : public PlanNode {
  public:
-  ReadLifetimeNode(const NodePtr& input, Type type, bool with_end)
-      : PlanNode(with_times(input->schema(), type, with_end), {input}),
+  ReadLifetimeNode(const NodePtr& input, Type type, bool with_end, bool is_named)
+      : PlanNode(with_times(input->schema(), type, with_end, is_named), {input}),
         type_(type),
-        with_end_(with_end) {}
+        with_end_(with_end),
+        is_named_(is_named) {}
 
   std::string_view kind() const override { return "read lifetime"; }
   std::string meaning() const override { return with_end_ ? "once the end is known" : ""; }
@@ -84,8 +85,14 @@ class ReadLifetimeNode : public PlanNode {
 
   Rebuilt rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inputs) const override {
     const bool with_end = with_end_ && wanted.back();
+    if (is_named_ && !with_end && !wanted[this->inputs()[0]->schema().size()]) {
+      Rebuilt unread = inputs[0];
+      unread.positions.resize(wanted.size(), kDropped);
+      return unread;
+    }
     const std::size_t width = inputs[0].node->schema().size();
-    Rebuilt rebuilt{make_read_lifetime(inputs[0].node, type_, with_end), inputs[0].positions};
+    Rebuilt rebuilt{make_read_lifetime(inputs[0].node, type_, with_end, is_named_),
+                    inputs[0].positions};
     rebuilt.positions.push_back(width);
     if (with_end_) rebuilt.positions.push_back(with_end ? width + 1 : kDropped);
     return rebuilt;
@@ -98,12 +105,13 @@ class ReadLifetimeNode : public PlanNode {
  private:
   Type type_;
   bool with_end_;
+  bool is_named_;
 };
 
 }  // namespace
 
-NodePtr make_read_lifetime(const NodePtr& input, Type type, bool with_end) {
-  return std::make_shared<ReadLifetimeNode>(input, type, with_end);
+NodePtr make_read_lifetime(const NodePtr& input, Type type, bool with_end, bool is_named) {
+  return std::make_shared<ReadLifetimeNode>(input, type, with_end, is_named);
 }
 
 }  // namespace whilst

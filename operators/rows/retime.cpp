@@ -123,6 +123,24 @@ class Last : public Operator {
   OperatorContext context_;
 };
 
+class EndAt : public Operator {
+ public:
+  explicit EndAt(std::size_t column) : column_(column) {}
+
+  void on_batch(Port /*port*/, const Batch& batch, Output& out) override {
+    const Column& given = batch.columns[column_];
+    Buffer<Time> ends(batch.size());
+    for (std::size_t row = 0; row < ends.size(); ++row)
+      ends[row] = given.is_null(row) ? kForever : given.integer(row);
+    out.send(Batch{batch.starts, ends.share(), {}, batch.records, batch.columns});
+  }
+
+  void on_closes(Port /*port*/, const Closes& /*closes*/, Output& /*out*/) override {}
+
+ private:
+  std::size_t column_;
+};
+
 /// Its rows are live from always, so it can promise nothing until it has them all.
 class AsTable : public Operator {
  public:
@@ -143,16 +161,16 @@ auto make_last(std::optional<Time> length, const StartRange& starts) {
   };
 }
 
-NodePtr make_move(const NodePtr& input, const Arguments& arguments, Time start_by, Time end_by) {
+NodePtr make_move(const NodePtr& input, TimeKind kind, Time start_by, Time end_by) {
   if (end_by == 0 || input->time_kind() == TimeKind::timeless) return input;
   const auto sources = [=](Bounds moved) {
     const auto back = [](Span span, Time by) { return span.moved(clamp_time(-WideTime{by})); };
     return Bounds{back(moved.starts, start_by), back(moved.ends, end_by)};
   };
   return make_lifetime_node(
-      input, {.name = std::string(arguments.function()),
-              .detail = arguments.describe(end_by),
-              .time_kind = arguments.time_kind(),
+      input, {.name = start_by == 0 ? "extend" : "shift",
+              .detail = describe_length(end_by, kind),
+              .time_kind = kind,
               .can_fail = start_by != 0,
               .only_sets_ends = start_by == 0,
               .lifetimes = start_by == end_by ? std::nullopt : std::optional(Lifetimes::unknown),
@@ -204,6 +222,22 @@ NodePtr make_lasting(const NodePtr& input, Time length, TimeKind kind, const Sta
               .make = make_last(length, starts)});
 }
 
+NodePtr make_shift(const NodePtr& input, Time length, TimeKind kind) {
+  return make_move(input, kind, length, length);
+}
+
+NodePtr make_ending_at(const NodePtr& input, std::size_t column) {
+  return make_lifetime_node(
+      input, {.name = "ending at",
+              .only_sets_ends = true,
+              .columns = {.arguments = {column}},
+              .lifetimes = Lifetimes::unknown,
+              .lookback = Lookback{.sources = Lookback::by_start, .is_implied = true},
+              .make = [](const LifetimeColumns& columns, const OperatorContext& /*context*/) {
+                return std::make_unique<EndAt>(columns.arguments[0]);
+              }});
+}
+
 NodePtr make_forever(const NodePtr& input) {
   if (input->time_kind() == TimeKind::timeless) return input;
   return make_lifetime_node(input, {.name = "forever",
@@ -228,14 +262,14 @@ NodePtr make_table_of(const NodePtr& input) {
 StreamFunction shift_function() {
   return {{"shift", "shift(x, length)", 1}, [](RowScope& rows, Arguments& arguments) {
             const Time length = arguments.length(0, "length", Sign::any);
-            return make_move(rows.node(), arguments, length, length);
+            return make_shift(rows.node(), length, arguments.time_kind());
           }};
 }
 
 StreamFunction extend_function() {
   return {{"extend", "extend(x, length)", 1}, [](RowScope& rows, Arguments& arguments) {
-            return make_move(rows.node(), arguments, 0,
-                             arguments.length(0, "length", Sign::not_negative));
+            const Time length = arguments.length(0, "length", Sign::not_negative);
+            return make_move(rows.node(), arguments.time_kind(), 0, length);
           }};
 }
 

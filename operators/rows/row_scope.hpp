@@ -3,22 +3,12 @@
 #include <map>
 #include <optional>
 
+#include "operators/rows/stand_in.hpp"
 #include "operators/rows/stream_state.hpp"
 
 namespace whilst::detail {
 
 // From the expressions that lambdas return to those that plan nodes hold.
-
-// The names of two calls that have no kernel, and stand in for operators. Aggregates are the third
-// kind of those.
-
-/// Its attachment is the stream's Variable, and its argument ties that to the enclosing row.
-inline constexpr const char* kIsEmpty = "is_empty";
-/// Its arguments are the value, the distance, the size of the key, the key and the order.
-inline constexpr const char* kLag = "lag";
-
-/// Throws QueryError if the expression holds a stand-in, which can have no meaning `where` it is.
-void refuse_stand_ins(const Expr& expr, std::string_view where);
 
 /// Where each of the rows that expressions may read begins, among the columns of a node's inputs.
 class RowPositions {
@@ -39,7 +29,7 @@ class RowPositions {
 };
 
 /// A stream while a lambda's expressions are being turned into columns of it. Whatever they need
-/// is added at the end of `node()`: the lifetime, lagged values, and computed columns.
+/// is added at the end of `node()`: the lifetime, the results of stand-ins, and computed columns.
 class RowScope {
  public:
   explicit RowScope(const Variable& variable);
@@ -61,10 +51,35 @@ class RowScope {
 
   /// The stream with `items` in the place of the user's columns.
   StreamState project(const Row& items);
+  /// The stream with its own columns, and the events that `node()` has.
+  StreamState current() const;
+  /// Keeps the events for which all the terms are true. Those that cannot fail go first, in a
+  /// filter of their own. So they guard the others in whatever order they were written, and the
+  /// optimizer may move them.
+  void filter(std::vector<Expr> terms);
+
+  // For the expansion of stand-ins.
+  const StreamState& stream() const { return stream_; }
+  const RowPositions& positions() const { return positions_; }
+  /// Adds the lifetime if the values read it, and expands their stand-ins. Window functions go
+  /// before subqueries, which cut events.
+  void prepare(std::span<const Expr> values);
+  /// An expression that reads the start.
+  Expr start() const;
+  /// What tells rows apart, whenever they start: their arrival if `by_arrival` and that is known,
+  /// and otherwise their columns and the results of stand-ins.
+  std::vector<std::size_t> identity(bool by_arrival) const;
+  /// Totals become a table, as they must where they meet other rows.
+  void meet_others();
+  /// Goes on with a node that begins with the columns of `node()`.
+  void continue_with(NodePtr wider, bool cuts_events);
+  /// `value` is over `node()`.
+  void define(const Expr& call, const Expr& value);
 
  private:
   void add_lifetime_if_read(std::span<const Expr> values);
-  Expr lagged(const Expr& lag);
+  void add_lag(const Expr& lag);
+  Expr resolved_row_order(const Expr& order);
   std::size_t width() const { return node_->schema().size(); }
 
   StreamState stream_;
@@ -72,12 +87,14 @@ class RowScope {
   RowPositions positions_;
   std::optional<Type> lifetime_type_;
   bool has_end_ = false;
+  bool is_cut_ = false;
   std::map<std::string, std::size_t> added_;  // Columns, by the signatures of their expressions.
+  /// Each stand-in and its value, by its signature.
+  std::map<std::string, std::pair<Expr, Expr>> defined_;
+  std::vector<std::size_t> results_;  // The columns that stand-ins have added.
 };
 
-/// The events for which all the terms are true. Those that cannot fail go first, in a filter of
-/// their own. So they guard the others in whatever order they were written, and the optimizer may
-/// move them.
+/// The events for which all the terms are true.
 StreamState filtered(const Variable& own, std::vector<Expr> terms);
 
 std::vector<Expr> values_of(const Row& items);

@@ -1,5 +1,7 @@
 #include "operators/rows/stream_state.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <atomic>
 #include <numeric>
@@ -65,6 +67,14 @@ std::vector<std::size_t> StreamState::group_key() const {
 
 bool StreamState::is_in(RowId group) const {
   return std::ranges::count(groups, group, &Grouping::id) > 0;
+}
+
+void StreamState::refuse_in_domain(std::string_view what) const {
+  if (domain() == nullptr || node->time_kind() == TimeKind::timeless) return;
+  throw QueryError(
+      fmt::format("a subquery with {} can read the outer row only in equalities of its own WHERE, "
+                  "as in `WHERE b.host = a.host`",
+                  what));
 }
 
 Row Variable::row() const { return columns_of(stream.schema, id); }

@@ -16,6 +16,8 @@ RowId new_row_id();
 struct Grouping {
   RowId id;
   std::size_t width;
+  /// For that of a subquery: the node that stands for its domain.
+  NodePtr domain{};
 
   bool operator==(const Grouping&) const = default;
 };
@@ -35,6 +37,11 @@ struct StreamState {
   Schema schema;
   /// Whether its rows are results of OVERALL(), whose spans no function has changed.
   bool holds_totals = false;
+  // These two are set only straight after an aggregate with no key.
+  bool has_one_row = false;
+  /// The row that SQL gives where this stream, for want of rows, has none. It has no items
+  /// if they are not constants.
+  std::optional<Row> when_empty;
 
   /// The same over another node, which may have more columns at its end.
   StreamState over(const NodePtr& other) const;
@@ -49,6 +56,11 @@ struct StreamState {
   /// The positions of the groupings' keys.
   std::vector<std::size_t> group_key() const;
   bool is_in(RowId group) const;
+  /// That of the innermost grouping, or null.
+  NodePtr domain() const { return groups.empty() ? nullptr : groups.back().domain; }
+  /// Joining events with a domain has cut them, so nothing that goes by their lifetimes may follow.
+  /// Throws QueryError if `what` would.
+  void refuse_in_domain(std::string_view what) const;
 };
 
 /// The row that a lambda sees of one stream.

@@ -9,6 +9,7 @@
 #include "operators/basic/union.hpp"
 #include "operators/join/join_node.hpp"
 #include "operators/join/shared_index.hpp"
+#include "operators/over/over_node.hpp"
 #include "operators/rules/bridge_restarts.hpp"
 #include "operators/rules/join_rules.hpp"
 
@@ -161,6 +162,25 @@ NodePtr total_table_as_it_comes(const NodePtr& node) {
   return std::make_shared<AggregateNode>(node->inputs()[0], std::move(spec));
 }
 
+/// A filter on a rank lets the operator keep only so many rows in order.
+NodePtr bound_rank(const NodePtr& node) {
+  const Stack<FilterNode, OverNode> stack(node);
+  if (!stack || stack.lower->spec().top ||
+      !std::ranges::all_of(stack.lower->spec().calls, &OverCall::is_rank))
+    return nullptr;
+  OverSpec spec = stack.lower->spec();
+  std::size_t column = stack.below()->schema().size();
+  for (const OverCall& call : spec.calls) {
+    const Expr rank = column_ref(column++, Type::integer);
+    for (const Expr& term : conjuncts(stack.upper->predicate())) {
+      spec.top = top_of(term, rank, call.kind);
+      if (!spec.top || spec.top->last == INT64_MAX) continue;
+      return make_filter(std::make_shared<OverNode>(stack.below(), spec), stack.upper->predicate());
+    }
+  }
+  return nullptr;
+}
+
 /// So many of the first. A new rule goes last.
 constexpr std::size_t kRulesOfKeyGroups = 8;
 constexpr std::array kRules = {
@@ -177,6 +197,7 @@ constexpr std::array kRules = {
     Rule{"put off a cross product", put_off_cross_product},
     Rule{"total a table as it comes", total_table_as_it_comes, false},
     Rule{"screen a filter that can fail", screen_failing_filter},
+    Rule{"bound a rank", bound_rank},
 };
 
 }  // namespace

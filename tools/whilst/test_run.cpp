@@ -97,7 +97,7 @@ class TestRun {
     const bool has_file =
         input.place && !is_address(input.place->text) && !is_pipe_place(input.place->text);
     InputOptions options{.advance = Advance::manual, .progress = Progress::shared, .source = file_};
-    std::vector<std::string> time_columns;
+    std::vector<sql::TimeColumn> time_columns;
     std::error_code unknown;
     if (has_file && (!input.columns || std::filesystem::exists(input.place->text, unknown))) {
       FileSource file(input, {&job_.extensions(), [](const std::string& /*notice*/) {},

@@ -78,8 +78,15 @@ sql::BoundInput FileSource::add_to(Query& query) {
   const Stream<> stream = (delay != nullptr ? delay->value_at : declared().name.at).blame([&] {
     return query.input(name(), schema(), options_);
   });
+  std::vector<sql::TimeColumn> time_columns = times_.columns();
+  const std::vector<std::string> seen = findings().time_fields();
+  std::erase_if(time_columns, [&](const sql::TimeColumn& time) {
+    return !findings().is_blank() && std::ranges::none_of(seen, [&](const std::string& name) {
+      return same_name(name, time.name());
+    });
+  });
   return {declared().name,
-          {stream, findings().time_fields(), findings().is_blank() && !declared().columns},
+          {stream, std::move(time_columns), findings().is_blank() && !declared().columns},
           [this](const std::string& column) {
             if (!declared().columns)
               notices_.ordered_as_text(findings(), column, !inference_.has_seen_all());
@@ -181,7 +188,8 @@ record::InputDescription FileSource::describe() const {
   input.inferred_from = declared().columns ? 0 : findings().events();
   std::vector<std::string> time_fields = findings().time_fields();
   for (const Field& column : schema()) {
-    if (column.type == Type::timestamp) time_fields.push_back(column.name);
+    if (column.type == Type::timestamp || column.type == Type::date)
+      time_fields.push_back(column.name);
   }
   input.conventions =
       inference_.conventions()->save(time_fields, time_options_.cells.times().spelling());
@@ -276,9 +284,9 @@ void FileSource::check_new_fields(std::span<const std::string> met, std::size_t&
     return true;
   };
   for (const std::string& field : met.subspan(std::exchange(checked, met.size()))) {
-    const auto is_it = [&](const std::string& name) { return same_name(name, field); };
+    const auto is_it = [&](const sql::TimeColumn& time) { return same_name(time.name(), field); };
     if (findings().has_field(field)) continue;
-    if (is_named(field) || may_have_star() || std::ranges::any_of(times_.names(), is_it) ||
+    if (is_named(field) || may_have_star() || std::ranges::any_of(times_.columns(), is_it) ||
         met.size() == FieldMap::kMaxFields)
       throw SampleMisled();
   }

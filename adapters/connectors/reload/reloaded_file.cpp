@@ -123,9 +123,9 @@ void ReloadedFile::check_layout(const FileSource& source) const {
   if (!first_.header) return;
   const std::vector<std::string> header = source.header().value_or(std::vector<std::string>());
   for (const std::string& field : *first_.header) {
-    const auto is_field = [&](const std::string& name) { return same_name(name, field); };
+    const auto is_field = [&](std::string_view name) { return same_name(name, field); };
     const bool matters = std::ranges::any_of(first_.schema, is_field, &Field::name) ||
-                         std::ranges::any_of(first_.time_columns, is_field);
+                         std::ranges::any_of(first_.time_columns, is_field, &sql::TimeColumn::name);
     if (matters && std::ranges::none_of(header, is_field)) {
       throw RunError(
           fmt::format("{}: {}", printable(declared().place->text),

@@ -44,7 +44,7 @@ class ReloadedFile : public Source, Checkpointed {
     std::vector<std::string> files;
     std::optional<std::vector<std::string>> header;
     Schema schema;
-    std::vector<std::string> time_columns;
+    std::vector<sql::TimeColumn> time_columns;
     record::InputDescription description;
     Listing rows;
     /// Its bad records.

@@ -57,6 +57,7 @@ class JsonlEncoder : public Encoder {
     } else {
       // JSON has no numbers for NaN and the infinities.
       const bool quoted = (column.type() == Type::timestamp && !layout_.time_unit) ||
+                          column.type() == Type::date ||
                           (column.type() == Type::real && !std::isfinite(column.real(row)));
       char* const begin = text.prepare(kMaxScalarText + 2);
       char* out = begin;

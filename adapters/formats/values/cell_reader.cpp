@@ -183,6 +183,11 @@ TimeKind CellReader::kind_of_time(const Cell& cell) const {
 std::optional<std::int64_t> CellReader::word(const Cell& cell, Type type) const {
   if (!may_hold(type, cell.kind)) return std::nullopt;
   if (type == Type::timestamp) return value_of(time(cell, TimeKind::calendar));
+  if (type == Type::date) {
+    const std::optional<Time> moment = word(cell, Type::timestamp);
+    if (!moment || !times_.zone()) return moment ? date_of(*moment) : std::nullopt;
+    return date_of(add_clamped(*moment, times_.zone()->clock_at(*moment).offset * kSecond));
+  }
   const std::optional<std::int64_t> word = parse_word(certain_number(cell), type);
   return word || type != Type::duration ? word : parse_spelt_length(trim(cell.text));
 }
@@ -234,7 +239,7 @@ std::string CellReader::why_not(const Cell& cell, Type type) const {
   if (type == Type::json) {
     std::string ignored;
     more = fmt::format(": it {}", canonicalize_json(cell.text, ignored));
-  } else if (type == Type::timestamp) {
+  } else if (type == Type::timestamp || type == Type::date) {
     more = ": it " + why_no_timestamp(cell);
   } else if (is_decimal(type) && Decimal::parse(certain_number(cell))) {
     more = ": it has too many digits";

@@ -26,6 +26,7 @@ enum class Type : std::uint16_t {
   duration,
   json,
   uuid,
+  date,  ///< Held as the TIMESTAMP of its midnight in UTC.
 };
 
 /// Throws QueryError unless `0 <= scale <= precision <= 38`.
@@ -40,7 +41,9 @@ constexpr int scale_of(Type decimal) { return static_cast<int>(decimal) % 256; }
 constexpr bool is_decimal(Type type) { return precision_of(type) > 0; }
 
 /// Whether a column of the type keeps its values as bytes, apart from its words.
-constexpr bool holds_text(Type type) { return type == Type::string || type >= Type::json; }
+constexpr bool holds_text(Type type) {
+  return type == Type::string || (type >= Type::json && type != Type::date);
+}
 
 /// The type's name in SQL, such as "INT".
 std::string_view type_name(Type type);

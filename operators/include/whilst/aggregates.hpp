@@ -27,6 +27,7 @@ struct BuiltinNames {
 };
 
 const BuiltinNames& builtin_names();
+std::vector<std::string> window_function_names();
 
 inline Expr to_expr(Length length) {
   return length.kind() == TimeKind::calendar ? Expr(Duration(length.ticks()))
@@ -177,8 +178,8 @@ auto top_k(const Term<T>& value, std::int64_t k) {
 }
 
 /// Several terms or expressions as one key.
-template <class... IntervalEmitter>
-Row keys(const IntervalEmitter&... parts) {
+template <class... Parts>
+Row keys(const Parts&... parts) {
   Row row;
   const auto add = [&]<class Part>(const Part& part) {
     std::string name = "key" + std::to_string(row.size() + 1);
@@ -202,8 +203,10 @@ struct LagOptions {
 };
 
 namespace detail {
+/// SQL's GROUPING(keys).
+Expr grouping_call(const std::vector<Expr>& keys);
 Expr lag_call(const Expr& value, const LagOptions& options);
-}
+}  // namespace detail
 
 /// In a selector: the value that the event before had, by start, or null if there was none.
 ///

@@ -38,6 +38,16 @@ class Stream {
     return Stream(stream_.where(detail::untyped_predicate<T>(predicate)));
   }
 
+  /// A filter whose predicate may call window functions. A bound on a rank is a Top-N, which keeps
+  /// only so many rows in order, and does not cut one whose rank changes within the bound.
+  template <class Predicate>
+  Stream qualify(const Predicate& predicate) const {
+    return Stream(stream_.select([&](const Row& row) {
+      return detail::Selection{.items = row,
+                               .qualify = detail::untyped_predicate<T>(predicate)(row)};
+    }));
+  }
+
   /// The selector returns a term, a `whilst::row<U>(…)`, or a Row. With aggregates in it, this is
   /// `aggregate(snapshot(), selector)`.
   template <class Selector>
@@ -59,6 +69,35 @@ class Stream {
   template <class U, class Selector>
   auto cross_join(const Stream<U>& right, const Selector& selector) const {
     return join(right, [](const auto& /*l*/, const auto& /*r*/) { return true; }, selector);
+  }
+
+  /// Each event with the latest right event that had started by its own start, among those that
+  /// satisfy the predicate. It keeps its lifetime. An inequality between the sides takes the place
+  /// of that between their starts.
+  template <class U, class Predicate, class Selector>
+  auto asof_join(const Stream<U>& right, const Predicate& predicate, const Selector& selector,
+                 const AsOf& options = {}) const {
+    return Stream<detail::Selected<Selector, T, U>>(
+        stream_.asof_join(right.untyped(), detail::untyped_predicate<T, U>(predicate),
+                          detail::untyped_selector<T, U>(selector), options));
+  }
+
+  /// One point for each pair that satisfies the predicate, and whose right event starts from
+  /// `least` to `most` after the left one. It is at the later of the two starts.
+  template <class U, class Predicate, class Selector>
+  auto range_join(const Stream<U>& right, Length least, Length most, const Predicate& predicate,
+                  const Selector& selector) const {
+    const auto own = [](const Row& row) { return row.slice(0, row.size() - 1); };
+    const auto matches = [&](const Row& l, const Row& r) {
+      const Expr distance = r.at(r.size() - 1) - l.at(l.size() - 1);
+      const auto length = [&](Length given) { return Value(distance.type(), given.ticks()); };
+      return detail::untyped_predicate<T, U>(predicate)(own(l), own(r)) &&
+             distance >= length(least) && distance <= length(most);
+    };
+    return Stream<detail::Selected<Selector, T, U>>(stream_.with_times(false).join(
+        right.untyped().with_times(false), matches, [&](const Row& l, const Row& r) {
+          return detail::untyped_selector<T, U>(selector)(own(l), own(r));
+        }));
   }
 
   /// The left anti semi join: each maximal part of an event during which no right event that
@@ -113,6 +152,18 @@ class Stream {
   }
 
   Stream union_all(const Stream& other) const { return Stream(stream_.union_all(other.stream_)); }
+
+  /// As in SQL, at every instant. Results are merged as by `distinct`, or with ALL by `stitch`.
+  Stream except(const Stream& other) const { return Stream(stream_.except(other.stream_, false)); }
+  Stream except_all(const Stream& other) const {
+    return Stream(stream_.except(other.stream_, true));
+  }
+  Stream intersect(const Stream& other) const {
+    return Stream(stream_.intersect(other.stream_, false));
+  }
+  Stream intersect_all(const Stream& other) const {
+    return Stream(stream_.intersect(other.stream_, true));
+  }
 
   /// A table function of SQL, by its name. Arguments with no name go by position.
   Stream apply(std::string_view name, const Row& arguments = {}) const {
@@ -229,14 +280,20 @@ class Stream {
     return order_by([](const auto& /*row*/) { return std::vector<SortKey>(); }, count);
   }
 
-  /// True while no event is live. It or its negation may only be a conjunct of a `where`, which
-  /// it turns into an anti or semi join, and this stream's own `where` may then read that one's
-  /// row:
+  /// True while no event is live. This stream's own `where` may read the row of the lambda that
+  /// asks. As a conjunct of a `where`, it or its negation is an anti or semi join:
   ///
   ///     left.where([&](auto l) { return right.where([&](auto r) { return l == r; }).is_empty(); })
   auto is_empty() const {
     using Result = std::conditional_t<std::same_as<T, Record>, Expr, Term<bool>>;
     return Result(stream_.is_empty());
+  }
+
+  /// The first column of the one event that is live, or null. Where there are more, the row that
+  /// asks is a bad record. A `where` of this stream may equate its values with that row's.
+  template <class Result>
+  Term<std::optional<Result>> only_value() const {
+    return Term<std::optional<Result>>(cast(stream_.only_value(), detail::type_of<Result>()));
   }
 
  private:
@@ -270,16 +327,6 @@ class Stream {
 
   detail::UntypedStream stream_;
 };
-
-template <class T>
-SortKey ascending(const Term<T>& value) {
-  return {value.expr()};
-}
-
-template <class T>
-SortKey descending(const Term<T>& value) {
-  return {value.expr(), true};
-}
 
 /// A table of the given rows, whose values have the schema's types.
 Stream<> values(Schema schema, const std::vector<Record>& rows);

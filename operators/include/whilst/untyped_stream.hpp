@@ -6,17 +6,20 @@
 #include <tuple>
 #include <utility>
 #include <vector>
-#include <whilst/aggregates.hpp>
+#include <whilst/lifetime.hpp>
+#include <whilst/over.hpp>
 #include <whilst/row.hpp>
 
 namespace whilst {
 
-/// One key of `Stream::order_by`.
-struct SortKey {
-  Expr value;
-  bool descending = false;
-  /// By default a null counts as the greatest value.
-  std::optional<bool> nulls_first{};
+/// How `Stream::asof_join` matches.
+struct AsOf {
+  /// Whether a left event that has no match is kept, with nulls for the right.
+  bool keeps_left = false;
+  /// The greatest distance at which two still match.
+  std::optional<Value> within{};
+  /// Between tables: the same for a right row.
+  bool keeps_right = false;
 };
 
 namespace detail {
@@ -37,11 +40,23 @@ struct Selection {
   bool is_blank = false;
   /// Whether its aggregates mean nothing for a group with no rows.
   bool needs_rows = false;
+  /// For GROUPING SETS: the keys of each, by their positions.
+  std::optional<std::vector<std::vector<std::size_t>>> sets{};
+  /// A filter that comes after the window functions.
+  std::optional<Expr> qualify{};
+  /// For a table: what takes the place of its rows' order of arrival.
+  std::optional<Expr> number{};
 };
 
 bool is_aggregation(const Selection& selection);
+/// For GROUP BY ALL: the items that read a column, and have no aggregate or window function.
+std::vector<Expr> unaggregated(const Row& items);
 
-/// A mistake in one item of a selection. Its HAVING counts as one more, and its window as the next.
+Row side_by_side(const Row& left, const Row& right);
+Row nulls_of(const Schema& schema);
+
+/// A mistake in one item of a selection. Its HAVING, its window and its QUALIFY count as three
+/// more.
 class SelectionError : public QueryError {
  public:
   SelectionError(const std::string& message, std::size_t item) : QueryError(message), item_(item) {}
@@ -73,8 +88,15 @@ class UntypedStream {
 
   UntypedStream where(const Unary<Expr>& predicate) const;
   UntypedStream select(const Unary<Selection>& selector) const;
+  /// `later` are terms that a filter will ask for. They matter only if they make it a range join.
   UntypedStream join(const UntypedStream& right, const Binary<Expr>& predicate,
-                     const Binary<Row>& selector) const;
+                     const Binary<Row>& selector,
+                     const Binary<std::vector<Expr>>& later = {}) const;
+  /// With `last_is_inequality` the predicate's last equality stands for `>=`, as in USING, unless
+  /// both sides are events and it does not compare their times.
+  UntypedStream asof_join(const UntypedStream& right, const Binary<Expr>& predicate,
+                          const Binary<Row>& selector, const AsOf& options,
+                          bool last_is_inequality = false) const;
   UntypedStream cut_by(Cut cut, const UntypedStream& right, const Binary<Expr>& predicate) const;
   UntypedStream until_join(const UntypedStream& right, const Binary<Expr>& predicate,
                            const Binary<Row>& selector, const std::optional<Expr>& within,
@@ -84,16 +106,70 @@ class UntypedStream {
   /// Adds the columns of an Element.
   UntypedStream explode(const Unary<Row>& json, bool keeps_row) const;
   UntypedStream union_all(const UntypedStream& other) const;
+  UntypedStream except(const UntypedStream& other, bool all) const;
+  UntypedStream intersect(const UntypedStream& other, bool all) const;
   UntypedStream apply(std::string_view name, const Unary<Row>& arguments) const;
   UntypedStream group_apply(const Unary<Row>& key_selector, const GroupBody& body) const;
   UntypedStream order_by(const Unary<std::vector<SortKey>>& selector,
-                         std::optional<std::size_t> limit) const;
+                         std::optional<std::size_t> limit, std::size_t offset = 0) const;
+
+  /// Adds each event's start as a column, and then its end if that is asked for. A join that bounds
+  /// one such start by another is a range join.
+  UntypedStream with_times(bool with_end) const;
+  /// For an input, one of whose columns repeats the start. The same goes for that column.
+  UntypedStream with_start_in(std::size_t column) const;
+  /// Which end of each event's lifetime the column is known to repeat, if either.
+  std::optional<Endpoint> endpoint_in(std::size_t column) const;
+
+  // As a subquery.
   Expr is_empty() const;
+  /// Whether no row passes the test, which may read anything that the result's place can.
+  Expr has_none(const Unary<Expr>& test) const;
+  /// The first column of its one row, or null. With more rows it fails.
+  Expr only_value() const;
 
  private:
+  friend class Subquery;
+
+  /// With the terms that wait reading keys of a grouping, in the place of the row.
+  UntypedStream keyed_by_correlation() const;
+  /// `result`, which has this stream's groupings, with the terms that wait.
+  UntypedStream still_correlated(const StreamState& result, bool is_row_by_row) const;
+  Expr as_subquery(const char* name, const Unary<Expr>& test) const;
+
   std::shared_ptr<const StreamState> state_;
   std::shared_ptr<const Correlation> correlation_;
   bool is_ordered_ = false;
+};
+
+/// Builds a subquery that may read the rows around it, which are those of the lambdas that are
+/// running when this is made.
+///
+/// At first it leaves such reads as they are, which does where they are all in one `where`. If the
+/// builder refuses them, call `use_domain` and build again. They are then the key of a grouping,
+/// whose *domain* is the distinct values that they have.
+class Subquery {
+ public:
+  Subquery();
+
+  /// Every expression must pass through this. `reads_outside` is set if it does.
+  Expr capture(const Expr& value, bool& reads_outside);
+  /// If that has grown since `use_domain`, the result is void, and it must be called again.
+  std::size_t captured() const { return captured_.size(); }
+  void use_domain();
+  bool has_domain() const { return domain_.has_value(); }
+
+  /// The stream for each value of the domain, if there is one. `later` is as in `join`.
+  UntypedStream in_domain(const UntypedStream& stream,
+                          const UntypedStream::Unary<std::vector<Expr>>& later = {}) const;
+  bool is_in_domain(const UntypedStream& stream) const;
+  /// The result, ready for `is_empty` and the like.
+  UntypedStream finish(const UntypedStream& stream) const;
+
+ private:
+  std::uint64_t first_row_;
+  std::vector<Expr> captured_;
+  std::optional<UntypedStream> domain_;
 };
 
 template <class>
