@@ -94,7 +94,7 @@ Expr Binder::call(const Expression& syntax, const Environment& environment, cons
     if (!syntax.args.empty()) syntax.at.fail(quote(callee.text) + " takes no arguments");
     return scope.lifetime(*role);
   }
-  if (syntax.kind == Kind::operation && !syntax.args.empty() && syntax.args[0].kind == Kind::row)
+  if (syntax.kind == Kind::operation && !syntax.args.empty() && is_row(syntax.args[0]))
     return syntax.at.blame([&] { return on_rows(syntax, environment, scope); });
   const bool is_grouping =
       same_name(callee.text, "grouping") || same_name(callee.text, "grouping_id");

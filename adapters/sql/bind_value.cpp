@@ -67,11 +67,16 @@ Expr Binder::value(const Expression& syntax, const Environment& environment, con
   return whole(term(syntax, environment, scope), syntax, environment);
 }
 
+bool Binder::is_row(const Expression& syntax) const {
+  return syntax.kind == Kind::row ||
+         (syntax.kind == Kind::call && same_name(syntax.names[0].text, "row") &&
+          !syntax.args.empty() && extensions_.find<ScalarFunction>("row") == nullptr);
+}
+
 std::vector<Expr> Binder::terms(const Expression& syntax, const Environment& environment,
                                 const Scope& scope) {
   std::vector<Expr> all;
-  for (const Expression& each :
-       syntax.kind == Kind::row ? std::span(syntax.args) : std::span(&syntax, 1))
+  for (const Expression& each : is_row(syntax) ? std::span(syntax.args) : std::span(&syntax, 1))
     all.push_back(term(each, environment, scope));
   return all;
 }

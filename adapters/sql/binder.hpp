@@ -172,6 +172,7 @@ class Binder {
   // bind_value.cpp
   /// A part of an expression.
   Expr term(const Expression& syntax, const Environment& environment, const Scope& scope);
+  bool is_row(const Expression& syntax) const;
   /// One for each of a row's values, or else just the one.
   std::vector<Expr> terms(const Expression& syntax, const Environment& environment,
                           const Scope& scope);

@@ -10,6 +10,7 @@ std::optional<Join::Kind> parse_join_words(Tokens& tokens) {
   if (tokens.is("OUTER") && tokens.is("JOIN", 1))
     tokens.peek().at.fail("an outer join is LEFT, RIGHT or FULL");
   const bool left = tokens.accept("LEFT");
+  if (left && tokens.is("ASOF")) tokens.peek().at.fail("it is written ASOF LEFT JOIN");
   if (tokens.accept("ANTI")) return anti;
   if (tokens.accept("SEMI")) return semi;
   if (left || tokens.accept("RIGHT") || tokens.accept("FULL")) {
@@ -108,8 +109,9 @@ bool at_clause(const Tokens& tokens) {
   if (tokens.is("FETCH")) return tokens.is("FIRST", 1) || tokens.is("NEXT", 1);
   const Token::Kind next = tokens.peek(1).kind;
   const bool value_follows = tokens.is_name(1) || tokens.is("(", 1) || tokens.is("NOT", 1) ||
-                             tokens.is("CASE", 1) || next == Token::Kind::number ||
-                             next == Token::Kind::constant;
+                             tokens.is("CASE", 1) || tokens.is("EXISTS", 1) ||
+                             tokens.is("TRUE", 1) || tokens.is("NULL", 1) ||
+                             next == Token::Kind::number || next == Token::Kind::constant;
   return (tokens.is("QUALIFY") || tokens.is("OFFSET")) && value_follows;
 }
 

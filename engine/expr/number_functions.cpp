@@ -168,6 +168,10 @@ void add_angles(FunctionTable& table) {
   add_scalar(table, "sinh", +[](double x) { return std::sinh(x); });
   add_scalar(table, "cosh", +[](double x) { return std::cosh(x); });
   add_scalar(table, "tanh", +[](double x) { return std::tanh(x); });
+  add_scalar(table, "asinh", +[](double x) { return std::asinh(x); });
+  add_scalar(table, "acosh", +[](double x) { return where_defined(!(x < 1), std::acosh(x)); });
+  add_scalar(
+      table, "atanh", +[](double x) { return where_defined(!(std::abs(x) > 1), std::atanh(x)); });
   add_scalar(table, "atan", +[](double x) { return std::atan(x); });
   add_scalar(table, "atan2", +[](double y, double x) { return std::atan2(y, x); });
 }

@@ -46,6 +46,9 @@ WarmUp through_port(const PlanNode& node, Port port, const Properties& given, Wa
   if (node.lookback().held_for > 0) own.lacks_until = std::max(input.lacks_until, own.cuts_until);
   if (is_unbounded(node, port)) own.history_from = std::max(own.history_from, input.until());
   if (node.lookback().reads_starts) own.history_from = std::max(own.history_from, input.cuts_until);
+  // An end that is counted from a wrong start is wrong too.
+  if (node.row_work() == RowWork::sets_ends && input.cuts_until > input.until())
+    own.errs_until = std::max(own.errs_until, own.cuts_until);
   const bool reacts = node.reacts_to_absence(port, given);
   if (reacts && port == 0) own.lacks_until = own.errs_until = own.until();
   if (reacts && port > 0) std::swap(own.lacks_until, own.errs_until);
@@ -55,7 +58,9 @@ WarmUp through_port(const PlanNode& node, Port port, const Properties& given, Wa
 }
 
 WarmUp through_gate(WarmUp input) {
-  return {input.until(), kAlways, std::max(input.cuts_until, input.errs_until), input.history_from};
+  // What it cuts starts just as it opens.
+  const Time cuts_until = input.errs_until == kAlways ? kAlways : add_clamped(input.errs_until, 1);
+  return {input.until(), kAlways, std::max(input.cuts_until, cuts_until), input.history_from};
 }
 
 }  // namespace

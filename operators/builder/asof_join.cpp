@@ -243,13 +243,17 @@ class AsOfJoin {
   UntypedStream with_nearest(const UntypedStream& left, const UntypedStream& right,
                              const Predicate& matches,
                              const UntypedStream::Unary<Expr>& value) const {
-    const std::size_t width = right.schema().size();
+    const std::size_t width = right.schema().size() + 1;
     const auto of_left = [=](const Row& pair) { return pair.slice(width, pair.size() - width); };
+    const UntypedStream in_order =
+        selected(right, [](const Row& r) { return side_by_side(r, {{"order", row_order({})}}); });
     const UntypedStream best =
         function_of(left, "distinct")
-            .join(right, matches, [](const Row& l, const Row& r) { return side_by_side(r, l); })
+            .join(in_order, matches, [](const Row& l, const Row& r) { return side_by_side(r, l); })
             .select([&](const Row& pair) {
-              const Over window{of_left(pair), {{value(pair.slice(0, width)), looks_back_}}};
+              const Over window{
+                  of_left(pair),
+                  {{value(pair.slice(0, width - 1)), looks_back_}, {pair.at(width - 1), true}}};
               return Selection{.items = pair,
                                .qualify = window_call("row_number", {}, window) == 1};
             });

@@ -195,10 +195,19 @@ bool Subquery::is_in_domain(const UntypedStream& stream) const {
 UntypedStream Subquery::in_domain(const UntypedStream& stream,
                                   const UntypedStream::Unary<std::vector<Expr>>& later) const {
   if (!domain_ || is_in_domain(stream)) return stream;
-  return domain_->join(
-      stream,
+  // The rows of a table keep their order, for LIMIT and the like.
+  const StreamState& state = stream.state();
+  const std::size_t width = state.schema.size();
+  const bool keeps_order = state.numbered && stream.time_kind() == TimeKind::timeless;
+  const UntypedStream joined = domain_->join(
+      keeps_order
+          ? UntypedStream(state.with_more(state.node, std::array{state.node->schema().size() - 1}))
+          : stream,
       [&](const Row& /*none*/, const Row& row) { return later ? conjunction(later(row)) : true; },
       [](const Row& /*none*/, const Row& row) { return row; });
+  return !keeps_order ? joined : joined.select([&](const Row& row) {
+    return Selection{.items = row.slice(0, width), .number = row.at(width)};
+  });
 }
 
 UntypedStream Subquery::finish(const UntypedStream& stream) const {

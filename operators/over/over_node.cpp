@@ -96,7 +96,7 @@ OverNode::OverNode(const NodePtr& input, OverSpec spec)
     : PlanNode(with_results(input->schema(), spec), {input}, spec.kind_of_lengths),
       spec_(std::move(spec)) {}
 
-Batch OverNode::rows_read(const Batch& partition, RowIndex own) const {
+Batch OverNode::rows_read(const Batch& partition, Rows own) const {
   OverSpec spec = spec_;
   if (spec.top) spec.calls.push_back({std::exchange(spec.top, std::nullopt)->rank});
   std::vector<Column> columns = partition.columns;
@@ -117,18 +117,19 @@ Batch OverNode::rows_read(const Batch& partition, RowIndex own) const {
     return spec.within != kForever &&
            WideTime{partition.starts[sorted[i - 1]]} + spec.within <= partition.starts[sorted[i]];
   };
-  const auto position = static_cast<std::size_t>(std::ranges::find(sorted, own) - sorted.begin());
-  std::size_t first = position;
-  while (first > 0 && !follows_gap(first)) --first;
-  OrderedPartition rows;
-  for (std::size_t i = first; i < sorted.size() && (i == first || !follows_gap(i)); ++i)
-    functions.append(rows, sorted[i], i > first && order.are_peers(sorted[i - 1], sorted[i]));
-  for (std::size_t i = first; i <= position; ++i) functions.evaluate_next(rows, 0, kForever);
-  std::vector<RowIndex> read = functions.rows_read(rows);
-  std::ranges::sort(read);
-  read.erase(std::ranges::unique(read).begin(), read.end());
-  std::erase(read, own);
-  return partition.gather(read);
+  Buffer<std::uint8_t> is_read(partition.size(), 0);
+  for (std::size_t first = 0, last = 0; first < sorted.size(); first = last) {
+    OrderedPartition rows;
+    for (; last < sorted.size() && (last == first || !follows_gap(last)); ++last)
+      functions.append(rows, sorted[last],
+                       last > first && order.are_peers(sorted[last - 1], sorted[last]));
+    for (std::size_t i = first; functions.evaluate_next(rows, 0, kForever); ++i) {
+      if (!std::ranges::binary_search(own, sorted[i])) continue;
+      for (const RowIndex row : functions.rows_read(rows)) is_read[row] = 1;
+    }
+  }
+  for (const RowIndex row : own) is_read[row] = 0;
+  return partition.gather(rows_where(is_read.size(), [&](RowIndex row) { return is_read[row]; }));
 }
 
 std::string OverNode::meaning() const {
@@ -241,7 +242,8 @@ std::optional<Warning> OverNode::warning(std::span<const Properties> inputs) con
 Lookback OverNode::lookback() const {
   if (spec_.mode == OverMode::instants) {
     return {.sources = [](Bounds piece) {
-      return Bounds{{kAlways, piece.starts.last}, {piece.ends.first, kForever}};
+      return Bounds{{kAlways, piece.starts.last},
+                    {std::max(piece.ends.first, add_clamped(piece.starts.first, 1)), kForever}};
     }};
   }
   const bool has_range = spec_.frame.unit == WindowFrame::Unit::range && spec_.frame.from &&

@@ -11,9 +11,9 @@ class OverNode : public PlanNode {
   OverNode(const NodePtr& input, OverSpec spec);
 
   const OverSpec& spec() const { return spec_; }
-  /// For `why`. Of `partition`, which has the rows that the node saw together, those that the
-  /// results of the row `own` were computed from, or that kept it out of a top.
-  Batch rows_read(const Batch& partition, RowIndex own) const;
+  /// For `why`. Of `partition`, which has the rows that the node saw together, the others that the
+  /// results of the rows `own` were computed from, or that kept those out of a top.
+  Batch rows_read(const Batch& partition, Rows own) const;
 
   std::string_view kind() const override { return spec_.top ? "top" : "over"; }
   std::string meaning() const override;

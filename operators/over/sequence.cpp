@@ -64,7 +64,7 @@ class OverSequence : public SteppedOperator {
     sequences_.resize(keys_.size());
     due_.grow(keys_.size());
     if (waits_) is_waiting_.pad(rows_.size(), 1);
-    if (rows_.size() > 0 || keys_.size() > 0) evaluate(batch, step.until, out);
+    if (keys_.size() > 0) evaluate(batch, step.until, out);
     out.send(closes);
   }
 
@@ -149,7 +149,6 @@ class OverSequence : public SteppedOperator {
   }
 
   void send(const Batch& batch, Output& out) {
-    if (rows_.size() == 0) return;
     auto [rows, values, faults] = functions_.take(keys_.size());
     if (rows.empty()) return;
     Batch results = batch;

@@ -81,6 +81,8 @@ int sign_of(const Value& distance) {
 WindowFunctions::WindowFunctions(const OverSpec& spec, const Schema& input)
     : spec_(spec), words_(spec.calls.size()) {
   const bool excludes = spec.frame.exclusion != Exclusion::no_others;
+  for (const Field& field : input)
+    null_row_.push_back(Column::repeat(Value::null_of(field.type), 1));
   for (const OverCall& each : spec.calls) {
     has_frame_ |= each.has_frame();
     picks_rows_ |= each.picks_row();
@@ -289,8 +291,11 @@ WindowFunctions::Results WindowFunctions::take(std::size_t groups) {
     Buffer<std::int64_t> words = std::exchange(words_[i], {});
     words.truncate(results.rows.size());
     if (spec_.calls[i].kind == CallKind::aggregate) {
+      const bool has_rows = call.columns.empty() || columns_[call.columns[0]].size() > 0;
       results.values.push_back(
-          (*accumulator++)->run(changes, whilst::pick(columns_, call.columns), results.faults));
+          (*accumulator++)
+              ->run(changes, whilst::pick(has_rows ? columns_ : null_row_, call.columns),
+                    results.faults));
     } else if (spec_.calls[i].picks_row()) {
       Buffer<RowIndex> picked(words.size());
       std::ranges::copy(words, picked.data());

@@ -71,6 +71,7 @@ class WindowFunctions {
   std::int64_t most_lag_ = 1;
   std::size_t most_nth_ = 0;
   std::vector<std::unique_ptr<Accumulator>> accumulators_;
+  std::vector<Column> null_row_;  // A change needs some row, even if it only clears.
 
   std::span<const Column> columns_;
   std::span<const Time> starts_;

@@ -10,7 +10,8 @@
 
 namespace whilst {
 class AggregateNode;
-}
+class OverNode;
+}  // namespace whilst
 
 namespace whilst::why {
 
@@ -70,6 +71,8 @@ class LineageTracer {
   Findings lost_before(const PlanNode& node, const Terms& key, Bounds bounds);
   Batch latest_events(const PlanNode& node, const Terms& key, Time start) const;
   Findings lagged_event(const PlanNode& node, const Event& event);
+  /// The other rows that a window function read for a row of its input, at that instant.
+  Findings read_over(const OverNode& over, const Event& own, Time at);
 
   // stops.cpp
   Findings find_stops(const PlanNode& node, const Question& question);

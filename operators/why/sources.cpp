@@ -7,6 +7,7 @@
 #include "engine/text/wording.hpp"
 #include "operators/aggregate/aggregate_node.hpp"
 #include "operators/basic/union.hpp"
+#include "operators/over/over_node.hpp"
 #include "operators/why/lineage_tracer.hpp"
 
 namespace whilst::why {
@@ -79,8 +80,10 @@ Findings LineageTracer::changed_from(const PlanNode& node, const Event& event, S
   const Span needed = back.held_for > 0 ? span.moved(-back.held_for, 0)
                                         : back.sources(Bounds::live_in(span)).span();
   const auto explain = [&](const Event& source) {
-    return sources(input, source,
-                   bounds.ends == Span() ? Span::at(source.start) : source.during(needed));
+    const Findings own = sources(
+        input, source, bounds.ends == Span() ? Span::at(source.start) : source.during(needed));
+    const auto* over = node.as<OverNode>();
+    return over == nullptr ? own : own + read_over(*over, source, event.during(span).first);
   };
   const Batch rows = find(input, have_values(input.schema().size(), event.values), bounds);
   Findings findings = each(input, rows, explain);
@@ -119,6 +122,24 @@ Findings LineageTracer::lagged_event(const PlanNode& node, const Event& event) {
   return step(past - first == 1 ? "the earlier row" : "the earlier rows",
               sources_of_all(input, rows.slice(first, past - first), Span::at(kAlways))) +
          lost;
+}
+
+Findings LineageTracer::read_over(const OverNode& over, const Event& own, Time at) {
+  const PlanNode& input = *over.inputs()[0];
+  const bool is_at_instant = over.spec().mode == OverSpec::Mode::instants;
+  const Terms key = key_terms(over, own);
+  const Bounds together =
+      is_at_instant ? Bounds::live_in(Span::at(at)) : Bounds{over.reach(0, Span::at(own.start))};
+  const Batch rows = find(input, key, together);
+  // Copies of the event cannot be told apart, so it may be any of them.
+  const Buffer<RowIndex> copies =
+      rows_where(rows.size(), [&](RowIndex row) { return own.equals(event_at(input, rows, row)); });
+  const Batch read = over.rows_read(rows, copies);
+  const bool ranks = std::ranges::all_of(over.spec().calls, &OverCall::is_rank);
+  return step(fmt::format("{} {}", ranks ? "it comes after" : "it reads",
+                          count_of(read.size(), "other row")),
+              sources_of_all(input, read, Span::at(is_at_instant ? at : kAlways))) +
+         step("not counted", lost_before(over, key, together));
 }
 
 /// The records that inputs left out, and that would have reached the node as such rows.

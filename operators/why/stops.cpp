@@ -10,6 +10,7 @@
 #include "engine/plan/explain.hpp"
 #include "engine/text/wording.hpp"
 #include "operators/basic/union.hpp"
+#include "operators/over/over_node.hpp"
 #include "operators/why/lineage_tracer.hpp"
 
 namespace whilst::why {
@@ -176,6 +177,11 @@ Findings LineageTracer::stops_at_change(const PlanNode& node, const Question& qu
   const SplitTerms terms = split(question.terms, passed);
   const auto explain = [&](const Event& event) {
     if (back.held_for > 0) return too_young(node, event, span);
+    if (const auto* over = node.as<OverNode>(); over != nullptr && over->spec().top) {
+      return lead(fmt::format("{}: leaves out {}", title(node), wording_.event(input, event)),
+                  sources(input, event, event.during(span)) +
+                      read_over(*over, event, event.during(span).first));
+    }
     return lead(
         fmt::format("{}: gives no such row for {}", title(node), wording_.event(input, event)),
         sources(input, event, event.during(span)));

@@ -137,4 +137,40 @@ Events last_n(const Events& group, std::size_t count, bool by_n, Time within,
               const Summarize& summarize);
 Events overall(const Events& group, const Summarize& summarize);
 
+// model_over.cpp
+
+/// A window function, which takes the place of `x`.
+struct WindowFunction {
+  enum class Order : std::uint8_t { start, start_and_n, start_backwards, n, k_backwards };
+  enum class Unit : std::uint8_t { rows, range, groups };
+  enum class Leaves : std::uint8_t { nothing, row, peers, other_peers };
+  /// What a function sees from one row.
+  struct Place {
+    const Events& partition;
+    std::size_t row;
+    /// For each row, from 0.
+    const std::vector<std::int64_t>& peer_groups;
+    std::vector<Values> frame;
+  };
+  using Result = std::function<std::optional<double>(const Place&)>;
+
+  Key key;
+  Order order;
+  Result result{};
+  Unit unit = Unit::range;
+  std::optional<std::int64_t> from{};
+  std::optional<std::int64_t> to = 0;
+  Leaves leaves = Leaves::nothing;
+  Time within = kForever;
+  /// If it is set, the rows keep their `x`, and only those with a result up to this are given.
+  std::optional<double> most{};
+};
+
+Events over(const Events& input, const WindowFunction& function);
+
+/// The query's answers over the rows that are live at each instant, stitched.
+using TableQuery =
+    std::function<std::vector<Values>(const std::vector<Values>&, const std::vector<Values>&)>;
+Events at_each_instant(const Events& a, const Events& b, const TableQuery& query);
+
 }  // namespace whilst::model

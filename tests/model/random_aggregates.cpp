@@ -283,7 +283,7 @@ RandomQuery random_query_of_absence(Random& random, int depth) {
   const std::int64_t limit = random.among({1, 2, 4});
   RandomQuery query = all;
   query.sql.insert(query.sql.size() - 1, fmt::format(" HAVING count(*) < {}", limit));
-  query.has_having = true;
+  query.is_only_sql = true;
   query.evaluate = [=](const Bags& bags) {
     Events inputs;
     for (const Events& input : bags.inputs) inputs = union_all(inputs, input);

@@ -78,7 +78,7 @@ class Trial {
   Trial(Random& random, const RandomQuery& query, const Bags& bags)
       : random_(random),
         query_(query),
-        uses_builder_(query.has_group_apply || (!query.has_having && random.one_in(2))),
+        uses_builder_(query.has_group_apply || (!query.is_only_sql && random.one_in(2))),
         output_{random.among({Shape::interval, Shape::edge, Shape::point}), random.one_in(5)} {
     Bags marked;
     for (std::size_t i = 0; i < kInputs; ++i) {
@@ -288,6 +288,18 @@ TEST_P(RandomLastSteps, AHavingWithNoKeySeesEmptyGroups) {
 TEST_P(RandomLastSteps, TotalsAreATableWhereTheyMeetOtherRows) {
   check_queries(GetParam(),
                 [](Random& random, int seed) { return random_query_of_totals(random, seed % 2); });
+}
+
+TEST_P(RandomLastSteps, ASubqueryIsAskedAtEveryInstant) {
+  check_queries(GetParam(), [](Random& random, int seed) {
+    return random_written_subquery(random, seed % 3 / 2);
+  });
+}
+
+TEST_P(RandomLastSteps, AWindowFunctionSeesItsFrame) {
+  check_queries(GetParam(), [](Random& random, int seed) {
+    return random_over(random, random_query(random, seed % 4 / 3));
+  });
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomLastSteps, testing::Range(0, 4));

@@ -47,14 +47,16 @@ struct RandomQuery {
   /// SQL has no group_apply.
   bool has_group_apply = false;
   Demands demands{};
-  /// The builder has no HAVING.
-  bool has_having = false;
+  /// The builder has no HAVING, nor every form of subquery.
+  bool is_only_sql = false;
 };
 
 RandomQuery random_query(test::Random& random, int depth, bool in_group = false);
 /// One whose last step has a HAVING with no key, or puts totals together with other rows.
 RandomQuery random_query_of_absence(test::Random& random, int depth);
 RandomQuery random_query_of_totals(test::Random& random, int depth);
+/// One whose last step has a subquery that only SQL can say.
+RandomQuery random_written_subquery(test::Random& random, int depth);
 
 // The rest is for the files that make the steps of a query.
 
@@ -122,6 +124,10 @@ RandomQuery random_lifetimes(test::Random& random, const RandomQuery& a);
 RandomQuery random_relational_join(test::Random& random, const RandomQuery& a,
                                    const RandomQuery& b);
 RandomQuery random_aggregate(test::Random& random, const RandomQuery& a, bool in_group);
+RandomQuery random_over(test::Random& random, const RandomQuery& a);
+/// These two take streams of one group.
+RandomQuery random_subquery(test::Random& random, const RandomQuery& a, const RandomQuery& b);
+RandomQuery random_time_join(test::Random& random, const RandomQuery& a, const RandomQuery& b);
 /// Pairs, explode, a processor or a reducer.
 RandomQuery random_reshaping(test::Random& random, const RandomQuery& a);
 RandomQuery random_combiner(test::Random& random, const RandomQuery& a, const RandomQuery& b);

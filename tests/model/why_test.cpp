@@ -116,9 +116,13 @@ std::pair<bool, bool> branches_of(const std::string& answer) {
 bool depends_on_sources_alone(const Plan& plan, int depth) {
   const std::string text = plan.explain();
   const auto has = [&](const char* word) { return text.find(word) != std::string::npos; };
-  if (has("observed") || has("rank")) return false;
-  return depth == 1 || !(has("anti") || has("clip") || has("until") || has("latest") ||
-                         has("lag") || has("aggregate") || has("distinct") || has("stitch"));
+  // A function that picks a row, or has a gap before its frame, counts rows that it does not read.
+  if (has("observed") || has("rank by") || has("lead(") || has("_value(") || has("IGNORE NULLS") ||
+      has("EXCLUDE") || has("FOLLOWING AND") || has("AND 1 PRECEDING") || has("within 4"))
+    return false;
+  return depth == 1 ||
+         !(has("anti") || has("clip") || has("until") || has("latest") || has("lag") ||
+           has("aggregate") || has("distinct") || has("stitch") || has("over ") || has("top "));
 }
 
 struct Counts {

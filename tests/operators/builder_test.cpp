@@ -79,11 +79,14 @@ TEST_F(Builder, IsEmptyIsAnAntiJoin) {
               ElementsAre(Named{0, 3, "a"}, Named{2, 4, "b"}, Named{6, 10, "a"}));
 }
 
-TEST_F(Builder, IsEmptyMustBeAConjunct) {
+TEST_F(Builder, AStreamThatReadsAnOuterRowByAnInequalityCannotBeAggregated) {
   const auto misuse = [&] {
-    hosts_.where([&](auto host) { return host.name == "a" || racks_.is_empty(); });
+    hosts_.where([&](auto host) {
+      const auto others = hosts_.where([&](auto other) { return other.name < host.name; });
+      return others.select([](auto /*other*/) { return count(); }).is_empty();
+    });
   };
-  EXPECT_THAT(misuse, throws<QueryError>("can only be a conjunct"));
+  EXPECT_THAT(misuse, throws<QueryError>("If it only equates values"));
 }
 
 TEST_F(Builder, TheMacroAndLeftJoinMakeOnePlan) {

@@ -94,7 +94,41 @@ RACES = (
         "version",
     ),
 )
+LAST_1000 = "avg(price) OVER (PARTITION BY symbol ORDER BY ts ROWS 999 PRECEDING) AS mean"
+TOP_3 = "QUALIFY row_number() OVER (PARTITION BY symbol ORDER BY price DESC) <= 3"
+QUOTED = "ASOF JOIN {} USING (symbol, ts)"
+TRADE_RACES = (
+    Race(
+        "top 3 by key, a table",
+        f"SELECT * FROM rows {TOP_3}",
+        f"SELECT * FROM 'trades.csv' {TOP_3}",
+        "price",
+    ),
+    Race(
+        "top 3 by key, each minute",
+        f"SELECT * FROM (SELECT symbol, size, sum(price) AS price FROM trades "
+        f"GROUP BY symbol, size, TUMBLE(1m)) {TOP_3}",
+        f"SELECT * FROM (SELECT {MINUTE} AS m, symbol, size, sum(price) AS price "
+        f"FROM 'trades.csv' GROUP BY ALL) {TOP_3.replace('symbol', 'm, symbol')}",
+        "price",
+    ),
+    Race(
+        "moving average of 1,000",
+        f"SELECT symbol, {LAST_1000} FROM trades",
+        f"SELECT ts, symbol, {LAST_1000} FROM 'trades.csv'",
+        "mean",
+    ),
+    Race(
+        "as-of join",
+        f"SELECT symbol, price, bid FROM trades {QUOTED.format('quotes')}",
+        f"SELECT t.ts, symbol, price, bid FROM 'trades.csv' t {QUOTED.format(repr('quotes.csv'))}",
+        "price * bid",
+    ),
+)
 INPUTS = {
+    "trades": "'trades.csv'",
+    "quotes": "'quotes.csv'",
+    "rows": "'trades.csv' WITH (shape = 'table')",
     "j": "'web.jsonl'",
     "c": "'web.csv'",
     "d": "'deploys.csv'",
@@ -127,6 +161,18 @@ def write_logs(folder: Path, count: int) -> None:
         file.close()
 
 
+def write_trades(folder: Path, count: int) -> None:
+    draw = random.Random(2)
+    for name, header in (("trades", "ts,symbol,price,size"), ("quotes", "ts,symbol,bid,size")):
+        times = (datetime.fromtimestamp(EPOCH + i / 1000, UTC) for i in range(count))
+        rows = (
+            f"{at:%Y-%m-%dT%H:%M:%S.%f}Z,S{draw.randrange(1000)},"
+            f"{draw.uniform(1, 500):.2f},{draw.randrange(1, 50)}"
+            for at in times
+        )
+        write_rows(folder / f"{name}.csv", header, rows)
+
+
 class Cost(NamedTuple):
     seconds: float
     mebibytes: float
@@ -145,14 +191,13 @@ def run_whilst(whilst: Path, folder: Path, script: str, *flags: str) -> Cost:
     return Cost(seconds, int((folder / "memory").read_text(encoding="utf-8")) / 1024)
 
 
-def race(whilst: Path, folder: Path, count: int) -> None:
+def race(whilst: Path, folder: Path, races: Iterable[Race]) -> None:
     duckdb = importlib.import_module("duckdb")
     peer = duckdb.connect(config={"threads": 2, "preserve_insertion_order": False})
     peer.execute(f"SET file_search_path = '{folder}'; SET enable_progress_bar = false")
-    write_logs(folder, count)
     print(f"{'query':30}{'Whilst s':>10}{'DuckDB ' + duckdb.__version__:>14}{'speed':>8}")
     ratios = []
-    for name, script, query, checked in RACES:
+    for name, script, query, checked in races:
         used = {key: at for key, at in INPUTS.items() if re.search(rf"[ (]{key}\b", script)}
         inputs = "".join(f"CREATE INPUT {key} FROM {at};" for key, at in used.items())
         ours, theirs = [], []
@@ -255,7 +300,9 @@ def main() -> None:
         if options.growth:
             growth(options.whilst.resolve(), Path(folder))
         else:
-            race(options.whilst.resolve(), Path(folder), options.records)
+            for write, races in ((write_logs, RACES), (write_trades, TRADE_RACES)):
+                write(Path(folder), options.records)
+                race(options.whilst.resolve(), Path(folder), races)
 
 
 if __name__ == "__main__":
