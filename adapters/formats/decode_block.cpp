@@ -255,6 +255,17 @@ Column Decoder::read_column(RecordBlock& block, const ColumnSlot& column) {
     add_all([&](const Piece& piece) { return add_integer(piece, values); });
   } else if (column.type == Type::real) {
     add_all([&](const Piece& piece) { return add_real(piece, cells, values); });
+  } else if (column.type == Type::timestamp) {
+    TimesInOrder times(cells, TimeKind::calendar);
+    keep_while(block, pieces, [&](const Piece& piece, auto /*row*/) {
+      if (const std::optional<Time> time = piece.is_null() ? std::nullopt : times.usual(piece)) {
+        values.add_integer(*time);
+        return true;
+      }
+      if (!add_any(piece)) return false;
+      if (!value.is_null && value.word != kForever) times.remember(piece, value.word);
+      return true;
+    });
   } else if (column.type == Type::json) {
     add_all([&](const Piece& piece) { return add_json(piece, value.storage, values); });
   } else if (column.type == Type::string && takes_any_text) {

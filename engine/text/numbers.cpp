@@ -130,6 +130,20 @@ std::optional<bool> parse_boolean(std::string_view text) {
 char* write_real(char* out, double value) {
   if (std::isnan(value)) return write_text(out, "NaN");
   if (std::isinf(value)) return write_text(out, value < 0 ? "-Infinity" : "Infinity");
+  // Most values have few decimals. Up to 15 digits, only one decimal number reads as each DOUBLE.
+  constexpr std::int64_t kUnit = 10'000;
+  if (const double size = std::abs(value); size >= 1e-4 && size < 1e11) {
+    const auto units = static_cast<std::int64_t>(size * kUnit + 0.5);
+    if (static_cast<double>(units) / kUnit == size) {
+      if (value < 0) *out++ = '-';
+      out = write_integer(out, units / kUnit);
+      char* end = out + 1;
+      *out = '.';
+      for (std::int64_t rest = units % kUnit; end == out + 1 || rest != 0; rest = rest * 10 % kUnit)
+        *end++ = static_cast<char>('0' + rest / (kUnit / 10));
+      return end;
+    }
+  }
   char* end = fmt::format_to(out, FMT_COMPILE("{}"), value);
   const bool whole = std::none_of(out, end, [](char c) { return c == '.' || c == 'e'; });
   return whole ? write_text(end, ".0") : end;

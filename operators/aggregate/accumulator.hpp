@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "engine/data/lookahead.hpp"
 #include "engine/expr/evaluate.hpp"
 #include "engine/state/key_table.hpp"
 #include "operators/common/arguments.hpp"
@@ -116,7 +117,11 @@ class CellAccumulator : public Accumulator {
     const Mask nulls = any_null(arguments);
     ColumnBuilder results(result_);
     results.reserve(changes.results);
+    // A row that leaves may have joined long ago.
+    const auto fetch = lookahead(arguments.empty() ? Array<std::int64_t>() : arguments[0].words(),
+                                 changes.list, &GroupChange::row);
     for (const GroupChange& change : changes.list) {
+      fetch(static_cast<std::size_t>(&change - changes.list.data()));
       Cell& cell = cells_[change.group];
       outside_ -= rule_.bytes(cell);
       if (change.emits) write(cell, results, faults);

@@ -1,6 +1,7 @@
 #include "operators/aggregate/exact_sum.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -24,9 +25,18 @@ void ExactSum::add(Binary term, int weight) {
 }
 
 long double ExactSum::value() const {
+  // Those of the product of any two DOUBLEs.
+  constexpr int kLeastIndex = -70;
+  static const auto units = [] {
+    std::array<long double, 2 * std::size_t{-kLeastIndex}> all{};
+    for (std::size_t i = 0; i < all.size(); ++i)
+      all[i] = std::ldexp(1.0L, (static_cast<int>(i) + kLeastIndex) * kBitsPerBand);
+    return all;
+  }();
   long double sum = 0;
   for (const Band& band : bands_)
-    sum += std::ldexp(static_cast<long double>(band.total), band.index * kBitsPerBand);
+    sum += static_cast<long double>(band.total) *
+           units[static_cast<std::size_t>(band.index - kLeastIndex)];
   return sum;
 }
 

@@ -20,6 +20,12 @@ class Tail {
   }
   std::size_t bytes() const { return items_.capacity() * sizeof(T); }
 
+  /// Fetches both ends into the cache.
+  void prefetch() const {
+    __builtin_prefetch(items_.data() + (first_ - base_));
+    __builtin_prefetch(items_.data() + items_.size());
+  }
+
   void push_back(T item) { items_.push_back(item); }
   void drop_before(std::int64_t number) {
     first_ = std::max(first_, number);

@@ -106,6 +106,9 @@ class OverSequence : public SteppedOperator {
   }
 
   void append(RowIndex row) {
+    constexpr RowIndex kAhead = 8;
+    if (row + kAhead < rows_.size())
+      sequences_[rows_.groups()[row + kAhead]].partition.entries.prefetch();
     const Group group = rows_.groups()[row];
     const Time start = rows_.rows().starts()[row];
     auto& [partition, last_start] = sequences_[group];

@@ -257,7 +257,8 @@ void WindowFunctions::trim(OrderedPartition& partition) const {
     needed = std::min(needed, at.peers.begin);
   if (!accumulators_.empty())
     needed = std::min(needed, spec_.frame.from ? at.before.begin : at.before.end);
-  partition.candidates.drop_before(candidates_before(partition, needed) - most_lag_);
+  if (picks_rows_)
+    partition.candidates.drop_before(candidates_before(partition, needed) - most_lag_);
   partition.entries.drop_before(needed);
 }
 
