@@ -76,8 +76,12 @@ std::vector<Expr> Binder::inequalities(const Expression* where, const Environmen
       std::ranges::copy(inequalities(&term, environment, scope), std::back_inserter(found));
   }
   const auto is_it = [&](const char* name) { return where->is_operation(name); };
-  if (std::ranges::none_of(std::array{"<", "<=", ">", ">="}, is_it) || !is_plain_arithmetic(*where))
-    return found;
+  const auto is_sum = [](const Expression& side) {
+    return side.is_operation("+") || side.is_operation("-");
+  };
+  const bool may_bound = std::ranges::any_of(std::array{"<", "<=", ">", ">="}, is_it) ||
+                         (is_it("=") && std::ranges::any_of(where->args, is_sum));
+  if (!may_bound || !is_plain_arithmetic(*where)) return found;
   try {
     return {value(*where, environment, scope)};
   } catch (const QueryError&) {

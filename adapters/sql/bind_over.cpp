@@ -52,6 +52,9 @@ WindowFrame Binder::frame(const FrameSyntax& syntax, const Environment& environm
   const auto bound = [&](const FrameSyntax::Bound& given) -> WindowFrame::Bound {
     if (!given.distance) return std::nullopt;
     return given.distance->at.blame([&] {
+      if (given.distance->kind == Expression::Kind::name &&
+          environment.find_argument(given.distance->names[0].text) == nullptr)
+        throw QueryError("the distance of a frame must be a constant");
       Expr distance = constant(*given.distance, environment);
       if (distance.type() == Type::string) distance = cast(distance, Type::duration);
       if (is_true(distance < -distance))

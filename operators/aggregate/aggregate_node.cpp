@@ -67,7 +67,7 @@ std::optional<Warning> AggregateNode::warning(std::span<const Properties> inputs
         "windows overlap, so it mixes several, and counts an event once for each; GROUP BY "
         "start_time() to keep them apart, or end it with SNAPSHOT() if that is meant"};
   }
-  if (inputs[0].lifetimes != Lifetimes::points) return std::nullopt;
+  if (inputs[0].lifetimes != Lifetimes::points || window().is_meant_for_points) return std::nullopt;
   return Warning{Warning::Kind::doubtful_result,
                  "with no window, an aggregate covers what is live at each instant, and these are "
                  "points, so it sees one instant at a time; end GROUP BY with TUMBLE(size) or "

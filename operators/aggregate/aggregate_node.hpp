@@ -20,6 +20,10 @@ struct WindowPlan {
   bool has_cti_by_key = false;
   /// Whether the query named no window, and so got snapshots.
   bool is_default = false;
+  /// Of a default window: it is no mistake if it sees one instant at a time.
+  bool is_meant_for_points = false;
+  /// The position of a key that always equals the start of its window.
+  std::size_t key_of_start = kDropped;
   /// Which groups with no events it can give results for.
   enum class Empties : std::uint8_t { none, spans, windows, total } empties = Empties::none;
   /// For `Empties::windows`.

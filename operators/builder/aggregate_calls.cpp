@@ -40,7 +40,7 @@ Expr order_of_distinct(std::vector<Expr> order, const Expr& value) {
     if (any_part(replace_parts(key, without_value), is_column))
       throw QueryError("with DISTINCT, an aggregate can be ordered only by its own argument");
   }
-  order.insert(order.end(), {value, 0});
+  order.insert(order.end(), {value, "ASC"});
   return detail::sort_key(std::move(order));
 }
 

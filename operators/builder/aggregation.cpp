@@ -11,6 +11,8 @@
 #include "operators/basic/union.hpp"
 #include "operators/builder/empty_groups.hpp"
 #include "operators/builder/subqueries.hpp"
+#include "operators/builder/time_buckets.hpp"
+#include "operators/builder/time_columns.hpp"
 #include "operators/builder/window_calls.hpp"
 #include "operators/registry.hpp"
 #include "operators/rows/read_lifetime.hpp"
@@ -167,6 +169,12 @@ std::shared_ptr<const AggregateNode> make_aggregate(const detail::Variable& own,
   if (spec.window.starts) input = make_lasting(input, 1, window.time_kind, *spec.window.starts);
   if (spec.window.is_default && rows.stream().holds_totals) input = make_table_of(input);
 
+  if (spec.window.is_default) {
+    const detail::TimeColumns times = detail::TimeColumns::of(input);
+    spec.window.is_meant_for_points =
+        selection.is_implied || own.stream.domain() != nullptr ||
+        std::ranges::any_of(spec.key, [&](std::size_t column) { return times.is_start(column); });
+  }
   const bool is_table = input->time_kind() == TimeKind::timeless || selection.is_blank;
   spec.always_answers = spec.key.empty() && own.stream.groups.empty() && !selection.needs_rows &&
                         (spec.window.empties == Empties::total ||
@@ -208,8 +216,10 @@ bool counts_every_row(const Expr& aggregate) {
 
 /// Those of the groups with no events too, where the window or the HAVING asks for them.
 detail::StreamState summaries(const detail::Variable& own, const detail::Selection& selection,
-                              const Lifter& lifter, const Expr& having) {
-  const PlannedWindow window = plan_window(selection, own.stream.node->time_kind());
+                              const Lifter& lifter, const Expr& having,
+                              std::size_t bucket = kDropped) {
+  PlannedWindow window = plan_window(selection, own.stream.node->time_kind());
+  window.plan.key_of_start = bucket;
   const auto aggregate = make_aggregate(own, selection, lifter.aggregates(), window);
   if (selection.window) own.stream.refuse_in_domain("a window in GROUP BY");
   const NodePtr domain =
@@ -238,6 +248,19 @@ detail::StreamState summaries(const detail::Variable& own, const detail::Selecti
   return results;
 }
 
+/// A key that is a bucket of the time stands for a window.
+detail::StreamState bucketed_summaries(const detail::Variable& own, detail::Selection selection,
+                                       const Lifter& lifter, const Expr& having) {
+  detail::StreamState results = summaries(own, selection, lifter, having);
+  const auto bucket =
+      selection.window ? std::nullopt : detail::find_time_bucket(own, selection.keys);
+  if (!bucket) return results;
+  selection.window = bucket->window;
+  results.node =
+      make_amendment(results.node, summaries(own, selection, lifter, having, bucket->key).node);
+  return results;
+}
+
 /// The union of the results of each set, with nulls for the keys that it lacks.
 detail::StreamState summaries_of_sets(const detail::Variable& own,
                                       const detail::Selection& selection, const Lifter& lifter) {
@@ -256,7 +279,7 @@ detail::StreamState summaries_of_sets(const detail::Variable& own,
       if (has_key) one.keys.push_back(key);
     }
     items.add("grouping set", parts.size());
-    const detail::StreamState results = summaries(own, one, lifter, true);
+    const detail::StreamState results = bucketed_summaries(own, one, lifter, true);
     const Row all = columns_of(results.node->schema());
     parts.push_back(make_project(
         results.node,
@@ -317,7 +340,7 @@ detail::StreamState detail::aggregate(const Variable& own, const Selection& sele
   const Expr having = lifted.having.value_or(true);
   refuse_stand_ins(having, "in HAVING");
   const Variable groups{selection.sets ? summaries_of_sets(own, selection, lifter)
-                                       : summaries(own, selection, lifter, having),
+                                       : bucketed_summaries(own, selection, lifter, having),
                         lifter.row()};
   StreamState results = qualified({passing(groups, conjuncts(having)), groups.id}, lifted);
   results.has_one_row = groups.stream.has_one_row;

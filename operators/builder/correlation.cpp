@@ -144,7 +144,8 @@ Expr UntypedStream::only_value() const {
     if (has_one_row) return Selection{{{"subquery", row.at(0)}, {"rows", 1}}};
     return Selection{.items = {{"subquery", whilst::aggregate_call("min", {row.at(0)})},
                                {"rows", whilst::aggregate_call("count", {})}},
-                     .needs_rows = true};
+                     .needs_rows = true,
+                     .is_implied = true};
   });
   StreamState result = *counted.state_;
   result.has_one_row = has_one_row;

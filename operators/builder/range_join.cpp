@@ -1,5 +1,7 @@
 #include "operators/builder/range_join.hpp"
 
+#include "engine/plan/amendment.hpp"
+#include "engine/time/calendar.hpp"
 #include "operators/basic/filter.hpp"
 #include "operators/builder/time_columns.hpp"
 #include "operators/join/join_node.hpp"
@@ -21,22 +23,40 @@ struct LinearForm {
     const ExprNode& node = expr.node();
     if (is_column(expr)) {
       (is_positive ? added : subtracted).push_back(node.position);
-      return expr.type() == time;
+      return expr.type() == time || expr.type() == Type::date;
     }
+    if (is_call_of(expr, "CAST") && node.args[0].type() == Type::date)
+      return expr.type() == time && add(node.args[0], is_positive, time);
     if (is_literal(expr)) {
       constant += is_positive ? node.value.integer() : -WideTime{node.value.integer()};
       return !node.value.is_null() &&
              expr.type() == (time == Type::integer ? Type::integer : Type::duration);
     }
     const bool is_sum = is_call_of(expr, "+");
-    return (is_sum || is_call_of(expr, "-")) && node.args.size() == 2 &&
-           add(node.args[0], is_positive, time) && add(node.args[1], is_positive == is_sum, time);
+    if ((!is_sum && !is_call_of(expr, "-")) || node.args.size() != 2) return false;
+    const auto part = [&](std::size_t i) {
+      const Expr& arg = node.args[i];
+      const bool is_days = expr.type() == Type::date && arg.type() == Type::integer &&
+                           is_literal(arg) && !arg.node().value.is_null();
+      return is_days ? Expr(Duration(clamp_time(WideTime{arg.node().value.integer()} * kOneDay)))
+                     : arg;
+    };
+    return add(part(0), is_positive, time) && add(part(1), is_positive == is_sum, time);
   }
 };
 
 bool is_inequality(const Expr& term) {
   return std::ranges::any_of(std::array{"<", "<=", ">", ">="},
                              [&](const char* name) { return is_call_of(term, name); });
+}
+
+/// Equal times overlap anyway, so an equality counts only with a distance in it.
+bool may_bound(const Expr& term) {
+  const auto is_sum = [](const Expr& side) {
+    return is_call_of(side, "+") || is_call_of(side, "-");
+  };
+  return is_inequality(term) ||
+         (is_call_of(term, "=") && std::ranges::any_of(term.node().args, is_sum));
 }
 
 /// How long after the left event the right one may start.
@@ -47,7 +67,7 @@ class TimeRange {
   static std::optional<TimeRange> find(const NodePtr& left, const NodePtr& right,
                                        std::span<const Expr> terms) {
     if (std::min(left->time_kind(), right->time_kind()) == TimeKind::timeless ||
-        std::ranges::none_of(terms, is_inequality))
+        std::ranges::none_of(terms, may_bound))
       return std::nullopt;
     TimeRange range(left, right);
     for (const Expr& term : terms) {
@@ -70,7 +90,7 @@ class TimeRange {
   NodePtr reaching(const NodePtr& events, WideTime distance) const {
     if (distance < 0) return make_filter(events, false);
     if (distance >= kForever - 1) return make_forever(events);
-    return make_lasting(events, static_cast<Time>(distance + 1), kind_, {"a range join"});
+    return make_lasting(events, static_cast<Time>(distance + 1), kind_, {kReach});
   }
 
  private:
@@ -81,8 +101,13 @@ class TimeRange {
 
   /// Returns whether the bounds now say all that the term does.
   bool narrow(const Expr& term) {
-    if (!is_inequality(term)) return false;
+    if (!may_bound(term)) return false;
     const std::string& name = term.node().function->name;
+    if (name == "=") {
+      narrow(term.node().args[0] <= term.node().args[1]);
+      narrow(term.node().args[0] >= term.node().args[1]);
+      return false;  // It may still serve as a key.
+    }
     const Expr& less = term.node().args[name[0] == '<' ? 0 : 1];
     const Expr& greater = term.node().args[name[0] == '<' ? 1 : 0];
     const int gap = name.size() == 1 ? 1 : 0;
@@ -139,24 +164,28 @@ NodePtr make_pairs(const NodePtr& left, const NodePtr& right, const Expr& predic
   std::vector<Expr> terms = conjuncts(predicate);
   terms.insert(terms.end(), later.begin(), later.end());
   const std::optional<TimeRange> range = TimeRange::find(left, right, terms);
-  if (!range) return make_join(kInnerJoin, left, right, predicate, outputs);
+  NodePtr overlaps = make_join(kInnerJoin, left, right, predicate, outputs);
+  if (!range) return overlaps;
   const bool overlap_says_all = range->least() <= 0 && range->most() >= 0;
   const NodePtr pairs =
       make_join(kInnerJoin, range->reaching(left, std::max<WideTime>(range->most(), 0)),
                 range->reaching(right, std::max<WideTime>(-range->least(), 0)),
                 overlap_says_all ? range->others() : conjunction(terms), outputs);
-  return range->reaching(pairs, 0);
+  return make_amendment(overlaps, make_lasting(pairs, 1, range->time_kind(), {"a range join"}));
 }
 
 NodePtr join_to_left(const NodePtr& left, std::vector<SemiJoinSide> sides,
                      std::vector<std::size_t> outputs, const LeftJoin& join) {
+  NodePtr overlaps = join(left, sides, outputs);
   bool has_range = false;
   for (SemiJoinSide& side : sides) {
     const auto range = TimeRange::find(left, side.node, conjuncts(side.predicate));
     if (range) side = {covering(side.node, *range), range->others()};
     has_range |= range.has_value();
   }
-  if (!has_range || TimeColumns::of(left).are_points()) return join(left, sides, outputs);
+  if (!has_range) return overlaps;
+  if (TimeColumns::of(left).are_points())
+    return make_amendment(overlaps, join(left, sides, outputs));
 
   // The start and the end go between the two sides' columns.
   const std::size_t width = left->schema().size();
@@ -172,8 +201,9 @@ NodePtr join_to_left(const NodePtr& left, std::vector<SemiJoinSide> sides,
   const TimeKind kind = left->time_kind();
   const NodePtr points =
       make_lasting(make_read_lifetime(left, type_of_times(kind), true), 1, kind, {"a range join"});
-  return select_columns(make_ending_at(join(points, sides, outputs), count),
-                        positions_from(0, count));
+  return make_amendment(overlaps,
+                        select_columns(make_ending_at(join(points, sides, outputs), count),
+                                       positions_from(0, count)));
 }
 
 }  // namespace whilst::detail

@@ -93,6 +93,11 @@ TimeColumns of_union(KnownTimes inputs) {
 /// Events that agree in a start's column start together, and so does what they are merged into.
 TimeColumns of_merge(const PlanNode& node, const TimeColumns& input) {
   const auto* aggregate = node.as<AggregateNode>();
+  if (aggregate != nullptr && aggregate->window().key_of_start != kDropped) {
+    TimeColumns bucket = nothing_known(node);
+    bucket.starts[aggregate->window().key_of_start] = {StartColumn::Origin::named};
+    return bucket;
+  }
   const bool keeps_starts =
       aggregate == nullptr || (input.are_points() && !aggregate->window().starts &&
                                aggregate->window().empties == WindowPlan::Empties::spans);

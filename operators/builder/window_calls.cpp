@@ -7,6 +7,7 @@
 #include "engine/expr/functions.hpp"
 #include "engine/text/decimals.hpp"
 #include "engine/text/wording.hpp"
+#include "operators/basic/project.hpp"
 #include "operators/builder/aggregation.hpp"
 #include "operators/builder/time_columns.hpp"
 #include "operators/common/recent_rows.hpp"
@@ -113,6 +114,15 @@ void choose_mode(RowScope& rows, OverSpec& spec) {
   }
 }
 
+/// The same for two columns that are projected from one expression.
+std::string original_of(const NodePtr& node, std::size_t column) {
+  const auto* project = node->as<ProjectNode>();
+  if (project == nullptr) return std::to_string(column);
+  const Expr& item = project->items().at(column);
+  return is_column(item) ? original_of(node->inputs()[0], item.node().position)
+                         : fmt::format("{} {}", fmt::ptr(project), signature(item));
+}
+
 PlannedCall plan_call(RowScope& rows, const Expr& stand_in) {
   const auto& given = detail::attachment_of<WindowCall>(stand_in);
   const OverCall& function = given.function;
@@ -132,7 +142,10 @@ PlannedCall plan_call(RowScope& rows, const Expr& stand_in) {
     const SortKey& key = window.order_by[i];
     const SortColumn column{rows.columns(order.subspan(i, 1))[0], key.descending,
                             key.nulls_first.value_or(key.descending)};
-    if (measures_values(spec.frame) || std::ranges::count(spec.key, column.position) == 0)
+    const auto is_same = [&](std::size_t part) {
+      return original_of(rows.node(), part) == original_of(rows.node(), column.position);
+    };
+    if (measures_values(spec.frame) || std::ranges::none_of(spec.key, is_same))
       spec.order.push_back(column);
   }
   if (measures_values(spec.frame) && order.empty())
@@ -319,7 +332,8 @@ void add_top(RowScope& rows, const BoundedRank& bounded, std::span<const Expr> v
   for (const Expr& value : values) {
     whilst::visit(value, [&](const Expr& part) {
       if (!detail::is_window_function(part) && !detail::reads_lifetime(part)) return;
-      signature(part) == own ? void(is_shown = true) : earlier.push_back(part);
+      is_shown |= signature(part) == own;
+      if (signature(part) != own) earlier.push_back(part);
     });
   }
   rows.prepare(earlier);

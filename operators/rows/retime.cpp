@@ -203,7 +203,7 @@ NodePtr lasting(RowScope& rows, Arguments& arguments) {
 
 NodePtr make_lasting(const NodePtr& input, Time length, TimeKind kind, const StartRange& starts) {
   // Whoever writes lasting(x, 1) knows that they have points.
-  const bool is_point = length == 1 && starts.function != "lasting";
+  const bool is_point = length == 1 && starts.function != "lasting" && starts.function != kReach;
   std::string detail = describe_length(length, kind);
   if (length == 1) detail = "one tick";
   if (starts.function != "lasting") detail += ", for " + starts.function;

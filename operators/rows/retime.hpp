@@ -4,6 +4,9 @@
 
 namespace whilst {
 
+/// The `starts.function` of a side that is lengthened to meet the other.
+inline constexpr const char* kReach = "the reach of a range join";
+
 /// `[s, s + length)` for each event. `kind` is the length's. `starts.function` tells apart
 /// those that differ in their ranges.
 NodePtr make_lasting(const NodePtr& input, Time length, TimeKind kind, const StartRange& starts);

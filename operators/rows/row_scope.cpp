@@ -156,10 +156,10 @@ Expr RowScope::resolved_row_order(const Expr& order) {
   std::vector<Expr> arguments = order.node().args;
   const bool has_own_order = !arguments.empty();
   if (node_->time_kind() != TimeKind::timeless && !(has_own_order && stream_.domain()))
-    arguments.insert(arguments.end(), {start(), 0});
+    arguments.insert(arguments.end(), {start(), "ASC"});
   arguments = resolve(arguments);
   for (const std::size_t column : identity(true))
-    arguments.insert(arguments.end(), {column_ref(column, node_->schema()[column].type), 0});
+    arguments.insert(arguments.end(), {column_ref(column, node_->schema()[column].type), "ASC"});
   return sort_key(std::move(arguments));
 }
 

@@ -10,15 +10,12 @@
 namespace whilst::detail {
 namespace {
 
-constexpr std::int64_t kDescending = 1;
-constexpr std::int64_t kNullsFirst = 2;
-
 Column sort_keys(Call& call) {
   std::vector<std::pair<Column, SortColumn>> keys;
   for (std::size_t i = 0; i < call.arity(); i += 2) {
-    const std::int64_t direction = call.constant(i + 1)->integer();
-    keys.emplace_back(
-        call.arg(i), SortColumn{0, (direction & kDescending) != 0, (direction & kNullsFirst) != 0});
+    const std::string direction(call.constant(i + 1)->string());
+    keys.emplace_back(call.arg(i), SortColumn{0, direction.starts_with("DESC"),
+                                              direction == "DESC" || direction.ends_with("FIRST")});
   }
   ColumnBuilder result(Type::string);
   std::string bytes;
@@ -73,8 +70,9 @@ std::vector<Expr> sort_key_arguments(std::span<const SortKey> keys) {
   std::vector<Expr> arguments;
   for (const auto& [value, descending, nulls_first] : keys) {
     arguments.push_back(value);
-    arguments.emplace_back((descending ? kDescending : 0) |
-                           (nulls_first.value_or(descending) ? kNullsFirst : 0));
+    const char* nulls = descending ? " NULLS LAST" : " NULLS FIRST";
+    arguments.emplace_back(std::string(descending ? "DESC" : "ASC") +
+                           (nulls_first.value_or(descending) == descending ? "" : nulls));
   }
   return arguments;
 }

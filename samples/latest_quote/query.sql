@@ -4,4 +4,4 @@ CREATE INPUT quotes FROM 'quotes.csv';
 
 CREATE OUTPUT result WITH (shape = 'point') AS
   SELECT symbol, quantity, price, bid, ask
-  FROM trades LEFT JOIN latest(quotes, symbol) USING (symbol);
+  FROM trades ASOF LEFT JOIN quotes USING (symbol);

@@ -94,6 +94,24 @@ Values spreads(const Rows& rows) {
       deviation(column<double>(rows, &Values::x)), static_cast<std::int64_t>(coarse(mean))};
 }
 
+Values choices(const Rows& rows) {
+  const auto ks = column<std::int64_t>(rows, &Values::k);
+  const auto commonest =
+      std::ranges::max_element(ks, {}, [&](std::int64_t k) { return std::ranges::count(ks, k); });
+  std::vector<std::pair<std::int64_t, std::string>> parts;
+  std::int64_t bits = 0;
+  for (const Values& row : rows) {
+    if (row.s) parts.emplace_back(-row.n, *row.s);
+    bits ^= row.n;
+  }
+  std::ranges::sort(parts);
+  std::optional<std::string> joined;
+  for (const auto& part : parts) joined = (joined ? *joined + "-" : "") + part.second;
+  std::vector<double> xs = column<double>(rows, &Values::x);
+  xs.erase(std::ranges::unique(xs).begin(), xs.end());
+  return {ks.empty() ? std::nullopt : std::optional(*commonest), joined, total(xs), bits};
+}
+
 /// The items of a selection, said three ways.
 struct Summary {
   std::string sql;
@@ -125,6 +143,16 @@ Summary random_summary(Random& random) {
                             coarse(avg(l.n)).cast<std::int64_t>());
        },
        spreads},
+      {"mode(k) AS k, string_agg(s, '-' ORDER BY n DESC, s) AS s, sum(DISTINCT x) AS x, "
+       "bit_xor(n) AS n",
+       [](const Symbols& l) {
+         const Expr joined = aggregate_call("string_agg", {l.s.expr(), "-"});
+         return row<Values>(decltype(l.k)(aggregate_call("mode", {l.k.expr()})),
+                            decltype(l.s)(ordered(joined, {descending(l.n), ascending(l.s)})),
+                            decltype(l.x)(distinct(sum(l.x).expr())),
+                            decltype(l.n)(aggregate_call("bit_xor", {l.n.expr()})));
+       },
+       choices},
   });
 }
 

@@ -22,7 +22,7 @@ void PrintTo(const NamedSql& query, std::ostream* out) { *out << query.name; }
 
 constexpr const char* kAggregates =
     "count(*), count(DISTINCT k), sum(v), avg(v * 0.5), min(k), stddev(v), quantile(v, 0.5), "
-    "arg_max(k, v), top_k(v, 2)";
+    "arg_max(k, v), top_k(v, 2), mode(k), sum(DISTINCT v), bit_xor(v), covar_pop(v, v)";
 
 /// `{}` stands for the aggregates.
 constexpr std::array kQueries = std::to_array<NamedSql>({
@@ -65,6 +65,26 @@ constexpr std::array kQueries = std::to_array<NamedSql>({
     {"last_n_within", "SELECT k, {} FROM l GROUP BY k, LAST_N(3, within => 20)"},
     {"latest_within", "SELECT v FROM latest(l, k, within => 20)"},
     {"lag_within", "SELECT lag(v, 2, within => 20) OVER (PARTITION BY k) AS w FROM l"},
+    {"frame_of_rows", "SELECT sum(v) OVER (ORDER BY start ROWS 30 PRECEDING) FROM l"},
+    {"frame_of_time",
+     "SELECT max(v) OVER (PARTITION BY k ORDER BY start RANGE 9 PRECEDING) FROM l"},
+    {"frame_ahead",
+     "SELECT min(v) OVER (PARTITION BY k ORDER BY start RANGE BETWEEN 2 PRECEDING AND 9 FOLLOWING) "
+     "FROM l"},
+    {"running_total",
+     "SELECT sum(v) OVER w, row_number() OVER w FROM l WINDOW w AS (ORDER BY start)"},
+    {"lead_within", "SELECT lead(v, within => 20) OVER (PARTITION BY k ORDER BY start) FROM l"},
+    {"rank", "SELECT k, rank() OVER (PARTITION BY k ORDER BY v), avg(v) OVER () FROM l"},
+    {"top", "SELECT k FROM l QUALIFY row_number() OVER (PARTITION BY k ORDER BY v) <= 2"},
+    {"scalar_subquery", "SELECT (SELECT count(*) FROM r WHERE r.k = l.k AND r.v < l.v) FROM l"},
+    {"in_subquery", "SELECT v IN (SELECT v FROM r WHERE r.k = l.k) FROM l"},
+    {"except_all", "SELECT k FROM l EXCEPT ALL SELECT k FROM r"},
+    {"asof_join_within", "SELECT r.v FROM l ASOF LEFT JOIN r USING (k) WITHIN 20"},
+    {"range_join",
+     "SELECT r.v FROM l JOIN r ON l.k = r.k AND r.start BETWEEN l.start - 9 AND l.start + 9"},
+    {"range_anti_join",
+     "SELECT v FROM l ANTI JOIN r ON l.k = r.k AND r.start BETWEEN l.start AND l.start + 2", 2},
+    {"asof_join", "SELECT r.v FROM l ASOF JOIN r USING (k)", 0, true},
     {"last_n", "SELECT k, {} FROM l GROUP BY k, LAST_N(3)", 0, true},
     {"latest", "SELECT v FROM latest(l, k)", 0, true},
     {"lag", "SELECT lag(v, 2) OVER (PARTITION BY k) AS w FROM l", 0, true},

@@ -40,6 +40,8 @@ struct Selection {
   bool is_blank = false;
   /// Whether its aggregates mean nothing for a group with no rows.
   bool needs_rows = false;
+  /// Whether the user wrote no aggregate, and so is not to be warned of this one.
+  bool is_implied = false;
   /// For GROUPING SETS: the keys of each, by their positions.
   std::optional<std::vector<std::vector<std::size_t>>> sets{};
   /// A filter that comes after the window functions.
