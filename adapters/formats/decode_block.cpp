@@ -222,6 +222,23 @@ Array<Time> Decoder::read_ends(RecordBlock& block, TimeSlots slots, const Array<
   return ends.share();
 }
 
+namespace {
+
+template <class AddAny>
+bool add_time(const Piece& piece, TimesInOrder& times, ColumnBuilder& values, AddAny add_any) {
+  if (const std::optional<Time> time = piece.is_null() ? std::nullopt : times.usual(piece)) {
+    values.add_integer(*time);
+    return true;
+  }
+  if (!add_any(piece)) return false;
+  const std::size_t row = values.size() - 1;
+  if (!values.is_null(row) && values.integer(row) != kForever)
+    times.remember(piece, values.integer(row));
+  return true;
+}
+
+}  // namespace
+
 Column Decoder::read_column(RecordBlock& block, const ColumnSlot& column) {
   const RecordBlock::Pieces pieces = block.field(column.slot);
   if (pieces.empty()) return Column::repeat(Value::null_of(column.type), block.rows());
@@ -258,13 +275,7 @@ Column Decoder::read_column(RecordBlock& block, const ColumnSlot& column) {
   } else if (column.type == Type::timestamp) {
     TimesInOrder times(cells, TimeKind::calendar);
     keep_while(block, pieces, [&](const Piece& piece, auto /*row*/) {
-      if (const std::optional<Time> time = piece.is_null() ? std::nullopt : times.usual(piece)) {
-        values.add_integer(*time);
-        return true;
-      }
-      if (!add_any(piece)) return false;
-      if (!value.is_null && value.word != kForever) times.remember(piece, value.word);
-      return true;
+      return add_time(piece, times, values, add_any);
     });
   } else if (column.type == Type::json) {
     add_all([&](const Piece& piece) { return add_json(piece, value.storage, values); });

@@ -96,6 +96,25 @@ Expr Binder::call(const Expression& syntax, const Environment& environment, cons
   }
   if (syntax.kind == Kind::operation && !syntax.args.empty() && is_row(syntax.args[0]))
     return syntax.at.blame([&] { return on_rows(syntax, environment, scope); });
+  return function(syntax, environment, scope);
+}
+
+std::vector<Expr> Binder::operands(const Expression& call, const Environment& environment,
+                                   const Scope& scope) {
+  std::vector<Expr> args;
+  for (const Expression& arg : call.args) {
+    // A time zone comes last wherever it is taken, and may be named as it is for a window.
+    const bool is_zone = &arg == &call.args.back() && is_option(arg, "time_zone");
+    args.push_back(term(is_zone ? arg.args[0] : arg, environment, scope));
+    if (orders_argument(call.names[0].text, args.size() - 1))
+      ordered_strings_.note_order(arg, args.back().type());
+  }
+  return args;
+}
+
+Expr Binder::function(const Expression& syntax, const Environment& environment,
+                      const Scope& scope) {
+  const Name& callee = syntax.names[0];
   const bool is_grouping =
       same_name(callee.text, "grouping") || same_name(callee.text, "grouping_id");
   const bool is_aggregate = is_among(callee.text, detail::builtin_names().aggregates);
@@ -107,15 +126,8 @@ Expr Binder::call(const Expression& syntax, const Environment& environment, cons
       !FunctionTable::builtin().contains(callee.text)) {
     fail_unknown_function(callee, environment, extensions_);
   }
-  std::vector<Expr> args;
-  for (const Expression& arg : syntax.args) {
-    // A time zone comes last wherever it is taken, and may be named as it is for a window.
-    const bool is_zone = &arg == &syntax.args.back() && is_option(arg, "time_zone");
-    args.push_back(term(is_zone ? arg.args[0] : arg, environment, scope));
-    if (orders_argument(callee.text, args.size() - 1))
-      ordered_strings_.note_order(arg, args.back().type());
-  }
-  const Expr result = callee.at.blame([&] {
+  const std::vector<Expr> args = operands(syntax, environment, scope);
+  Expr result = callee.at.blame([&] {
     if (own_function != nullptr) return own_function->call(args);
     if (own_aggregate != nullptr) return own_aggregate->call(args);
     if (is_grouping) return detail::grouping_call(args);

@@ -180,7 +180,8 @@ class Binder {
   Expr on_rows(const Expression& operation, const Environment& environment, const Scope& scope);
 
   // bind_over.cpp
-  Expr window_function(const Expression& call, const Environment& environment, const Scope& scope);
+  Expr window_function(const Expression& syntax, const Environment& environment,
+                       const Scope& scope);
   Over over_clause(const Expression& call, const Environment& environment, const Scope& scope);
   WindowFrame frame(const FrameSyntax& syntax, const Environment& environment);
   std::vector<SortKey> sort_keys(std::span<const SortItem> items, const Environment& environment,
@@ -188,6 +189,10 @@ class Binder {
 
   // bind_call.cpp
   Expr call(const Expression& syntax, const Environment& environment, const Scope& scope);
+  /// A scalar function, an operator or an aggregate.
+  Expr function(const Expression& syntax, const Environment& environment, const Scope& scope);
+  std::vector<Expr> operands(const Expression& call, const Environment& environment,
+                             const Scope& scope);
   /// An aggregate with all its clauses but OVER.
   Expr with_clauses(Expr aggregate, const CallClauses& clauses, const Environment& environment,
                     const Scope& scope);

@@ -45,6 +45,16 @@ std::vector<std::string> tables_with(const Layout& layout, const std::string& na
       table.dropped_by == "CLIP JOIN" ? "an UNTIL JOIN" : "a LEFT JOIN"));
 }
 
+void refuse_later_item(const Name& name, std::span<const SelectItem> items) {
+  for (const SelectItem& item : items) {
+    if (!item.alias || !same_name(item.alias->text, name.text)) continue;
+    name.at.fail(
+        fmt::format("{} is selected after WHERE has run; test it in a query around this one, or "
+                    "with HAVING if it is an aggregate",
+                    quote(name.text)));
+  }
+}
+
 using Role = TimeColumn::Role;
 
 /// Any stream of events has those that an output writes, unless they must be its input's `own`.
@@ -156,13 +166,7 @@ Expr Scope::column(const Name& name) const {
     if (std::optional<Expr> time = scope->time_column(name, nullptr)) return *time;
   }
   if (has_any_column) return null;
-  for (const SelectItem& item : later_items_) {
-    if (!item.alias || !same_name(item.alias->text, name.text)) continue;
-    name.at.fail(
-        fmt::format("{} is selected after WHERE has run; test it in a query around this one, or "
-                    "with HAVING if it is an aggregate",
-                    quote(name.text)));
-  }
+  refuse_later_item(name, later_items_);
   fail_unknown(name, nullptr);
 }
 

@@ -148,7 +148,8 @@ class NumberTemplate {
   /// With the template's commas, and zeros from its first 0 on.
   std::string grouped(std::string digits) const {
     std::string text;
-    for (std::size_t at = whole_.size(); at-- > 0 && (!digits.empty() || whole_.find('0') <= at);) {
+    for (std::size_t at = whole_.size(); at-- > 0;) {
+      if (digits.empty() && whole_.find('0') > at) break;
       const bool takes_digit = whole_[at] != ',' && !digits.empty();
       const char padding = whole_[at] == ',' ? ',' : '0';
       text.insert(0, 1, takes_digit ? digits.back() : padding);

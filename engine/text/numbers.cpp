@@ -133,6 +133,7 @@ char* write_real(char* out, double value) {
   // Most values have few decimals. Up to 15 digits, only one decimal number reads as each DOUBLE.
   constexpr std::int64_t kUnit = 10'000;
   if (const double size = std::abs(value); size >= 1e-4 && size < 1e11) {
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): the next line checks it.
     const auto units = static_cast<std::int64_t>(size * kUnit + 0.5);
     if (static_cast<double>(units) / kUnit == size) {
       if (value < 0) *out++ = '-';

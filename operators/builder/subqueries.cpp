@@ -27,7 +27,7 @@ NodePtr over_domain(RowScope& rows, const Expr& call) {
   const std::span<const Expr> values = std::span(call.node().args).subspan(1);
   if (values.empty()) return stream.node;
   const std::vector<std::size_t> columns = rows.columns(values);
-  const NodePtr domain = make_distinct(select_columns(rows.node(), columns));
+  NodePtr domain = make_distinct(select_columns(rows.node(), columns));
   const auto inner_join = [](const NodePtr& left, auto sides, const auto& outputs) {
     return make_join(kInnerJoin, left, sides[0].node, sides[0].predicate, outputs);
   };

@@ -24,7 +24,7 @@ std::optional<Window> of_calendar(UnitLength length, std::string_view zone) {
     return place.clock_at(time).offset * kSecond % length.nanoseconds;
   };
   constexpr Time kSeason = 90 * kOneDay;
-  constexpr Time kUntil = 4 * 70 * kSeason;
+  constexpr Time kUntil = kSeason * 4 * 70;
   for (Time time = 0; time < kUntil; time += kSeason) {
     if ((phase_at(time) - phase_at(0)) % length.nanoseconds != 0) return std::nullopt;
   }

@@ -89,7 +89,7 @@ void plan_sequence(const Over& window, TimeKind kind, OverSpec& spec) {
       if (has_distance(bound)) options.check_length(*bound, "distance");
     }
     if (frame.from && frame.to) {
-      const WideTime reach =
+      const auto reach =
           std::max<WideTime>({-WideTime{frame.from->integer()}, frame.to->integer(), 0});
       spec.within = std::min(spec.within, clamp_time(reach + 1));
     }

@@ -198,7 +198,8 @@ class OverSequence : public SteppedOperator {
     if (waits_) is_waiting_.retain(held);
     first_waiting_ = 0;
     Buffer<std::uint8_t> is_needed(keys_.size());
-    for (Group group = 0; group < keys_.size(); ++group) is_needed[group] = is_under_way(group);
+    for (Group group = 0; group < keys_.size(); ++group)
+      is_needed[group] = is_under_way(group) ? 1 : 0;
     const Buffer<Group> groups = drop_unused_groups(keys_, {&rows_, 1}, std::move(is_needed));
     retain(sequences_, groups);
     due_.retain(groups);

@@ -181,7 +181,7 @@ RandomQuery random_over(Random& random, const RandomQuery& a) {
   const std::int64_t sort = random.below(7);
   const std::vector<RandomCall> calls =
       sort < 3 ? framed_calls() : (sort < 6 ? rank_calls : placed_calls)();
-  const RandomCall call = calls[random.index(calls.size())];
+  const RandomCall& call = calls[random.index(calls.size())];
   function.result = call.result;
   if (sort < 3) draw_frame(random, function);
   if (function.order <= WindowFunction::Order::start_and_n && random.one_in(3)) function.within = 4;
