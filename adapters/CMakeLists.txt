@@ -11,6 +11,9 @@ target_include_directories(whilst_adapters SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} 
 whilst_use_headers(whilst_adapters nlohmann_json::nlohmann_json)
 target_compile_definitions(whilst_adapters PRIVATE ZLIB_CONST)
 whilst_embed_page(whilst_adapters timeline dom times lane paint tip timeline)
+file(READ sql/library.sql library)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sql/library.sql)
+whilst_embed_text(whilst_adapters library.sql "${library}")
 
 # It stands apart, so that a program which embeds Whilst needs no OpenSSL or libcurl.
 add_library(whilst_server STATIC EXCLUDE_FROM_ALL ${server_sources})

@@ -1,3 +1,11 @@
+# Makes `text` a C++ string literal in NAME.inc.
+function(whilst_embed_text target name text)
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  file(WRITE ${generated}/${name}.new "R\"whilst(${text})whilst\"\n")
+  file(COPY_FILE ${generated}/${name}.new ${generated}/${name}.inc ONLY_IF_DIFFERENT)
+  target_include_directories(${target} PRIVATE ${generated})
+endfunction()
+
 # Puts adapters/pages/web/PAGE.html together with the style sheet and the given scripts, as a C++
 # string literal in PAGE.html.inc. The scripts become one module, so their names must not clash.
 function(whilst_embed_page target page)
@@ -15,9 +23,5 @@ function(whilst_embed_page target page)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/page.css ${folder}/${page}.html)
   string(REPLACE "/*STYLE*/" "${style}" html "${html}")
   string(REPLACE "/*SCRIPT*/" "${script}" html "${html}")
-
-  set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
-  file(WRITE ${generated}/${page}.new "R\"whilst(${html})whilst\"\n")
-  file(COPY_FILE ${generated}/${page}.new ${generated}/${page}.html.inc ONLY_IF_DIFFERENT)
-  target_include_directories(${target} PRIVATE ${generated})
+  whilst_embed_text(${target} ${page}.html "${html}")
 endfunction()

@@ -35,6 +35,8 @@ namespace whilst {
   X(tumble_window)
 
 #define WHILST_AGGREGATES(X)  \
+  X(approx_count_distinct_aggregate) \
+  X(approx_quantile_aggregate) \
   X(arg_max_aggregate)        \
   X(arg_min_aggregate)        \
   X(avg_aggregate)            \
@@ -45,6 +47,8 @@ namespace whilst {
   X(count_distinct_aggregate) \
   X(covar_pop_aggregate)      \
   X(covar_samp_aggregate)     \
+  X(ewma_aggregate) \
+  X(histogram_quantile_aggregate) \
   X(max_aggregate)            \
   X(median_aggregate)         \
   X(min_aggregate)            \

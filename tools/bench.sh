@@ -1,10 +1,15 @@
 #!/usr/bin/env bash
 # Reruns the benchmark of docs/performance.md, but for the live paths. It installs DuckDB under
 # build/, to run the files too. An argument gives the events in each stream.
-# `tools/bench.sh flink [EVENTS]` instead reruns that of docs/flink.md.
+# `tools/bench.sh flink [EVENTS]` instead reruns that of docs/flink.md, and `pattern [EVENTS]`
+# races Flink's MATCH_RECOGNIZE.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
+if [[ ${1:-} == pattern ]]; then
+  flink=$(tools/flink.sh)
+  exec java -cp "$flink/lib/*" tools/bench/flink/PatternBench.java build/bin/whilst "${2:-5000000}"
+fi
 if [[ ${1:-} == flink ]]; then
   command -v node >/dev/null || install_packages nodejs
   FLINK_HOME=$(tools/flink.sh)

@@ -37,6 +37,9 @@ std::optional<TimeColumn::Role> lifetime_function(std::string_view name) {
         name +
         " is a window, which stands last in GROUP BY; start_time() and end_time() read its bounds");
   }
+  if (is_among(callee.text, std::array<std::string, 5>{"prev", "next", "classifier", "match_number",
+                                                       "timed_out"}))
+    callee.at.fail(name + " has a meaning only in the DEFINE and MEASURES of MATCH_RECOGNIZE");
   if (same_name(callee.text, "now"))
     callee.at.fail("an answer never depends on the clock; start_time() is when the event began");
   if (same_name(callee.text, "arrival"))
@@ -61,6 +64,24 @@ std::optional<TimeColumn::Role> lifetime_function(std::string_view name) {
   callee.at.fail(fmt::format("no function {}{}", name, did_you_mean(callee.text, known)));
 }
 
+/// `overlaps(a, b)` and the like, of two sources or two of a pattern's variables.
+std::optional<Expr> relation_of_lifetimes(const Expression& call, const Scope& scope) {
+  const auto has_lifetime = [&](const Expression& arg) {
+    return arg.is_plain_name() &&
+           (scope.has_variable(arg.names[0].text) ||
+            (scope.has_table(arg.names[0].text) && !scope.has_column(arg.names[0].text)));
+  };
+  if (call.kind != Kind::call || call.args.size() != 2 || !is_allen_relation(call.names[0].text) ||
+      !std::ranges::all_of(call.args, has_lifetime))
+    return std::nullopt;
+  std::vector<Expr> times;
+  for (const Expression& arg : call.args) {
+    for (const char* time : {"start", "end"})
+      times.push_back(scope.column(arg.names[0], {time, arg.at}));
+  }
+  return call.at.blame([&] { return whilst::call(call.names[0].text, times); });
+}
+
 bool is_option(const Expression& syntax, std::string_view name) {
   return syntax.kind == Kind::option && same_name(syntax.names[0].text, name);
 }
@@ -79,7 +100,8 @@ Row Binder::arguments(std::span<const Expression> args, const Environment& envir
   Row row;
   for (const Expression& arg : args) {
     const bool named = arg.kind == Kind::option;
-    row.add(named ? arg.names[0].text : "", value(named ? arg.args[0] : arg, environment, scope));
+    for (const Expr& part : terms(named ? arg.args[0] : arg, environment, scope))
+      row.add(named ? arg.names[0].text : "", whole(part, arg, environment));
     if (is_option(arg, "order_by"))
       ordered_strings_.note_order(arg.args[0], row.at(row.size() - 1).type());
   }
@@ -89,6 +111,8 @@ Row Binder::arguments(std::span<const Expression> args, const Environment& envir
 Expr Binder::call(const Expression& syntax, const Environment& environment, const Scope& scope) {
   const Name& callee = syntax.names[0];
   if (std::optional<Expr> result = call_lambda(syntax, environment, scope)) return *result;
+  if (std::optional<Expr> result = match_call(syntax, environment, scope)) return *result;
+  if (std::optional<Expr> result = relation_of_lifetimes(syntax, scope)) return *result;
   if (syntax.clauses && syntax.clauses->over) return window_function(syntax, environment, scope);
   if (const std::optional<TimeColumn::Role> role = lifetime_function(callee.text)) {
     if (!syntax.args.empty()) syntax.at.fail(quote(callee.text) + " takes no arguments");
@@ -103,9 +127,14 @@ std::vector<Expr> Binder::operands(const Expression& call, const Environment& en
                                    const Scope& scope) {
   std::vector<Expr> args;
   for (const Expression& arg : call.args) {
-    // A time zone comes last wherever it is taken, and may be named as it is for a window.
-    const bool is_zone = &arg == &call.args.back() && is_option(arg, "time_zone");
-    args.push_back(term(is_zone ? arg.args[0] : arg, environment, scope));
+    // These come last wherever they are taken, and may be named as they are for a window.
+    const bool is_named =
+        &arg == &call.args.back() &&
+        (is_option(arg, "time_zone") ||
+         (is_option(arg, "within") && args.size() == 1 &&
+          is_among(call.names[0].text,
+                   std::array<std::string, 3>{"increase", "rate", "time_weighted_avg"})));
+    args.push_back(term(is_named ? arg.args[0] : arg, environment, scope));
     if (orders_argument(call.names[0].text, args.size() - 1))
       ordered_strings_.note_order(arg, args.back().type());
   }

@@ -42,6 +42,9 @@ std::string renamed(std::string pattern, const std::string& name) {
   if (is_among(name.text, detail::builtin_names().windows)) {
     name.at.fail(quote(name.text) + " is a window, which stands last in GROUP BY");
   }
+  if (lower_case(name.text).starts_with("read_"))
+    name.at.fail(fmt::format("there is no {}; name the file itself, as in FROM 'events.csv'",
+                             quote(name.text)));
   std::vector<std::string> known = environment.names<Macro>();
   std::ranges::copy(detail::builtin_names().stream_functions, std::back_inserter(known));
   known.insert(known.end(), {"observed", "pairs"});
@@ -94,9 +97,12 @@ Binder::From Binder::source(const Source& syntax, const Environment& environment
     return Relation{joined.stream.select(
         [&](const Row& row) { return Scope(joined.layout, row, nullptr).all_columns(); })};
   };
-  const Relation relation = syntax.joined
-                                ? settled(of_joins, [&] { return times_asked(*syntax.joined); })
-                                : stream(syntax.stream, environment);
+  const auto of_source = [&] {
+    if (syntax.match) return matches(*syntax.match, environment);
+    return syntax.joined ? settled(of_joins, [&] { return times_asked(*syntax.joined); })
+                         : stream(syntax.stream, environment);
+  };
+  const Relation relation = of_source();
   std::string alias = syntax.alias ? syntax.alias->text : default_alias(syntax.stream, environment);
   return {relation.stream, Layout::of(std::move(alias), relation, syntax.column_names)};
 }

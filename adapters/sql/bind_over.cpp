@@ -29,14 +29,14 @@ WindowSyntax in_full(WindowSyntax window, std::span<const NamedWindow> named) {
   return window;
 }
 
+}  // namespace
+
 Length as_length(const Value& length, const Location& at) {
   if (length.is_null() || (length.type() != Type::duration && length.type() != Type::integer))
     at.fail("`within` must be a length of time");
   return length.type() == Type::duration ? Length(Duration(length.integer()))
                                          : Length(length.integer());
 }
-
-}  // namespace
 
 std::vector<SortKey> Binder::sort_keys(std::span<const SortItem> items,
                                        const Environment& environment, const Scope& scope) {
@@ -69,8 +69,9 @@ Over Binder::over_clause(const Expression& call, const Environment& environment,
                          const Scope& scope) {
   WindowSyntax syntax = in_full(call.clauses->over.value(), scope.windows());
   Over window{.ignores_nulls = call.clauses->ignores_nulls};
-  for (const Expression& key : syntax.partition_by)
-    window.partition_by.add("", term(key, environment, scope));
+  for (const Expression& key : syntax.partition_by) {
+    for (const Expr& part : terms(key, environment, scope)) window.partition_by.add("", part);
+  }
   if (syntax.frame) window.frame = frame(*syntax.frame, environment);
 
   // To `lag` and `lead` any time column stands for the start of the row, which is also their

@@ -12,13 +12,6 @@ namespace {
 
 using Kind = Expression::Kind;
 
-std::string column_name(const SelectItem& item) {
-  if (item.alias) return item.alias->text;
-  if (item.value.kind == Kind::name) return item.value.names.back().text;
-  if (item.value.is_operation(".")) return item.value.args[1].value.string();
-  return std::string(item.value.at.text());
-}
-
 bool is_star(const SelectItem& item) { return item.value.kind == Kind::star; }
 
 /// What `*` passes on besides columns.
@@ -54,6 +47,13 @@ Stream<> selected(const Stream<>& stream, const Select& syntax,
 }
 
 }  // namespace
+
+std::string column_name(const SelectItem& item) {
+  if (item.alias) return item.alias->text;
+  if (item.value.kind == Kind::name) return item.value.names.back().text;
+  if (item.value.is_operation(".")) return item.value.args[1].value.string();
+  return std::string(item.value.at.text());
+}
 
 Relation Binder::select(const Select& syntax, const Environment& environment,
                         std::span<const SortItem> sort_keys) {

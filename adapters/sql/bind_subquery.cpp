@@ -26,7 +26,7 @@ Expr is_never_unknown(const detail::UntypedStream& rows, const std::string& comp
   const auto where_null = [&](bool is_theirs) {
     return rows.has_none([&](const Row& row) {
       const std::vector<Expr> theirs = values_in(row, own.size());
-      const Expr has_null = any_null_among(is_theirs ? theirs : own);
+      Expr has_null = any_null_among(is_theirs ? theirs : own);
       if (own.size() == 1) return has_null;
       // As an equality between the sides, it is a key.
       const Expr always = call("IS NULL", {theirs[0]}) || true;

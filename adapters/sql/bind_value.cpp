@@ -24,6 +24,8 @@ Value declared_value(const Name& name, const Environment& environment) {
           : guess));
 }
 
+}  // namespace
+
 Expr whole(const Expr& value, const Expression& syntax, const Environment& environment) {
   if (any_part(value, is_months)) {
     syntax.at.fail(
@@ -32,8 +34,6 @@ Expr whole(const Expr& value, const Expression& syntax, const Environment& envir
   }
   return syntax.at.blame([&] { return captured(value, environment); });
 }
-
-}  // namespace
 
 Binder::Step::Step(Binder& binder, const Location& at) : binder_(binder) {
   if (++binder.depth_ > kMaxDepth) {
@@ -75,6 +75,10 @@ bool Binder::is_row(const Expression& syntax) const {
 
 std::vector<Expr> Binder::terms(const Expression& syntax, const Environment& environment,
                                 const Scope& scope) {
+  const Argument* passed =
+      syntax.is_plain_name() ? environment.find_argument(syntax.names[0].text) : nullptr;
+  if (passed != nullptr && passed->scope == nullptr && is_row(*passed->expression))
+    return terms(*passed->expression, *passed->environment, scope);
   std::vector<Expr> all;
   for (const Expression& each : is_row(syntax) ? std::span(syntax.args) : std::span(&syntax, 1))
     all.push_back(term(each, environment, scope));
@@ -148,7 +152,8 @@ Expr Binder::name(const Expression& syntax, const Environment& environment, cons
     first.at.fail(
         fmt::format("{} was given a value, not a row, so it has no columns", quote(first.text)));
   }
-  if (!scope.has_table(first.text) && scope.has_json_column(first))
+  if (!scope.has_table(first.text) && !scope.has_variable(first.text) &&
+      scope.has_json_column(first))
     return member_of(scope.column(first));
   return scope.column(first, second);
 }

@@ -152,6 +152,18 @@ class Binder {
   Relation table_function(const Expression& call, const Environment& environment);
   Relation pairs(const Expression& call, const Environment& environment);
 
+  // bind_match.cpp
+  Relation matches(const MatchSyntax& syntax, const Environment& environment);
+  pattern::Match match_of(const MatchSyntax& syntax, const Environment& environment,
+                          const Scope& scope);
+  /// With the input's columns that a result shows. Notes where each comes from.
+  Row measures(const MatchSyntax& syntax, const Environment& environment, const Scope& scope,
+               std::vector<Location>& sources);
+  /// Nothing unless the call has a meaning of its own in a pattern.
+  std::optional<Expr> match_call(const Expression& call, const Environment& environment,
+                                 const Scope& scope);
+  Expr navigation(const Expression& call, const Environment& environment, const Scope& scope);
+
   // bind_macro.cpp
   Relation expand_macro(const Expression& call, const Macro& macro, const Environment& environment);
   std::optional<Expr> call_lambda(const Expression& call, const Environment& environment,
@@ -173,7 +185,7 @@ class Binder {
   /// A part of an expression.
   Expr term(const Expression& syntax, const Environment& environment, const Scope& scope);
   bool is_row(const Expression& syntax) const;
-  /// One for each of a row's values, or else just the one.
+  /// One for each of a row's values, even if a macro was passed it, or else just the one.
   std::vector<Expr> terms(const Expression& syntax, const Environment& environment,
                           const Scope& scope);
   Expr name(const Expression& syntax, const Environment& environment, const Scope& scope);
@@ -215,6 +227,8 @@ class Binder {
 Expr item_at(const Expression& ordinal, const Row& items);
 /// A comparison of two values, or of two rows from their first values on.
 Expr compare_rows(const std::string& comparison, std::span<const Expr> a, std::span<const Expr> b);
+/// Makes a term ready for the builder.
+Expr whole(const Expr& value, const Expression& syntax, const Environment& environment);
 /// Within a subquery, what it reads of the rows around it must pass through this.
 Expr captured(const Expr& value, const Environment& environment);
 /// Within a subquery that has a domain: the stream for each of its values, if `reader` reads them
@@ -226,6 +240,9 @@ Stream<> ready_for(const void* reader, const Stream<>& stream, const Environment
 /// number in their order. The first `partition` keys divide the rows.
 Stream<> numbered_by(const Stream<>& stream, std::span<const SortItem> keys, std::size_t partition,
                      const std::function<Expr(const Expr& number)>& keeps, std::size_t width);
+std::string column_name(const SelectItem& item);
+/// The value of a `within`.
+Length as_length(const Value& length, const Location& at);
 bool is_among(std::string_view name, std::span<const std::string> names);
 
 /// Throws if the script has no such type.

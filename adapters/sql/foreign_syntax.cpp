@@ -32,7 +32,7 @@ constexpr auto kForeignSyntax = std::to_array<ForeignSyntax>({
     {After::source, "FOR", "", true,
      "a JOIN already pairs the rows that are live at the same time"},
     {After::source,
-     "EMIT FINAL MATCH_CONDITION MATCH_RECOGNIZE NOLOCK OPTION PARTITION RETURNING SAMPLE "
+     "EMIT FINAL MATCH_CONDITION NOLOCK OPTION PARTITION RETURNING SAMPLE "
      "SETTINGS STRAIGHT_JOIN TABLESAMPLE UNPIVOT"},
     {After::source, "CLUSTER CONNECT DISTRIBUTE INDEXED SORT TIMESTAMP", "BY", false},
     {After::source, "FORCE IGNORE USE", "INDEX", false},

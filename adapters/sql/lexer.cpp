@@ -94,7 +94,7 @@ class Lexer {
     }
     if (take("["))
       so_far().fail("lists are not supported; an element of a JSON array is written list->0");
-    if (std::string_view("+-*/%=<>(),.;^~&|").find(text_[at_++]) == std::string_view::npos) {
+    if (std::string_view("+-*/%=<>(),.;^~&|{}?$").find(text_[at_++]) == std::string_view::npos) {
       so_far().fail(
           fmt::format("{} means nothing here; put a name that holds it in \"double quotes\"",
                       quote(so_far().text())));

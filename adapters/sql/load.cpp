@@ -2,6 +2,7 @@
 
 #include "adapters/io/input_file.hpp"
 #include "adapters/sql/binder.hpp"
+#include "adapters/sql/library.hpp"
 #include "adapters/sql/script.hpp"
 #include "engine/expr/functions.hpp"
 #include "engine/text/wording.hpp"
@@ -150,7 +151,7 @@ bool Program::defines(const std::string& name) const {
 }
 
 Environment Program::constants_so_far() const {
-  Environment constants;
+  Environment constants(&standard_library());
   for (const Statement& statement : script_.statements) {
     const auto* declare = std::get_if<Declare>(&statement.body);
     if (declare == nullptr) continue;

@@ -50,7 +50,17 @@ Expression parse_name_or_call(Tokens& tokens) {
     if (tokens.peek().kind != Token::Kind::word) tokens.fail("an expression");
     tokens.name("an expression");
   }
+  const bool has_scope = (tokens.is("FINAL") || tokens.is("RUNNING")) && tokens.is("(", 2) &&
+                         tokens.peek(1).kind == Token::Kind::word && tokens.is_name(1) &&
+                         !tokens.is("OVER", 1) && !tokens.is("QUALIFY", 1);
   const Name first = tokens.any_name("an expression");
+  if (has_scope) {
+    const Name callee = tokens.name("a function");
+    tokens.take();
+    Expression call = parse_function(tokens, callee);
+    if (same_name(first.text, "RUNNING")) return call;
+    return operation(tokens, first.at, {"FINAL", first.at}, list_of(std::move(call)));
+  }
   if (tokens.accept("(")) return parse_function(tokens, first);
   if (!tokens.accept(".")) return {Kind::name, first.at, {first}};
   if (tokens.accept("*")) return {Kind::star, first.at.to(tokens.previous().at), {first}};

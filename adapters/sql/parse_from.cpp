@@ -105,6 +105,7 @@ bool at_clause(const Tokens& tokens) {
     return std::ranges::any_of(std::array{"JOIN", "INNER", "LEFT", "RIGHT", "FULL", "ANTI", "SEMI"},
                                [&](const char* word) { return tokens.is(word, 1); });
   }
+  if (at_match(tokens)) return true;
   if (tokens.is("WINDOW")) return tokens.is_name(1) && tokens.is("AS", 2);
   if (tokens.is("FETCH")) return tokens.is("FIRST", 1) || tokens.is("NEXT", 1);
   const Token::Kind next = tokens.peek(1).kind;
@@ -113,6 +114,11 @@ bool at_clause(const Tokens& tokens) {
                              tokens.is("TRUE", 1) || tokens.is("NULL", 1) ||
                              next == Token::Kind::number || next == Token::Kind::constant;
   return (tokens.is("QUALIFY") || tokens.is("OFFSET")) && value_follows;
+}
+
+void parse_source_names(Tokens& tokens, Source& source) {
+  source.alias = parse_alias(tokens, After::source);
+  if (source.alias && tokens.is("(")) source.column_names = tokens.names("a column");
 }
 
 }  // namespace
@@ -149,13 +155,16 @@ Source parse_source(Tokens& tokens) {
   } else {
     source.stream = parse_stream(tokens);
   }
-  source.alias = parse_alias(tokens, After::source);
-  if (source.alias && tokens.is("(")) source.column_names = tokens.names("a column");
+  parse_source_names(tokens, source);
   if (!source.alias && first.kind == Token::Kind::string) {
     const std::string file = std::filesystem::path(first.text).filename();
     source.alias = {file.substr(0, file.find('.')), first.at};
   }
-  return source;
+  if (!at_match(tokens)) return source;
+  Source matches{source.stream};
+  matches.match = std::make_shared<const MatchSyntax>(parse_match(tokens, std::move(source)));
+  parse_source_names(tokens, matches);
+  return matches;
 }
 
 FromSyntax parse_from(Tokens& tokens) {

@@ -83,6 +83,10 @@ Expression parse_stream(Tokens& tokens);
 Source parse_source(Tokens& tokens);
 FromSyntax parse_from(Tokens& tokens);
 
+// parse_match.cpp
+bool at_match(const Tokens& tokens);
+MatchSyntax parse_match(Tokens& tokens, Source input);
+
 // parse_query.cpp
 QueryPtr parse_query(Tokens& tokens);
 bool at_query(const Tokens& tokens, std::size_t ahead = 0);

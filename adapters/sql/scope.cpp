@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/expr/node.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::sql {
@@ -170,7 +171,21 @@ Expr Scope::column(const Name& name) const {
   fail_unknown(name, nullptr);
 }
 
+bool Scope::has_variable(std::string_view name) const {
+  return variables_ && std::ranges::any_of(*variables_, [&](const std::string& each) {
+           return same_name(each, name);
+         });
+}
+
+bool Scope::is_start(const Expr& value) const {
+  if (signature(value) == signature(lifetime(Role::start))) return true;
+  return is_column(value) && value.node().row == row_->at(0).node().row &&
+         layout_->tables[0].relation.stream.untyped().endpoint_in(value.node().position) ==
+             detail::Endpoint::start;
+}
+
 Expr Scope::column(const Name& qualifier, const Name& name) const {
+  if (has_variable(qualifier.text)) return pattern::of(qualifier.text, column(name));
   const Scope* owner = nullptr;
   const Layout::Table& source = table(qualifier, owner);
   const std::vector<std::size_t> found = matches(source.columns, name.text, true);
@@ -258,6 +273,11 @@ bool Scope::has_table(std::string_view alias) const {
          (outer_ != nullptr && outer_->has_table(alias));
 }
 
+bool Scope::has_column(const std::string& name) const {
+  return layout_ != nullptr && (!matches(layout_->visible, name, false).empty() ||
+                                (outer_ != nullptr && outer_->has_column(name)));
+}
+
 bool Scope::has_json_column(const Name& name) const {
   if (layout_ == nullptr) return false;
   const std::vector<std::size_t> found = matches(layout_->visible, name.text, false);
@@ -284,11 +304,15 @@ const Layout::Table& Scope::table(const Name& qualifier, const Scope*& owner) co
       return table;
     }
   }
-  qualifier.at.fail(fmt::format("nothing here is called {}{}", quote(qualifier.text),
-                                suggest(qualifier.text, aliases, "FROM has")));
+  if (variables_) aliases.assign(variables_->begin(), variables_->end());
+  qualifier.at.fail(
+      fmt::format("nothing here is called {}{}", quote(qualifier.text),
+                  suggest(qualifier.text, aliases, variables_ ? "the pattern has" : "FROM has")));
 }
 
 void Scope::fail_unknown(const Name& name, const Layout::Table* only) const {
+  if (same_name(name.text, "current_date") || same_name(name.text, "current_timestamp"))
+    name.at.fail("an answer never depends on the clock; start_time() is when the event began");
   if (layout_ == nullptr || layout_->tables.empty())
     name.at.fail(fmt::format("nothing here is called {}", quote(name.text)));
   std::vector<std::string> candidates;
@@ -301,6 +325,11 @@ void Scope::fail_unknown(const Name& name, const Layout::Table* only) const {
     }
     if (!table.alias.empty()) aliases.push_back(table.alias);
     for (const auto& column : table.columns) candidates.push_back(column.name);
+    for (const TimeColumn& column : table.relation.time_columns) {
+      if (std::ranges::count(candidates, column.name()) == 0 &&
+          !did_you_mean(name.text, std::array{std::string(column.name())}).empty())
+        candidates.emplace_back(column.name());
+    }
   }
   const bool in_double_quotes = name.at.text().starts_with('"') && only == nullptr;
   name.at.fail(fmt::format("no column {}{}{}{}{}", quote(name.text), aliases.empty() ? "" : " in ",

@@ -103,10 +103,22 @@ class Scope {
   /// Those of the WINDOW clause.
   std::span<const NamedWindow> windows() const { return windows_; }
 
+  /// For a pattern's conditions and measures, where its variables qualify the columns.
+  Scope with_variables(std::optional<std::span<const std::string>> variables) const {
+    Scope other = *this;
+    other.variables_ = variables;
+    return other;
+  }
+  bool is_in_match() const { return variables_.has_value(); }
+  bool has_variable(std::string_view name) const;
+  /// Whether the value is the start of the one source's rows.
+  bool is_start(const Expr& value) const;
+
   /// These throw errors that point at the name.
   Expr column(const Name& name) const;
   Expr column(const Name& qualifier, const Name& name) const;
   bool has_table(std::string_view alias) const;
+  bool has_column(const std::string& name) const;
   /// Whether `name.field` can be a member of a JSON column.
   bool has_json_column(const Name& name) const;
   /// The columns of `*` or `qualifier.*`, without those that it excludes.
@@ -132,6 +144,7 @@ class Scope {
   const Row* aliases_ = nullptr;
   std::span<const SelectItem> later_items_;
   std::span<const NamedWindow> windows_;
+  std::optional<std::span<const std::string>> variables_;
   TimeKind time_kind_ = TimeKind::timeless;
 };
 

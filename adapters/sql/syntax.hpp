@@ -7,7 +7,7 @@
 #include <string>
 #include <variant>
 #include <vector>
-#include <whilst/over.hpp>
+#include <whilst/pattern.hpp>
 
 #include "adapters/options/location.hpp"
 
@@ -104,6 +104,7 @@ struct CallClauses {
 };
 
 struct FromSyntax;
+struct MatchSyntax;
 
 struct Source {
   /// A name, a call or a subquery.
@@ -112,6 +113,8 @@ struct Source {
   std::vector<Name> column_names{};
   /// Joins in parentheses, in the place of the stream.
   std::shared_ptr<const FromSyntax> joined{};
+  /// MATCH_RECOGNIZE, in the place of the stream.
+  std::shared_ptr<const MatchSyntax> match{};
 };
 
 struct Join {
@@ -157,6 +160,21 @@ struct SelectItem {
   std::vector<Expression> exclude{};
   std::vector<SelectItem> replace{};
   std::vector<SelectItem> rename{};
+};
+
+struct MatchSyntax {
+  Location at;
+  Source input;
+  std::vector<Expression> partition_by{};
+  std::vector<SortItem> order_by{};
+  std::vector<SelectItem> measures{};
+  /// The parts that hold no expression.
+  pattern::Match plain{};
+  std::optional<Expression> within{};
+  /// Each has an alias, which is its variable.
+  std::vector<SelectItem> define{};
+  /// Those of the pattern and the subsets.
+  std::vector<std::string> variables{};
 };
 
 struct Select {

@@ -77,6 +77,7 @@ const FunctionTable& FunctionTable::builtin() {
     add_time_functions(all);
     add_date_functions(all);
     add_to_char(all);
+    add_allen_relations(all);
     add_json_functions(all);
     add_decimal_functions(all);
     return all;

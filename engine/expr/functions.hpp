@@ -69,6 +69,7 @@ inline constexpr Type kIntegerAsDecimal = decimal_type(19, 0);
 
 inline constexpr std::size_t kAnyNumber = SIZE_MAX;
 
+void add_allen_relations(FunctionTable& table);
 void add_arithmetic(FunctionTable& table);
 void add_comparisons(FunctionTable& table);
 void add_date_functions(FunctionTable& table);
@@ -80,6 +81,9 @@ void add_pattern_functions(FunctionTable& table);
 void add_string_functions(FunctionTable& table);
 void add_time_functions(FunctionTable& table);
 void add_to_char(FunctionTable& table);
+
+/// Such as `overlaps`. Each takes the start and the end of one interval, and then of another.
+bool is_allen_relation(std::string_view name);
 
 /// The type that holds both without a CAST: a null takes any type, an INT becomes a DECIMAL, and
 /// either a DOUBLE. A DATE becomes a TIMESTAMP.

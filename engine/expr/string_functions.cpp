@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 #include <fmt/ranges.h>
-#include <openssl/evp.h>
 #include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
+#include <boost/uuid/detail/md5.hpp>
 
 #include "engine/base/wide_time.hpp"
 #include "engine/expr/scalar.hpp"
@@ -196,10 +196,11 @@ std::string initcap(Text text) {
 }
 
 std::string md5(Text text) {
-  std::array<unsigned char, 16> digest{};
-  if (EVP_Digest(text.data(), text.size(), digest.data(), nullptr, EVP_md5(), nullptr) != 1)
-    throw QueryError("this system's OpenSSL does not allow MD5");
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+  boost::uuids::detail::md5 hash;
+  hash.process_bytes(text.data(), text.size());
+  boost::uuids::detail::md5::digest_type digest;
+  hash.get_digest(digest);
+  return fmt::format("{:0{}x}", fmt::join(digest, ""), 2 * sizeof(digest[0]));
 }
 
 /// Joins the arguments from `first` on, with the separator between them. A null is passed over
@@ -251,7 +252,7 @@ void add_joining(FunctionTable& table) {
 
 void add_string_functions(FunctionTable& table) {
   add_joining(table);
-  for (const char* name : {"length", "char_length", "character_length"})
+  for (const char* name : {"length", "len", "char_length", "character_length"})
     add_scalar(table, name, length);
   add_scalar(table, "octet_length", +[](Text text) { return std::ssize(text); });
   add_scalar(table, "lower", change_case<utf8proc_tolower>);

@@ -37,6 +37,7 @@ class Ranking {
 
   explicit Ranking(const AccumulatorOptions& options)
       : type_(options.arguments[0]),
+        ranked_type_(options.arguments.size() > 1 ? options.arguments[1] : Type::null),
         is_list_(!options.constant.is_null()),
         shown_(options.constant.is_null() ? 1
                                           : static_cast<std::size_t>(options.constant.integer())),
@@ -78,7 +79,7 @@ class Ranking {
       std::string text;
       auto entry = cell.entries.begin();
       for (std::size_t i = 0; i < std::min(shown_, cell.entries.size()); ++i)
-        text.append(1, i == 0 ? '[' : ',').append(to_json(value_of(*entry++)));
+        text.append(1, i == 0 ? '[' : ',').append(json_of(*entry++));
       results.add_string(text + ']');
     }
   }
@@ -125,11 +126,19 @@ class Ranking {
     return bytes_outside(entry.first) + bytes_outside(entry.second);
   }
 
+  std::string json_of(const Entry& entry) const {
+    std::string shown = to_json(value_of(entry));
+    if (ranked_type_ == Type::null) return shown;
+    return R"({"item":)" + shown + R"(,"value":)" + to_json(as_value(ranked_type_, entry.first)) +
+           '}';
+  }
+
   Value value_of(const Entry& entry) const {
     return as_value(type_, std::get<kShowsOther ? 1 : 0>(entry));
   }
 
   Type type_;
+  Type ranked_type_;  // Null unless that is another argument.
   bool is_list_;
   std::size_t shown_;
   std::size_t most_kept_;
@@ -156,7 +165,10 @@ Type first_type(const Arguments& arguments) { return arguments.positional()[0].t
 
 Type check_top_k(const Arguments& arguments) {
   constexpr std::size_t kMostShown = 10'000;
-  if (arguments.count(1, "count") > kMostShown) arguments.fail("count", "can be at most 10000");
+  if (arguments.count(arguments.positional().size() - 1, "count") > kMostShown)
+    arguments.fail("count", "can be at most 10000");
+  if (arguments.positional().size() > 2 && arguments.positional()[1].type() == Type::json)
+    arguments.fail("value", "is JSON; convert it with CAST(… AS DOUBLE)");
   return Type::json;
 }
 
@@ -179,7 +191,7 @@ AggregateFunction arg_max_aggregate() {
 }
 
 AggregateFunction top_k_aggregate() {
-  return {.signature = {"top_k", "top_k(value, count)", 2},
+  return {.signature = {"top_k", "top_k([item,] value, count)", 2, 3},
           .check = check_top_k,
           .make = make_ranking<Best::greatest>,
           .takes_constant = true};

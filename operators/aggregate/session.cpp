@@ -9,12 +9,14 @@ namespace whilst {
 
 namespace {
 
-/// A group's run of starts ends a gap after the last. It keeps their aggregates, and no rows.
+/// A group's run of starts ends a gap after the last, or once it has its longest length. It keeps
+/// their aggregates, and no rows.
 class Sessions : public SteppedOperator {
  public:
-  Sessions(Time gap, const AggregateLayout& layout, const OperatorContext& context)
+  Sessions(Time gap, Time longest, const AggregateLayout& layout, const OperatorContext& context)
       : SteppedOperator(1, context.batch_size),
         gap_(gap),
+        longest_(longest),
         layout_(layout.rows),
         aggregator_(layout, false, context),
         sweeps_(context.batch_size) {}
@@ -37,6 +39,11 @@ class Sessions : public SteppedOperator {
     next_due_ = 0;
   }
 
+  Time end_of(Time first, Time last) const {
+    const Time end = add_clamped(last, gap_);
+    return longest_ == kForever ? end : std::min(end, add_clamped(first, longest_));
+  }
+
   void add(std::span<const Time> starts) {
     const Group* groups = groups_.data();
     Run* runs = runs_.data();
@@ -44,11 +51,11 @@ class Sessions : public SteppedOperator {
     for (RowIndex row = 0; row < starts.size(); ++row) {
       Run& run = runs[groups[row]];
       if (starts[row] < run.end) [[likely]] {
-        run.end = add_clamped(starts[row], gap_);
+        run.end = end_of(run.start, starts[row]);
         continue;
       }
       if (run.end != kNoRun.end) aggregator_.restart_before(changes[row], run);
-      run = {starts[row], add_clamped(starts[row], gap_)};
+      run = {starts[row], end_of(starts[row], starts[row])};
       starts_.set(groups[row], run.start);
       last_ticks_.set(groups[row], run.end - 1);
     }
@@ -122,6 +129,7 @@ class Sessions : public SteppedOperator {
   }
 
   Time gap_;
+  Time longest_;
   KeyedRows::Layout layout_;
   KeyTable keys_{true};
   Aggregator aggregator_;
@@ -138,16 +146,20 @@ class Sessions : public SteppedOperator {
 WindowPlan plan_session(Arguments& arguments) {
   arguments.require_starts();
   const Time gap = arguments.length(0, "gap", Arguments::Sign::positive);
+  const std::optional<Time> longest = arguments.length_option("max");
   const auto sources = [=](Bounds session) { return Bounds{session.span().moved(1 - gap, 0)}; };
-  return {.description = fmt::format("SESSION({})", arguments.describe(gap)),
+  return {.description = fmt::format("SESSION({}{})", arguments.describe(gap),
+                                     longest ? ", max => " + arguments.describe(*longest) : ""),
           .starts = StartRange{"SESSION"},
           .has_cti_by_key = true,
           .lookback = {.kind = Lookback::Kind::merges, .sources = sources, .is_unbounded = true},
-          .make = make_window<Sessions>(gap)};
+          .make = make_window<Sessions>(gap, longest.value_or(kForever))};
 }
 
 }  // namespace
 
-WindowKind session_window() { return {{"SESSION", "SESSION(gap)", 1}, plan_session}; }
+WindowKind session_window() {
+  return {{"SESSION", "SESSION(gap [, max => length])", 1, 1, {"max"}}, plan_session};
+}
 
 }  // namespace whilst

@@ -5,6 +5,7 @@
 #include "engine/expr/functions.hpp"
 #include "engine/expr/json_values.hpp"
 #include "operators/aggregate/distinct.hpp"
+#include "operators/builder/signals.hpp"
 #include "operators/registry.hpp"
 #include "operators/rows/stand_in.hpp"
 
@@ -111,7 +112,8 @@ Expr filter(const Expr& aggregate, const Expr& condition) {
     if (args.empty()) args.emplace_back(true);
     for (Expr& arg :
          std::span(args).first(std::max<std::size_t>(detail::values_read(part).size(), 1)))
-      arg = call("CASE", {as_condition(condition, "FILTER"), arg});
+      arg = call("CASE",
+                 {as_condition(condition, "FILTER"), detail::with_samples_where(arg, condition)});
     return detail::aggregate_call(function_of(part), args);
   });
 }

@@ -2,7 +2,7 @@
 
 #include "engine/expr/functions.hpp"
 #include "engine/text/wording.hpp"
-#include "operators/builder/aggregate_calls.hpp"
+#include "operators/builder/signals.hpp"
 #include "operators/registry.hpp"
 #include "operators/rows/stand_in.hpp"
 
@@ -65,6 +65,28 @@ Expr of_pairs(Operands args) {
   return std::invoke(statistic, Regression(args));
 }
 
+Expr decayed_mean(Operands args) {
+  return of_rows("ewma",
+                 {cast(args[0], Type::real), start_in_seconds() / in_seconds(args[1], "ewma")});
+}
+
+Regression over_time(const Expr& value) {
+  const Expr number = cast(value, Type::real);
+  return Regression({call("CASE", {!call("isnan", {number}), number}), start_in_seconds()});
+}
+
+Expr predicted(Operands args) {
+  const Regression line = over_time(args[0]);
+  const Expr ahead =
+      line.of("max", line.x) - line.of("avg", line.x) + in_seconds(args[1], "predict_linear");
+  return line.of("avg", line.y) + line.slope() * ahead;
+}
+
+Expr from_buckets(Operands args) {
+  return of_rows("histogram_quantile",
+                 {cast(args[1], Type::real), cast(args[2], Type::real), cast(args[0], Type::real)});
+}
+
 struct AggregateMacro {
   Signature signature;
   Expr (*expand)(Operands args);
@@ -100,6 +122,14 @@ const std::vector<AggregateMacro>& aggregate_macros() {
       {{"variance", "variance(value)", 1}, [](Operands a) { return of_rows("var_samp", a); }},
       {{"quantile_cont", "quantile_cont(value, fraction)", 2},
        [](Operands a) { return of_rows("quantile", a); }},
+      {{"increase", "increase(counter [, within => length])", 1, 2}, increase_of},
+      {{"rate", "rate(counter [, within => length])", 1, 2}, rate_of},
+      {{"time_weighted_avg", "time_weighted_avg(value [, within => length])", 1, 2},
+       time_weighted_mean_of},
+      {{"ewma", "ewma(value, half-life)", 2}, decayed_mean},
+      {{"deriv", "deriv(value)", 1}, [](Operands a) { return over_time(a[0]).slope(); }},
+      {{"predict_linear", "predict_linear(value, length)", 2}, predicted},
+      {{"histogram_quantile", "histogram_quantile(fraction, le, count)", 3}, from_buckets},
       {{"corr", "corr(y, x)", 2}, of_pairs<&Regression::correlation>},
       {{"regr_slope", "regr_slope(y, x)", 2}, of_pairs<&Regression::slope>},
       {{"regr_intercept", "regr_intercept(y, x)", 2}, of_pairs<&Regression::intercept>},
@@ -129,8 +159,10 @@ std::optional<Expr> expand_aggregate_macro(std::string_view name, const std::vec
 const BuiltinNames& builtin_names() {
   static const BuiltinNames names = [] {
     BuiltinNames all = registered_names();
-    for (const AggregateMacro& macro : aggregate_macros())
-      all.aggregates.emplace_back(macro.signature.name);
+    for (const AggregateMacro& macro : aggregate_macros()) {
+      if (std::ranges::count(all.aggregates, macro.signature.name) == 0)
+        all.aggregates.emplace_back(macro.signature.name);
+    }
     return all;
   }();
   return names;

@@ -10,6 +10,7 @@
 #include "operators/basic/project.hpp"
 #include "operators/basic/union.hpp"
 #include "operators/builder/empty_groups.hpp"
+#include "operators/builder/signals.hpp"
 #include "operators/builder/subqueries.hpp"
 #include "operators/builder/time_buckets.hpp"
 #include "operators/builder/time_columns.hpp"
@@ -167,13 +168,14 @@ std::shared_ptr<const AggregateNode> make_aggregate(const detail::Variable& own,
   if (spec.window.orders_ties) spec.ties = rows.ties(window.order_by);
   NodePtr input = rows.node();
   if (spec.window.starts) input = make_lasting(input, 1, window.time_kind, *spec.window.starts);
-  if (spec.window.is_default && rows.stream().holds_totals) input = make_table_of(input);
-
   if (spec.window.is_default) {
     const detail::TimeColumns times = detail::TimeColumns::of(input);
-    spec.window.is_meant_for_points =
-        selection.is_implied || own.stream.domain() != nullptr ||
+    const bool goes_by_start =
         std::ranges::any_of(spec.key, [&](std::size_t column) { return times.is_start(column); });
+    // Rows with one bucket are live together as they are.
+    if (rows.stream().holds_totals && !goes_by_start) input = make_table_of(input);
+    spec.window.is_meant_for_points =
+        selection.is_implied || own.stream.domain() != nullptr || goes_by_start;
   }
   const bool is_table = input->time_kind() == TimeKind::timeless || selection.is_blank;
   spec.always_answers = spec.key.empty() && own.stream.groups.empty() && !selection.needs_rows &&
@@ -242,22 +244,26 @@ detail::StreamState summaries(const detail::Variable& own, const detail::Selecti
     }
   }
   detail::StreamState results(node, own.stream.groups);
-  results.holds_totals = window.plan.empties == Empties::total;
+  results.holds_totals =
+      window.plan.empties == Empties::total ||
+      (!selection.window && own.stream.holds_totals && node->time_kind() != TimeKind::timeless);
   results.has_one_row =
       selection.keys.empty() && !(window.plan.series && window.plan.series->overlap());
   return results;
 }
 
-/// A key that is a bucket of the time stands for a window.
-detail::StreamState bucketed_summaries(const detail::Variable& own, detail::Selection selection,
-                                       const Lifter& lifter, const Expr& having) {
+/// `all_keys` are those of every grouping set.
+detail::StreamState summaries_by_time(const detail::Variable& own, detail::Selection selection,
+                                      const Lifter& lifter, const Expr& having,
+                                      std::span<const Expr> all_keys) {
   detail::StreamState results = summaries(own, selection, lifter, having);
-  const auto bucket =
-      selection.window ? std::nullopt : detail::find_time_bucket(own, selection.keys);
-  if (!bucket) return results;
-  selection.window = bucket->window;
-  results.node =
-      make_amendment(results.node, summaries(own, selection, lifter, having, bucket->key).node);
+  if (selection.window || !detail::implied_window(own, all_keys)) return results;
+  const auto implied =
+      detail::implied_window(own, selection.keys).value_or(detail::ImpliedWindow{overall()});
+  selection.window = implied.window;
+  results.node = make_amendment(
+      results.node, summaries(own, selection, lifter, having, implied.key_of_start).node);
+  results.holds_totals = true;
   return results;
 }
 
@@ -279,7 +285,7 @@ detail::StreamState summaries_of_sets(const detail::Variable& own,
       if (has_key) one.keys.push_back(key);
     }
     items.add("grouping set", parts.size());
-    const detail::StreamState results = bucketed_summaries(own, one, lifter, true);
+    const detail::StreamState results = summaries_by_time(own, one, lifter, true, selection.keys);
     const Row all = columns_of(results.node->schema());
     parts.push_back(make_project(
         results.node,
@@ -289,6 +295,34 @@ detail::StreamState summaries_of_sets(const detail::Variable& own,
   detail::StreamState results(make_union(parts), own.stream.groups);
   results.holds_totals = holds_totals;
   return results;
+}
+
+/// Each group is a series, which goes on across the windows.
+detail::Selection with_series(const detail::Variable& own, detail::Selection selection) {
+  detail::Series series;
+  std::optional<Window> window = selection.window;
+  for (const Expr& key : selection.keys) {
+    const auto implied = detail::implied_window(own, {&key, 1});
+    if (!implied) series.key.push_back(key);
+    if (implied && !window) window = implied->window;
+  }
+  if (window && (same_name(window->name, "tumble") || same_name(window->name, "hop"))) {
+    const Type type = detail::type_of_times(own.stream.node->time_kind());
+    series.window_length = detail::endpoint(detail::Endpoint::end, type) -
+                           detail::endpoint(detail::Endpoint::start, type);
+  }
+  const auto bound = [&](const Expr& value) {
+    if (selection.sets && detail::has_open_signal(value))
+      throw QueryError(
+          "with grouping sets, name the series: sum(increase(x) OVER (PARTITION BY …))");
+    return detail::in_series(value, series);
+  };
+  Row items;
+  for (const auto& [name, value] : selection.items) items.add(name, bound(value));
+  selection.items = items;
+  if (selection.having) selection.having = bound(*selection.having);
+  if (selection.qualify) selection.qualify = bound(*selection.qualify);
+  return selection;
 }
 
 /// For an aggregate with no key, once lifted. It has no items if it is not a constant.
@@ -329,7 +363,8 @@ std::vector<Expr> detail::unaggregated(const Row& items) {
   return keys;
 }
 
-detail::StreamState detail::aggregate(const Variable& own, const Selection& selection) {
+detail::StreamState detail::aggregate(const Variable& own, const Selection& given) {
+  const Selection selection = with_series(own, given);
   Lifter lifter(own, selection);
   Selection lifted;
   for (const Row::Item& item : selection.items)
@@ -339,8 +374,9 @@ detail::StreamState detail::aggregate(const Variable& own, const Selection& sele
 
   const Expr having = lifted.having.value_or(true);
   refuse_stand_ins(having, "in HAVING");
-  const Variable groups{selection.sets ? summaries_of_sets(own, selection, lifter)
-                                       : bucketed_summaries(own, selection, lifter, having),
+  const Variable groups{selection.sets
+                            ? summaries_of_sets(own, selection, lifter)
+                            : summaries_by_time(own, selection, lifter, having, selection.keys),
                         lifter.row()};
   StreamState results = qualified({passing(groups, conjuncts(having)), groups.id}, lifted);
   results.has_one_row = groups.stream.has_one_row;

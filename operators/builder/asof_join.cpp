@@ -139,6 +139,13 @@ class AsOfJoin {
           "an ASOF JOIN can compare the right side's time only with the left side's own; make this "
           "value the left input's `time`, or move its events with shift(x, d)");
     }
+    const auto is_end = [&](const Expr& value) {
+      return is_column(value) && value.node().row == r_.id &&
+             right_times_.ends[value.node().position];
+    };
+    if (compared_ && is_end((*compared_)[kRight]))
+      throw QueryError(
+          "an ASOF JOIN goes by the right side's starts; join with at_end(x) for its ends");
     if (options_.keeps_right && (is_by_time() || has_residual_ || !filters_.empty())) {
       throw QueryError(
           "a RIGHT or FULL ASOF JOIN takes only equalities and one inequality, and not between "

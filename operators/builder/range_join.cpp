@@ -16,32 +16,32 @@ namespace {
 struct LinearForm {
   std::vector<std::size_t> added;
   std::vector<std::size_t> subtracted;
+  /// With months in the sum, the least that it can be.
   WideTime constant = 0;
+  bool has_months = false;
 
   /// False unless the expression is such a sum, of times of that type.
   bool add(const Expr& expr, bool is_positive, Type time) {
     const ExprNode& node = expr.node();
     if (is_column(expr)) {
       (is_positive ? added : subtracted).push_back(node.position);
-      return expr.type() == time || expr.type() == Type::date;
+      return expr.type() == time;
     }
-    if (is_call_of(expr, "CAST") && node.args[0].type() == Type::date)
-      return expr.type() == time && add(node.args[0], is_positive, time);
     if (is_literal(expr)) {
       constant += is_positive ? node.value.integer() : -WideTime{node.value.integer()};
       return !node.value.is_null() &&
              expr.type() == (time == Type::integer ? Type::integer : Type::duration);
     }
+    if (is_call_of(expr, "add_months") && is_literal(node.args[1])) {
+      const WideTime months =
+          WideTime{node.args[1].node().value.integer()} * (is_positive ? 1 : -1);
+      constant += months * (months > 0 ? 28 : 31) * kOneDay;
+      has_months = true;
+      return add(node.args[0], is_positive, time);
+    }
     const bool is_sum = is_call_of(expr, "+");
-    if ((!is_sum && !is_call_of(expr, "-")) || node.args.size() != 2) return false;
-    const auto part = [&](std::size_t i) {
-      const Expr& arg = node.args[i];
-      const bool is_days = expr.type() == Type::date && arg.type() == Type::integer &&
-                           is_literal(arg) && !arg.node().value.is_null();
-      return is_days ? Expr(Duration(clamp_time(WideTime{arg.node().value.integer()} * kOneDay)))
-                     : arg;
-    };
-    return add(part(0), is_positive, time) && add(part(1), is_positive == is_sum, time);
+    return (is_sum || is_call_of(expr, "-")) && node.args.size() == 2 &&
+           add(node.args[0], is_positive, time) && add(node.args[1], is_positive == is_sum, time);
   }
 };
 
@@ -57,6 +57,18 @@ bool may_bound(const Expr& term) {
   };
   return is_inequality(term) ||
          (is_call_of(term, "=") && std::ranges::any_of(term.node().args, is_sum));
+}
+
+/// For `earlier + constant <= later`, of which one is an end, and so no StartColumn. Such a join is
+/// of events that overlap, which would hide the pairs that it asks for.
+void check_bound_by_end(const LinearForm& form, const std::optional<StartColumn>& earlier,
+                        const std::optional<StartColumn>& later) {
+  const std::optional<StartColumn>& start = earlier ? earlier : later;
+  if (!start || start->origin == StartColumn::Origin::read) return;
+  if (earlier ? form.constant >= 0 : form.constant < 0) return;
+  throw QueryError(
+      "a join pairs events that overlap, or whose starts are within bounds, and this reaches past "
+      "one side's end; join with extend(x, d) to reach further, or bound the time of at_end(x)");
 }
 
 /// How long after the left event the right one may start.
@@ -128,13 +140,16 @@ class TimeRange {
     if (of_left >= width || of_right < width) return false;
     const std::optional<StartColumn>& l = left_.starts[of_left];
     const std::optional<StartColumn>& r = right_.starts[of_right - width];
+    if ((l || left_.ends[of_left]) && (r || right_.ends[of_right - width]) && (!l || !r))
+      check_bound_by_end(form, form.added[0] == of_left ? l : r, form.added[0] == of_left ? r : l);
     if (!l || !r || std::min(l->origin, r->origin) == StartColumn::Origin::read) return false;
     if (form.added[0] == of_right) {
       most_ = std::min(most_, -form.constant - r->offset.first + l->offset.last);
     } else {
       least_ = std::max(least_, form.constant - r->offset.last + l->offset.first);
     }
-    return l->offset.first == l->offset.last && r->offset.first == r->offset.last;
+    return !form.has_months && l->offset.first == l->offset.last &&
+           r->offset.first == r->offset.last;
   }
 
   TimeColumns left_;

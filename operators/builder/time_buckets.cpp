@@ -4,6 +4,7 @@
 #include "operators/basic/filter.hpp"
 #include "operators/basic/project.hpp"
 #include "operators/builder/time_columns.hpp"
+#include "operators/rows/stand_in.hpp"
 
 namespace whilst::detail {
 namespace {
@@ -51,40 +52,65 @@ std::optional<Window> of_rounding(const Expr& call) {
   return is_from_january ? of_calendar({size.integer(), 0}, "UTC") : std::nullopt;
 }
 
-/// The key is over the node's columns, and may have been computed by a subquery.
-std::optional<Window> of_key(const NodePtr& node, const Expr& key) {
-  if (is_column(key)) {
-    if (node->as<FilterNode>() != nullptr) return of_key(node->inputs()[0], key);
+/// The key in terms of the columns that a subquery has computed it from, and their node.
+std::pair<NodePtr, Expr> traced_back(NodePtr node, Expr key) {
+  for (;; node = node->inputs()[0]) {
     const auto* project = node->as<ProjectNode>();
-    if (project == nullptr) return std::nullopt;
-    return of_key(node->inputs()[0], project->items().at(key.node().position));
+    if (project == nullptr && node->as<FilterNode>() == nullptr) return {node, key};
+    if (project == nullptr) continue;
+    key = replace_columns(
+        key, [&](const ExprNode& column) { return project->items().at(column.position); });
   }
-  const auto is_time = [&](const Expr& value) {
-    if (!is_column(value)) return false;
-    const TimeColumns times = TimeColumns::of(node);
-    const std::size_t column = value.node().position;
-    return times.are_points() && times.is_start(column) &&
-           times.starts[column].value().origin != StartColumn::Origin::read;
-  };
+}
+
+bool is_date_cast(const Expr& key) {
+  return is_call_of(key, "CAST") &&
+         (key.type() == Type::date || key.node().args[0].type() == Type::date);
+}
+
+/// For a key over one column, which is the time.
+std::optional<Window> of_bucket(const Expr& key) {
   const std::vector<Expr>& args = key.node().args;
   if (is_call_of(key, "date_trunc") || is_call_of(key, "date_bin"))
-    return is_time(args[1]) ? of_rounding(key) : std::nullopt;
-  if (!is_call_of(key, "CAST")) return std::nullopt;
-  return key.type() == Type::date && is_time(args[0]) ? tumble("day") : of_key(node, args[0]);
+    return is_column(args[1]) ? of_rounding(key) : std::nullopt;
+  if (!is_date_cast(key)) return std::nullopt;
+  return is_column(args[0]) ? tumble("day") : of_bucket(args[0]);
+}
+
+std::optional<ImpliedWindow> of_key(const NodePtr& rows, const Expr& given, std::size_t position) {
+  const auto [node, key] = traced_back(rows, given);
+  const TimeColumns times = TimeColumns::of(node);
+  const auto is_time = [&](const Expr& part) {
+    return is_column(part) && times.starts[part.node().position].value_or(StartColumn{}).origin !=
+                                  StartColumn::Origin::read;
+  };
+  const auto is_moved = [&](const Expr& part) {
+    return is_time(part) && !times.is_start(part.node().position);
+  };
+  if (is_moved(key)) {
+    const Span offset = times.starts[key.node().position].value().offset;
+    const Value gap(node->time_kind() == TimeKind::ticks ? Type::integer : Type::duration,
+                    clamp_time(WideTime{offset.last} - offset.first + 1));
+    return ImpliedWindow{{"session", {{"", gap}}}};
+  }
+  if (!times.are_points() || is_column(key) || !any_part(key, is_time)) return std::nullopt;
+  const std::optional<Window> bucket = any_part(key, is_moved) ? std::nullopt : of_bucket(key);
+  return bucket ? ImpliedWindow{*bucket, position} : ImpliedWindow{overall()};
 }
 
 }  // namespace
 
-std::optional<TimeBucket> find_time_bucket(const Variable& rows, std::span<const Expr> keys) {
+std::optional<ImpliedWindow> implied_window(const Variable& rows, std::span<const Expr> keys) {
   const auto is_foreign = [&](const Expr& part) {
-    return is_column(part) && part.node().row != rows.id;
+    return is_stand_in(part) || (is_column(part) && part.node().row != rows.id);
   };
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    if (rows.stream.domain() != nullptr || any_part(keys[i], is_foreign)) continue;
-    if (std::optional<Window> window = of_key(rows.stream.node, keys[i]))
-      return TimeBucket{i, std::move(*window)};
+  std::optional<ImpliedWindow> found;
+  for (std::size_t i = 0; i < keys.size() && rows.stream.domain() == nullptr; ++i) {
+    if (any_part(keys[i], is_foreign)) continue;
+    const std::optional<ImpliedWindow> own = of_key(rows.stream.node, keys[i], i);
+    if (own && (!found || found->window.name == overall().name)) found = own;
   }
-  return std::nullopt;
+  return found;
 }
 
 }  // namespace whilst::detail

@@ -4,15 +4,16 @@
 
 namespace whilst::detail {
 
-struct TimeBucket {
-  /// The key's position.
-  std::size_t key;
-  /// The TUMBLE whose starts are the key's values.
+/// For a GROUP BY with no window, whose keys are computed from a time column. Their groups are
+/// SQL's, and take in events that are never live together.
+struct ImpliedWindow {
   Window window;
+  /// The position of the key whose values are the window's starts, or kDropped.
+  std::size_t key_of_start = kDropped;
 };
 
-/// If the rows are points: a key that rounds their time column down, as `date_trunc`,
-/// `time_bucket` and a cast to DATE do.
-std::optional<TimeBucket> find_time_bucket(const Variable& rows, std::span<const Expr> keys);
+/// On points, a key that rounds the time down gives that TUMBLE, and any other that reads it
+/// OVERALL(). The time of one side of a range join gives a SESSION that spans the range.
+std::optional<ImpliedWindow> implied_window(const Variable& rows, std::span<const Expr> keys);
 
 }  // namespace whilst::detail

@@ -5,9 +5,11 @@
 #include "engine/plan/input_node.hpp"
 #include "engine/plan/rewrite.hpp"
 #include "operators/aggregate/aggregate_node.hpp"
+#include "operators/basic/project.hpp"
 #include "operators/basic/union.hpp"
 #include "operators/join/join_node.hpp"
 #include "operators/over/over_node.hpp"
+#include "operators/pattern/match_node.hpp"
 #include "operators/rows/read_lifetime.hpp"
 
 namespace whilst::detail {
@@ -95,7 +97,7 @@ TimeColumns of_merge(const PlanNode& node, const TimeColumns& input) {
   const auto* aggregate = node.as<AggregateNode>();
   if (aggregate != nullptr && aggregate->window().key_of_start != kDropped) {
     TimeColumns bucket = nothing_known(node);
-    bucket.starts[aggregate->window().key_of_start] = {StartColumn::Origin::named};
+    bucket.starts[aggregate->window().key_of_start] = {StartColumn::Origin::read};
     return bucket;
   }
   const bool keeps_starts =
@@ -133,13 +135,19 @@ TimeColumns of_node(const PlanNode& node, KnownTimes inputs) {
   if (const auto* input = node.as<InputNode>()) return of_input(*input);
   if (const auto* join = node.as<JoinNode>()) return of_join(*join, inputs);
   if (node.as<UnionNode>() != nullptr) return of_union(inputs);
+  if (const auto* match = node.as<MatchNode>()) {
+    TimeColumns known = nothing_known(node);
+    if (match->spec().rows != pattern::RowsPerMatch::one) known.longest = 1;
+    return known;
+  }
   if (node.kind() == "amendment") return *inputs.back();
   const Lookback back = node.lookback();
   if (back.kind == Lookback::Kind::nothing || back.kind == Lookback::Kind::follows)
     return nothing_known(node);
   if (back.kind == Lookback::Kind::merges) return of_merge(node, *inputs[0]);
   TimeColumns known = picked(*inputs[0], node, [&](std::size_t column) {
-    return node.keeps_events() ? node.copied_from(column) : column;
+    return node.keeps_events() || node.as<ProjectNode>() != nullptr ? node.copied_from(column)
+                                                                    : column;
   });
   if (const std::size_t width = inputs[0]->starts.size(); node.kind() == "read lifetime") {
     const bool is_named = node.schema()[width].name == kNamedStart;

@@ -9,6 +9,7 @@
 #include "engine/text/wording.hpp"
 #include "operators/basic/project.hpp"
 #include "operators/builder/aggregation.hpp"
+#include "operators/builder/signals.hpp"
 #include "operators/builder/time_columns.hpp"
 #include "operators/common/recent_rows.hpp"
 #include "operators/over/over_node.hpp"
@@ -100,11 +101,11 @@ void plan_sequence(const Over& window, TimeKind kind, OverSpec& spec) {
 /// Sets the mode, given the order's columns.
 void choose_mode(RowScope& rows, OverSpec& spec) {
   const detail::TimeColumns times = detail::TimeColumns::of(rows.node());
-  spec.is_meant_for_points =
-      rows.stream().domain() != nullptr ||
+  const bool goes_by_start =
       std::ranges::any_of(spec.key, [&](std::size_t column) { return times.is_start(column); });
+  spec.is_meant_for_points = rows.stream().domain() != nullptr || goes_by_start;
   if (spec.order.empty() || spec.is_meant_for_points || !times.is_start(spec.order[0].position)) {
-    rows.meet_others();
+    if (!goes_by_start) rows.meet_others();
   } else if (spec.order[0].descending) {
     spec.mode = OverSpec::Mode::whole;
     spec.order[0].nulls_first = false;
@@ -378,8 +379,13 @@ Expr window_call(std::string_view name, const std::vector<Expr>& args, const Ove
 }
 
 Expr over(const Expr& aggregate, const Over& window) {
-  return detail::for_each_aggregate(detail::with_later_order(aggregate, window.order_by), "OVER",
+  const bool is_of_one_step = window.order_by.empty() && detail::has_open_signal(aggregate);
+  const Expr whole =
+      detail::in_series(aggregate, {detail::values_of(window.partition_by), window.within});
+  return detail::for_each_aggregate(detail::with_later_order(whole, window.order_by), "OVER",
                                     [&](const Expr& part) {
+                                      if (is_of_one_step)
+                                        return cast(part.node().args[0], part.type());
                                       const AggregateCall call = detail::call_of(part);
                                       return window_stand_in({FunctionKind::aggregate, 0, call},
                                                              detail::values_read(part), window);

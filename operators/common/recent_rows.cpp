@@ -64,10 +64,11 @@ std::string describe_within(Time within, TimeKind kind) {
 
 std::optional<Warning> warn_of_kept_keys(std::string_view function, bool has_key, Time within) {
   if (!has_key || within != kForever) return std::nullopt;
-  return Warning{Warning::Kind::keeps_keys,
-                 fmt::format("`{}` remembers every key, so its state grows with each new one; "
-                             "`within => d` forgets a key that has had no event for so long",
-                             function)};
+  return Warning{
+      Warning::Kind::keeps_keys,
+      fmt::format("`{}` remembers every key, so its state grows with each new one; "
+                  "`within => d` forgets a key that has had no event for so long{}",
+                  function, function == "latest" ? ", and so does WITHIN d on an ASOF JOIN" : "")};
 }
 
 }  // namespace whilst

@@ -171,6 +171,13 @@ std::optional<Warning> JoinNode::warning(std::span<const Properties> inputs) con
                    "exactly equal; lengthen one side with lasting(x, d) or latest(x, key), or use "
                    "UNTIL JOIN for the next match"};
   }
+  if (kind_ == &kAntiJoin && this->inputs()[kLeft]->time_kind() == TimeKind::timeless &&
+      inputs[kRight].lifetimes == Lifetimes::points) {
+    return Warning{Warning::Kind::doubtful_result,
+                   "a table's row has a match only at the instants of these points, and none in "
+                   "between; for a match at any time, compare with SELECT key … GROUP BY key, "
+                   "OVERALL(), or else lengthen the points with lasting(x, d)"};
+  }
   if (std::ranges::none_of(inputs, &Properties::has_endless_events)) return std::nullopt;
   return Warning{Warning::Kind::growing_state,
                  "a join with forever(…) can never let go of those events, so its state can only "

@@ -39,9 +39,9 @@ std::optional<Expr> on_input_of(const PlanNode& node, const Expr& value) {
     return replace_columns(
         value, [&](const ExprNode& column) { return project->items().at(column.position); });
   }
-  const bool is_aggregate = node.as<AggregateNode>() != nullptr;
+  const bool begins_with_key = node.as<AggregateNode>() != nullptr || node.kind() == "match";
   return moved_whole(value, [&](std::size_t column) {
-    if (is_aggregate) return node.filterable_as(column);
+    if (begins_with_key) return node.filterable_as(column);
     return column < node.inputs()[0]->schema().size() ? column : kDropped;
   });
 }

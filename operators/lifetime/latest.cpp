@@ -51,7 +51,7 @@ class Latest : public SteppedOperator {
 
 NodePtr latest(RowScope& rows, Arguments& arguments) {
   for (const Expr& key : arguments.positional()) {
-    if (is_literal(key) && !key.node().value.is_null())
+    if (is_literal(key) && !key.node().value.is_null() && !is_true(key))
       arguments.fail("key",
                      "is a constant, which tells no events apart; name a column, without quotes");
   }

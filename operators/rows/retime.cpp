@@ -249,13 +249,21 @@ NodePtr make_forever(const NodePtr& input) {
 NodePtr make_table_of(const NodePtr& input) {
   if (input->time_kind() == TimeKind::timeless) return input;
   const NodePtr table = make_lifetime_node(
-      input, {.name = "as a table",
-              .lifetimes = Lifetimes::unknown,
-              .gives_table = true,
-              .lookback = Lookback{.sources = Lookback::any_time, .is_implied = true},
-              .make = [](const LifetimeColumns& /*columns*/, const OperatorContext& /*context*/) {
-                return std::make_unique<AsTable>();
-              }});
+      input,
+      {.name = "as a table",
+       .lifetimes = Lifetimes::unknown,
+       .gives_table = true,
+       .warning =
+           [](const Properties& /*input*/) {
+             return Warning{Warning::Kind::growing_state,
+                            "the results of OVERALL(), or of a key that is computed from the time, "
+                            "are a table where they meet "
+                            "other rows, and that is complete only when the input ends; those of "
+                            "TUMBLE(…) keep their times"};
+           },
+       .lookback = Lookback{.sources = Lookback::any_time, .is_implied = true},
+       .make = [](const LifetimeColumns& /*columns*/,
+                  const OperatorContext& /*context*/) { return std::make_unique<AsTable>(); }});
   return make_amendment(input, table);
 }
 

@@ -114,7 +114,7 @@ void RowScope::prepare(std::span<const Expr> values) {
     return calls;
   };
   for (const Expr& lag : undefined(kLag)) add_lag(lag);
-  for (const char* name : {kWindowFunction, kIsEmpty, kScalarSubquery}) {
+  for (const char* name : {kSignal, kWindowFunction, kIsEmpty, kScalarSubquery}) {
     const std::vector<Expr> calls = undefined(name);
     if (calls.empty()) continue;
     // Their arguments may hold others of the list.
@@ -178,7 +178,10 @@ std::vector<Expr> RowScope::resolve(std::span<const Expr> values) {
 }
 
 std::vector<std::size_t> RowScope::columns(std::span<const Expr> values) {
-  const std::vector<Expr> resolved = resolve(values);
+  return columns_of_resolved(resolve(values));
+}
+
+std::vector<std::size_t> RowScope::columns_of_resolved(std::span<const Expr> resolved) {
   Row items = columns_of(node_->schema());
   std::vector<std::size_t> positions;
   for (const Expr& value : resolved) {

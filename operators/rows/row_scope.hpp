@@ -43,6 +43,8 @@ class RowScope {
   std::vector<Expr> resolve(std::span<const Expr> values);
   /// The column that holds each.
   std::vector<std::size_t> columns(std::span<const Expr> values);
+  /// The same for a value that is over `node()` already.
+  std::size_t column_of_resolved(const Expr& value) { return columns_of_resolved({&value, 1})[0]; }
   /// The same, followed by the key of any `group_apply` around the stream.
   std::vector<std::size_t> key(std::span<const Expr> values);
   /// What orders events with equal starts: `order_by`, then their arrival where that is known, and
@@ -79,6 +81,7 @@ class RowScope {
  private:
   void add_lifetime_if_read(std::span<const Expr> values);
   void add_lag(const Expr& lag);
+  std::vector<std::size_t> columns_of_resolved(std::span<const Expr> resolved);
   Expr resolved_row_order(const Expr& order);
   std::size_t width() const { return node_->schema().size(); }
 

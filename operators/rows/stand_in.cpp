@@ -43,7 +43,7 @@ bool is_subquery(const Expr& part) {
 }
 
 bool is_window_function(const Expr& part) {
-  return is_call_of(part, kWindowFunction) || is_call_of(part, kLag);
+  return is_call_of(part, kWindowFunction) || is_call_of(part, kLag) || is_call_of(part, kSignal);
 }
 
 bool reads_lifetime(const Expr& part) { return is_column(part) && part.node().row == kLifetimeRow; }

@@ -14,6 +14,7 @@ class RowScope;
 /// Its arguments are the value, the distance, the size of the key, `within`, the key and the order.
 inline constexpr const char* kLag = "lag";
 inline constexpr const char* kWindowFunction = "window function";
+inline constexpr const char* kSignal = "function of samples";
 inline constexpr const char* kIsEmpty = "is_empty";
 inline constexpr const char* kScalarSubquery = "scalar subquery";
 inline constexpr const char* kGrouping = "GROUPING";
@@ -35,7 +36,7 @@ const Attachment& attachment_of(const Expr& call) {
 bool is_stand_in(const Expr& part);
 bool is_aggregate(const Expr& part);
 bool is_subquery(const Expr& part);
-/// A `lag` too.
+/// A `lag` and a signal too.
 bool is_window_function(const Expr& part);
 bool reads_lifetime(const Expr& part);
 

@@ -10,6 +10,7 @@
 
 namespace whilst {
 class AggregateNode;
+class MatchNode;
 class OverNode;
 }  // namespace whilst
 
@@ -87,6 +88,12 @@ class LineageTracer {
   Findings stops_at_latest(const PlanNode& node, const Question& question);
   Findings replaced(const PlanNode& node, const Question& question, const Batch& current);
   Findings mismatches(const PlanNode& node, const Question& question, const SplitTerms& terms);
+
+  // matches.cpp
+  Findings matched_from(const MatchNode& node, const Event& event);
+  Findings stops_at_match(const MatchNode& node, const Question& question);
+  Findings best_attempt(const MatchNode& node, const Event& member, Span span);
+  Findings labelled(const MatchNode& node, const Batch& events, std::span<const std::int64_t> rows);
 
   // join_sources.cpp
   Findings joined_from(const JoinNode& join, const Event& event, Span span);

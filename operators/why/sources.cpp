@@ -8,6 +8,7 @@
 #include "operators/aggregate/aggregate_node.hpp"
 #include "operators/basic/union.hpp"
 #include "operators/over/over_node.hpp"
+#include "operators/pattern/match_node.hpp"
 #include "operators/why/lineage_tracer.hpp"
 
 namespace whilst::why {
@@ -27,6 +28,7 @@ Findings LineageTracer::find_sources(const PlanNode& node, const Event& event, S
   if (const auto* input = node.as<InputNode>()) return records(*input, event);
   if (const auto* project = node.as<ProjectNode>()) return projected_from(*project, event, span);
   if (const auto* join = node.as<JoinNode>()) return joined_from(*join, event, span);
+  if (const auto* match = node.as<MatchNode>()) return matched_from(*match, event);
   if (node.as<UnionNode>() != nullptr) {
     const Terms same = have_values(event.values.size(), event.values);
     Findings findings;

@@ -11,6 +11,7 @@
 #include "engine/text/wording.hpp"
 #include "operators/basic/union.hpp"
 #include "operators/over/over_node.hpp"
+#include "operators/pattern/match_node.hpp"
 #include "operators/why/lineage_tracer.hpp"
 
 namespace whilst::why {
@@ -65,6 +66,7 @@ Findings LineageTracer::find_stops(const PlanNode& node, const Question& questio
   if (const auto* filter = node.as<FilterNode>()) return stops_at_filter(*filter, question);
   if (const auto* project = node.as<ProjectNode>()) return stops_at_project(*project, question);
   if (const auto* join = node.as<JoinNode>()) return stops_at_join(*join, question);
+  if (const auto* match = node.as<MatchNode>()) return stops_at_match(*match, question);
   if (node.as<UnionNode>() != nullptr) {
     Findings findings;
     for (const NodePtr& input : node.inputs())

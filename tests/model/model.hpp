@@ -173,4 +173,63 @@ using TableQuery =
     std::function<std::vector<Values>(const std::vector<Values>&, const std::vector<Values>&)>;
 Events at_each_instant(const Events& a, const Events& b, const TableQuery& query);
 
+// model_patterns.cpp
+
+/// A pattern over the variables a, b and c.
+struct Regex {
+  enum class Kind : std::uint8_t {
+    take,
+    sequence,
+    choice,
+    permute,
+    repeat,
+    exclude,
+    absent,
+    begin,
+    end
+  };
+
+  Kind kind;
+  char variable = 0;
+  std::vector<Regex> parts{};
+  std::size_t least = 0;
+  std::size_t most = 0;
+  bool is_reluctant = false;
+};
+
+/// A match so far. An event that an absence has passed over has the variable '-'.
+struct Taken {
+  const Events& partition;
+  std::size_t first;
+  std::string variables{};
+  std::vector<bool> excluded{};
+  Time within = kForever;
+
+  /// The events of any of those variables, among the first so many.
+  std::vector<Values> of(std::string_view wanted, std::size_t count = SIZE_MAX) const;
+  const Event& last() const { return partition[first + variables.size() - 1]; }
+  /// So many before or after the last, unless a gap lies between.
+  const Event* neighbour(int direction) const;
+};
+
+struct PatternQuery {
+  enum class Skip : std::uint8_t { past_last, to_next, to_first_b, to_last_b };
+  enum class Rows : std::uint8_t { one, all, all_but_empty, all_and_unmatched };
+  /// Given how many rows it sees, and the match's number or 0.
+  using Measures = std::function<Values(const Taken&, std::size_t seen, std::int64_t number)>;
+
+  Key key;
+  bool by_n = false;
+  Regex pattern{Regex::Kind::sequence};
+  std::map<char, std::function<bool(const Taken&)>> conditions{};
+  Time within = kForever;
+  Skip skip = Skip::past_last;
+  Rows rows = Rows::one;
+  bool shows_timeouts = false;
+  Measures measures{};
+};
+
+/// By backtracking.
+Events matches(const Events& input, const PatternQuery& query);
+
 }  // namespace whilst::model

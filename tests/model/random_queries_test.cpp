@@ -302,6 +302,12 @@ TEST_P(RandomLastSteps, AWindowFunctionSeesItsFrame) {
   });
 }
 
+TEST_P(RandomLastSteps, APatternMatchesAsBacktrackingWould) {
+  check_queries(GetParam(), [](Random& random, int seed) {
+    return random_match(random, random_query(random, seed % 4 / 3));
+  });
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomLastSteps, testing::Range(0, 4));
 
 }  // namespace

@@ -135,13 +135,14 @@ RandomKey random_key(Random& random) {
 RandomQuery random_query(Random& random, int depth, bool in_group) {
   if (depth == 0) return in_group ? group() : input(random.index(kInputs));
   const RandomQuery a = random_query(random, depth - 1, in_group);
-  const std::int64_t choice = random.below(26);
+  const std::int64_t choice = random.below(28);
   if (choice < 2) return random_filter(random, a);
   if (choice < 3) return projected(a);
   if (choice < 7) return random_lifetimes(random, a);
   if (choice < 9) return random_aggregate(random, a, in_group);
   if (choice < 10) return grouped(random, a, random_query(random, std::min(depth, 2), true));
   if (choice < 12) return random_reshaping(random, a);
+  if (choice >= 26) return random_match(random, a);
   if (choice >= 23) return random_over(random, a);
   if (choice >= 20) {
     const RandomQuery b = random_query(random, random.one_in(2) ? 0 : depth - 1, in_group);

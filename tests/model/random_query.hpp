@@ -125,6 +125,7 @@ RandomQuery random_relational_join(test::Random& random, const RandomQuery& a,
                                    const RandomQuery& b);
 RandomQuery random_aggregate(test::Random& random, const RandomQuery& a, bool in_group);
 RandomQuery random_over(test::Random& random, const RandomQuery& a);
+RandomQuery random_match(test::Random& random, const RandomQuery& a);
 /// These two take streams of one group.
 RandomQuery random_subquery(test::Random& random, const RandomQuery& a, const RandomQuery& b);
 RandomQuery random_time_join(test::Random& random, const RandomQuery& a, const RandomQuery& b);

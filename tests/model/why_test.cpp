@@ -117,8 +117,10 @@ bool depends_on_sources_alone(const Plan& plan, int depth) {
   const std::string text = plan.explain();
   const auto has = [&](const char* word) { return text.find(word) != std::string::npos; };
   // A function that picks a row, or has a gap before its frame, counts rows that it does not read.
+  // Where a match begins and ends depends on the rows around it.
   if (has("observed") || has("rank by") || has("lead(") || has("_value(") || has("IGNORE NULLS") ||
-      has("EXCLUDE") || has("FOLLOWING AND") || has("AND 1 PRECEDING") || has("within 4"))
+      has("EXCLUDE") || has("FOLLOWING AND") || has("AND 1 PRECEDING") || has("within 4") ||
+      has("match ("))
     return false;
   return depth == 1 ||
          !(has("anti") || has("clip") || has("until") || has("latest") || has("lag") ||

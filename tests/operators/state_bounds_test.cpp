@@ -22,7 +22,8 @@ void PrintTo(const NamedSql& query, std::ostream* out) { *out << query.name; }
 
 constexpr const char* kAggregates =
     "count(*), count(DISTINCT k), sum(v), avg(v * 0.5), min(k), stddev(v), quantile(v, 0.5), "
-    "arg_max(k, v), top_k(v, 2), mode(k), sum(DISTINCT v), bit_xor(v), covar_pop(v, v)";
+    "arg_max(k, v), top_k(v, 2), mode(k), sum(DISTINCT v), bit_xor(v), covar_pop(v, v), "
+    "approx_quantile(v, 0.5), approx_count_distinct(k), histogram_quantile(0.5, v, 1)";
 
 /// `{}` stands for the aggregates.
 constexpr std::array kQueries = std::to_array<NamedSql>({
@@ -83,7 +84,14 @@ constexpr std::array kQueries = std::to_array<NamedSql>({
     {"range_join",
      "SELECT r.v FROM l JOIN r ON l.k = r.k AND r.start BETWEEN l.start - 9 AND l.start + 9"},
     {"range_anti_join",
-     "SELECT v FROM l ANTI JOIN r ON l.k = r.k AND r.start BETWEEN l.start AND l.start + 2", 2},
+     "SELECT v FROM l ANTI JOIN r ON l.k = r.k AND r.start BETWEEN l.start AND l.start + 2", 1},
+    {"pattern",
+     "SELECT * FROM l MATCH_RECOGNIZE (PARTITION BY k MEASURES match_number() AS m, sum(v) AS s "
+     "PATTERN (a+ NOT b) WITHIN 20 DEFINE a AS v >= prev(v), b AS v > a.v + 5)"},
+    {"pattern_with_no_key",
+     "SELECT * FROM l MATCH_RECOGNIZE (MEASURES b.v AS v PATTERN (a+ b) WITHIN 20 DEFINE b AS v = "
+     "3)"},
+    {"rate", "SELECT k, rate(v, within => 20), ewma(v, 3) FROM l GROUP BY k, TUMBLE(10)"},
     {"asof_join", "SELECT r.v FROM l ASOF JOIN r USING (k)", 0, true},
     {"last_n", "SELECT k, {} FROM l GROUP BY k, LAST_N(3)", 0, true},
     {"latest", "SELECT v FROM latest(l, k)", 0, true},

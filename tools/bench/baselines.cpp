@@ -228,6 +228,23 @@ Tally latest_totals_baseline(const Events& left, const Events& /*right*/) {
       left, [](std::int64_t key, std::int64_t value) { return group_weight(key, 1, value); });
 }
 
+Tally pattern_baseline(const Events& left, const Events& /*right*/) {
+  Tally tally;
+  boost::unordered_flat_map<std::int64_t, std::vector<Time>> failures;
+  for (std::size_t i = 0; i < left.size(); ++i) {
+    std::vector<Time>& starts = failures[left.keys[i]];
+    if (left.values[i] < kFailing) {
+      starts.push_back(left.starts[i]);
+      continue;
+    }
+    const auto first = std::ranges::upper_bound(starts, left.starts[i] - kLongestBurst);
+    if (starts.end() - first >= 3)
+      tally.add(*first, left.starts[i] + 1, unmatched_weight(starts.end() - first));
+    starts.clear();
+  }
+  return tally;
+}
+
 Tally chop_baseline(const Events& left, const Events& /*right*/) {
   Tally tally;
   for (std::size_t i = 0; i < left.size(); ++i) {

@@ -10,6 +10,9 @@ namespace whilst::bench {
 inline constexpr Time kWindow = 100'000;
 inline constexpr Time kPiece = 10'000;
 inline constexpr Time kTimeout = 30'000;
+inline constexpr Time kLongestBurst = 1'000'000;
+/// Three values in ten are below it.
+inline constexpr std::int64_t kFailing = 300;
 
 inline std::int64_t group_weight(std::int64_t key, std::int64_t count, std::int64_t sum) {
   return count * count + sum + key;
@@ -26,6 +29,7 @@ Tally snapshot_baseline(const Events& left, const Events& right);
 Tally silence_baseline(const Events& hosts, const Events& beats);
 Tally latest_baseline(const Events& left, const Events& right);
 Tally latest_totals_baseline(const Events& left, const Events& right);
+Tally pattern_baseline(const Events& left, const Events& right);
 Tally chop_baseline(const Events& left, const Events& right);
 Tally clip_baseline(const Events& left, const Events& right);
 Tally until_baseline(const Events& left, const Events& right);

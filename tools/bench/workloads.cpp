@@ -61,6 +61,22 @@ Stream<> latest(const Stream<Item>& left, const Stream<Item>& /*right*/) {
   return left.latest(kKey).as<Record>();
 }
 
+/// Three failures or more, and then a success.
+Stream<> bursts(const Stream<Item>& left, const Stream<Item>& /*right*/) {
+  using pattern::variable;
+  const auto describe = [](auto item) {
+    const Expr has_failed = (item.value < kFailing).expr();
+    return pattern::Match{.partition_by = keys(item.key),
+                          .pattern = variable("failed").repeat(3) + variable("success"),
+                          .define = {{"failed", has_failed}, {"success", !has_failed}},
+                          .within = kLongestBurst};
+  };
+  return left.match(describe, [](auto item) {
+    return Row{{"key", pattern::own(item.key.expr())},
+               {"failures", aggregate_call("count", {pattern::of("failed", Expr(true))})}};
+  });
+}
+
 Stream<> chop(const Stream<Item>& left, const Stream<Item>& /*right*/) {
   return left.chop(kPiece).as<Record>();
 }
@@ -234,6 +250,12 @@ std::span<const Workload> workloads() {
       Workload{"latest", left, {}, latest, fold<anti_weight>, latest_baseline},
       Workload{
           "latest_totals", left, {}, latest_totals, fold<totals_weight>, latest_totals_baseline},
+      Workload{"pattern",
+               random_source("logins", {10'000, 1, 0}, 4),
+               {},
+               bursts,
+               fold<anti_weight>,
+               pattern_baseline},
       Workload{"chop", left, {}, chop, fold<anti_weight>, chop_baseline},
       Workload{"clip", left, right, clip, fold<anti_weight>, clip_baseline},
       Workload{"until", left, right, until, fold<anti_weight>, until_baseline},

@@ -72,6 +72,11 @@ inline Window hop(Length size, Length step, Length offset = 0) {
 /// Each run of starts that are less than `gap` apart, until `gap` after its last.
 inline Window session(Length gap) { return {"session", detail::lengths(gap)}; }
 
+/// The same, but none lasts longer than `longest`. The next event then begins another.
+inline Window session(Length gap, Length longest) {
+  return {"session", {{"", detail::to_expr(gap)}, {"max", detail::to_expr(longest)}}};
+}
+
 /// At each start, the group's latest `count` events.
 inline Window last_n(std::int64_t count) { return {"last_n", {{"", count}}}; }
 

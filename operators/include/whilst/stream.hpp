@@ -153,6 +153,14 @@ class Stream {
 
   Stream union_all(const Stream& other) const { return Stream(stream_.union_all(other.stream_)); }
 
+  /// MATCH_RECOGNIZE. `describe` returns a `pattern::Match`, and the selector has the measures.
+  template <class Describe, class Selector>
+  auto match(const Describe& describe, const Selector& selector) const {
+    return Stream<detail::Selected<Selector, T>>(
+        stream_.match([&](const Row& row) { return detail::trace<T>(describe, row); },
+                      detail::untyped_selector<T>(selector)));
+  }
+
   /// As in SQL, at every instant. Results are merged as by `distinct`, or with ALL by `stitch`.
   Stream except(const Stream& other) const { return Stream(stream_.except(other.stream_, false)); }
   Stream except_all(const Stream& other) const {

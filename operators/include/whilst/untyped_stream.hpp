@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 #include <whilst/lifetime.hpp>
-#include <whilst/over.hpp>
+#include <whilst/pattern.hpp>
 #include <whilst/row.hpp>
 
 namespace whilst {
@@ -105,6 +105,8 @@ class UntypedStream {
                            const Unary<Row>& order_by) const;
   UntypedStream pairs(const Unary<Row>& key, const Unary<Row>& order_by,
                       const Binary<Row>& selector) const;
+  /// A SelectionError counts through the conditions, and then the selector's items.
+  UntypedStream match(const Unary<pattern::Match>& describe, const Unary<Row>& selector) const;
   /// Adds the columns of an Element.
   UntypedStream explode(const Unary<Row>& json, bool keeps_row) const;
   UntypedStream union_all(const UntypedStream& other) const;
