@@ -21,12 +21,11 @@ CREATE OUTPUT silent_target TO @alertmanager WITH (format = 'alertmanager') AS
   SELECT job, instance FROM sustained(down, @patience, job, instance)
   ANTI JOIN maintenance USING (job);
 
--- How far each counter has risen since its last sample. One that has fallen was reset.
+-- How far each counter has risen since its last sample.
 CREATE VIEW requests AS
-  SELECT job, route, code, CASE WHEN value < was THEN value ELSE value - was END AS n
-  FROM (SELECT job, route, code, value, lag(value, within => 5m) OVER (PARTITION BY series) AS was
-        FROM metrics WHERE name = 'http_requests_total' AND value IS NOT NULL)
-  WHERE was IS NOT NULL;
+  SELECT job, route, code, increase(value, within => 5m) OVER (PARTITION BY series) AS n
+  FROM metrics WHERE name = 'http_requests_total'
+  QUALIFY n IS NOT NULL;
 
 CREATE MACRO error_ratios(span) AS
   SELECT job, route, sum(CASE WHEN code >= 500 THEN n ELSE 0 END) / nullif(sum(n), 0) AS ratio
