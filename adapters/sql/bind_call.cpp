@@ -125,15 +125,18 @@ Expr Binder::call(const Expression& syntax, const Environment& environment, cons
 
 std::vector<Expr> Binder::operands(const Expression& call, const Environment& environment,
                                    const Scope& scope) {
+  static const std::vector<std::string> of_series = {"increase", "rate", "time_weighted_avg"};
   std::vector<Expr> args;
   for (const Expression& arg : call.args) {
-    // These come last wherever they are taken, and may be named as they are for a window.
-    const bool is_named =
-        &arg == &call.args.back() &&
-        (is_option(arg, "time_zone") ||
-         (is_option(arg, "within") && args.size() == 1 &&
-          is_among(call.names[0].text,
-                   std::array<std::string, 3>{"increase", "rate", "time_weighted_avg"})));
+    // These come last wherever they are taken, and are named as they are for a window.
+    const bool is_within = args.size() == 1 && is_among(call.names[0].text, of_series) &&
+                           extensions_.find<Aggregate>(call.names[0].text) == nullptr &&
+                           extensions_.find<ScalarFunction>(call.names[0].text) == nullptr;
+    if (is_within && !is_option(arg, "within"))
+      arg.at.fail(
+          "the range is the window of the GROUP BY, such as HOP(5m, 1m); `within => d` forgets a "
+          "silent series");
+    const bool is_named = is_within || (&arg == &call.args.back() && is_option(arg, "time_zone"));
     args.push_back(term(is_named ? arg.args[0] : arg, environment, scope));
     if (orders_argument(call.names[0].text, args.size() - 1))
       ordered_strings_.note_order(arg, args.back().type());

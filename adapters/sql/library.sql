@@ -7,7 +7,7 @@ CREATE MACRO hysteresis(events, key, begins, ends) AS
   SELECT * FROM episodes(
     (SELECT * FROM latest((SELECT * FROM events WHERE begins OR ends), key) WHERE begins), key);
 
--- Each sample with two more columns. `expected` is the median of the samples with its key and its
+-- Each sample that has a value, with two more columns. `expected` is the median of the samples with its key and its
 -- slot that came from `history` to `gap` before it. `score` is its distance from that, in units of
 -- their interquartile range over 1.349. That is the standard deviation of normal data, but outliers
 -- hardly move it. Both are null with fewer than 12 such samples.
@@ -19,7 +19,7 @@ CREATE MACRO robust_scores(samples, key, slot, value, history, gap) AS
   FROM (SELECT *, CASE WHEN count(value) OVER w >= 12 THEN median(value) OVER w END AS expected,
                CASE WHEN count(value) OVER w >= 12 THEN value - median(value) OVER w END AS "$distance",
                quantile(value, 0.75) OVER w - quantile(value, 0.25) OVER w AS "$range"
-        FROM samples
+        FROM samples WHERE NOT isnan(value)
         WINDOW w AS (PARTITION BY key, slot ORDER BY start_time()
                      RANGE BETWEEN history PRECEDING AND gap PRECEDING EXCLUDE GROUP));
 

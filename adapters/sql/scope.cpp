@@ -75,6 +75,16 @@ Expr time_of(Role role, const Expr& start, const Expr& end) {
   return role == Role::start ? start : end;
 }
 
+/// A time column is suggested only where it is misspelt, since `*` does not show it.
+void add_time_like(const std::string& name, const Layout::Table& table,
+                   std::vector<std::string>& names) {
+  for (const TimeColumn& column : table.relation.time_columns) {
+    const std::array own{std::string(column.name())};
+    if (std::ranges::count(names, own[0]) == 0 && !did_you_mean(name, own).empty())
+      names.push_back(own[0]);
+  }
+}
+
 bool lists(const std::vector<Name>& names, std::string_view name) {
   return std::ranges::any_of(names, [&](const Name& n) { return same_name(n.text, name); });
 }
@@ -325,11 +335,7 @@ void Scope::fail_unknown(const Name& name, const Layout::Table* only) const {
     }
     if (!table.alias.empty()) aliases.push_back(table.alias);
     for (const auto& column : table.columns) candidates.push_back(column.name);
-    for (const TimeColumn& column : table.relation.time_columns) {
-      if (std::ranges::count(candidates, column.name()) == 0 &&
-          !did_you_mean(name.text, std::array{std::string(column.name())}).empty())
-        candidates.emplace_back(column.name());
-    }
+    add_time_like(name.text, table, candidates);
   }
   const bool in_double_quotes = name.at.text().starts_with('"') && only == nullptr;
   name.at.fail(fmt::format("no column {}{}{}{}{}", quote(name.text), aliases.empty() ? "" : " in ",

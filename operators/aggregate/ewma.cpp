@@ -31,12 +31,16 @@ class DecayedMean {
     const auto entry = cell.try_emplace(static_cast<std::int64_t>(era)).first;
     entry->second.weighted.add(Binary::of(value * share), weight);
     entry->second.weights.add(Binary::of(share), weight);
-    if ((entry->second.rows += weight) == 0) cell.erase(entry);
+    entry->second.rows += weight;
+    if (entry->second.rows == 0) cell.erase(entry);
     if (!retracts_) cell.erase(cell.begin(), cell.lower_bound(cell.rbegin()->first - 1));
   }
 
   static void write(const Cell& cell, ColumnBuilder& results) {
-    if (cell.empty()) return results.add_null();
+    if (cell.empty()) {
+      results.add_null();
+      return;
+    }
     long double weighted = 0;
     long double weights = 0;
     const std::int64_t last = cell.rbegin()->first;

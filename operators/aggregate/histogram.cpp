@@ -29,10 +29,21 @@ class HistogramQuantile {
     if (std::isnan(arguments[0].real(row)) || !std::isfinite(arguments[1].real(row))) return;
     const auto entry = cell.try_emplace(comparable(arguments[0], row)).first;
     entry->second.count.add(Binary::of(arguments[1].real(row)), weight);
-    if ((entry->second.rows += weight) == 0) cell.erase(entry);
+    entry->second.rows += weight;
+    if (entry->second.rows == 0) cell.erase(entry);
   }
 
   void write(const Cell& cell, ColumnBuilder& results) const {
+    const std::optional<double> value = quantile_of(cell);
+    value ? results.add_real(*value) : results.add_null();
+  }
+
+  static std::size_t bytes(const Cell& cell) {
+    return cell.size() * (sizeof(Cell::value_type) + kBytesPerNode);
+  }
+
+ private:
+  std::optional<double> quantile_of(const Cell& cell) const {
     std::vector<double> bounds;
     std::vector<double> counts;
     for (const auto& [bound, bucket] : cell) {
@@ -41,24 +52,18 @@ class HistogramQuantile {
       counts.push_back(
           std::max(static_cast<double>(bucket.count.value()), counts.empty() ? 0 : counts.back()));
     }
-    if (bounds.size() < 2 || !std::isinf(bounds.back()) || counts.back() == 0)
-      return results.add_null();
+    if (bounds.size() < 2 || !std::isinf(bounds.back()) || counts.back() == 0) return std::nullopt;
     const double rank = fraction_ * counts.back();
     const auto at = static_cast<std::size_t>(
         std::ranges::find_if(counts, [&](double count) { return count >= rank && count > 0; }) -
         counts.begin());
-    if (at + 1 == bounds.size()) return results.add_real(bounds[at - 1]);
-    if (at == 0 && bounds[0] <= 0) return results.add_real(bounds[0]);
+    if (at + 1 == bounds.size()) return bounds[at - 1];
+    if (at == 0 && bounds[0] <= 0) return bounds[0];
     const double lower = at == 0 ? 0 : bounds[at - 1];
     const double before = at == 0 ? 0 : counts[at - 1];
-    results.add_real(lower + (bounds[at] - lower) * ((rank - before) / (counts[at] - before)));
+    return lower + (bounds[at] - lower) * ((rank - before) / (counts[at] - before));
   }
 
-  static std::size_t bytes(const Cell& cell) {
-    return cell.size() * (sizeof(Cell::value_type) + kBytesPerNode);
-  }
-
- private:
   double fraction_;
 };
 

@@ -18,7 +18,8 @@ struct BucketCounts {
 
   void add(std::int32_t bucket, int weight) {
     const auto entry = counts.try_emplace(bucket, 0).first;
-    if ((entry->second += weight) == 0) counts.erase(entry);
+    entry->second += weight;
+    if (entry->second == 0) counts.erase(entry);
     rows += weight;
   }
   std::size_t bytes() const { return counts.size() * sizeof(decltype(counts)::value_type); }
@@ -45,7 +46,10 @@ class QuantileSketch {
   }
 
   void write(const Cell& cell, ColumnBuilder& results) const {
-    if (cell.rows == 0) return results.add_null();
+    if (cell.rows == 0) {
+      results.add_null();
+      return;
+    }
     const double rank = fraction_ * static_cast<double>(cell.rows - 1);
     const double below = at_rank(cell, static_cast<std::int64_t>(rank));
     const double above = at_rank(cell, static_cast<std::int64_t>(std::ceil(rank)));
@@ -114,7 +118,10 @@ class DistinctSketch {
       --empty;
       weights += 1 / static_cast<double>(std::uint64_t{1} << entry->first % kRanks);
     }
-    if (cell.counts.empty()) return results.add_integer(0);
+    if (cell.counts.empty()) {
+      results.add_integer(0);
+      return;
+    }
     weights += kRegisters * weight_of_empty(empty / kRegisters);
     results.add_integer(std::llround(kRegisters * kRegisters / (2 * std::numbers::ln2 * weights)));
   }

@@ -306,11 +306,8 @@ detail::Selection with_series(const detail::Variable& own, detail::Selection sel
     if (!implied) series.key.push_back(key);
     if (implied && !window) window = implied->window;
   }
-  if (window && (same_name(window->name, "tumble") || same_name(window->name, "hop"))) {
-    const Type type = detail::type_of_times(own.stream.node->time_kind());
-    series.window_length = detail::endpoint(detail::Endpoint::end, type) -
-                           detail::endpoint(detail::Endpoint::start, type);
-  }
+  if (window && (same_name(window->name, "tumble") || same_name(window->name, "hop")))
+    series.fixed_windows = detail::type_of_times(own.stream.node->time_kind());
   const auto bound = [&](const Expr& value) {
     if (selection.sets && detail::has_open_signal(value))
       throw QueryError(

@@ -8,6 +8,6 @@
 namespace whilst::detail {
 
 /// Computes the aggregates that the selection holds, and then its items from those and the keys.
-StreamState aggregate(const Variable& own, const Selection& selection);
+StreamState aggregate(const Variable& own, const Selection& given);
 
 }  // namespace whilst::detail

@@ -31,6 +31,13 @@ void check_options(const Match& match, const PatternProgram& program) {
     throw QueryError(fmt::format("for how long must there be no {}? Write PATTERN (…) WITHIN d",
                                  quote(match.pattern.parts.back().name)));
   }
+  for (const pattern::RowPattern& part : match.pattern.parts) {
+    const auto defines_it = [&](const Row::Item& item) { return same_name(item.name, part.name); };
+    if (part.kind == pattern::RowPattern::Kind::absence &&
+        std::ranges::none_of(match.define, defines_it))
+      throw QueryError(fmt::format(
+          "NOT {} needs a condition in DEFINE; for no event at all, write $", part.name));
+  }
   std::vector<std::string> names = program.variables();
   for (const pattern::Subset& subset : match.subsets) {
     if (std::ranges::any_of(names, [&](const auto& name) { return same_name(name, subset.name); }))

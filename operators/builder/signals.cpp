@@ -18,25 +18,34 @@ enum class Signal : std::uint8_t {
   gap,         ///< The seconds since then.
   held_value,  ///< For a point, the value before. For an event that lasts, its own.
   held_for,    ///< For how many seconds that held.
+  point_time,  ///< Its start in seconds, if it is a point with a value.
   start,
 };
 
 constexpr std::size_t kOwnArguments = 3;
-/// Its argument is a rate's divisor where the window has no length of its own.
-constexpr const char* kCovered = "seconds covered";
+/// It stands for its first argument, or in a window of a fixed length for its second.
+constexpr const char* kByWindow = "by window";
+/// In that second one: the Endpoint that is its argument, or with none the length, in seconds.
+constexpr const char* kWindowEdge = "window's edge";
 
 Expr seconds_in(const Expr& length) {
   return length.type() == Type::duration ? call("seconds", {length}) : cast(length, Type::real);
+}
+
+Expr time_in_seconds(const Expr& time) {
+  return time.type() == Type::timestamp ? call("epoch", {time}) : cast(time, Type::real);
 }
 
 Expr value_of_signal(RowScope& rows, std::span<const Expr> args) {
   const auto signal = static_cast<Signal>(args[0].node().value.integer());
   const Expr start = rows.start();
   require_starts("a function of samples in time", rows.node()->time_kind());
-  if (signal == Signal::start)
-    return start.type() == Type::timestamp ? call("epoch", {start}) : cast(start, Type::real);
+  if (signal == Signal::start) return time_in_seconds(start);
   const Expr& value = args[1];
-  if (signal >= Signal::held_value && !TimeColumns::of(rows.node()).are_points()) {
+  const bool are_points = TimeColumns::of(rows.node()).are_points();
+  if (signal == Signal::point_time)
+    return call("CASE", {!call("IS NULL", {value}) && are_points, time_in_seconds(start)});
+  if (signal >= Signal::held_value && !are_points) {
     const Expr length = seconds_in(endpoint(Endpoint::end, start.type()) - start);
     return signal == Signal::held_value ? value : call("CASE", {!call("IS NULL", {value}), length});
   }
@@ -81,7 +90,7 @@ Expr signal_of(Signal signal, const std::vector<Expr>& args) {
   const Expr within = args.size() > 1 ? args[1] : Expr();
   if (args.size() > 1) in_seconds(within, "within");
   const Type result = signal == Signal::step
-                          ? call("CASE", {value > value, value - value, value}).type()
+                          ? call("coalesce", {call("-", {value, value}), value}).type()
                           : Type::real;
   return signal_call(result, {static_cast<std::int64_t>(signal), value, within});
 }
@@ -92,19 +101,55 @@ bool is_open(const Expr& part) {
 
 Expr sum_of(const Expr& value) { return whilst::aggregate_call("sum", {value}); }
 
+Expr by_window(const Expr& in_any, const Expr& in_fixed) {
+  return make_call(Function{.name = kByWindow, .result = Type::real}, {in_any, in_fixed});
+}
+
+Expr window_edge(Endpoint which) {
+  return make_call(Function{.name = kWindowEdge, .result = Type::real},
+                   {static_cast<std::int64_t>(which)});
+}
+
+bool is_gap(const Expr& part) {
+  return is_call_of(part, kSignal) && !is_open(part) &&
+         part.node().args[0].node().value.integer() == static_cast<std::int64_t>(Signal::gap);
+}
+
+/// A sum of the rates of single steps would count each series once for each of its samples.
+Expr sum_of_rates(const Expr& sum, const Expr& window_length) {
+  const auto as_one = [](const Expr& part) {
+    return is_gap(part) ? std::optional(Expr(1.0)) : std::nullopt;
+  };
+  return sum_of(replace_parts(sum.node().args[0], as_one)) / window_length;
+}
+
 }  // namespace
 
 Expr increase_of(const std::vector<Expr>& args) { return sum_of(signal_of(Signal::step, args)); }
 
 Expr rate_of(const std::vector<Expr>& args) {
-  const Function covered{.name = kCovered, .result = Type::real};
-  return cast(increase_of(args), Type::real) /
-         make_call(covered, {sum_of(signal_of(Signal::gap, args))});
+  const Expr rise = cast(increase_of(args), Type::real);
+  return by_window(rise / sum_of(signal_of(Signal::gap, args)),
+                   rise / make_call(Function{.name = kWindowEdge, .result = Type::real}, {}));
 }
 
+/// In a window, the value from before it counts only from its start, and the last until its end.
 Expr time_weighted_mean_of(const std::vector<Expr>& args) {
+  const Expr held = signal_of(Signal::held_value, args);
   const Expr length = signal_of(Signal::held_for, args);
-  return sum_of(signal_of(Signal::held_value, args) * length) / sum_of(length);
+  const Expr time = signal_of(Signal::point_time, args);
+  const auto of_all = [](const char* name, const std::vector<Expr>& values) {
+    return whilst::aggregate_call(name, values);
+  };
+  const auto or_zero = [](const Expr& value) { return call("coalesce", {value, 0.0}); };
+  const Expr before =
+      call("greatest", {window_edge(Endpoint::start) - of_all("min", {time - length}), 0.0});
+  const Expr after = or_zero(window_edge(Endpoint::end) - of_all("max", {time}));
+  const Expr area = or_zero(sum_of(held * length)) -
+                    or_zero(of_all("arg_min", {held, time - length}) * before) +
+                    or_zero(of_all("last", {cast(args[0], Type::real), time}) * after);
+  return by_window(sum_of(held * length) / sum_of(length),
+                   area / (or_zero(sum_of(length)) - before + after));
 }
 
 Expr start_in_seconds() {
@@ -120,9 +165,19 @@ Expr in_seconds(const Expr& length, std::string_view function) {
 
 Expr in_series(const Expr& expr, const Series& series) {
   return replace_parts(expr, [&](const Expr& part) -> std::optional<Expr> {
-    if (is_call_of(part, kCovered))
-      return series.window_length ? seconds_in(*series.window_length)
-                                  : in_series(part.node().args[0], series);
+    if (is_call_of(part, kByWindow))
+      return in_series(part.node().args[series.fixed_windows ? 1 : 0], series);
+    if (const std::optional<Type> type = series.fixed_windows) {
+      const Expr length =
+          seconds_in(endpoint(Endpoint::end, *type) - endpoint(Endpoint::start, *type));
+      if (is_call_of(part, "sum") && any_part(part, is_gap)) return sum_of_rates(part, length);
+      if (is_call_of(part, kWindowEdge)) {
+        return part.node().args.empty()
+                   ? length
+                   : time_in_seconds(endpoint(
+                         static_cast<Endpoint>(part.node().args[0].node().value.integer()), *type));
+      }
+    }
     if (!is_open(part)) return std::nullopt;
     std::vector<Expr> args = part.node().args;
     if (series.within) args[2] = to_expr(*series.within);

@@ -21,8 +21,8 @@ Expr in_seconds(const Expr& length, std::string_view function);
 struct Series {
   std::vector<Expr> key{};
   std::optional<Length> within{};
-  /// If the results are windows of known lengths: those. A rate is then per that.
-  std::optional<Expr> window_length{};
+  /// If the results are those of TUMBLE or HOP: the type of their times.
+  std::optional<Type> fixed_windows{};
 };
 /// Tells the signals in the expression what their series are, unless they know.
 Expr in_series(const Expr& expr, const Series& series);

@@ -3,8 +3,6 @@
 namespace whilst {
 namespace {
 
-using Place = PatternProgram::Place;
-
 constexpr std::size_t kBytesPerState = 96;
 
 }  // namespace
@@ -34,7 +32,7 @@ Automaton::State Automaton::state_of(const Threads& threads) {
   return entry->second;
 }
 
-const std::vector<Place>& Automaton::places_after(Place place) {
+const std::vector<Automaton::Place>& Automaton::places_after(Place place) {
   const auto [entry, is_new] = places_after_.try_emplace(place);
   if (is_new) entry->second = program_->places_from(place + 1, false);
   return entry->second;
@@ -47,7 +45,7 @@ bool Automaton::add_threads(std::span<const Place> places, std::span<const std::
     if (place != PatternProgram::kAccept) {
       // A thread whose hash is another's stays, which only costs time.
       const auto [same, is_new] = added_.try_emplace(of_registers + place, next_.size());
-      if (!is_new && next_[same->second] == place &&
+      if (!is_new && std::cmp_equal(next_[same->second], place) &&
           std::ranges::equal(registers, std::span(next_).subspan(same->second + 1, width_ - 1)))
         continue;
       next_.push_back(place);

@@ -24,6 +24,7 @@ struct PatternRows {
 /// Unless conditions read registers, each move is worked out once and then looked up.
 class Automaton {
  public:
+  using Place = PatternProgram::Place;
   using State = std::uint32_t;
   /// It has no threads.
   static constexpr State kDead = 0;
@@ -55,8 +56,8 @@ class Automaton {
 
   std::size_t states() const { return states_.size(); }
   std::size_t threads(State state) const { return states_[state]->size() / width_; }
-  PatternProgram::Place place(State state, std::size_t thread) const {
-    return static_cast<PatternProgram::Place>((*states_[state])[thread * width_]);
+  Place place(State state, std::size_t thread) const {
+    return static_cast<Place>((*states_[state])[thread * width_]);
   }
   /// The thread that accepts if no more events come.
   std::optional<std::size_t> ending_thread(State state) const;
@@ -83,10 +84,10 @@ class Automaton {
 
   Move find_move(State from, const PatternRows& rows, RowIndex row);
   State state_of(const Threads& threads);
-  const std::vector<PatternProgram::Place>& places_after(PatternProgram::Place place);
+  const std::vector<Place>& places_after(Place place);
   /// Adds a thread at each place, unless there is one. Returns whether one accepts.
-  bool add_threads(std::span<const PatternProgram::Place> places,
-                   std::span<const std::int64_t> registers, std::size_t parent);
+  bool add_threads(std::span<const Place> places, std::span<const std::int64_t> registers,
+                   std::size_t parent);
   Move finish_move(std::size_t parents, bool accepts);
   Move work_out(State from, const PatternRows& rows, RowIndex row);
   bool holds(Label label, LabelSet labels);
@@ -102,7 +103,7 @@ class Automaton {
   std::vector<Move> common_moves_;
   boost::unordered_flat_map<std::pair<State, LabelSet>, Move> moves_;
   std::vector<std::uint32_t> parents_;
-  std::unordered_map<PatternProgram::Place, std::vector<PatternProgram::Place>> places_after_;
+  std::unordered_map<Place, std::vector<Place>> places_after_;
   std::vector<Questions> questions_;  // By label.
   std::size_t bytes_ = 0;
   // Of the move at hand.

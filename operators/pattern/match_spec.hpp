@@ -72,7 +72,7 @@ struct LabelledRow {
     return std::int64_t{row} << kLabelBits | label;
   }
   static RowIndex row(std::int64_t word) { return static_cast<RowIndex>(word >> kLabelBits); }
-  static Label label(std::int64_t word) { return static_cast<Label>(word); }
+  static Label label(std::int64_t word) { return static_cast<std::uint8_t>(word); }
 };
 
 /// One of a term's values, for each of the LabelledRows. It is null for kNone.

@@ -5,7 +5,7 @@
 namespace whilst {
 
 /// A variable of a pattern, by its position.
-using Label = std::uint8_t;
+using Label = std::uint32_t;
 /// A bit for each.
 using LabelSet = std::uint64_t;
 inline constexpr std::size_t kMostLabels = 63;

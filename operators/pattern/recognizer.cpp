@@ -5,12 +5,6 @@
 #include <ranges>
 
 namespace whilst {
-namespace {
-
-/// Of states and moves that no attempt is in.
-constexpr std::size_t kSpareAutomatonBytes = 1 << 20;
-
-}  // namespace
 
 template <class Visit>
 void Recognizer::Sequence::for_each_leader(Visit visit) {
@@ -29,8 +23,7 @@ Recognizer::Recognizer(const MatchSpec& spec, std::size_t batch_size,
       deliver_(std::move(deliver)),
       gives_early_(spec.skip == pattern::Skip::to_next_row && !spec.numbers_matches() &&
                    spec.rows != pattern::RowsPerMatch::all_and_unmatched),
-      automaton_(spec),
-      most_automaton_bytes_(kSpareAutomatonBytes) {}
+      automaton_(spec) {}
 
 void Recognizer::look_at(PatternRows rows, std::size_t groups) {
   rows_ = rows;
@@ -127,7 +120,7 @@ void Recognizer::ask(Group group, RowIndex row) {
   if (threads > kMostThreads) {
     faults_.push_back(
         {row,
-         fmt::format("one key has more than {} attempts at the pattern under way, which differ "
+         fmt::format("one key has more than {} ways to match the pattern under way, which differ "
                      "in what DEFINE reads of them; add or shorten WITHIN, partition further, "
                      "or make the first variable more particular",
                      kMostThreads)});
@@ -275,7 +268,7 @@ Recognizer::Count Recognizer::rows_to_skip(std::span<const std::int64_t> rows, R
   if (rows.empty() || spec_.skip == pattern::Skip::to_next_row) return 1;
   if (spec_.skip == pattern::Skip::past_last_row) return static_cast<Count>(rows.size());
   std::optional<std::size_t> target;
-  for (std::size_t i = 0; i < rows.size() && !(target && spec_.skip == pattern::Skip::to_first);
+  for (std::size_t i = 0; i < rows.size() && (!target || spec_.skip == pattern::Skip::to_last);
        ++i) {
     if (has_label(spec_.skip_to, LabelledRow::label(rows[i]))) target = i;
   }

@@ -78,6 +78,8 @@ class Recognizer {
   using State = Automaton::State;
   using Count = std::int32_t;
   static constexpr Count kNoMatch = -1;
+  /// Of states and moves that no attempt is in.
+  static constexpr std::size_t kSpareAutomatonBytes = 1 << 20;
 
   /// One for each row that is held. A *leader* is one that has not been merged into another.
   struct Attempt {
@@ -153,7 +155,7 @@ class Recognizer {
   bool gives_early_;
   bool is_restoring_ = false;
   Automaton automaton_;
-  std::size_t most_automaton_bytes_;
+  std::size_t most_automaton_bytes_ = kSpareAutomatonBytes;
   PatternRows rows_;
   std::vector<Sequence> sequences_;  // By group.
   std::size_t attempts_ = 0;

@@ -105,6 +105,16 @@ std::string conditions_of(const MatchSpec& spec, LabelSet labels) {
   return printable(fmt::to_string(fmt::join(all, " or ")));
 }
 
+/// Without the steps that compute the conditions, which every event goes through.
+Findings past_projections(const Findings& findings) {
+  Findings rest;
+  for (const Finding* finding : findings) {
+    const bool is_step = finding->text.starts_with("project ") && !finding->grounds.empty();
+    rest = std::move(rest) + (is_step ? past_projections(finding->grounds) : Findings{finding});
+  }
+  return rest;
+}
+
 std::string pattern_title(const MatchNode& node) {
   return "match " + printable(node.spec().program->text());
 }
@@ -124,10 +134,11 @@ Findings LineageTracer::labelled(const MatchNode& node, const Batch& events,
     const std::string text =
         first + 1 == last ? fmt::format("event {}: {}", last, printable(name))
                           : fmt::format("events {} to {}: {}", first + 1, last, printable(name));
-    findings = std::move(findings) +
-               step(text, sources_of_all(*node.inputs()[0],
-                                         events.slice(LabelledRow::row(rows[first]), last - first),
-                                         Span::at(kAlways)));
+    findings =
+        std::move(findings) +
+        step(text, past_projections(sources_of_all(
+                       *node.inputs()[0], events.slice(LabelledRow::row(rows[first]), last - first),
+                       Span::at(kAlways))));
   }
   return findings;
 }
@@ -197,10 +208,11 @@ Findings LineageTracer::best_attempt(const MatchNode& node, const Event& member,
   Findings stop;
   if (next < events.size() && events.starts[next] < deadline) {
     const std::string unwanted = conditions_of(spec, progress.unwanted);
-    const std::string reason = !unwanted.empty() ? "the next event is " + unwanted
-                               : wanted.empty()  ? "another event follows"
-                                                 : "the next event is not " + wanted;
-    stop = step(reason, sources_of_all(input, events.slice(next, 1), Span::at(kAlways)));
+    std::string reason =
+        wanted.empty() ? "another event follows" : "the next event is not " + wanted;
+    if (!unwanted.empty()) reason = "the next event is " + unwanted;
+    stop = step(reason,
+                past_projections(sources_of_all(input, events.slice(next, 1), Span::at(kAlways))));
   } else if (deadline <= known_until && deadline != kForever) {
     stop = lead(fmt::format("its time ran out at {}, with no {}", wording_.time(deadline), wanted));
   } else {

@@ -16,9 +16,9 @@ public final class PatternBench {
   private static final int RUNS = 3;
   private static final String QUERY =
       "SELECT failures FROM logins MATCH_RECOGNIZE (PARTITION BY who ORDER BY ts"
-          + " MEASURES COUNT(failed.ok) AS failures AFTER MATCH SKIP PAST LAST ROW"
-          + " PATTERN (failed{3,} success) WITHIN INTERVAL '100' SECOND(3)"
-          + " DEFINE failed AS failed.ok = 0, success AS success.ok = 1)";
+      + " MEASURES COUNT(failed.ok) AS failures AFTER MATCH SKIP PAST LAST ROW"
+      + " PATTERN (failed{3,} success) WITHIN INTERVAL '100' SECOND(3)"
+      + " DEFINE failed AS failed.ok = 0, success AS success.ok = 1)";
 
   public static void main(String[] args) throws Exception {
     int events = Integer.parseInt(args[1]);
@@ -45,9 +45,8 @@ public final class PatternBench {
     }
     Arrays.sort(flink);
     Arrays.sort(whilst);
-    System.out.printf(
-        "pattern: Flink %.2f M events/s, Whilst %.2f, ratio %.1f%n",
-        flink[RUNS / 2], whilst[RUNS / 2], whilst[RUNS / 2] / flink[RUNS / 2]);
+    System.out.printf("pattern: Flink %.2f M events/s, Whilst %.2f, ratio %.1f%n", flink[RUNS / 2],
+        whilst[RUNS / 2], whilst[RUNS / 2] / flink[RUNS / 2]);
   }
 
   /** Each returns the sum of the matches' failures. */
@@ -56,10 +55,8 @@ public final class PatternBench {
     tables.getConfig().set("parallelism.default", "1").set("pipeline.object-reuse", "true");
     tables.executeSql(
         "CREATE TABLE logins (ms BIGINT, who BIGINT, ok INT, ts AS TO_TIMESTAMP_LTZ(ms, 3),"
-            + " WATERMARK FOR ts AS ts - INTERVAL '0.001' SECOND)"
-            + " WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = '"
-            + file.toUri()
-            + "')");
+        + " WATERMARK FOR ts AS ts - INTERVAL '0.001' SECOND)"
+        + " WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = '" + file.toUri() + "')");
     long sum = 0;
     try (CloseableIterator<Row> rows = tables.executeSql(QUERY).collect()) {
       while (rows.hasNext()) {
@@ -70,18 +67,14 @@ public final class PatternBench {
   }
 
   private static long inWhilst(String program, Path file) throws Exception {
-    String script =
-        "CREATE INPUT logins (ts TIMESTAMP, who INT, ok INT)"
-            + " WITH (header = false, unit = 'ms', delay = 0);"
-            + QUERY.replace("INTERVAL '100' SECOND(3)", "100s");
-    Process process =
-        new ProcessBuilder(
-                program, "run", "--threads", "1", "--format", "csv", "-i", "logins=" + file, "-q",
-                script)
-            .redirectError(ProcessBuilder.Redirect.INHERIT)
-            .start();
-    return process
-        .inputReader()
+    String script = "CREATE INPUT logins (ts TIMESTAMP, who INT, ok INT)"
+        + " WITH (header = false, unit = 'ms', delay = 0);"
+        + QUERY.replace("INTERVAL '100' SECOND(3)", "100s");
+    Process process = new ProcessBuilder(
+        program, "run", "--threads", "1", "--format", "csv", "-i", "logins=" + file, "-q", script)
+                          .redirectError(ProcessBuilder.Redirect.INHERIT)
+                          .start();
+    return process.inputReader()
         .lines()
         .skip(1)
         .mapToLong(line -> Long.parseLong(line.substring(line.lastIndexOf(',') + 1)))
