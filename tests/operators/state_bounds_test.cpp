@@ -1,5 +1,5 @@
-// What every operator with state must do: hold only what is live, forward CTIs with no data, and
-// keep each step small.
+// What every operator with state must do: hold only what is live, forward CTIs with no data,
+// survive a checkpoint, and keep each step small.
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
@@ -91,7 +91,9 @@ constexpr std::array kQueries = std::to_array<NamedSql>({
     {"pattern_with_no_key",
      "SELECT * FROM l MATCH_RECOGNIZE (MEASURES b.v AS v PATTERN (a+ b) WITHIN 20 DEFINE b AS v = "
      "3)"},
-    {"rate", "SELECT k, rate(v, within => 20), ewma(v, 3) FROM l GROUP BY k, TUMBLE(10)"},
+    {"rate", "SELECT k, rate(v, within => 20), ewma(v, 3), deriv(v) FROM l GROUP BY k, TUMBLE(10)"},
+    {"session_with_max", "SELECT k, ewma(v, 2) FROM l GROUP BY k, SESSION(3, max => 2)"},
+    {"anomalies", "SELECT score FROM anomalies(l, true, v, 40, 0.9)"},
     {"asof_join", "SELECT r.v FROM l ASOF JOIN r USING (k)", 0, true},
     {"last_n", "SELECT k, {} FROM l GROUP BY k, LAST_N(3)", 0, true},
     {"latest", "SELECT v FROM latest(l, k)", 0, true},
@@ -144,6 +146,15 @@ void send_stretch(Runtime& runtime, Time from, Time to, std::int64_t keys) {
   runtime.drain();
 }
 
+/// After the stretch up to `time`, which is a multiple of 3.
+void end_all(Runtime& runtime, Time time, std::int64_t keys) {
+  for (const char* input : {"l", "r"}) {
+    for (const Time start : {time - 9, time - 6, time - 3})
+      runtime.producer(input).end_edge(start, time + 10, values_at(start, keys));
+    runtime.producer(input).end_input();
+  }
+}
+
 class StatefulQuery : public testing::TestWithParam<NamedSql> {};
 
 TEST_P(StatefulQuery, StateStaysLevelWhileKeysKeepChanging) {
@@ -156,16 +167,41 @@ TEST_P(StatefulQuery, StateStaysLevelWhileKeysKeepChanging) {
     send_stretch(runtime, now, now + 50, keys);
     peaks.at(now < 3000 ? 0 : 1) = runtime.stats().peak_state_bytes;
   }
-  for (const char* input : {"l", "r"}) {
-    for (const Time start : {29'991, 29'994, 29'997}) {
-      runtime.producer(input).end_edge(start, 30'010, values_at(start, keys));
-    }
-    runtime.producer(input).end_input();
-  }
+  end_all(runtime, 30'000, keys);
   runtime.drain();
   EXPECT_GT(results, 100);
   EXPECT_GT(peaks[0], 0);
   EXPECT_LT(peaks[1], peaks[0] * 3 / 2);
+}
+
+/// The results as text, sorted. Every so many ticks, the run goes on from a checkpoint.
+std::vector<std::string> results_with_restarts(std::string_view sql, Time every) {
+  constexpr Time kLength = 300;
+  std::vector<std::string> results;
+  const auto note = [&](const EventBatch& events) {
+    for (std::size_t row = 0; row < events.size(); ++row) {
+      std::string text = fmt::format("{} {}", events.starts[row], events.ends[row]);
+      for (const Column& column : events.columns) text += ' ' + column.value(row).to_sql();
+      results.push_back(text);
+    }
+  };
+  RuntimeOptions options{.batch_size = 16};
+  for (Time now = 0; now < kLength; now += every) {
+    Runtime runtime(query_of(sql, {note}), options);
+    send_stretch(runtime, now, now + every, 5);
+    if (now + every == kLength) end_all(runtime, kLength, 5);
+    runtime.drain();
+    options.restore = Checkpoint::from_bytes(runtime.checkpoint().to_bytes());
+    options.threads = 3 - options.threads;
+  }
+  std::ranges::sort(results);
+  return results;
+}
+
+TEST_P(StatefulQuery, GivesTheSameAcrossCheckpointsAndThreads) {
+  const std::vector<std::string> whole = results_with_restarts(GetParam().sql, 300);
+  EXPECT_FALSE(whole.empty());
+  EXPECT_EQ(results_with_restarts(GetParam().sql, 25), whole);
 }
 
 TEST_P(StatefulQuery, ForwardsCtisWithNoData) {
