@@ -58,7 +58,8 @@ std::string Location::excerpt() const {
 void Location::fail(std::string_view cause) const {
   if (source_ == nullptr) throw QueryError(std::string(cause));
   const std::string place = source_->name.empty() ? "" : position() + ": ";
-  throw LocatedError(fmt::format("{}{}\n{}", place, cause, excerpt()));
+  throw LocatedError(fmt::format("{}{}\n{}", place, cause, excerpt()), source_->name,
+                     std::string(cause));
 }
 
 }  // namespace whilst

@@ -25,7 +25,18 @@ struct SourceText {
 /// A QueryError whose message shows its place.
 class LocatedError : public QueryError {
  public:
-  using QueryError::QueryError;
+  explicit LocatedError(const std::string& message, std::string source = "", std::string cause = "")
+      : QueryError(message),
+        parts_(std::make_shared<const Parts>(std::move(source), std::move(cause))) {}
+
+  /// The name of the text that it points into.
+  const std::string& source() const { return parts_->first; }
+  /// The message without its place.
+  const std::string& cause() const { return parts_->second; }
+
+ private:
+  using Parts = std::pair<std::string, std::string>;
+  std::shared_ptr<const Parts> parts_;  // So that a copy cannot throw.
 };
 
 /// A stretch of a SourceText.

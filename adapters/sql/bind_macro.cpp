@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "adapters/sql/binder.hpp"
+#include "adapters/sql/library.hpp"
 #include "engine/expr/functions.hpp"
 #include "engine/text/wording.hpp"
 
@@ -109,6 +110,9 @@ Relation Binder::expand_macro(const Expression& call, const Macro& macro,
     return definition.returns->at.blame(
         [&] { return as_type(result, find_type(script_, *definition.returns), true); });
   } catch (const LocatedError& error) {
+    // A user can mend only the call and its arguments.
+    if (error.source() == kLibraryName) name.at.fail(error.cause());
+    if (macro.environment == &standard_library()) throw;
     throw LocatedError(fmt::format("{}\n{}: in this call of {}", error.what(), name.at.position(),
                                    quote(name.text)));
   }

@@ -13,7 +13,7 @@ struct Library {
       macros.define(statement.name(), Macro{&std::get<CreateMacro>(statement.body), &macros});
   }
 
-  Script script = parse({"library.sql", kLibraryText});
+  Script script = parse({kLibraryName, kLibraryText});
   Environment macros;
 };
 

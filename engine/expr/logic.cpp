@@ -2,7 +2,8 @@
 
 #include "engine/data/order.hpp"
 #include "engine/expr/evaluate.hpp"
-#include "engine/expr/functions.hpp"
+#include "engine/expr/scalar.hpp"
+#include "engine/text/wording.hpp"
 
 namespace whilst {
 namespace {
@@ -175,6 +176,19 @@ Expr bind_not(const std::vector<Expr>& args) {
                    {as_condition(args[0], "NOT")});
 }
 
+Expr bind_assertion(std::vector<Expr> args) {
+  args = {as_condition(args[0], "`assert_true`"), cast(args[1], Type::string)};
+  if (is_true(!args[0]) && is_literal(args[1])) throw QueryError(args[1].node().value.string());
+  if (is_true(args[0])) return true;
+  return call_by_row({.name = "assert_true", .result = Type::boolean, .can_fail = true},
+                     std::move(args),
+                     [](const Column* given, std::size_t row, ColumnBuilder& result) {
+                       if (!given[0].boolean(row))
+                         throw QueryError(printable(given[1].string(row)));
+                       result.add_integer(1);
+                     });
+}
+
 }  // namespace
 
 void add_logic(FunctionTable& table) {
@@ -188,6 +202,7 @@ void add_logic(FunctionTable& table) {
   table.add_generic("ifnull", 2, 2, choice_binder("coalesce", coalesce));
   table.add_generic("if", 3, 3, bind_case);
   table.add_generic("nullif", 2, 2, bind_nullif);
+  table.add_generic("assert_true", 2, 2, bind_assertion);
 }
 
 }  // namespace whilst

@@ -43,6 +43,10 @@ class PartitionJob final : public Workers::Job {
   /// It takes its own share, and returns the bytes that the stage then holds.
   std::size_t restore(std::size_t stage, const SavedState& all, Time reached);
   FragmentResults resume();
+  void note_downtime(Time stop, Time restart) {
+    for (std::size_t stage = 0; stage < fragment_.size(); ++stage)
+      fragment_.op(stage).on_downtime(stop, restart);
+  }
 
  private:
   void work_on(const Share& share);

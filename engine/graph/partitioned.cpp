@@ -43,6 +43,10 @@ class Partitioned : public SteppedOperator {
     out.advance(std::ranges::min_element(parts_, {}, &Part::cti)->cti);
   }
 
+  void on_downtime(Time stop, Time restart) override {
+    for (PartitionJob& job : jobs_) job.note_downtime(stop, restart);
+  }
+
   void resume(Output& out) override {
     for (PartitionJob& job : jobs_) pass_on(job.resume(), out);
   }

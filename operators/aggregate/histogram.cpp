@@ -68,9 +68,7 @@ class HistogramQuantile {
 };
 
 Type check_histogram(const Arguments& arguments) {
-  const double fraction = arguments.constant(arguments.positional()[2], "fraction").real();
-  if (std::isnan(fraction) || fraction < 0 || fraction > 1)
-    arguments.fail("fraction", "must be from 0 to 1");
+  arguments.check_fraction(2);
   return Type::real;
 }
 

@@ -170,11 +170,7 @@ Type type_between(const Arguments& arguments) {
 }
 
 Type check_quantile(const Arguments& arguments) {
-  const Value given = arguments.constant(arguments.positional()[1], "fraction");
-  const double fraction =
-      common_type(given.type(), Type::real) ? cast(given, Type::real).node().value.real() : -1;
-  if (std::isnan(fraction) || fraction < 0 || fraction > 1)
-    arguments.fail("fraction", "must be from 0 to 1, as in 0.99");
+  arguments.check_fraction(1);
   return type_between(arguments);
 }
 

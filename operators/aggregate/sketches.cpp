@@ -33,10 +33,7 @@ class QuantileSketch {
   using Cell = BucketCounts;
 
   explicit QuantileSketch(const AccumulatorOptions& options)
-      : fraction_(options.constant.type() == Type::real
-                      ? options.constant.real()
-                      : static_cast<double>(options.constant.integer())),
-        type_(options.result) {}
+      : fraction_(cast(options.constant, Type::real).node().value.real()), type_(options.result) {}
 
   static void change(Cell& cell, std::span<const Column> arguments, RowIndex row, int weight) {
     const Column& values = arguments[0];
@@ -77,10 +74,7 @@ class QuantileSketch {
 };
 
 Type check_quantile_sketch(const Arguments& arguments) {
-  const Value fraction = arguments.constant(arguments.positional()[1], "fraction");
-  const bool is_number = fraction.type() == Type::real || fraction.type() == Type::integer;
-  if (!is_number || !is_true(Expr(fraction) >= 0 && Expr(fraction) <= 1))
-    arguments.fail("fraction", "must be from 0 to 1");
+  arguments.check_fraction(1);
   const Type type = type_among(arguments, {Type::real, Type::integer, Type::duration});
   return type == Type::duration ? type : Type::real;
 }

@@ -2,55 +2,31 @@
 
 #include <fmt/format.h>
 
-#include "engine/exec/open_events.hpp"
+#include "operators/common/until_the_end.hpp"
 
 namespace whilst {
 namespace {
 
-class Sort : public Operator {
+class Sort : public UntilTheEnd {
  public:
   Sort(std::vector<SortColumn> keys, std::size_t limit, std::size_t offset, std::size_t batch_size)
-      : keys_(std::move(keys)),
+      : UntilTheEnd(batch_size),
+        keys_(std::move(keys)),
         limit_(limit + std::min(offset, SIZE_MAX - limit)),
         offset_(offset),
-        batch_size_(batch_size),
-        open_(false, batch_size) {}
-
-  void on_batch(Port /*port*/, const Batch& batch, Output& /*out*/) override {
-    least_start_ = std::min(least_start_, std::ranges::min(batch.starts));
-    hold(open_.hold(batch));
-  }
-
-  void on_closes(Port /*port*/, const Closes& closes, Output& /*out*/) override {
-    hold(open_.close(closes));
-  }
-
-  void on_cti(Port /*port*/, Time cti, Output& out) override {
-    if (cti != kForever) {
-      out.advance(std::min(cti, least_start_));
-      return;
-    }
-    hold(open_.close_all());
-    const Batch first = take_first();
-    if (offset_ < first.size()) out.send(first.slice(offset_, first.size() - offset_));
-    out.advance(cti);
-  }
-
-  void save(SavedState& state) const override {
-    state.put("least start", least_start_);
-    state.add("open", open_.save());
-    state.add("events", SavedTable(held_.share()));
-  }
-  void restore(const SavedState& state) override {
-    state.get("least start", least_start_);
-    open_.restore(state.table("open"));
-    hold(state.table("events").events());
-  }
-
-  std::size_t state_bytes() const override { return open_.bytes() + held_.bytes(); }
+        batch_size_(batch_size) {}
 
  private:
-  void hold(const Batch& whole) {
+  void answer(Output& out) override {
+    const Batch first = take_first();
+    if (offset_ < first.size()) out.send(first.slice(offset_, first.size() - offset_));
+    out.advance(kForever);
+  }
+
+  Batch held() const override { return held_.share(); }
+  std::size_t held_bytes() const override { return held_.bytes(); }
+
+  void hold(const Batch& whole) override {
     if (!whole.empty()) held_.append(whole);
     if (held_.size() / 2 > std::max(limit_, batch_size_)) held_.append(take_first());
   }
@@ -64,9 +40,7 @@ class Sort : public Operator {
   std::size_t limit_;  // With the rows that are skipped.
   std::size_t offset_;
   std::size_t batch_size_;
-  OpenEvents open_;
   BatchBuilder held_;
-  Time least_start_ = kForever;
 };
 
 class SortNode : public PlanNode {

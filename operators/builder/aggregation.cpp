@@ -297,7 +297,7 @@ detail::StreamState summaries_of_sets(const detail::Variable& own,
   return results;
 }
 
-/// Each group is a series, which goes on across the windows.
+/// Each group is a series, unless a column `series` divides it. That goes on across the windows.
 detail::Selection with_series(const detail::Variable& own, detail::Selection selection) {
   detail::Series series;
   std::optional<Window> window = selection.window;
@@ -305,6 +305,12 @@ detail::Selection with_series(const detail::Variable& own, detail::Selection sel
     const auto implied = detail::implied_window(own, {&key, 1});
     if (!implied) series.key.push_back(key);
     if (implied && !window) window = implied->window;
+  }
+  for (const auto& [name, value] : own.row()) {
+    if (!same_name(name, "series")) continue;
+    series.is_stated = std::ranges::any_of(
+        series.key, [&](const Expr& key) { return signature(key) == signature(value); });
+    if (!series.is_stated) series.name = value;
   }
   if (window && (same_name(window->name, "tumble") || same_name(window->name, "hop")))
     series.fixed_windows = detail::type_of_times(own.stream.node->time_kind());

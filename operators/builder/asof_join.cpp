@@ -5,6 +5,7 @@
 
 #include "engine/expr/functions.hpp"
 #include "operators/builder/joins.hpp"
+#include "operators/builder/range_join.hpp"
 #include "operators/builder/time_columns.hpp"
 #include "operators/common/arguments.hpp"
 #include "operators/join/join_node.hpp"
@@ -95,10 +96,7 @@ class AsOfJoin {
   /// Of several, one between the times, or else the first.
   void take_inequality(std::vector<Expr>& terms) {
     const auto merit = [&](const Expr& term) {
-      const bool is_inequality =
-          std::ranges::any_of(std::array{"<", "<=", ">", ">="},
-                              [&](const char* name) { return is_call_of(term, name); });
-      if (!is_inequality || !halves_of(term)) return 0;
+      if (!is_inequality(term) || !halves_of(term)) return 0;
       return std::ranges::all_of(term.node().args, [&](const Expr& arg) { return is_time(arg); })
                  ? 2
                  : 1;

@@ -45,11 +45,6 @@ struct LinearForm {
   }
 };
 
-bool is_inequality(const Expr& term) {
-  return std::ranges::any_of(std::array{"<", "<=", ">", ">="},
-                             [&](const char* name) { return is_call_of(term, name); });
-}
-
 /// Equal times overlap anyway, so an equality counts only with a distance in it.
 bool may_bound(const Expr& term) {
   const auto is_sum = [](const Expr& side) {
@@ -173,6 +168,11 @@ NodePtr covering(const NodePtr& right, const TimeRange& range) {
 }
 
 }  // namespace
+
+bool is_inequality(const Expr& term) {
+  return std::ranges::any_of(std::array{"<", "<=", ">", ">="},
+                             [&](const char* name) { return is_call_of(term, name); });
+}
 
 NodePtr make_pairs(const NodePtr& left, const NodePtr& right, const Expr& predicate,
                    std::span<const Expr> later, std::span<const std::size_t> outputs) {

@@ -7,6 +7,8 @@
 
 namespace whilst::detail {
 
+bool is_inequality(const Expr& term);
+
 /// An inner join. If the predicate and the `later` terms make it a range join, each result is a
 /// point at the later of the two starts.
 NodePtr make_pairs(const NodePtr& left, const NodePtr& right, const Expr& predicate,

@@ -12,7 +12,7 @@ namespace whilst::detail {
 namespace {
 
 /// What a stand-in gives for a row. Its arguments are this, the value, `within`, and then, once it
-/// knows its series, true and the key.
+/// knows its series, whether that is certain, and the key.
 enum class Signal : std::uint8_t {
   step,        ///< By how much a counter has risen since the sample before.
   gap,         ///< The seconds since then.
@@ -27,6 +27,14 @@ constexpr std::size_t kOwnArguments = 3;
 constexpr const char* kByWindow = "by window";
 /// In that second one: the Endpoint that is its argument, or with none the length, in seconds.
 constexpr const char* kWindowEdge = "window's edge";
+/// It stands for the number of series in the group that have a value of its argument.
+constexpr const char* kSeriesCount = "series count";
+constexpr const char* kMixedCounters =
+    "a counter has two values at one time, so its group may have several series; say what makes "
+    "one, as in "
+    "sum(increase(x) OVER (PARTITION BY host)), or OVER () if there is only one";
+constexpr const char* kMixedGauges =
+    "`time_weighted_avg` is of one series, and this group has several; add `series` to GROUP BY";
 
 Expr seconds_in(const Expr& length) {
   return length.type() == Type::duration ? call("seconds", {length}) : cast(length, Type::real);
@@ -55,14 +63,16 @@ Expr value_of_signal(RowScope& rows, std::span<const Expr> args) {
                                                     : Length(within.integer());
   for (const Expr& key : args.subspan(std::min(args.size(), kOwnArguments + 1)))
     window.partition_by.add("", key);
-  if (signal == Signal::gap || signal == Signal::held_for) {
-    const Expr time = call("CASE", {!call("IS NULL", {value}), start});
+  const Expr time = call("CASE", {!call("IS NULL", {value}), start});
+  if (signal == Signal::gap || signal == Signal::held_for)
     return seconds_in(time - window_call("lag", {time}, window));
-  }
   Expr before = window_call("lag", {value}, window);
   if (signal == Signal::held_value) return before;
   // A counter that has fallen was reset, and has counted from 0 since.
-  return call("CASE", {value >= before, value - before, value < before, value});
+  Expr step = call("CASE", {value >= before, value - before, value < before, value});
+  if (args.size() == kOwnArguments || is_true(args[kOwnArguments])) return step;
+  const Expr is_clear = time != window_call("lag", {time}, window) || value == before;
+  return call("CASE", {call("assert_true", {is_clear, kMixedCounters}), step});
 }
 
 void expand_signals(RowScope& rows, std::span<const Expr> calls) {
@@ -105,6 +115,10 @@ Expr by_window(const Expr& in_any, const Expr& in_fixed) {
   return make_call(Function{.name = kByWindow, .result = Type::real}, {in_any, in_fixed});
 }
 
+Expr series_with(const Expr& value) {
+  return make_call(Function{.name = kSeriesCount, .result = Type::integer}, {value});
+}
+
 Expr window_edge(Endpoint which) {
   return make_call(Function{.name = kWindowEdge, .result = Type::real},
                    {static_cast<std::int64_t>(which)});
@@ -129,7 +143,8 @@ Expr increase_of(const std::vector<Expr>& args) { return sum_of(signal_of(Signal
 
 Expr rate_of(const std::vector<Expr>& args) {
   const Expr rise = cast(increase_of(args), Type::real);
-  return by_window(rise / sum_of(signal_of(Signal::gap, args)),
+  const Expr gap = signal_of(Signal::gap, args);
+  return by_window(rise * series_with(gap) / sum_of(gap),
                    rise / make_call(Function{.name = kWindowEdge, .result = Type::real}, {}));
 }
 
@@ -148,8 +163,10 @@ Expr time_weighted_mean_of(const std::vector<Expr>& args) {
   const Expr area = or_zero(sum_of(held * length)) -
                     or_zero(of_all("arg_min", {held, time - length}) * before) +
                     or_zero(of_all("last", {cast(args[0], Type::real), time}) * after);
-  return by_window(sum_of(held * length) / sum_of(length),
-                   area / (or_zero(sum_of(length)) - before + after));
+  const Expr is_of_one =
+      call("assert_true", {series_with(cast(args[0], Type::real)) <= 1, kMixedGauges});
+  return call("CASE", {is_of_one, by_window(sum_of(held * length) / sum_of(length),
+                                            area / (or_zero(sum_of(length)) - before + after))});
 }
 
 Expr start_in_seconds() {
@@ -167,6 +184,11 @@ Expr in_series(const Expr& expr, const Series& series) {
   return replace_parts(expr, [&](const Expr& part) -> std::optional<Expr> {
     if (is_call_of(part, kByWindow))
       return in_series(part.node().args[series.fixed_windows ? 1 : 0], series);
+    if (is_call_of(part, kSeriesCount)) {
+      if (!series.name) return Expr(1);
+      const Expr has_value = !call("IS NULL", {in_series(part.node().args[0], series)});
+      return whilst::aggregate_call("count_distinct", {call("CASE", {has_value, *series.name})});
+    }
     if (const std::optional<Type> type = series.fixed_windows) {
       const Expr length =
           seconds_in(endpoint(Endpoint::end, *type) - endpoint(Endpoint::start, *type));
@@ -181,7 +203,8 @@ Expr in_series(const Expr& expr, const Series& series) {
     if (!is_open(part)) return std::nullopt;
     std::vector<Expr> args = part.node().args;
     if (series.within) args[2] = to_expr(*series.within);
-    args.emplace_back(true);
+    args.emplace_back(series.is_stated || series.name);
+    if (series.name) args.push_back(*series.name);
     args.insert(args.end(), series.key.begin(), series.key.end());
     return signal_call(part.type(), std::move(args));
   });

@@ -23,6 +23,10 @@ struct Series {
   std::optional<Length> within{};
   /// If the results are those of TUMBLE or HOP: the type of their times.
   std::optional<Type> fixed_windows{};
+  /// Whether the user gave the key as that of a series, and not only of a group.
+  bool is_stated = false;
+  /// The column that tells a group's series apart, if there is one.
+  std::optional<Expr> name{};
 };
 /// Tells the signals in the expression what their series are, unless they know.
 Expr in_series(const Expr& expr, const Series& series);

@@ -380,8 +380,9 @@ Expr window_call(std::string_view name, const std::vector<Expr>& args, const Ove
 
 Expr over(const Expr& aggregate, const Over& window) {
   const bool is_of_one_step = window.order_by.empty() && detail::has_open_signal(aggregate);
-  const Expr whole =
-      detail::in_series(aggregate, {detail::values_of(window.partition_by), window.within});
+  const Expr whole = detail::in_series(
+      aggregate,
+      {.key = detail::values_of(window.partition_by), .within = window.within, .is_stated = true});
   return detail::for_each_aggregate(detail::with_later_order(whole, window.order_by), "OVER",
                                     [&](const Expr& part) {
                                       if (is_of_one_step)

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/expr/functions.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
 
@@ -40,6 +41,14 @@ Value Arguments::constant(const Expr& value, std::string_view role) const {
   if (!is_literal(value)) fail(role, "must be a constant");
   if (value.node().value.is_null()) fail(role, "cannot be null");
   return value.node().value;
+}
+
+void Arguments::check_fraction(std::size_t position) const {
+  const Value given = constant(positional_.at(position), "fraction");
+  const double fraction =
+      common_type(given.type(), Type::real) ? cast(given, Type::real).node().value.real() : -1;
+  if (std::isnan(fraction) || fraction < 0 || fraction > 1)
+    fail("fraction", "must be from 0 to 1, as in 0.99");
 }
 
 std::size_t Arguments::count(std::size_t position, std::string_view role) const {

@@ -35,6 +35,8 @@ class Arguments {
 
   /// `value`, which must be a constant other than null. `role` names it in messages.
   Value constant(const Expr& value, std::string_view role) const;
+  /// That it is a constant from 0 to 1.
+  void check_fraction(std::size_t position) const;
   /// A whole number from 1 up.
   std::size_t count(std::size_t position, std::string_view role) const;
   /// A constant length of time, or 0 if the argument was left out.

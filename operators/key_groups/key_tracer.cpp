@@ -6,6 +6,7 @@
 #include "operators/basic/project.hpp"
 #include "operators/basic/union.hpp"
 #include "operators/join/join_node.hpp"
+#include "operators/pattern/match_node.hpp"
 
 namespace whilst {
 namespace {
@@ -39,7 +40,8 @@ std::optional<Expr> on_input_of(const PlanNode& node, const Expr& value) {
     return replace_columns(
         value, [&](const ExprNode& column) { return project->items().at(column.position); });
   }
-  const bool begins_with_key = node.as<AggregateNode>() != nullptr || node.kind() == "match";
+  const bool begins_with_key =
+      node.as<AggregateNode>() != nullptr || node.as<MatchNode>() != nullptr;
   return moved_whole(value, [&](std::size_t column) {
     if (begins_with_key) return node.filterable_as(column);
     return column < node.inputs()[0]->schema().size() ? column : kDropped;

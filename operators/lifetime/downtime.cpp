@@ -4,6 +4,7 @@
 
 #include "engine/exec/open_events.hpp"
 #include "engine/text/times.hpp"
+#include "operators/common/blind_periods.hpp"
 #include "operators/common/lifetime_node.hpp"
 
 namespace whilst {
@@ -39,12 +40,7 @@ class Deferred : public Operator {
       : warm_up_(warm_up), reach_(reach), batch_size_(batch_size), open_(true, batch_size) {}
 
   void on_downtime(Time stop, Time restart) override {
-    const Time end = add_clamped(restart, std::max(warm_up_, std::min(reach_, restart - stop)));
-    if (!blind_.empty() && blind_.back().second >= stop) {
-      blind_.back().second = std::max(blind_.back().second, end);
-    } else {
-      blind_.emplace_back(stop, end);
-    }
+    blind_.add(stop, add_clamped(restart, std::max(warm_up_, std::min(reach_, restart - stop))));
     const Batch held = std::exchange(open_, {true, batch_size_}).save().events();
     if (!held.empty()) open_.hold(deferred(held));
   }
@@ -59,18 +55,18 @@ class Deferred : public Operator {
   }
 
   void on_cti(Port /*port*/, Time cti, Output& out) override {
-    std::erase_if(blind_, [&](const auto& period) { return period.second < cti; });
+    blind_.forget_before(cti);
     out.send(open_.release_before(cti));
     out.advance(cti);
   }
 
   void save(SavedState& state) const override {
-    state.put("blind", blind_);
+    blind_.save(state);
     state.add("open", open_.save());
   }
 
   void restore(const SavedState& state) override {
-    state.get("blind", blind_);
+    blind_.restore(state);
     open_.restore(state.table("open"));
   }
 
@@ -79,12 +75,8 @@ class Deferred : public Operator {
  private:
   Batch deferred(Batch batch) const {
     Buffer<Time> starts(batch.size());
-    std::ranges::transform(batch.starts, starts.data(), [&](Time start) {
-      for (const auto& [from, until] : blind_) {
-        if (from <= start && start < until) return until;
-      }
-      return start;
-    });
+    std::ranges::transform(batch.starts, starts.data(),
+                           [&](Time start) { return blind_.put_off(start); });
     batch.starts = starts.share();
     return batch;
   }
@@ -97,8 +89,7 @@ class Deferred : public Operator {
   Time warm_up_;
   Time reach_;
   std::size_t batch_size_;
-  /// The periods in which nothing may start. They are apart, and in order.
-  std::vector<std::pair<Time, Time>> blind_;
+  BlindPeriods blind_;
   OpenEvents open_;
 };
 

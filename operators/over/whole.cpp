@@ -2,43 +2,24 @@
 
 #include <numeric>
 
-#include "engine/exec/open_events.hpp"
 #include "engine/plan/plan_node.hpp"
 #include "operators/common/start_range.hpp"
+#include "operators/common/until_the_end.hpp"
 #include "operators/over/window_functions.hpp"
 
 namespace whilst {
 namespace {
 
 /// Each event keeps its lifetime. For a top it holds only about twice the rows that are in it.
-class OverWhole : public Operator {
+class OverWhole : public UntilTheEnd {
  public:
   OverWhole(const OverSpec& spec, const Schema& input, const OperatorContext& context)
-      : spec_(spec),
+      : UntilTheEnd(context.batch_size),
+        spec_(spec),
         width_(input.size()),
         order_(spec, std::array{width_}),
         functions_(spec, input),
-        open_(false, context.batch_size),
         context_(context) {}
-
-  void on_batch(Port /*port*/, const Batch& batch, Output& /*out*/) override {
-    least_start_ = std::min(least_start_, std::ranges::min(batch.starts));
-    hold(open_.hold(batch));
-  }
-
-  void on_closes(Port /*port*/, const Closes& closes, Output& /*out*/) override {
-    hold(open_.close(closes));
-  }
-
-  void on_cti(Port /*port*/, Time cti, Output& out) override {
-    if (cti != kForever) {
-      out.advance(std::min(cti, least_start_));
-      return;
-    }
-    hold(open_.close_all());
-    sort();
-    is_answering_ = true;
-  }
 
   bool has_work() const override { return is_answering_; }
 
@@ -59,24 +40,18 @@ class OverWhole : public Operator {
     out.advance(kForever);
   }
 
-  void save(SavedState& state) const override {
-    state.put("least start", least_start_);
-    state.add("open", open_.save());
-    state.add("events", SavedTable(rows_.gather(all_rows(rows_.size()))));
-  }
-
-  void restore(const SavedState& state) override {
-    state.get("least start", least_start_);
-    open_.restore(state.table("open"));
-    hold(state.table("events").events());
-  }
-
-  std::size_t state_bytes() const override {
-    return open_.bytes() + rows_.bytes() + keys_.bytes() + groups_.bytes();
-  }
-
  private:
-  void hold(const Batch& whole) {
+  void answer(Output& /*out*/) override {
+    sort();
+    is_answering_ = true;
+  }
+
+  Batch held() const override { return rows_.gather(all_rows(rows_.size())); }
+  std::size_t held_bytes() const override {
+    return rows_.bytes() + keys_.bytes() + groups_.bytes();
+  }
+
+  void hold(const Batch& whole) override {
     if (whole.empty()) return;
     keys_.assign(pick(whole.columns, spec_.key), whole.size(), groups_);
     rows_.append(whole);
@@ -140,9 +115,7 @@ class OverWhole : public Operator {
   std::size_t width_;
   RowOrder order_;
   WindowFunctions functions_;
-  OpenEvents open_;
   OperatorContext context_;
-  Time least_start_ = kForever;
 
   KeyTable keys_;
   RowLog rows_;

@@ -21,6 +21,14 @@ class PatternMatch : public SteppedOperator {
         sweeps_(context.batch_size),
         context_(context) {}
 
+  /// Senders need as long to catch up as they were cut off.
+  void on_downtime(Time stop, Time restart) override {
+    if (!spec_.heeds_downtimes) return;
+    recognizer_.blind_periods().forget_before(reached());
+    recognizer_.blind_periods().add(stop,
+                                    add_clamped(restart, std::min(spec_.within, restart - stop)));
+  }
+
  private:
   void begin_step(const Step& step, Output& out) override {
     out_ = &out;
@@ -82,9 +90,11 @@ class PatternMatch : public SteppedOperator {
     });
     const Buffer<Group> groups = recognizer_.needed_groups(reached());
     recognizer_.save(groups, state.add("groups", keys_.save(groups)));
+    recognizer_.blind_periods().save(state);
   }
 
   void restore_held(const SavedState& state) override {
+    recognizer_.blind_periods().restore(state);
     keys_.restore(state.table("groups"));
     rows_.restore(state.table("events"), keys_);
     labels_ = state.table("events").numbers<LabelSet>("labels");

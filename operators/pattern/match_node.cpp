@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include "engine/plan/input_node.hpp"
+#include "engine/plan/rewrite.hpp"
 #include "operators/common/recent_rows.hpp"
 
 namespace whilst {
@@ -16,6 +18,11 @@ Schema match_schema(const Schema& input, const MatchSpec& spec) {
 bool term_can_fail(const MatchTerm& term) {
   return (term.call.function != nullptr && term.call.can_overflow()) ||
          std::ranges::any_of(term.values, [](const Expr& value) { return value.node().can_fail; });
+}
+
+bool follows_clock(const NodePtr& node) {
+  const auto* input = node->as<InputNode>();
+  return input != nullptr && input->spec().is_held_to_clock() && input->spec().follows_clock();
 }
 
 std::string skip_text(const MatchSpec& spec) {
@@ -163,7 +170,11 @@ Rebuilt MatchNode::rebuild(const ColumnSet& wanted, std::span<const Rebuilt> inp
 }
 
 std::unique_ptr<Operator> MatchNode::make_operator(const OperatorContext& context) const {
-  return make_match(spec_, inputs()[0]->schema(), context);
+  MatchSpec spec = spec_;
+  spec.heeds_downtimes = spec.within != kForever &&
+                         std::ranges::any_of(in_order(inputs()), follows_clock) &&
+                         (spec.shows_timeouts || spec.program->has(PatternProgram::Code::end));
+  return make_match(spec, inputs()[0]->schema(), context);
 }
 
 }  // namespace whilst

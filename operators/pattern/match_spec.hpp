@@ -51,6 +51,8 @@ struct MatchSpec {
   LabelSet skip_to = 0;
   pattern::RowsPerMatch rows = pattern::RowsPerMatch::one;
   bool shows_timeouts = false;
+  /// Whether the clock can end an attempt with a result, so that a downtime could raise an alarm.
+  bool heeds_downtimes = false;
 
   /// Whether conditions read more of an attempt than the event at hand.
   bool remembers() const { return !remembered.empty(); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/state/due_times.hpp"
+#include "operators/common/blind_periods.hpp"
 #include "operators/pattern/automaton.hpp"
 
 namespace whilst {
@@ -46,6 +47,9 @@ class Recognizer {
   void take(RowIndex first, Rows groups);
   /// No further row starts before `time`. All matches are then delivered.
   void advance(Time time);
+  /// No attempt's time is up in these.
+  BlindPeriods& blind_periods() { return blind_; }
+  const BlindPeriods& blind_periods() const { return blind_; }
   /// Rows on which a condition or a skip has failed.
   Faults take_faults() { return std::exchange(faults_, {}); }
   /// Where the oldest attempt began.
@@ -122,7 +126,7 @@ class Recognizer {
   };
 
   Time deadline(Time start) const {
-    return within_ == kForever ? kForever : add_clamped(start, within_);
+    return within_ == kForever ? kForever : blind_.put_off(add_clamped(start, within_));
   }
   void note_arrival(Group group, RowIndex row);
   bool changes_nothing(const Sequence& sequence, RowIndex row);
@@ -149,6 +153,7 @@ class Recognizer {
 
   MatchSpec spec_;
   Time within_;
+  BlindPeriods blind_;
   std::size_t batch_size_;
   std::function<void(const Matches&)> deliver_;
   /// Whether a match need not wait for the attempts before it.

@@ -110,6 +110,38 @@ TEST_P(Restart, RulesThatStateNoWarmUpRaiseNoAlarmEither) {
   }
 }
 
+TEST_P(Restart, APatternsTimeIsNotUpInTheDowntime) {
+  int zero = 0;
+  for (const char* pattern : {"PATTERN (a NOT b) WITHIN 30s DEFINE b AS true) ",
+                              "WITH TIMEOUT ROWS PATTERN (a b) WITHIN 30s) WHERE late"}) {
+    const std::string script = fmt::format(
+        "CREATE INPUT src (host STRING) WITH (advance = 'clock'); CREATE OUTPUT out TO 'out.csv' "
+        "WITH (shape = 'interval') AS SELECT host FROM src MATCH_RECOGNIZE (PARTITION BY host "
+        "MEASURES timed_out() AS late {}",
+        pattern);
+    options_.threads = zero == 0 ? 1 : 2;
+    start(script);
+    pass(10s);
+    for (const char* host : {"dies", "well"}) beat(zero + 10, host);
+    pass(10s);
+    // The second restart comes before the first has warmed up.
+    for (const Duration downtime : {100s, 5s}) {
+      end_run();
+      pass(downtime);
+      start(script);
+      pass(10s);
+    }
+    beat(zero + 145, "well");
+    EXPECT_EQ(read("out.csv"), "start,end,host\n") << pattern;
+    pass(10s);
+    end_run();
+    EXPECT_EQ(read("out.csv"),
+              fmt::format("start,end,host\n{},{},dies\n", time_at(zero + 10), time_at(zero + 150)));
+    shell("rm -r state out.csv");
+    zero += 155;
+  }
+}
+
 TEST_P(Restart, ObservedItselfEndsWhereTheRunDidAndNoWindowOfTheDowntimeIsEmpty) {
   const std::string script = R"(CREATE INPUT src (host STRING) WITH (time = arrival());
     CREATE OUTPUT runs TO 'runs.csv' WITH (time_format = 's') AS SELECT 1 AS v FROM observed();

@@ -86,6 +86,28 @@ TEST_P(Reloading, AThresholdTakesEffectAtOnceOnTheWindowThatWasKept) {
             fmt::format("start,end,host,n\n{},{},a,4\n", time_at(0), time_at(60)));
 }
 
+TEST_P(Reloading, APatternAndASeriesGoOnUnderANewCondition) {
+  const auto rules = [](std::string_view host) {
+    return fmt::format(R"(
+      CREATE OUTPUT lone TO 'lone.csv' WITH (shape = 'interval') AS SELECT host FROM src
+        MATCH_RECOGNIZE (PARTITION BY host PATTERN (a $) WITHIN 1m) WHERE host <> '{0}';
+      CREATE OUTPUT rise TO 'rise.csv' WITH (shape = 'interval') AS
+        SELECT increase(epoch(start_time())) AS s FROM src GROUP BY host, TUMBLE(1m)
+        HAVING host <> '{0}' AND s > 0;)",
+                       host);
+  };
+  begin(rules("x"));
+  beat(1, "a");
+  beat(2, "b");
+  change(rules("y"));
+  beat(30, "b");
+  go_to(200);
+  EXPECT_EQ(edges_in("lone.csv"), fmt::format("start,end,host\n{},{},a\n{},{},b\n", time_at(1),
+                                              time_at(61), time_at(30), time_at(90)));
+  EXPECT_EQ(edges_in("rise.csv"),
+            fmt::format("start,end,s\n{},{},28.0\n", time_at(0), time_at(60)));
+}
+
 TEST_P(Reloading, AnAlertStaysOpenIfItStillHoldsAndElseEnds) {
   begin(busy(1));
   for (const int second : {1, 2, 3}) beat(second, "a");

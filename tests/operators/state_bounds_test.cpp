@@ -93,7 +93,7 @@ constexpr std::array kQueries = std::to_array<NamedSql>({
      "3)"},
     {"rate", "SELECT k, rate(v, within => 20), ewma(v, 3), deriv(v) FROM l GROUP BY k, TUMBLE(10)"},
     {"session_with_max", "SELECT k, ewma(v, 2) FROM l GROUP BY k, SESSION(3, max => 2)"},
-    {"anomalies", "SELECT score FROM anomalies(l, true, v, 40, 0.9)"},
+    {"anomalies", "SELECT anomaly_score FROM anomalies(l, true, v, 40, 0.9)"},
     {"asof_join", "SELECT r.v FROM l ASOF JOIN r USING (k)", 0, true},
     {"last_n", "SELECT k, {} FROM l GROUP BY k, LAST_N(3)", 0, true},
     {"latest", "SELECT v FROM latest(l, k)", 0, true},
