@@ -8,6 +8,7 @@ option(WHILST_INSTALL "Install Whilst with the rest of the project" ${PROJECT_IS
 option(WHILST_WERROR "Treat compiler warnings as errors" OFF)
 set(WHILST_UNITY ON CACHE STRING "What is compiled as one file: ON for a folder, TARGET, or OFF")
 set(WHILST_FLINK_HOME "" CACHE PATH "The Flink to build whilst-flink.jar against, if any")
+set(WHILST_PYTHON "" CACHE FILEPATH "A Python with pyarrow and nanobind, for Parquet and the Python package")
 set(WHILST_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -38,7 +39,7 @@ add_library(whilst::whilst ALIAS whilst_all)
 target_link_libraries(whilst_all INTERFACE whilst::adapters)
 
 # A project that embeds Whilst builds the program only if it needs it.
-if(WHILST_INSTALL OR WHILST_BUILD_TESTS)
+if(WHILST_INSTALL OR WHILST_BUILD_TESTS OR SKBUILD)
   add_subdirectory(tools)
 else()
   add_subdirectory(tools EXCLUDE_FROM_ALL)

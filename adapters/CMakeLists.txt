@@ -1,15 +1,16 @@
 file(GLOB server_sources CONFIGURE_DEPENDS net/*.cpp live/*.cpp state/*.cpp server/*.cpp
-  connectors/alertmanager/*.cpp connectors/gauges/*.cpp connectors/reload/*.cpp
+  connectors/alertmanager/*.cpp connectors/gauges/*.cpp connectors/reload/*.cpp connectors/rolling/*.cpp
   connectors/scrape/*.cpp connectors/socket/*.cpp connectors/webhook/*.cpp)
 file(GLOB c_sources CONFIGURE_DEPENDS c/*.cpp hosted/*.cpp)
-whilst_add_layer(adapters ${server_sources} ${c_sources} ${CMAKE_CURRENT_SOURCE_DIR}/flink/bridge.cpp)
+file(GLOB module_sources CONFIGURE_DEPENDS flink/*.cpp parquet/*.cpp)
+whilst_add_layer(adapters ${server_sources} ${c_sources} ${module_sources})
 whilst_precompile(whilst_adapters adapters/formats/format.hpp)
 target_link_libraries(whilst_adapters
   PUBLIC whilst::operators
   PRIVATE simdjson::simdjson ZLIB::ZLIB ${ZSTD_LIBRARY} ${RE2_LIBRARY})
 target_include_directories(whilst_adapters SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 whilst_use_headers(whilst_adapters nlohmann_json::nlohmann_json)
-target_compile_definitions(whilst_adapters PRIVATE ZLIB_CONST)
+target_compile_definitions(whilst_adapters PRIVATE ZLIB_CONST WHILST_PYARROW="${WHILST_PYARROW}")
 whilst_embed_page(whilst_adapters timeline dom times lane paint tip timeline)
 file(READ sql/library.sql library)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sql/library.sql)
@@ -48,6 +49,9 @@ target_link_libraries(whilst_c PRIVATE whilst::adapters)
 target_include_directories(whilst_c INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
+if(WHILST_PYARROW_DIR)
+  add_subdirectory(parquet)
+endif()
 if(WHILST_FLINK_HOME)
   add_subdirectory(flink)
 endif()

@@ -21,3 +21,15 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_library(SNAPPY_LIBRARY snappy REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(CURL 7.87 REQUIRED)
+
+# Apache's libraries keep their interface only within one major version, which pyproject.toml names.
+file(STRINGS pyproject.toml pyarrow_line REGEX "^requires = ")
+string(REGEX MATCH "pyarrow==([0-9]+)" pyarrow_line "${pyarrow_line}")
+set(WHILST_PYARROW ${CMAKE_MATCH_1})
+if(SKBUILD)
+  set(WHILST_PYTHON ${Python_EXECUTABLE})
+endif()
+if(WHILST_PYTHON)
+  execute_process(COMMAND ${WHILST_PYTHON} -c "import pyarrow; print(pyarrow.__path__[0], end='')"
+    OUTPUT_VARIABLE WHILST_PYARROW_DIR COMMAND_ERROR_IS_FATAL ANY)
+endif()

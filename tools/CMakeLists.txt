@@ -1,10 +1,22 @@
+add_library(whilst_ask OBJECT ask/ask.cpp)
+whilst_set_options(whilst_ask)
+whilst_use_internals(whilst_ask)
+target_link_libraries(whilst_ask PRIVATE whilst::whilst)
+
 file(GLOB program_sources CONFIGURE_DEPENDS whilst/*.cpp)
 add_executable(whilst ${program_sources})
 add_executable(whilst::program ALIAS whilst)
 whilst_set_options(whilst)
 whilst_use_internals(whilst)
-target_link_libraries(whilst PRIVATE whilst::whilst whilst_server CLI11::CLI11)
+target_link_libraries(whilst PRIVATE whilst::whilst whilst_ask whilst_server CLI11::CLI11)
 whilst_allow_plugins(whilst)
+if(TARGET whilst-parquet)
+  add_dependencies(whilst whilst-parquet)
+endif()
+
+if(WHILST_PYTHON)
+  add_subdirectory(python)
+endif()
 
 # The benchmark sees only the public headers.
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)

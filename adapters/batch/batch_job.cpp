@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "adapters/connectors/columns/column_source.hpp"
+#include "adapters/connectors/file_inputs.hpp"
 #include "adapters/connectors/registry.hpp"
 #include "adapters/io/cores.hpp"
 #include "adapters/job/feeder.hpp"
@@ -39,6 +41,8 @@ BatchJob::BatchJob(SourceText script, const Bindings& bindings, BatchSetup setup
       observer_(std::move(setup.observer)),
       memory_limit_(setup.memory_limit),
       writes_results_(setup.writes_results),
+      frames_(std::move(setup.frames)),
+      on_frame_(std::move(setup.on_frame)),
       job_(std::move(script), bindings),
       playback_(setup.recording
                     ? std::make_unique<record::Playback>(*setup.recording, observer_.notify)
@@ -51,6 +55,7 @@ BatchJob::BatchJob(SourceText script, const Bindings& bindings, BatchSetup setup
   }
   const auto declare = [this](std::vector<sql::Declaration>& inputs) {
     if (playback_) playback_->declare_inputs(inputs, program());
+    declare_frames(inputs);
   };
   job_.bind({declare, std::bind_front(&BatchJob::make_source, this), [this] { infer_schemas(); },
              std::bind_front(&BatchJob::redirect, this),
@@ -99,6 +104,15 @@ void BatchJob::follow_reloads(const Bindings& bindings) {
       count_of(stages_.size() - 1, "script")));
 }
 
+void BatchJob::declare_frames(std::vector<sql::Declaration>& inputs) const {
+  for (const FrameInput& given : frames_) {
+    const auto is_it = [&](const sql::Declaration& input) {
+      return same_name(input.name.text, given.name);
+    };
+    if (std::ranges::none_of(inputs, is_it)) inputs.push_back({{given.name, {}}});
+  }
+}
+
 std::shared_ptr<Source> BatchJob::make_source(const sql::Declaration& input) {
   const SourceContext context{.extensions = &job_.extensions(),
                               .notify = observer_.notify,
@@ -107,6 +121,10 @@ std::shared_ptr<Source> BatchJob::make_source(const sql::Declaration& input) {
                               .is_served = is_live(),
                               .most_held = MemoryPlan(memory_limit_).held_text(),
                               .sampling = sampling()};
+  for (const FrameInput& given : frames_) {
+    if (same_name(given.name, input.name.text))
+      return std::make_shared<ColumnSource>(input, context, given.frame, given.index);
+  }
   if (auto recorded = playback_ ? playback_->make_input(input, context) : nullptr) return recorded;
   const Connector* connector = find_connector(library_connectors(), &Connector::make_source, input);
   // A question is answered from what the files hold now.
@@ -116,7 +134,7 @@ std::shared_ptr<Source> BatchJob::make_source(const sql::Declaration& input) {
   }
   sql::Declaration file = input;
   if (playback_ && file.place && is_address(file.place->text)) file.place.reset();
-  return std::make_shared<FileSource>(std::move(file), context);
+  return make_file_input(std::move(file), context);
 }
 
 /// What a pipe has given cannot be read again.
@@ -171,6 +189,23 @@ void BatchJob::redirect(std::span<sql::BoundOutput> outputs) const {
 
 Job::Sinks BatchJob::make_sink(const sql::BoundOutput& output,
                                std::span<const sql::BoundOutput> all) {
+  sql::Declaration declared = output.declaration;
+  if (writes_results_ && on_frame_ && !declared.place) {
+    OutputFormat format(output, {&job_.extensions(), Shape::interval, "", false, true});
+    formats_.push_back(
+        &frame_sinks_.emplace_back(std::make_shared<FrameSink>(std::move(format)))->format());
+    return {frame_sinks_.back()};
+  }
+  if (writes_results_ && asks_for_folder(declared)) {
+    if (is_endless_)
+      declared.place->at.fail(
+          "a run writes its folder when it ends, and this one follows a file; use `whilst serve`");
+    OutputFormat format = format_of_folder(output, all, job_.extensions());
+    formats_.push_back(
+        &folders_.emplace_back(std::make_shared<FolderSink>(declared, std::move(format), job_))
+             ->format());
+    return {folders_.back()};
+  }
   if (writes_results_) {
     const auto sink = outputs_->add(output, all);
     formats_.push_back(&sink->format);
@@ -217,6 +252,8 @@ void BatchJob::begin_reading(bool is_inferring) {
       if (!unknown) progress_.total_bytes += size;
     }
   }
+  for (const ColumnSource* source : job_.sources_of_kind<ColumnSource>())
+    progress_.total_bytes += !is_inferring && source->use().used ? source->bytes() : 0;
 }
 
 void BatchJob::check_inputs() const {
@@ -249,25 +286,31 @@ Stats BatchJob::run(const BatchOptions& options) {
   warn();
   if (is_endless_ || outputs_->has_named_pipe({options.rejects, options.timeline})) settle();
   outputs_->open(options.rejects, options.on_temporary);
+  for (const auto& folder : folders_) folder->open();
   if (pool_) outputs_->write_behind(*pool_);
   OutputFile* page =
       options.timeline ? &outputs_->open_another(*options.timeline, options.on_temporary) : nullptr;
   Trace drawn;
-  Trace* trace = page != nullptr ? &drawn : options.trace;
-  if (page != nullptr) wish_for_timeline(plan().internals(), drawn);
+  const bool draws = page != nullptr || options.on_timeline;
+  Trace* trace = draws ? &drawn : options.trace;
+  if (draws) wish_for_timeline(plan().internals(), drawn);
+  if (trace == nullptr && !options.record) {
+    for (ColumnSource* source : job_.sources_of_kind<ColumnSource>())
+      source->fit_to(plan().internals());
+  }
   if (options.record) start_recording(*options.record, batch_size(options));
   begin_reading(false);
   try {
     Stats stats = feed(options, trace);
     settle();
     if (trace != nullptr) trace->finish();
-    if (page != nullptr) {
-      append(page->text(), timeline_page(plan().internals(), drawn,
-                                         {script_name_, formats_[0]->layout().time_unit,
-                                          observer_.notify, skipped_}));
+    if (draws) {
+      std::string text = timeline_page(
+          plan().internals(), drawn,
+          {script_name_, formats_[0]->layout().time_unit, observer_.notify, skipped_});
+      page != nullptr ? append(page->text(), text) : options.on_timeline(std::move(text));
     }
-    if (recorder_) recorder_->writer().sync();
-    outputs_->commit();
+    commit();
     return stats;
   } catch (const RejectError& error) {
     if (attempt_ == nullptr || attempt_->is_settled()) outputs_->commit_rejects(error.reject());
@@ -276,6 +319,14 @@ Stats BatchJob::run(const BatchOptions& options) {
     if (outputs_->files().size() == 1) throw;
     throw RunError(fmt::format("{}, so the run has stopped, and no file is kept", error.what()));
   }
+}
+
+void BatchJob::commit() {
+  if (recorder_) recorder_->writer().sync();
+  for (const auto& folder : folders_) folder->close();
+  outputs_->commit();
+  for (const auto& folder : folders_) folder->commit();
+  for (const auto& sink : frame_sinks_) on_frame_(sink->format(), sink->frame());
 }
 
 void BatchJob::start_recording(const record::RecordOptions& options, std::size_t batch_size) {
@@ -309,8 +360,9 @@ Stats BatchJob::feed(const BatchOptions& options, Trace* trace) {
     if (may_show(0)) outputs_->flush();
   };
   if (!playback_)
-    return feed_to_the_end(plan(), job_.sources_of_kind<PulledSource>(),
-                           {runtime, keeps_text, observer_.notify, flush, pool_.get()});
+    return feed_to_the_end(
+        plan(), job_.sources_of_kind<PulledSource>(),
+        {runtime, keeps_text, observer_.notify, flush, pool_.get(), [this] { note_read(0); }});
   return playback_->run(
       stages_, {runtime, keeps_text, options.speed, flush,
                 std::bind_front(&BatchJob::note_read, this), !writes_results_, options.entries});

@@ -4,12 +4,15 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <whilst/data_frame.hpp>
 #include <whilst/runtime.hpp>
 
 #include "adapters/batch/attempt.hpp"
 #include "adapters/batch/earlier_scripts.hpp"
+#include "adapters/batch/frame_sink.hpp"
 #include "adapters/connectors/file/file_outputs.hpp"
 #include "adapters/connectors/file/file_source.hpp"
+#include "adapters/connectors/folder/folder_sink.hpp"
 #include "adapters/job/bindings.hpp"
 #include "adapters/pages/timeline_page.hpp"
 #include "adapters/record/playback.hpp"
@@ -17,6 +20,14 @@
 #include "engine/exec/trace.hpp"
 
 namespace whilst {
+
+/// An input that is in memory.
+struct FrameInput {
+  std::string name;
+  DataFrame frame;
+  /// As ColumnSource takes it.
+  std::string index{};
+};
 
 /// What a BatchJob needs to know before it plans.
 struct BatchSetup {
@@ -39,6 +50,10 @@ struct BatchSetup {
   bool is_served_script = false;
   /// As in Job::Policy.
   std::vector<sql::Name> shown{};
+  /// They take the place of any files that the script has for them.
+  std::vector<FrameInput> frames{};
+  /// If set, it is given each output that has no place, once the run has succeeded.
+  std::function<void(const OutputFormat&, DataFrame)> on_frame{};
 };
 
 struct BatchOptions {
@@ -56,6 +71,8 @@ struct BatchOptions {
   std::optional<double> speed{};
   /// Where to write a page that draws the run. The plan should name its views.
   std::optional<sql::Name> timeline{};
+  /// In place of that: it is given the page.
+  std::function<void(std::string)> on_timeline{};
   /// To be filled by the run. There is no page with a trace.
   Trace* trace = nullptr;
   Profile* profile = nullptr;
@@ -85,6 +102,7 @@ class BatchJob {
   Stats run(const BatchOptions& options);
 
  private:
+  void declare_frames(std::vector<sql::Declaration>& inputs) const;
   std::shared_ptr<Source> make_source(const sql::Declaration& input);
   std::optional<Sampling> sampling() const;
   void infer_schemas();
@@ -105,6 +123,7 @@ class BatchJob {
   void note_read(std::uint64_t bytes);
   void check_inputs() const;
   void warn() const;
+  void commit();
   void start_recording(const record::RecordOptions& options, std::size_t batch_size);
   Stats feed(const BatchOptions& options, Trace* trace);
 
@@ -117,6 +136,8 @@ class BatchJob {
   std::atomic<std::uint64_t> bytes_read_ = 0;
   std::thread::id own_thread_ = std::this_thread::get_id();
   bool writes_results_;
+  std::vector<FrameInput> frames_;
+  std::function<void(const OutputFormat&, DataFrame)> on_frame_;
   /// Whether an input never ends, so that files must be written as results come.
   bool is_endless_ = false;
   /// For decoding and encoding. It outlives all that gives it work.
@@ -126,6 +147,8 @@ class BatchJob {
   std::size_t threads_;
   std::size_t query_threads_;
   std::optional<FileOutputs> outputs_;
+  std::vector<std::shared_ptr<FolderSink>> folders_;
+  std::vector<std::shared_ptr<FrameSink>> frame_sinks_;
   std::deque<OutputFormat> unwritten_;
   std::vector<const OutputFormat*> formats_;
   std::optional<EarlierScripts> earlier_scripts_;

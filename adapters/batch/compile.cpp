@@ -31,15 +31,29 @@ Bindings bindings_of(const ScriptOptions& options) {
   return bindings;
 }
 
+Stats run_with(std::string_view script, const ScriptOptions& options, BatchSetup setup) {
+  setup.observer.notify =
+      options.on_notice ? options.on_notice : [](const std::string& /*notice*/) {};
+  for (const auto& [name, frame] : options.frames) setup.frames.push_back({name, frame});
+  BatchOptions run;
+  run.on_reject = [&](const Reject& reject) { setup.observer.notify(reject.message()); };
+  return BatchJob(source_of(script, options), bindings_of(options), setup).run(run);
+}
+
 }  // namespace
 
 Stats run_script(std::string_view script, const ScriptOptions& options) {
-  const Notify notify =
-      options.on_notice ? options.on_notice : [](const std::string& /*notice*/) {};
-  BatchOptions run;
-  run.on_reject = [&](const Reject& reject) { notify(reject.message()); };
-  return BatchJob(source_of(script, options), bindings_of(options), {.observer = {notify}})
-      .run(run);
+  return run_with(script, options, {.observer = {}});
+}
+
+std::map<std::string, DataFrame> run_to_frames(std::string_view script,
+                                               const ScriptOptions& options) {
+  std::map<std::string, DataFrame> frames;
+  run_with(script, options,
+           {.observer = {}, .on_frame = [&](const OutputFormat& output, DataFrame frame) {
+              frames.emplace(output.name().text, std::move(frame));
+            }});
+  return frames;
 }
 
 Query compile(std::string_view script, const ScriptOptions& options) {

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <map>
 
+#include "adapters/connectors/columns/send_frame.hpp"
 #include "adapters/hosted/event_text.hpp"
 #include "engine/text/json.hpp"
 #include "engine/text/times.hpp"
@@ -103,7 +104,25 @@ EventBatch read_lifetimes(const whilst_batch& batch, InputShape shape) {
   return events;
 }
 
+const InputUse& use_of_fed(const hosted::Script& script, std::size_t input) {
+  const InputUse& use = script.use_of(input);
+  if (script.inputs()[input].files != nullptr)
+    throw QueryError(
+        fmt::format("input {0} has a file; to feed it, add --feed {0}", printable(use.name)));
+  return use;
+}
+
 }  // namespace
+
+std::vector<Entry::Body> read_frame(const hosted::Script& script, std::size_t input,
+                                    const DataFrame& frame) {
+  use_of_fed(script, input);
+  std::vector<Entry::Body> bodies;
+  decode_frame(
+      frame, *script.plan().internals().specs[input],
+      [&](Entry::Body body, const std::string& /*copies*/) { bodies.push_back(std::move(body)); });
+  return bodies;
+}
 
 whilst_type type_of(Type type) {
   constexpr std::array kTypes = {WHILST_TYPE_NULL,     WHILST_TYPE_BOOL,   WHILST_TYPE_INT,
@@ -115,10 +134,7 @@ whilst_type type_of(Type type) {
 
 std::vector<Entry::Body> read_batch(const hosted::Script& script, std::size_t input,
                                     const whilst_batch& batch) {
-  const InputUse& use = script.use_of(input);
-  if (script.inputs()[input].files != nullptr)
-    throw QueryError(
-        fmt::format("input {0} has a file; to feed it, add --feed {0}", printable(use.name)));
+  const InputUse& use = use_of_fed(script, input);
   if (batch.column_count != use.schema.size() ||
       (batch.column_count > 0 && batch.columns == nullptr)) {
     throw QueryError(fmt::format("a batch for input {} needs {}", quote(use.name),

@@ -2,6 +2,8 @@
 
 #include <whilst/whilst.h>
 
+#include <whilst/data_frame.hpp>
+
 #include "adapters/hosted/run.hpp"
 
 namespace whilst::c {
@@ -12,6 +14,9 @@ whilst_type type_of(Type type);
 /// QueryError if it is not laid out as whilst.h says.
 std::vector<Entry::Body> read_batch(const hosted::Script& script, std::size_t input,
                                     const whilst_batch& batch);
+/// The same for a frame, whose memory is shared.
+std::vector<Entry::Body> read_frame(const hosted::Script& script, std::size_t input,
+                                    const DataFrame& frame);
 
 /// Events as whilst.h lays them out.
 class BatchView {

@@ -41,6 +41,13 @@ struct whilst_run {
     return {text_.data(), text_.size()};
   }
 
+  DataFrame frame() {
+    const auto* events = taken_ ? std::get_if<hosted::Run::Events>(&*taken_) : nullptr;
+    if (events == nullptr) throw QueryError("no events have been taken");
+    const RecordLayout& layout = run.script().outputs()[events->output].layout();
+    return {layout.columns, layout.time_kind, layout.shape, {&events->batch, 1}};
+  }
+
   hosted::Run run;
   std::string saved;
 
@@ -76,6 +83,24 @@ whilst_error* whilst_run_push(whilst_run* run, size_t input, const whilst_batch*
   });
 }
 
+whilst_error* whilst_run_push_arrow(whilst_run* run, size_t input, ArrowSchema* schema,
+                                    ArrowArray* batch) {
+  return c::guarded([&] {
+    const DataFrame frame(&c::given(schema, "the schema"), &c::given(batch, "the batch"));
+    hosted::Run& own = c::given(run, "the run").run;
+    own.push(input, c::read_frame(own.script(), input, frame));
+  });
+}
+
+whilst_error* whilst_run_push_arrow_stream(whilst_run* run, size_t input,
+                                           ArrowArrayStream* stream) {
+  return c::guarded([&] {
+    const DataFrame frame(&c::given(stream, "the stream"));
+    hosted::Run& own = c::given(run, "the run").run;
+    own.push(input, c::read_frame(own.script(), input, frame));
+  });
+}
+
 whilst_error* whilst_run_push_parcel(whilst_run* run, whilst_bytes parcel) {
   return c::guarded([&] { c::given(run, "the run").run.push_parcel(c::view_of(parcel)); });
 }
@@ -101,6 +126,15 @@ whilst_error* whilst_run_take(whilst_run* run, const whilst_result** result) {
 whilst_error* whilst_run_result_text(whilst_run* run, whilst_bytes* text) {
   return c::guarded(
       [&] { c::given(text, "the place for the text") = c::given(run, "the run").text(); });
+}
+
+whilst_error* whilst_run_result_arrow(whilst_run* run, ArrowSchema* schema, ArrowArray* batch) {
+  return c::guarded([&] {
+    c::given(run, "the run")
+        .frame()
+        .to_arrow(0, &c::given(schema, "the place for the schema"),
+                  &c::given(batch, "the place for the batch"));
+  });
 }
 
 whilst_error* whilst_run_save(whilst_run* run, size_t key_group, whilst_bytes* state) {

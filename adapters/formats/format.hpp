@@ -75,6 +75,8 @@ struct Format {
   std::string_view usual_delay{};
   /// Whether it writes JSON Lines, of which its connector makes something else.
   bool is_for_connector = false;
+  /// Whether it is a file of typed columns, which can be read only once it has been ended.
+  bool is_columnar = false;
 };
 
 /// Adds the option, unless it has been given.

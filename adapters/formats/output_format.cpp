@@ -19,7 +19,6 @@ OutputFormat::OutputFormat(sql::BoundOutput output, const Context& context)
       options_(read_output_options(output_.declaration.settings, context.default_shape)),
       layout_{stream().schema(), stream().time_kind(), options_.shape} {
   if (context.shares_place) layout_.label = name().text;
-  settle_names();
   read_format_options(context);
   ignore_output_connectors(output_.declaration.settings);
   output_.declaration.settings.refuse_unknown("an output");
@@ -34,12 +33,18 @@ void OutputFormat::read_format_options(const Context& context) {
     const std::string usual = format_by_extension(place).value_or(terminal ? "table" : "jsonl");
     return usual == "json" && !context.is_finite ? "jsonl" : usual;
   });
+  if (format.is_columnar) layout_.shape = options_.shape = read_output_options(settings).shape;
+  settle_names();
   format_ = format.is_for_connector ? "jsonl" : format.name;
   writer_ = format.write({name(), settings, layout_, terminal});
   if (context.extensions->find<FileWriter>(format_) != nullptr) return;
   if (format_ == "json" && !context.is_finite)
     settings.find("format")->value_at.fail(
         "one JSON document needs an output that ends; this one takes 'jsonl'");
+  is_columnar_ = format.is_columnar;
+  if (is_columnar_ && !context.is_finite)
+    name().at.fail(
+        "Parquet and Arrow need an output that ends, or else a folder to roll files into");
   formats.check_options(format, settings, false);
   layout_.zone = read_time_zone(settings);
   using Unit = std::optional<std::int64_t>;

@@ -29,6 +29,7 @@ class OutputFormat {
   const RecordLayout& layout() const { return layout_; }
   const std::string& format() const { return format_; }
   bool is_jsonl() const { return format_ == "jsonl"; }
+  bool is_columnar() const { return is_columnar_; }
   bool is_timeline() const { return format_ == "timeline"; }
   bool is_delimited() const { return writer_->delimiter().has_value(); }
   char delimiter() const { return writer_->delimiter().value_or(','); }
@@ -45,6 +46,7 @@ class OutputFormat {
   sql::BoundOutput output_;
   OutputOptions options_;
   std::string format_;
+  bool is_columnar_ = false;
   RecordLayout layout_;
   std::unique_ptr<FormatWriter> writer_;
 };

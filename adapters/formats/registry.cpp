@@ -16,6 +16,8 @@ namespace whilst {
   X(json_format)          \
   X(csv_format)           \
   X(tsv_format)           \
+  X(parquet_format)       \
+  X(arrow_format)         \
   X(lines_format)         \
   X(syslog_format)        \
   X(logfmt_format)        \

@@ -48,7 +48,7 @@ class AdmittedFiles : private Operator {
 
   Target target_;
   InputUse use_;
-  std::unique_ptr<FileSource> files_;
+  std::unique_ptr<FileInput> files_;
   Position resumed_;
   Position position_;
   Ingress ingress_;

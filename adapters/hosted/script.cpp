@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "adapters/connectors/file_inputs.hpp"
 #include "adapters/job/flags.hpp"
 #include "adapters/job/host_input.hpp"
 #include "engine/store/frames.hpp"
@@ -119,11 +120,11 @@ bool Script::has_files(const sql::Declaration& declared) const {
          std::ranges::none_of(flags_.fed, is_it);
 }
 
-std::pair<std::unique_ptr<FileSource>, InferredInput> Script::infer(
+std::pair<std::unique_ptr<FileInput>, InferredInput> Script::infer(
     const sql::Declaration& declared) const {
   if (is_pipe_place(declared.place->text))
     declared.place->at.fail("a pipe cannot be read again after a failure; give a file");
-  auto files = std::make_unique<FileSource>(
+  auto files = open_file_input(
       declared,
       SourceContext{.extensions = &flags_.bindings.extensions,
                     .notify = options_.notify,
@@ -132,7 +133,6 @@ std::pair<std::unique_ptr<FileSource>, InferredInput> Script::infer(
                     .added_folder = is_relative(declared)
                                         ? (std::filesystem::path(source_.folder) / "").string()
                                         : ""});
-  infer_all(std::vector{files.get()});
   Query scratch;
   const sql::Relation relation = files->add_to(scratch).relation;
   const InputOptions& options = files->options();
@@ -229,7 +229,7 @@ const InputUse& Script::use_of(std::size_t input) const {
                                count_of(inputs_.size(), "input")));
 }
 
-std::unique_ptr<FileSource> Script::open_files(std::size_t input) const {
+std::unique_ptr<FileInput> Script::open_files(std::size_t input) const {
   auto [files, found] = infer(inputs_[input].declared);
   const InferredInput& expected = *inputs_[input].files;
   if (found.columns == expected.columns && found.time == expected.time) return std::move(files);

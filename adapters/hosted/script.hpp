@@ -80,7 +80,7 @@ class Script {
   const std::vector<std::string>& output_places() const { return output_places_; }
 
   /// Infers the columns of the input's files anew, and throws if they have changed.
-  std::unique_ptr<FileSource> open_files(std::size_t input) const;
+  std::unique_ptr<FileInput> open_files(std::size_t input) const;
 
  private:
   struct Flags {
@@ -93,7 +93,7 @@ class Script {
 
   bool is_relative(const sql::Declaration& declared) const;
   bool has_files(const sql::Declaration& declared) const;
-  std::pair<std::unique_ptr<FileSource>, InferredInput> infer(
+  std::pair<std::unique_ptr<FileInput>, InferredInput> infer(
       const sql::Declaration& declared) const;
   std::shared_ptr<Source> add_files(sql::Declaration declared);
   std::shared_ptr<Source> add_fed(sql::Declaration declared);
@@ -106,7 +106,7 @@ class Script {
   Job job_;
   std::vector<Input> inputs_;
   /// Those that it has inferred itself, until they have given their notices.
-  std::map<std::size_t, std::unique_ptr<FileSource>> inferred_;
+  std::map<std::size_t, std::unique_ptr<FileInput>> inferred_;
   std::deque<OutputFormat> outputs_;
   std::vector<std::string> output_places_;
   KeyGrouping grouping_;

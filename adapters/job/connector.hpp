@@ -210,6 +210,8 @@ struct Connector {
       abandon{};
   /// Whether its outputs have no place, and yet do not go to standard output.
   bool is_placeless = false;
+  /// Whether their places are folders.
+  bool writes_folders = false;
 };
 
 /// For `make_source` and `make_sink`.

@@ -38,7 +38,7 @@ class Feeder {
   }
 
   Stats run() {
-    loop_.run();
+    for (; !loop_.stopped(); loop_.run_for(std::chrono::milliseconds(100))) options_.on_pause();
     runtime_.wait();
     return runtime_.stats();
   }

@@ -17,6 +17,8 @@ struct FeedOptions {
   std::function<void()> before_waiting;
   /// Other threads, which may decode.
   Executor* pool = nullptr;
+  /// Called about ten times a second, between pieces of work. It may throw to end the run.
+  std::function<void()> on_pause = [] {};
 };
 
 /// Runs the plan on an Asio loop until every source has ended. They know their uses.

@@ -64,8 +64,8 @@ StoredScript StoredScript::of(const sql::Program& program, const Bindings& bindi
     stored.options.push_back({"", {setting.name, setting.value}});
   for (const auto& [owner, setting] : bindings.options)
     stored.options.push_back({owner, {setting.name, setting.value}});
-  for (const auto& [constant, value] : bindings.constants)
-    stored.constants.emplace_back(constant.text, value);
+  for (const sql::Override& given : bindings.constants)
+    stored.constants.emplace_back(given.name.text, given.value);
   return stored;
 }
 

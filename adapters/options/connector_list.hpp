@@ -9,6 +9,7 @@
   X(follow_connector, "follow", "")
 
 #define WHILST_SERVER_CONNECTORS(X)                        \
+  X(rolling_connector, "", "partition_by partition_time roll") \
   X(alertmanager_connector, "", "annotations resend")      \
   X(gauges_connector, "", "")                              \
   X(scrape_connector, "every headers ca_file", "")         \

@@ -95,7 +95,7 @@ void Playback::enter(const Stage& stage) {
   }
   player_.bind(stage.plan.internals(), inputs, options_.keep_text);
   of_files_.clear();
-  for (FileSource* file : stage.job->sources_of_kind<FileSource>())
+  for (FileInput* file : stage.job->sources_of_kind<FileInput>())
     read_whole(*file, stage.plan.internals());
 }
 
@@ -119,7 +119,7 @@ void Playback::reload(const Stage& stage) {
   }
 }
 
-void Playback::read_whole(FileSource& file, const PlannedQuery& plan) {
+void Playback::read_whole(FileInput& file, const PlannedQuery& plan) {
   const std::size_t index = plan.input_index(file.name());
   if (!plan.inputs[index].used) return;
   notify_(fmt::format("input {} is not in the recording, so it is read from {}", quote(file.name()),

@@ -52,7 +52,7 @@ class Playback {
  private:
   void enter(const Stage& stage);
   void reload(const Stage& stage);
-  void read_whole(FileSource& file, const PlannedQuery& plan);
+  void read_whole(FileInput& file, const PlannedQuery& plan);
   void play(const Recording::Part& part, const std::set<std::string>& superseded);
   void begin_afresh();
   void add_up_stats();

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "adapters/connectors/file/file_source.hpp"
+#include "adapters/connectors/file_inputs.hpp"
+#include "adapters/connectors/folder/partitioned_files.hpp"
 #include "adapters/connectors/registry.hpp"
 #include "adapters/formats/json/json_encoders.hpp"
 #include "adapters/job/host_input.hpp"
@@ -150,7 +152,7 @@ std::shared_ptr<Source> ServedJob::make_source(const sql::Declaration& input) {
     source = make_stand_in(input, *options_.stored->input(member.name));
   } else {
     source = connector != nullptr ? connector->make_source(input, context)
-                                  : std::make_shared<FileSource>(input, context);
+                                  : make_file_input(input, context);
   }
   member.endpoint = source;
   add(std::move(member),
@@ -184,10 +186,13 @@ Job::Sinks ServedJob::make_sinks(const sql::BoundOutput& output,
   Job::Sinks sinks;
   OutputFormat* format = nullptr;
   const Connector* connector = find_connector(all_connectors(), &Connector::make_sink, declared);
-  if (is_at_address(declared) || (connector != nullptr && connector->is_placeless)) {
+  if (is_at_address(declared) ||
+      (connector != nullptr && (connector->is_placeless || connector->writes_folders))) {
     const bool shares_place = std::ranges::count(all, place_of(output), place_of) > 1;
     format = &formats_.emplace_back(
-        output, OutputFormat::Context{&job_->extensions(), Shape::edge, "", shares_place});
+        connector->writes_folders
+            ? format_of_folder(output, all, job_->extensions())
+            : OutputFormat(output, {&job_->extensions(), Shape::edge, "", shares_place}));
     sinks.push_back(connector->make_sink(declared, {*format, queue_bytes}));
     add({key_of(connector->name, name), name, place_of(output), sinks[0], false},
         options_.sinks_from);

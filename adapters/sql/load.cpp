@@ -72,7 +72,7 @@ Program::Program(SourceText source, std::vector<Override> overrides, const Exten
   constants_ = constants_so_far();
   std::vector<std::string> names = constants_.names<Value>();
   for (std::string& name : names) name.erase(0, 1);
-  for (const auto& [name, value] : overrides_) {
+  for (const auto& [name, value, declares] : overrides_) {
     if (is_among(name.text, names)) continue;
     name.at.fail(fmt::format("the script has no DECLARE of {}{}", quote(name.text),
                              suggest(name.text, names, "it declares")));
@@ -152,6 +152,10 @@ bool Program::defines(const std::string& name) const {
 
 Environment Program::constants_so_far() const {
   Environment constants(&standard_library());
+  for (const Override& given : overrides_) {
+    if (given.declares && !declares(given.name.text))
+      constants.define({'@' + given.name.text, given.name.at}, given.value);
+  }
   for (const Statement& statement : script_.statements) {
     const auto* declare = std::get_if<Declare>(&statement.body);
     if (declare == nullptr) continue;

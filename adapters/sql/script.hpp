@@ -38,6 +38,8 @@ struct BoundOutput {
 struct Override {
   Name name;
   Value value;
+  /// Whether it also stands where the script has no DECLARE of it.
+  bool declares = false;
 };
 
 /// A script with all that it imports. It is compiled in two halves, between which the caller makes

@@ -105,6 +105,19 @@ void Folder::tidy() const {
   }
 }
 
+void sync_folder(Disk& disk, const std::filesystem::path& folder) {
+  File(disk, folder, O_RDONLY | O_DIRECTORY).sync();
+}
+
+void make_folders(Disk& disk, const std::filesystem::path& folder) {
+  std::error_code unknown;
+  if (is_directory(folder, unknown) || !folder.has_relative_path()) return;
+  make_folders(disk, folder.parent_path());
+  if (::mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST)
+    fail_on_file(folder.string(), "make the folder");
+  sync_folder(disk, folder.parent_path());
+}
+
 std::string numbered_name(std::string_view stem, std::uint64_t number) {
   return fmt::format("{}-{:010}", stem, number);
 }

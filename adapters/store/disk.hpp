@@ -65,6 +65,10 @@ class Folder {
   File self_;
 };
 
+void sync_folder(Disk& disk, const std::filesystem::path& folder);
+/// With those above it, as far as they are missing. Anyone may read them.
+void make_folders(Disk& disk, const std::filesystem::path& folder);
+
 /// As in "log-0000000012".
 std::string numbered_name(std::string_view stem, std::uint64_t number);
 /// Of the folder's files with such names, ascending.

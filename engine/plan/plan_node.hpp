@@ -97,6 +97,10 @@ class PlanNode {
   virtual bool keeps_events() const { return false; }
   /// For such a node: the input's column that this one repeats, or kDropped.
   virtual std::size_t copied_from(std::size_t /*column*/) const { return kDropped; }
+  /// Set if all that it does is to keep the events for which this is true.
+  virtual std::optional<Expr> kept_where() const { return std::nullopt; }
+  /// Whether it gives its input's events and columns, and then their starts.
+  virtual bool adds_start() const { return false; }
 
   /// Which stream it reads, of an input that gives several.
   virtual std::optional<std::size_t> branch() const { return std::nullopt; }

@@ -7,6 +7,8 @@
 
 namespace whilst {
 
+struct InputSpec;
+
 class Graph;
 
 /// One thing that happens to a query. The same entries in the same order give the same results.
@@ -113,6 +115,7 @@ class Journal {
   virtual bool has_state() const { return false; }
 };
 
+const InputSpec& input_of(BatchProducer& producer);
 /// Gives the producer's next batch or bad record its `original`.
 void attach_original(BatchProducer& producer, std::string original);
 /// The same for its `position`, which a CTI may have too.

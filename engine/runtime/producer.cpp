@@ -114,6 +114,10 @@ SendResult BatchProducer::sync(std::function<void()> done) {
   return feed_->send_at_once(Message::Sync{std::move(done)});
 }
 
+const InputSpec& detail::input_of(BatchProducer& producer) {
+  return *producer.internals().port().spec;
+}
+
 void detail::attach_original(BatchProducer& producer, std::string original) {
   producer.internals().set_original(std::move(original));
 }

@@ -20,6 +20,7 @@ class FilterNode : public PlanNode {
   std::string meaning() const override { return to_sql(predicate_, schema()); }
   std::string signature() const override { return whilst::signature(predicate_); }
   Properties gives(std::span<const Properties> inputs) const override { return inputs[0]; }
+  std::optional<Expr> kept_where() const override { return predicate_; }
   RowWork row_work() const override { return row_work_of(predicate_); }
   bool can_fail() const override { return predicate_.node().can_fail; }
   bool is_repeatable() const override { return is_pure(predicate_); }

@@ -71,6 +71,7 @@ class ReadLifetimeNode : public PlanNode {
     given.has_overlapping_windows = false;
     return given;
   }
+  bool adds_start() const override { return true; }
   Lookback lookback() const override { return {.reads_starts = true}; }
 
   std::size_t filterable_as(std::size_t column) const override {

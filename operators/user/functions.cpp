@@ -44,6 +44,44 @@ void add_result(const Value& value, ColumnBuilder& results) {
   results.add(checked.take()[0]);
 }
 
+std::shared_ptr<const Function> function_of_rows(std::string name, Type result,
+                                                 std::function<Value(const Record&)> code) {
+  const auto apply = [code = std::move(code), who = "function " + quote(name)](
+                         std::span<const Column> args, std::size_t row, ColumnBuilder& results) {
+    guarded(who, [&] { add_result(code(row_at(args, row)), results); });
+  };
+  return opaque_function(std::move(name), apply, result);
+}
+
+/// The code is given only the rows that are wanted.
+Column call_with_columns(const ScalarFunction::OfColumns& code, const Call& call) {
+  const Type type = call.function().result;
+  const std::string who = "function " + quote(call.function().name);
+  const Buffer<RowIndex> rows =
+      rows_where(call.size(), [&](RowIndex row) { return call.wants(row); });
+  std::vector<Column> args;
+  for (std::size_t i = 0; i < call.arity(); ++i) args.push_back(call.arg(i).gather(rows));
+  Column results = Column::repeat(Value::null_of(type), call.size());
+  if (rows.empty()) return results;
+  try {
+    const Column given = guarded(who, [&] {
+      Column values = code(args, rows.size(), [&](std::size_t row, const std::string& reason) {
+        call.fail(rows[row], fmt::format("{}: {}", who, printable(reason)));
+      });
+      if (values.size() == rows.size() && values.type() == type) return values;
+      throw RunError(fmt::format("it gave {} of {} for {} of {}", count_of(values.size(), "value"),
+                                 type_name(values.type()), count_of(rows.size(), "row"),
+                                 type_name(type)));
+    });
+    Buffer<RowIndex> places(call.size(), 0);
+    for (RowIndex i = 0; i < rows.size(); ++i) places[rows[i]] = i;
+    results = given.gather(places);
+  } catch (const RunError& error) {
+    for (const RowIndex row : rows) call.fail(row, error.what());
+  }
+  return results;
+}
+
 using MakeState = std::function<std::unique_ptr<detail::AggregateState>()>;
 
 struct UserRule {
@@ -121,17 +159,24 @@ struct UserRule {
 
 }  // namespace
 
+ScalarFunction::ScalarFunction(std::shared_ptr<const Function> function,
+                               std::vector<Type> parameters)
+    : name_(function->name),
+      call_([function = std::move(function),
+             parameters = std::move(parameters)](std::vector<Expr> args) {
+        return make_call(function, converted(std::move(args), function->name, parameters));
+      }) {}
+
 ScalarFunction::ScalarFunction(std::string name, std::vector<Type> parameters, Type result,
                                std::function<Value(const Record&)> code)
-    : name_(std::move(name)) {
-  const auto apply = [code = std::move(code), who = "function " + quote(name_)](
-                         std::span<const Column> args, std::size_t row, ColumnBuilder& results) {
-    guarded(who, [&] { add_result(code(row_at(args, row)), results); });
-  };
-  call_ = [function = opaque_function(name_, apply, result),
-           parameters = std::move(parameters)](std::vector<Expr> args) {
-    return make_call(function, converted(std::move(args), function->name, parameters));
-  };
+    : ScalarFunction(function_of_rows(std::move(name), result, std::move(code)),
+                     std::move(parameters)) {}
+
+ScalarFunction ScalarFunction::of_columns(std::string name, std::vector<Type> parameters,
+                                          Type result, OfColumns code) {
+  Function function{.name = std::move(name), .result = result, .can_fail = true, .pure = false};
+  function.kernel = [code = std::move(code)](Call& call) { return call_with_columns(code, call); };
+  return {std::make_shared<const Function>(std::move(function)), std::move(parameters)};
 }
 
 Aggregate::Aggregate(std::string name, std::vector<Type> parameters, Type result, bool removes,

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <fmt/ranges.h>
 
+#include "adapters/connectors/file_inputs.hpp"
 #include "adapters/formats/timeline/chart.hpp"
 #include "adapters/job/host_input.hpp"
 #include "engine/expr/node.hpp"
@@ -100,13 +101,13 @@ class TestRun {
     std::vector<sql::TimeColumn> time_columns;
     std::error_code unknown;
     if (has_file && (!input.columns || std::filesystem::exists(input.place->text, unknown))) {
-      FileSource file(input, {&job_.extensions(), [](const std::string& /*notice*/) {},
-                              job_.program().reads_file_names()});
-      infer_all(std::array{&file});
+      const auto file =
+          open_file_input(input, {&job_.extensions(), [](const std::string& /*notice*/) {},
+                                  job_.program().reads_file_names()});
       Query unused;
-      time_columns = file.add_to(unused).relation.time_columns;
-      input.columns = file.schema();
-      options.time = file.options().time;
+      time_columns = file->add_to(unused).relation.time_columns;
+      input.columns = file->schema();
+      options.time = file->options().time;
     } else {
       options.time = kind_of_time(input, has_file);
     }

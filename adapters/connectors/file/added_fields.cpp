@@ -19,6 +19,19 @@ void AddedFields::add_to(RecordBlock& block, FieldMap& fields, std::string_view 
   for (ComputedTime& time : times) time.add_to(block, fields, shown_file, computes);
 }
 
+std::optional<ComputedTime> AddedFields::asked_for(
+    FieldMap& fields, const std::shared_ptr<Conventions>& conventions) const {
+  std::optional<ComputedTime> computed;
+  for (const ComputedTime& time : times) {
+    if (!fields.names().empty() && same_name(fields.names().back(), time.setting().value))
+      computed = time;
+  }
+  if (!computed) return std::nullopt;
+  computed->follow(conventions);
+  for (const std::string& field : computed->needs()) fields.share(field);
+  return computed;
+}
+
 AddedFields AddedFields::following(const std::shared_ptr<Conventions>& conventions) const {
   AddedFields copy = *this;
   copy.computes = true;

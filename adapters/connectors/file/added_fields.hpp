@@ -12,6 +12,10 @@ struct AddedFields {
               std::string_view shown_file);
   /// A copy, which has read nothing yet.
   AddedFields following(const std::shared_ptr<Conventions>& conventions) const;
+  /// For a scan of the conventions: the last of `fields`, if that is computed. It adds those which
+  /// that needs. No other is computed, since it may itself ask about others.
+  std::optional<ComputedTime> asked_for(FieldMap& fields,
+                                        const std::shared_ptr<Conventions>& conventions) const;
   bool depends_on_order() const {
     return std::ranges::any_of(times, &ComputedTime::depends_on_order);
   }

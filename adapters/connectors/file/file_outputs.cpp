@@ -170,7 +170,8 @@ void FileOutputs::write_behind(Executor& pool) {
   for (const auto& shared : files_) {
     const OutputFile& file = *shared;
     const auto is_plain = [&](const auto& sink) {
-      return sink->file != &file || sink->format.is_jsonl() || sink->format.is_delimited();
+      return sink->file != &file || sink->format.is_jsonl() || sink->format.is_delimited() ||
+             sink->format.is_columnar();
     };
     if (&file == rejects_ || ::isatty(file.descriptor()) == 1 ||
         !std::ranges::all_of(sinks_, is_plain))

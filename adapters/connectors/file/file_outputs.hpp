@@ -65,8 +65,8 @@ class FileOutputs {
   OutputFile& open_another(const sql::Name& place, const OnTemporary& on_temporary);
   /// Throws what `open` would of a file that is there to be appended to, and changes nothing.
   void check_can_append(const std::filesystem::path& file);
-  /// After `open`: from now on each file that has only JSON Lines or delimited text, and is no
-  /// terminal, is encoded and written on the pool.
+  /// After `open`: from now on each file that has only JSON Lines, delimited text or columns, and
+  /// is no terminal, is encoded and written on the pool.
   void write_behind(Executor& pool);
   const std::vector<std::shared_ptr<FileSink>>& sinks() const { return sinks_; }
   /// Once they are open, the rejects among them.

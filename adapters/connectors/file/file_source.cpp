@@ -25,8 +25,8 @@ bool is_served_pipe(const sql::Declaration& input, const SourceContext& context)
 }  // namespace
 
 FileSource::FileSource(sql::Declaration input, SourceContext context)
-    : PulledSource(is_served_pipe(input, context) ? with_live_defaults(std::move(input))
-                                                  : std::move(input)),
+    : FileInput(is_served_pipe(input, context) ? with_live_defaults(std::move(input))
+                                               : std::move(input)),
       context_(std::move(context)),
       files_(declared().place ? files_at(*declared().place) : std::vector<std::string>()),
       options_(read_input_options(declaration().settings)),

@@ -4,6 +4,7 @@
 #include <optional>
 #include <whilst/query.hpp>
 
+#include "adapters/connectors/file/file_input.hpp"
 #include "adapters/connectors/file/file_pass.hpp"
 #include "adapters/connectors/file/skipping.hpp"
 #include "adapters/connectors/file/source_inference.hpp"
@@ -18,21 +19,19 @@ namespace whilst {
 /// An input that is a file, a glob or a pipe. Inference finds its times and columns, which the
 /// query is then planned on, and after that its records are sent from the start. Nothing here
 /// waits, unless it says so.
-class FileSource : public PulledSource {
+class FileSource : public FileInput {
  public:
   /// Checks the options. An input with no place can be planned, and not run.
   FileSource(sql::Declaration input, SourceContext context);
 
-  /// These two are complete once it has been added to a query.
-  Schema schema() const;
-  const InputOptions& options() const { return options_; }
+  Schema schema() const override;
+  const InputOptions& options() const override { return options_; }
   const TimeLayout& times() const { return times_; }
-  /// As messages name it.
-  const std::string& place() const { return options_.source; }
-  std::span<const std::string> files() const { return files_; }
-  bool reads(const std::string& file) const override { return is_among(file, files_); }
+  std::span<const std::string> files() const override { return files_; }
   /// Of the first file, once inference is over.
-  const std::optional<std::vector<std::string>>& header() const { return inference_.header(); }
+  const std::optional<std::vector<std::string>>& header() const override {
+    return inference_.header();
+  }
   /// Whether inference found neither a record nor a header.
   bool is_blank() const { return findings().is_blank(); }
   bool is_pipe() const { return inference_.is_pipe(); }
@@ -60,8 +59,7 @@ class FileSource : public PulledSource {
   void report(Report& report) override;
 
   void open(BatchProducer producer, const Sending& sending) override;
-  /// In place of that, for a reader with no runtime.
-  void send_to(DecoderTarget target, const Sending& sending);
+  void send_to(DecoderTarget target, const Sending& sending) override;
   BatchProducer& producer() override { return *producer_; }
   Outcome send_more() override;
 

@@ -35,19 +35,10 @@ Conventions::Files SourceInference::files_to_scan() {
 
 void SourceInference::scan(const std::string& file, FieldMap& fields,
                            const Conventions::Files::See& see) {
-  // Only the one that is asked about is computed, since it may itself ask about others.
-  std::optional<ComputedTime> computed;
-  for (const ComputedTime& time : options_.added->times) {
-    if (!fields.names().empty() && same_name(fields.names().back(), time.setting().value))
-      computed = time;
-  }
-  if (computed) {
-    computed->follow(conventions_);
-    for (const std::string& field : computed->needs()) fields.share(field);
-  }
+  std::optional<ComputedTime> computed = options_.added->asked_for(fields, conventions_);
   const auto complete_and_see = [&](TextRecord& record, const RecordParser& parser) {
     if (computed) computed->add_to(record, fields, true);
-    return see(record, parser);
+    return see(record, parser.delimiter());
   };
   if (is_pipe()) {
     scan_sample(fields, complete_and_see);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <boost/container_hash/hash.hpp>
 
+#include "adapters/connectors/file_inputs.hpp"
 #include "adapters/job/feeder.hpp"
 #include "engine/exec/edge_keys.hpp"
 #include "engine/store/pack.hpp"
@@ -84,9 +85,8 @@ ReloadedFile::ReloadedFile(sql::Declaration declared, SourceContext context)
 ReloadedFile::Version ReloadedFile::read(const Notify& notify) const {
   SourceContext context = source_context_;
   context.notify = notify;
-  FileSource source(declared(), context);
-  source.begin_inference();
-  source.infer();
+  const std::unique_ptr<FileInput> files = open_file_input(declared(), context);
+  FileInput& source = *files;
   check_layout(source);
   Query query;
   const sql::Relation relation = source.add_to(query).relation;
@@ -119,7 +119,7 @@ ReloadedFile::Version ReloadedFile::read(const Notify& notify) const {
 }
 
 /// A file that is half written, or has lost a column, would end every row.
-void ReloadedFile::check_layout(const FileSource& source) const {
+void ReloadedFile::check_layout(const FileInput& source) const {
   if (!first_.header) return;
   const std::vector<std::string> header = source.header().value_or(std::vector<std::string>());
   for (const std::string& field : *first_.header) {

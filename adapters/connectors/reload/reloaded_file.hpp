@@ -60,7 +60,7 @@ class ReloadedFile : public Source, Checkpointed {
   /// For a thread that may wait for the disk. It looks at the file if that is due.
   void check();
   Version read(const Notify& notify) const;
-  void check_layout(const FileSource& source) const;
+  void check_layout(const FileInput& source) const;
   void reload();
   void count_skipped(const Version& version);
   void count_expired();

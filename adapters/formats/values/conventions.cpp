@@ -88,8 +88,8 @@ Conventions::Marks Conventions::find_marks(const std::string& file) const {
   std::vector<MarkEvidence> columns;
   Marks marks;
   std::size_t records = 0;
-  const auto see = [&](const TextRecord& record, const RecordParser& parser) {
-    marks.delimiter = parser.delimiter().value_or('\0');
+  const auto see = [&](const TextRecord& record, std::optional<char> delimiter) {
+    marks.delimiter = delimiter.value_or('\0');
     if (!record.problem.empty()) return true;
     columns.resize(record.cells.size());
     for (std::size_t slot = 0; slot < columns.size(); ++slot) columns[slot].see(record.cells[slot]);
@@ -153,7 +153,7 @@ void Conventions::find_dates(const std::string& file, const std::string& field,
   YearEvidence years(files_.written_at(file));
   std::optional<Time> last;
   std::int64_t steps_back = 0;  // Less the steps on.
-  files_.scan(file, fields, [&](const TextRecord& record, const RecordParser& /*parser*/) {
+  files_.scan(file, fields, [&](const TextRecord& record, std::optional<char> /*delimiter*/) {
     if (!record.problem.empty()) return true;
     const std::string_view text = trim(record.cells[slot].text);
     const SpeltTime spelt = spelling.parse(text);

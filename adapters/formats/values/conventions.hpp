@@ -46,7 +46,7 @@ class Conventions {
   };
 
   struct Files {
-    using See = std::function<bool(const TextRecord&, const RecordParser&)>;
+    using See = std::function<bool(const TextRecord&, std::optional<char> delimiter)>;
 
     std::vector<std::string> names;
     /// Those that are declared to be text say nothing of numbers.

@@ -13,6 +13,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <whilst/arrow_abi.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -177,6 +178,13 @@ whilst_error* whilst_run_push(whilst_run* run, size_t input, const whilst_batch*
 whilst_error* whilst_run_push_parcel(whilst_run* run, whilst_bytes parcel);
 /// WHILST_FOREVER ends the input. `input` may be WHILST_EVERY_INPUT.
 whilst_error* whilst_run_push_cti(whilst_run* run, size_t input, int64_t cti);
+/// As whilst_run_push, for record batches that have the input's times and columns by name. These
+/// two take over what they are given, also where they fail, and hold it until its rows are done
+/// with.
+whilst_error* whilst_run_push_arrow(whilst_run* run, size_t input, struct ArrowSchema* schema,
+                                    struct ArrowArray* batch);
+whilst_error* whilst_run_push_arrow_stream(whilst_run* run, size_t input,
+                                           struct ArrowArrayStream* stream);
 
 typedef enum whilst_result_kind {
   WHILST_RESULT_EVENTS,
@@ -201,6 +209,10 @@ whilst_error* whilst_run_take(whilst_run* run, const whilst_result** result);
 /// The result that was last taken, as lines: events in their output's format, a record as
 /// `--rejects` writes it, and nothing for a CTI. That result stays valid.
 whilst_error* whilst_run_result_text(whilst_run* run, whilst_bytes* text);
+/// The events that were last taken, as a record batch with their times in front. The caller
+/// releases both, whenever it likes.
+whilst_error* whilst_run_result_arrow(whilst_run* run, struct ArrowSchema* schema,
+                                      struct ArrowArray* batch);
 
 /// Take every result before saving. Any run that has the group can be restored from it, before
 /// anything is pushed or taken, and then gives the results that come after.

@@ -11,6 +11,8 @@
 
 namespace whilst {
 
+struct Function;
+
 // C++ that a query calls. An exception from it makes a bad record of the row or group, or from an
 // aggregate fails the query.
 
@@ -152,10 +154,20 @@ class ScalarFunction {
   ScalarFunction(std::string name, std::vector<Type> parameters, Type result,
                  std::function<Value(const Record&)> code);
 
+  /// Given many rows at once, nulls and all, it returns a value for each. It may tell `fail` of
+  /// some, which are then bad records. If it throws, they all are.
+  using Fail = std::function<void(std::size_t row, const std::string& reason)>;
+  using OfColumns =
+      std::function<Column(std::span<const Column> args, std::size_t rows, const Fail& fail)>;
+  static ScalarFunction of_columns(std::string name, std::vector<Type> parameters, Type result,
+                                   OfColumns code);
+
   const std::string& name() const { return name_; }
   Expr call(std::vector<Expr> args) const { return call_(std::move(args)); }
 
  private:
+  ScalarFunction(std::shared_ptr<const Function> function, std::vector<Type> parameters);
+
   std::string name_;
   std::function<Expr(std::vector<Expr>)> call_;
 };

@@ -1,0 +1,216 @@
+#include "adapters/connectors/folder/partitioned_files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "adapters/connectors/columns/dataset.hpp"
+#include "adapters/formats/registry.hpp"
+#include "adapters/io/output_file.hpp"
+#include "adapters/job/job.hpp"
+#include "engine/state/key_table.hpp"
+#include "engine/text/json.hpp"
+#include "engine/text/times.hpp"
+
+namespace whilst {
+namespace {
+
+using TimeKeys = FolderLayout::TimeKeys;
+
+std::vector<std::string> names_of_period(TimeKeys period) {
+  std::vector<std::string> names = {"date", "hour"};
+  names.resize(static_cast<std::size_t>(period));
+  return names;
+}
+
+/// So that no value can lead out of the folder, or be taken for a null.
+std::string percent_encoded(std::string_view text) {
+  std::string safe;
+  for (const char c : text) {
+    const bool is_plain = std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' ||
+                          c == '_' || c == '.' || (c & 0x80) != 0;
+    const bool is_null_word = safe.empty() && (text == "NULL" || text == kNullKey);
+    safe += is_plain && !is_null_word ? std::string(1, c)
+                                      : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return safe;
+}
+
+std::vector<std::size_t> read_keys(const Setting& setting, const Schema& fields,
+                                   std::size_t first) {
+  std::vector<std::string> names;
+  for (const Field& field : std::span(fields).subspan(first)) names.push_back(field.name);
+  std::vector<std::size_t> keys;
+  for (std::size_t at = 0; at <= setting.value.size();) {
+    const std::size_t end = std::min(setting.value.find(',', at), setting.value.size());
+    const std::string_view name = trim(std::string_view(setting.value).substr(at, end - at));
+    const auto found =
+        std::ranges::find_if(names, [&](const std::string& own) { return same_name(own, name); });
+    if (found == names.end())
+      setting.value_at.fail(fmt::format("the output has no column {}{}", quote(name),
+                                        suggest(name, names, "it has")));
+    const std::size_t key = first + static_cast<std::size_t>(found - names.begin());
+    if (std::ranges::count(keys, key) == 0) keys.push_back(key);
+    at = end + 1;
+  }
+  if (keys.size() == fields.size())
+    setting.value_at.fail("that would leave no column for the files");
+  return keys;
+}
+
+}  // namespace
+
+FolderLayout FolderLayout::of(const OutputFormat& output, Settings& settings) {
+  const RecordLayout& records = output.layout();
+  const std::optional<ColumnFormat> format = column_format_named(output.format());
+  if (!format) output.name().at.fail("a folder of files is for the formats 'parquet' and 'arrow'");
+  FolderLayout layout{.format = *format,
+                      .zone = records.zone ? records.zone->name() : "UTC",
+                      .start = records.shape == Shape::edge ? 1U : 0U};
+  const Schema fields = schema_of(records);
+  for (const Field& field : fields) layout.columns.emplace_back(field.name, field.type);
+  if (const Setting* keys = settings.find("partition_by"))
+    layout.keys = read_keys(*keys, fields, records.leading_names().size());
+  layout.period =
+      settings
+          .choice<TimeKeys>("partition_time", {{"day", TimeKeys::day}, {"hour", TimeKeys::hour}})
+          .value_or(TimeKeys::none);
+  for (const std::string& name : names_of_period(layout.period)) {
+    const Location& at = settings.find("partition_time")->name_at;
+    if (records.time_kind != TimeKind::calendar) at.fail("this output has no calendar times");
+    if (std::ranges::count(fields, name,
+                           [](const Field& field) { return lower_case(field.name); }) > 0)
+      at.fail(fmt::format(
+          "its folders are named {}, so a column cannot be; give that another name with AS",
+          quote(name)));
+  }
+  return layout;
+}
+
+std::filesystem::path folder_at(const std::string& place) {
+  const std::filesystem::path path = resolved(place);
+  return path.has_filename() ? path : path.parent_path();
+}
+
+bool asks_for_folder(sql::Declaration& output) {
+  if (!output.place || is_address(output.place->text) || output.place->text == kStandardPlace)
+    return false;
+  return output.place->text.ends_with('/') || output.settings.find("partition_by") != nullptr ||
+         output.settings.find("partition_time") != nullptr;
+}
+
+OutputFormat format_of_folder(sql::BoundOutput output, std::span<const sql::BoundOutput> all,
+                              const Extensions& extensions) {
+  const std::string place = place_of(output);
+  const auto is_there = [&](const sql::BoundOutput& other) {
+    return folder_at(place_of(other)) == folder_at(place);
+  };
+  add_default(output.declaration, "format", format_by_extension(place).value_or("parquet"));
+  return {std::move(output),
+          {&extensions, Shape::interval, place, std::ranges::count_if(all, is_there) > 1, true}};
+}
+
+PartitionedFiles::PartitionedFiles(FolderLayout layout, store::Disk& disk,
+                                   std::filesystem::path root, std::string name)
+    : layout_(std::move(layout)),
+      disk_(disk),
+      root_(std::move(root)),
+      name_(std::move(name)),
+      zone_(layout_.zone),
+      key_names_(names_of_period(layout_.period)) {
+  for (const std::size_t key : layout_.keys) key_names_.push_back(layout_.columns.at(key).first);
+  Schema schema;
+  for (std::size_t column = 0; column < layout_.columns.size(); ++column) {
+    if (std::ranges::count(layout_.keys, column) > 0) continue;
+    stored_.push_back(column);
+    schema.push_back({layout_.columns[column].first, layout_.columns[column].second});
+  }
+  type_ = ArrowType::of(schema, layout_.zone);
+}
+
+std::vector<Column> PartitionedFiles::keys_of(std::span<const Column> fields,
+                                              std::size_t rows) const {
+  std::vector<Column> keys;
+  if (layout_.period != TimeKeys::none) {
+    const Column& starts = fields[layout_.start];
+    Buffer<std::int64_t> days(rows, 0);
+    Buffer<std::int64_t> hours(rows, 0);
+    for (std::size_t row = 0; row < rows; ++row) {
+      if (starts.is_null(row)) continue;
+      const Time clock =
+          add_clamped(starts.integer(row), zone_.clock_at(starts.integer(row)).offset * kSecond);
+      days[row] = date_of(clock).value_or(clock);
+      hours[row] = (clock - days[row]) / (3600 * kSecond);
+    }
+    keys.emplace_back(Type::date, days.share(), starts.nulls());
+    if (layout_.period == TimeKeys::hour)
+      keys.emplace_back(Type::integer, hours.share(), starts.nulls());
+  }
+  for (const std::size_t key : layout_.keys) keys.push_back(fields[key]);
+  return keys;
+}
+
+PartitionedFiles::Partition& PartitionedFiles::partition(std::span<const Column> keys,
+                                                         std::size_t row) {
+  std::string folder;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    const std::string value = keys[i].is_null(row)
+                                  ? std::string(kNullKey)
+                                  : percent_encoded(json_unquoted(to_json(keys[i].value(row))));
+    folder += fmt::format("{}={}/", percent_encoded(key_names_[i]), value);
+  }
+  if (const auto known = partitions_.find(folder); known != partitions_.end())
+    return *known->second;
+  if (partitions_.size() == kMostPartitions)
+    throw RunError(fmt::format("an output has more than {} partitions; partition it by less",
+                               kMostPartitions));
+  std::unique_ptr<Partition> made(new Partition{root_ / folder / name_, {type_, layout_.format}});
+  return *(partitions_[folder] = std::move(made));
+}
+
+void PartitionedFiles::add(std::span<const Column> fields, std::size_t rows) {
+  constexpr std::size_t kMostHeldBytes = std::size_t{128} << 20U;
+  const std::vector<Column> keys = keys_of(fields, rows);
+  KeyTable table;
+  Buffer<Group> groups;
+  table.assign(keys, rows, groups);
+  std::vector<std::vector<RowIndex>> members(table.size());
+  for (RowIndex row = 0; row < rows; ++row) members[groups[row]].push_back(row);
+  for (const std::vector<RowIndex>& own : members) {
+    if (own.empty()) continue;
+    Partition& part = partition(keys, own[0]);
+    std::vector<Column> columns;
+    for (const std::size_t column : stored_) columns.push_back(fields[column].gather(own));
+    held_bytes_ -= part.encoder.held_bytes();
+    part.encoder.write(columns, own.size());
+    held_bytes_ += part.encoder.held_bytes();
+    if (part.encoder.held_bytes() == 0) write_out(part, false);
+  }
+  if (held_bytes_ <= kMostHeldBytes) return;
+  for (const auto& [folder, part] : partitions_) {
+    part->encoder.end_group();
+    write_out(*part, false);
+  }
+  held_bytes_ = 0;
+}
+
+void PartitionedFiles::write_out(Partition& partition, bool is_last) {
+  if (partition.encoder.bytes().empty()) return;
+  const bool is_begun = std::exchange(partition.is_begun, true);
+  if (!is_begun) store::make_folders(disk_, partition.path.parent_path());
+  store::File file(disk_, partition.path, O_WRONLY | (is_begun ? O_APPEND : O_CREAT | O_TRUNC));
+  file.write(std::exchange(partition.encoder.bytes(), {}));
+  if (is_last) file.sync();
+}
+
+std::vector<std::filesystem::path> PartitionedFiles::finish() {
+  if (key_names_.empty()) partition({}, 0);
+  std::vector<std::filesystem::path> paths;
+  for (const auto& [folder, part] : partitions_) {
+    part->encoder.finish();
+    write_out(*part, true);
+    paths.push_back(part->path);
+  }
+  return paths;
+}
+
+}  // namespace whilst
