@@ -326,7 +326,7 @@ void BatchJob::commit() {
   for (const auto& folder : folders_) folder->close();
   outputs_->commit();
   for (const auto& folder : folders_) folder->commit();
-  for (const auto& sink : frame_sinks_) on_frame_(sink->format(), sink->frame());
+  for (const auto& sink : frame_sinks_) on_frame_(sink->format(), sink->take());
 }
 
 void BatchJob::start_recording(const record::RecordOptions& options, std::size_t batch_size) {

@@ -7,26 +7,24 @@
 
 namespace whilst {
 
-/// Collects an output's results in memory.
+/// Collects an output's results in memory. The first batches are kept as they are. Later ones are
+/// joined into large ones, since memory comes far sooner in huge pages.
 class FrameSink : public Sink {
  public:
-  explicit FrameSink(OutputFormat format)
-      : Sink(format),
-        format_(std::move(format)),
-        data_(std::make_shared<detail::FrameData>(arrow_type_of(format_.layout()))) {}
+  explicit FrameSink(OutputFormat format);
 
   const OutputFormat& format() const { return format_; }
-  DataFrame frame() const { return DataFrame(data_); }
-
-  Subscriber subscriber() override {
-    return {[this](const EventBatch& events) {
-      data_->batches.push_back(shared_batch(format_.layout().fields(events), events.size()));
-    }};
-  }
+  Subscriber subscriber() override;
+  /// Once the run is over.
+  DataFrame take();
 
  private:
+  void add(std::span<const Column> fields, std::size_t rows);
+  void end_batch();
+
   OutputFormat format_;
   std::shared_ptr<detail::FrameData> data_;
+  std::vector<ColumnBuilder> joined_;
 };
 
 }  // namespace whilst

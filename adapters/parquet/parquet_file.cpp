@@ -29,6 +29,14 @@ bool is_all_in_dictionary(const parquet::ColumnChunkMetaData& chunk) {
          std::ranges::none_of(chunk.encoding_stats(), is_plain_data);
 }
 
+/// The library can keep the dictionary of such a field's strings, which spares copying each.
+bool may_be_dictionary(const arrow::DataType& type) {
+  if (type.id() != arrow::Type::STRUCT) return arrow::is_base_binary_like(type.id());
+  return std::ranges::all_of(type.fields(), [](const auto& field) {
+    return arrow::is_primitive(field->type()->id()) || may_be_dictionary(*field->type());
+  });
+}
+
 /// Whether the nanoseconds are the same times, and so have not wrapped around.
 bool agree(const arrow::ChunkedArray& microseconds, const arrow::ChunkedArray& nanoseconds) {
   if (microseconds.type()->id() != arrow::Type::TIMESTAMP || microseconds.length() == 0)
@@ -67,9 +75,8 @@ class ParquetFile : public ColumnFile {
       for (const int leaf : leaves_.at(static_cast<std::size_t>(field))) {
         const auto chunk = metadata_->RowGroup(number)->ColumnChunk(leaves.emplace_back(leaf));
         has_old_times |= chunk->type() == parquet::Type::INT96;
-        options.set_read_dictionary(
-            leaf, is_all_in_dictionary(*chunk) &&
-                      arrow::is_base_binary_like(schema_->field(field)->type()->id()));
+        options.set_read_dictionary(leaf, is_all_in_dictionary(*chunk) &&
+                                              may_be_dictionary(*schema_->field(field)->type()));
       }
     }
     auto table = checked(open(options)->ReadRowGroup(number, leaves));

@@ -90,6 +90,7 @@ def test_a_dictionary_that_is_far_longer_than_its_batch():
 @pytest.mark.parametrize(("kind", "good", "bad", "shown"), [
     (pa.uint64(), 1, 2**63, "9223372036854775808"),
     (pa.timestamp("us"), NOON, datetime(1500, 1, 2, 3), "1500-01-02T03:00:00"),
+    (pa.timestamp("s"), 1, 1772445600000, "1772445600000 seconds"),
     (pa.date32(), date(2026, 1, 1), date(3000, 1, 1), "3000-01-01"),
     (pa.duration("s"), timedelta(1), timedelta(days=200_000), "17280000000 seconds"),
     (pa.decimal256(50, 0), Decimal(1), Decimal(-(10**45)), "-1000000000"),

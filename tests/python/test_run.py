@@ -98,8 +98,10 @@ def test_an_index_of_times_is_a_time_column(name):
     ("Start Time,v\n3,1", {"time": "Start Time"}),
     ("time,v\n9,1\n1,2", {"delay": 2, "late": "adjust"}),
 ])
-def test_times_follow_the_rules_for_a_file(text, options):
-    Path("t.csv").write_text(text)
+@pytest.mark.parametrize("copies", [1, 1500])
+def test_times_follow_the_rules_for_a_file(text, options, copies):
+    header, *rows = text.splitlines()
+    Path("t.csv").write_text("\n".join([header, *rows * copies]))
     with warnings.catch_warnings(action="ignore"):
         results = [list(whilst.run("SELECT 1 AS one FROM t", {"t": whilst.Input(data, **options)})) for data in ("t.csv", pl.read_csv("t.csv"))]
     assert results[0] == results[1] != []

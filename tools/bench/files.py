@@ -191,7 +191,20 @@ def run_whilst(whilst: Path, folder: Path, script: str, *flags: str) -> Cost:
     return Cost(seconds, int((folder / "memory").read_text(encoding="utf-8")) / 1024)
 
 
-def race(whilst: Path, folder: Path, races: Iterable[Race]) -> None:
+def on_parquet(sql: str) -> str:
+    plain = sql.replace(LINES, "'web.log'").replace("format = 'lines', ", "")
+    return re.sub(r"'(\w+\.(csv|jsonl|log))'", r"'\1.parquet'", plain)
+
+
+def write_parquet(folder: Path) -> None:
+    """DuckDB writes it, with its defaults."""
+    peer = importlib.import_module("duckdb").connect(config={"file_search_path": str(folder)})
+    for name in "web.jsonl", "web.csv", "web.log", "deploys.csv":
+        rows = LINES if name == "web.log" else repr(name)
+        peer.execute(f"COPY (FROM {rows}) TO '{folder / name}.parquet'")
+
+
+def race(whilst: Path, folder: Path, races: Iterable[Race], adapt: Callable[[str], str] = str) -> None:
     duckdb = importlib.import_module("duckdb")
     peer = duckdb.connect(config={"threads": 2, "preserve_insertion_order": False})
     peer.execute(f"SET file_search_path = '{folder}'; SET enable_progress_bar = false")
@@ -203,12 +216,12 @@ def race(whilst: Path, folder: Path, races: Iterable[Race]) -> None:
         ours, theirs = [], []
         for _ in range(RUNS):
             flags = ("-o", "ours.csv", "--threads", "2")
-            ours.append(run_whilst(whilst, folder, inputs + script, *flags).seconds)
+            ours.append(run_whilst(whilst, folder, adapt(inputs + script), *flags).seconds)
             began = time.perf_counter()
-            peer.execute(f"COPY ({query}) TO '{folder}/theirs.csv'")
+            peer.execute(f"COPY ({adapt(query)}) TO '{folder}/theirs.csv'")
             theirs.append(time.perf_counter() - began)
         sums = [
-            peer.sql(f"SELECT count(*), sum({checked})::DOUBLE FROM '{side}.csv'").fetchone()
+            peer.sql(f"SELECT count(*), sum({checked})::DOUBLE FROM '{side}.csv'").fetchall()[0]
             for side in ("ours", "theirs")
         ]
         if sums[0][0] != sums[1][0] or not math.isclose(sums[0][1], sums[1][1]):
@@ -295,10 +308,15 @@ def main() -> None:
     parser.add_argument("whilst", type=Path)
     parser.add_argument("--records", type=int, default=2_000_000)
     parser.add_argument("--growth", action="store_true", help="in place of the logs")
+    parser.add_argument("--parquet", action="store_true", help="the logs alone, as Parquet")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if options.growth:
             growth(options.whilst.resolve(), Path(folder))
+        elif options.parquet:
+            write_logs(Path(folder), options.records)
+            write_parquet(Path(folder))
+            race(options.whilst.resolve(), Path(folder), RACES, on_parquet)
         else:
             for write, races in ((write_logs, RACES), (write_trades, TRADE_RACES)):
                 write(Path(folder), options.records)

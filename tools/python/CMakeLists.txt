@@ -6,7 +6,7 @@ execute_process(COMMAND ${WHILST_PYTHON} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
-nanobind_add_module(whilst_python NOMINSIZE NB_SUPPRESS_WARNINGS ${core_sources})
+nanobind_add_module(whilst_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${core_sources})
 whilst_set_options(whilst_python)
 whilst_use_internals(whilst_python)
 target_link_libraries(whilst_python PRIVATE whilst::whilst whilst_ask)

@@ -40,6 +40,21 @@ TextRecord& ChunkRecords::at(std::size_t row) {
   return record_;
 }
 
+bool ChunkRecords::fill(RecordBlock& block, std::size_t first, std::size_t count) const {
+  block.begin_blank(count);
+  std::vector<std::string> texts(count);
+  std::vector<RecordBlock::Piece> pieces(count);
+  for (const auto& [field, slot] : slots_) {
+    if (!chunk_.fields[field].misfits.empty()) return false;
+    for (std::size_t i = 0; i < count; ++i) {
+      const Cell cell = cell_at(chunk_.fields[field], first + i, texts[i]);
+      pieces[i] = RecordBlock::Piece::of(cell.kind, cell.text);
+    }
+    block.set_field(slot, pieces);
+  }
+  return true;
+}
+
 std::string ChunkRecords::text_of(std::size_t row) const {
   std::string json = "{";
   std::string storage;

@@ -13,6 +13,8 @@ class ChunkRecords {
 
   /// It is valid until the next call.
   TextRecord& at(std::size_t row);
+  /// Many at once. False if one has a value that needs a closer look.
+  bool fill(RecordBlock& block, std::size_t first, std::size_t count) const;
   /// The row as a JSON object, of the fields that the chunk has.
   std::string text_of(std::size_t row) const;
 

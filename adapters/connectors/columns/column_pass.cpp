@@ -20,12 +20,19 @@ DecoderTarget without_advice_on_encoding(DecoderTarget target) {
   };
 }
 
+void want_fields_of(const AddedFields& added, Decoder& decoder) {
+  for (const ComputedTime& time : added.times) {
+    for (const std::string& field : time.needs()) decoder.fields().share(field);
+  }
+}
+
 }  // namespace
 
 ColumnPass::ColumnPass(Options options, DecoderTarget target)
     : options_(std::move(options)),
       target_(without_advice_on_encoding(std::move(target))),
       decoder_(options_.decoding, target_),
+      added_(options_.added),
       may_send_columns_(options_.decoding.copying == Copying::none &&
                         !options_.decoding.times.by_arrival &&
                         std::ranges::none_of(std::array{kEdgeField, kIdField, kCtiField},
@@ -33,9 +40,7 @@ ColumnPass::ColumnPass(Options options, DecoderTarget target)
                                                return options_.dataset.find(name).has_value();
                                              })),
       rows_passed_(options_.dataset.parts()) {
-  for (const ComputedTime& time : options_.added.times) {
-    for (const std::string& field : time.needs()) decoder_.fields().share(field);
-  }
+  want_fields_of(added_, decoder_);
   if (options_.pool != nullptr)
     ahead_.emplace(*options_.pool, options_.pool->threads() + 2,
                    Channel<std::deque<Piece>>::Order::parallel);
@@ -45,10 +50,44 @@ std::string_view ColumnPass::file_of(std::size_t part) const {
   return options_.files.empty() ? std::string_view() : options_.files[part];
 }
 
-EventBatch ColumnPass::events_of(const Chunk& chunk, const Array<Time>& starts,
-                                 std::string_view file) const {
-  if (starts.empty() || !may_send_columns_) return {};
-  EventBatch events{starts, options_.times.ends(chunk, starts)};
+/// For times that are text, or are computed. They must not depend on those before them.
+EventBatch ColumnPass::decode_lifetimes(const Chunk& chunk, std::string_view file) const {
+  constexpr std::size_t kRowsOfBlock = 1024;
+  Buffer<Time> starts;
+  Buffer<Time> ends;
+  Decoder decoder(
+      {options_.decoding.times, options_.decoding.time_options, options_.decoding.conventions, {}},
+      [&](const Entry::Body& body, const std::string& /*copies*/) {
+        starts.append(std::get<EventBatch>(body).starts);
+        ends.append(std::get<EventBatch>(body).ends);
+      });
+  AddedFields added = options_.added;
+  added.names_files = false;
+  want_fields_of(added, decoder);
+  ChunkRecords records(options_.dataset.fields(), chunk, decoder.fields());
+  // From one record it learns whether an option is the name of a field.
+  added.add_to(records.at(0), decoder.fields(), file);
+  RecordBlock block;
+  for (std::size_t first = 0, count = 0; first < chunk.rows; first += count) {
+    count = chunk.rows - first < 2 * kRowsOfBlock ? chunk.rows - first : kRowsOfBlock;
+    if (!records.fill(block, first, count)) return {};
+    added.add_to(block, decoder.fields(), file, shown(file));
+    if (!decoder.add(block, shown(file)) || block.rows() < count) return {};
+  }
+  if (decoder.depends_on_order() || added.depends_on_order()) return {};
+  return {starts.share(), ends.share()};
+}
+
+EventBatch ColumnPass::lifetimes_of(const Chunk& chunk, std::string_view file) const {
+  EventBatch events{options_.times.starts(chunk)};
+  if (!may_send_columns_) return events;
+  if (!events.starts.empty()) events.ends = options_.times.ends(chunk, events.starts);
+  EventBatch decoded = events.ends.empty() ? decode_lifetimes(chunk, file) : EventBatch();
+  return decoded.size() > 0 ? decoded : events;
+}
+
+EventBatch ColumnPass::with_columns(EventBatch events, const Chunk& chunk,
+                                    std::string_view file) const {
   if (events.ends.empty()) return {};
   const InputUse& use = options_.decoding.use;
   const bool has_zone = options_.decoding.time_options.cells.times().zone().has_value();
@@ -77,7 +116,8 @@ std::deque<ColumnPass::Piece> ColumnPass::read(const Visit& visit) const {
   Time least = visit.least_after;
   std::vector<Chunk> chunks = options_.dataset.read(visit.group, options_.wanted);
   for (Chunk& chunk : std::views::reverse(chunks)) {
-    const Array<Time> starts = options_.times.starts(chunk);
+    const EventBatch lifetimes = lifetimes_of(chunk, file_of(visit.group.part));
+    const Array<Time>& starts = lifetimes.starts;
     std::vector<Time> ctis((chunk.rows + options_.batch_size - 1) / options_.batch_size);
     for (std::size_t batch = ctis.size(); batch-- > 0;) {
       const std::size_t first = batch * options_.batch_size;
@@ -89,7 +129,7 @@ std::deque<ColumnPass::Piece> ColumnPass::read(const Visit& visit) const {
             kernels::extent(starts.slice(first, std::min(options_.batch_size, chunk.rows - first)))
                 .least);
     }
-    EventBatch events = events_of(chunk, starts, file_of(visit.group.part));
+    EventBatch events = with_columns(lifetimes, chunk, file_of(visit.group.part));
     pieces.push_front({std::move(chunk), std::move(events), std::move(ctis)});
   }
   return pieces;
@@ -129,7 +169,8 @@ void ColumnPass::send_events(EventBatch events) {
   Buffer<std::int64_t> lines(events.size());
   std::iota(lines.begin(), lines.end(), rows_passed_[part_] + 1);
   events.lines = lines.share();
-  if (!shown_file().empty()) events.sources = Column::repeat(shown_file(), events.size());
+  if (!shown(file_of(part_)).empty())
+    events.sources = Column::repeat(shown(file_of(part_)), events.size());
   if (options_.decoding.keep_text) {
     const ChunkRecords records(options_.dataset.fields(), pieces_.front().chunk, decoder_.fields());
     ColumnBuilder texts(Type::string);
@@ -149,8 +190,8 @@ void ColumnPass::send_records(const Chunk& chunk, std::size_t count) {
       text = records.text_of(row_ + i);
     record.text = text;
     record.line = rows_passed_[part_] + static_cast<std::int64_t>(i) + 1;
-    record.file = shown_file();
-    options_.added.add_to(record, decoder_.fields(), file_of(part_));
+    record.file = shown(file_of(part_));
+    added_.add_to(record, decoder_.fields(), file_of(part_));
     decoder_.add(record);
   }
   decoder_.send();

@@ -48,20 +48,27 @@ class ColumnPass {
     std::vector<Time> ctis;
   };
 
-  // These two are for any thread.
+  // These are for any thread.
   std::deque<Piece> read(const Visit& visit) const;
-  EventBatch events_of(const Chunk& chunk, const Array<Time>& starts, std::string_view file) const;
+  /// These give no ends if the chunk must go as records.
+  EventBatch lifetimes_of(const Chunk& chunk, std::string_view file) const;
+  EventBatch with_columns(EventBatch events, const Chunk& chunk, std::string_view file) const;
+  EventBatch decode_lifetimes(const Chunk& chunk, std::string_view file) const;
 
   bool begin_visit();
   void send_events(EventBatch events);
   void send_records(const Chunk& chunk, std::size_t count);
   std::string_view file_of(std::size_t part) const;
   /// As records have it.
-  std::string_view shown_file() const { return options_.files.size() > 1 ? file_of(part_) : ""; }
+  std::string_view shown(std::string_view file) const {
+    return options_.files.size() > 1 ? file : "";
+  }
 
   Options options_;
   DecoderTarget target_;
   Decoder decoder_;
+  /// That of the decoder. The options' own stays as it is, for other threads to copy.
+  AddedFields added_;
   bool may_send_columns_;
   std::vector<std::int64_t> rows_passed_;  // By part.
   std::size_t next_visit_ = 0;

@@ -17,9 +17,13 @@ void add_buffer(const Array<T>& values, ArrayParts& parts) {
 
 template <class Test>
 Array<std::uint8_t> bitmap_of(std::size_t rows, Test test) {
-  Buffer<std::uint8_t> bits((rows + 7) / 8, 0);
-  for (std::size_t row = 0; row < rows; ++row)
-    bits[row / 8] |= static_cast<std::uint8_t>((test(row) ? 1U : 0U) << row % 8);
+  Buffer<std::uint8_t> bits((rows + 7) / 8);
+  for (std::size_t byte = 0; byte < bits.size(); ++byte) {
+    unsigned own = 0;
+    for (std::size_t bit = 0; bit < 8; ++bit)
+      own |= unsigned{test(std::min(8 * byte + bit, rows - 1))} << bit;
+    bits[byte] = static_cast<std::uint8_t>(own);
+  }
   return bits.share();
 }
 

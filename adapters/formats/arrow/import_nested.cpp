@@ -8,8 +8,18 @@
 namespace whilst {
 namespace {
 
+/// Whether none of its text needs an escape.
+bool has_plain_text(const Imported& column) {
+  unsigned char escapes = 0;
+  for (const char c : column.values.text())
+    escapes |=
+        static_cast<unsigned char>(static_cast<unsigned char>(c) < ' ' || c == '"' || c == '\\');
+  return escapes == 0;
+}
+
 /// JSON can hold a number or a time of any size.
-void append_json(const Imported& column, std::size_t row, std::string& json) {
+void append_json(const Imported& column, std::size_t row, std::string& json,
+                 bool is_plain = false) {
   const Column& values = column.values;
   if (values.is_null(row)) {
     const auto misfit = column.misfits.find(static_cast<RowIndex>(row));
@@ -18,6 +28,8 @@ void append_json(const Imported& column, std::size_t row, std::string& json) {
     const bool is_bare =
         misfit == column.misfits.end() || is_json_number(text) || values.type() == Type::json;
     is_bare ? (void)json.append(text) : append_json_string(json, text);
+  } else if (values.type() == Type::string && is_plain) {
+    json.append(1, '"').append(values.string(row)).push_back('"');
   } else if (values.type() == Type::string) {
     append_json_string(json, values.string(row));
   } else if (values.type() == Type::json) {
@@ -32,6 +44,7 @@ template <class Write>
 Imported json_rows(const ArrowSlice& slice, bool checked, Write write) {
   const bool has_bitmap = !slice.type.format.starts_with("+u");
   ColumnBuilder values(Type::json);
+  values.reserve(slice.size);
   Imported result;
   std::string json;
   std::string canonical;
@@ -61,17 +74,19 @@ bool has_misfits(const Imported& column) { return !column.misfits.empty(); }
 Imported import_structs(const ArrowSlice& slice) {
   std::vector<Imported> fields;
   std::vector<std::string> keys;
+  std::vector<bool> are_plain;
   bool is_unusual = false;
   for (const ArrowType& field : slice.type.children) {
     fields.push_back(import_column(slice.child(fields.size(), slice.first, slice.size)));
     std::string key = json_string(field.name) + ':';
     is_unusual |= has_misfits(fields.back()) || !is_utf8(key) || std::ranges::count(keys, key) > 0;
     keys.push_back(std::move(key));
+    are_plain.push_back(has_plain_text(fields.back()));
   }
   return json_rows(slice, is_unusual, [&](std::size_t row, std::string& json) {
     json += '{';
     for (std::size_t i = 0; i < fields.size(); ++i) {
-      append_json(fields[i], row, json += keys[i]);
+      append_json(fields[i], row, json += keys[i], are_plain[i]);
       json += ',';
     }
     end_with('}', json);

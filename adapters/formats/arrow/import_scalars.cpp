@@ -92,9 +92,11 @@ std::string text_of_time(WideTime time, Type type) {
                      second % 60);
 }
 
+/// As in text, the year 9999 stands for never.
 Misfit add_nanoseconds(WideTime time, ColumnBuilder& values) {
-  const bool is_never =
-      values.type() != Type::duration && time >= WideTime{kEpochOfLastYear} * kSecond;
+  const bool is_never = values.type() != Type::duration &&
+                        time >= WideTime{kEpochOfLastYear} * kSecond &&
+                        time < WideTime{kEpochOfForever} * kSecond + 2 * kOneDay;
   if (!is_never && clamp_time(time) != time) return text_of_time(time, values.type());
   values.add_integer(clamp_time(time));
   return std::nullopt;
@@ -111,7 +113,10 @@ Imported import_counts(const ArrowSlice& slice, Time unit) {
   });
   if (!overflows) return scaled;
   return by_row(slice, [&](std::size_t row, ColumnBuilder& values) {
-    return add_nanoseconds(WideTime{slice.at<T>(row)} * unit, values);
+    // DuckDB and PostgreSQL write that for 'infinity'.
+    const bool is_greatest =
+        slice.at<T>(row) == std::numeric_limits<T>::max() && values.type() != Type::duration;
+    return add_nanoseconds(is_greatest ? kForever : WideTime{slice.at<T>(row)} * unit, values);
   });
 }
 

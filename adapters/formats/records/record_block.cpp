@@ -41,6 +41,12 @@ void RecordBlock::fill(const Start& start, const ReadLines& read) {
   for (const std::size_t slot : slots_) fields_[slot].pad(rows(), Piece());
 }
 
+void RecordBlock::begin_blank(std::size_t rows) {
+  begin({{}, 0, rows});
+  ends_.pad(rows, 0);
+  lines_.pad(rows + 1, 0);
+}
+
 bool RecordBlock::catch_up(std::size_t slot) {
   if (slot >= fields_.size()) fields_.resize(slot + 1);
   Buffer<Piece>& field = fields_[slot];

@@ -92,6 +92,8 @@ class RecordBlock {
   /// Keeps what has been written there.
   std::string_view keep_scratch(const char* end);
 
+  /// In place of `fill`: so many records with no text, and as yet no fields.
+  void begin_blank(std::size_t rows);
   /// Sets a field that the text does not have. The pieces' text is copied.
   void set_field(std::size_t slot, Pieces pieces);
   /// Drops the rows from this one on.
