@@ -60,3 +60,22 @@ foreach(program Prometheus Alertmanager Senders)
   set_tests_properties(Programs.${program} PROPERTIES TIMEOUT 300
     ENVIRONMENT WHILST=$<TARGET_FILE:whilst>)
 endforeach()
+
+if(TARGET whilst_python)
+  set(environment PYTHONPATH=set:${PROJECT_BINARY_DIR}/site PYTHONDONTWRITEBYTECODE=set:1)
+  if(WHILST_SANITIZE MATCHES address)
+    # Python is not built with it, and frees little at its exit.
+    list(APPEND environment ASAN_OPTIONS=string_append::detect_leaks=0)
+    foreach(library libasan.so libstdc++.so)
+      execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${library}
+        OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+      list(APPEND environment LD_PRELOAD=path_list_append:${path})
+    endforeach()
+  endif()
+  file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+  foreach(file ${python_tests})
+    cmake_path(GET file STEM name)
+    add_test(NAME Python.${name} COMMAND ${WHILST_PYTHON} -m pytest -q -p no:cacheprovider ${file})
+    set_tests_properties(Python.${name} PROPERTIES TIMEOUT 300 ENVIRONMENT_MODIFICATION "${environment}")
+  endforeach()
+endif()

@@ -2,13 +2,20 @@
 # Reruns the benchmark of docs/performance.md, but for the live paths. It installs DuckDB under
 # build/, to run the files too. An argument gives the events in each stream.
 # `tools/bench.sh flink [EVENTS]` instead reruns that of docs/flink.md, and `pattern [EVENTS]`
-# races Flink's MATCH_RECOGNIZE.
+# races Flink's MATCH_RECOGNIZE. `frames` races DuckDB and Polars on frames and Parquet.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 if [[ ${1:-} == pattern ]]; then
   flink=$(tools/flink.sh)
   exec java -cp "$flink/lib/*" tools/bench/flink/PatternBench.java build/bin/whilst "${2:-5000000}"
+fi
+if [[ ${1:-} == frames ]]; then
+  install_packages time
+  tools/build.sh whilst_python whilst-bench
+  install_python_peers
+  PYTHONPATH=build/site build/venv/bin/python tools/bench/frames.py build/bin/whilst-bench
+  exec build/venv/bin/python tools/bench/files.py build/bin/whilst --parquet
 fi
 if [[ ${1:-} == flink ]]; then
   command -v node >/dev/null || install_packages nodejs

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing, then builds the given CMake targets, optimized, into build/bin.
-# With no arguments it builds whilst and whilst-bench; `all` adds the samples and the tests.
+# With no arguments it builds whilst and whilst-bench; `all` adds the samples, the tests, and
+# the Python package in build/site.
 # WHILST_WERROR=ON in the environment of the first build makes warnings errors.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -14,5 +15,12 @@ install_packages g++ cmake ninja-build libboost1.81-dev libboost-url1.81-dev lib
 (($#)) || set -- whilst whilst-bench
 if [[ ! -e build/build.ninja && ! -e build/Makefile ]]; then
   cmake -S . -B build -G Ninja --log-level=WARNING -DWHILST_WERROR="${WHILST_WERROR:-OFF}" >&2
+fi
+# Apache's libraries for Parquet come with pyarrow.
+mapfile -t wanted < <(grep '^requires = ' pyproject.toml | grep -o '\(nanobind\|pyarrow\)[^"]*')
+if ! install_python_packages "${wanted[@]}"; then
+  echo 'Building without Parquet and the Python package' >&2
+elif grep -qx 'WHILST_PYTHON:FILEPATH=' build/CMakeCache.txt; then
+  cmake build --log-level=WARNING -DWHILST_PYTHON="$PWD/build/venv/bin/python" >&2
 fi
 cmake --build build --parallel "$(nproc)" --target "$@" >&2

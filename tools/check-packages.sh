@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Uses Whilst in each way that it can be had, from a folder outside the checkout: installed, as a
-# .deb, and through FetchContent, which takes the last commit.
+# .deb, through FetchContent, and with pip. The last two take the last commit.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
@@ -28,6 +28,9 @@ run_monitor with-package -DCMAKE_PREFIX_PATH="$outside/prefix"
 cc "$checkout/samples/from_c/main.c" -Iprefix/include -Lprefix/lib -lwhilst -o from_c
 LD_LIBRARY_PATH=prefix/lib ./from_c | grep -x '2 from 2'
 
+cmake --install "$checkout/build" --prefix "$outside/prefix" --component parquet >/dev/null
+prefix/bin/whilst run -q 'SELECT 7 AS v' -o seven.parquet
+
 echo '== From the unpacked .deb'
 cpack --config "$checkout/build/CPackConfig.cmake" -B deb
 dpkg-deb --extract deb/whilst_*.deb unpacked
@@ -47,3 +50,19 @@ done
 echo '== Through FetchContent'
 run_monitor fetched -DWHILST_GIT_URL="file://$checkout" \
   -DWHILST_GIT_TAG="$(git -C "$checkout" rev-parse HEAD)"
+
+echo '== As a wheel, from a git URL'
+python3 -m venv fresh
+fresh/bin/pip wheel --quiet --wheel-dir wheels "git+file://$checkout"
+fresh/bin/pip install --quiet wheels/whilst-*.whl
+fresh/bin/python -c 'import whilst; assert list(whilst.run("SELECT @v AS v", params={"v": 7})) == [{"v": 7}]'
+read_seven=(fresh/bin/whilst run -q 'SELECT v FROM t' -i t=seven.parquet --with t.shape=table)
+("${read_seven[@]}" 2>&1 || true) | grep "pip install 'pyarrow"
+fresh/bin/pip install --quiet "$(echo wheels/whilst-*.whl)[parquet]"
+"${read_seven[@]}" | grep -x '{"v":7}'
+# It may take only the C and C++ runtimes and zlib from the system.
+if ldd fresh/lib/*/site-packages/whilst/{bin/whilst,_core*.so} | grep '=>' | grep -v "$outside" |
+  grep -Ev 'lib(c|m|z|gcc_s|stdc\+\+)\.so'; then
+  echo 'The wheel lacks those libraries' >&2
+  exit 1
+fi

@@ -20,15 +20,16 @@ command -v npx >/dev/null || install_packages npm
 # shellcheck disable=SC2016 # The inner shell finds where npx has put them.
 npx --yes --package eslint@9.39.1 --package @eslint/js@9.39.1 --package globals@16.5.0 -- \
   bash -c 'NODE_PATH=$(dirname "$(command -v eslint)")/.. eslint --config tools/eslint.config.cjs .'
-files '*.py' | xargs build/python/bin/ruff check --quiet --cache-dir build/ruff --config tools/ruff.toml
-files '*.py' | xargs build/python/bin/ruff format --quiet --check --no-cache --config tools/ruff.toml
-files 'tools/*.py' 'samples/*.py' | xargs build/python/bin/mypy --strict --no-error-summary --cache-dir build/mypy
+files '*.py' '*.pyi' '*.ipynb' | xargs build/python/bin/ruff check --quiet --cache-dir build/ruff --config tools/ruff.toml
+files '*.py' '*.pyi' '*.ipynb' | xargs build/python/bin/ruff format --quiet --check --no-cache --config tools/ruff.toml
+files 'tools/*.py' 'tools/*.pyi' 'samples/*.py' | xargs build/python/bin/mypy --strict --no-error-summary --cache-dir build/mypy
 tools/check-layers.py
 
 # clang-tidy needs a command for each file, JNI, and the header that a sample generates.
 tools/build.sh inventory_header
 jni=$(jdk_folder)/include
 cmake -S . -B build/lint -G Ninja --log-level=WARNING -DWHILST_UNITY=OFF \
+  -DWHILST_PYTHON="$PWD/build/venv/bin/python" \
   -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON \
   -DCMAKE_CXX_FLAGS="-isystem $PWD/build/samples/shop_inventories/generated -isystem $jni -isystem $jni/linux" >/dev/null
 (($#)) || set -- '*.cpp' '*.c'

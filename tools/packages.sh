@@ -64,5 +64,21 @@ unpack_monitoring_programs() {
   fi
 }
 
+# install_python_packages REQUIREMENT... puts them in build/venv, unless they were put there before.
+install_python_packages() {
+  grep -qsxF "$*" build/venv/installed && return
+  install_packages python3-dev python3-venv
+  echo "Installing in build/venv: $*" >&2
+  python3 -m venv build/venv &&
+    build/venv/bin/pip install --quiet --disable-pip-version-check "$@" >&2 &&
+    echo "$*" >>build/venv/installed
+}
+
+# What the Python tests and benchmark run beside Whilst.
+install_python_peers() {
+  install_python_packages duckdb==2.0.1 ipykernel==7.4.0 nbclient==0.11.0 \
+    pandas==3.1.2 polars==2.2.0 pytest==9.2.0
+}
+
 # The folder of the JDK whose compiler is on the PATH.
 jdk_folder() { dirname "$(dirname "$(readlink -f "$(command -v javac)")")"; }

@@ -29,4 +29,5 @@ if [[ ! -e build/senders/installed ]]; then
     opentelemetry-exporter-otlp-proto-http==1.46.2 influxdb-client==1.49.0
   touch build/senders/installed
 fi
+install_python_peers
 ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error --progress "$@"

@@ -74,6 +74,29 @@ static void a_whole_run_advances_as_its_script_says(void) {
   whilst_run_free(run);
 }
 
+/// Windows come out as a record batch, which another run takes as its events.
+static void results_go_on_as_arrow(void) {
+  whilst_run* first = run_whole(compile(kCounts, "--format", "csv"));
+  whilst_run* second = run_whole(compile(
+      "CREATE INPUT w (n DOUBLE) WITH (unit = 'ticks'); SELECT n FROM w", "--format", "csv"));
+  struct ArrowSchema schema;
+  struct ArrowArray batch;
+  const whilst_result* result = NULL;
+  FAILS(whilst_run_result_arrow(first, &schema, &batch), WHILST_ERROR_QUERY, "no events");
+  push_point(first, 1, 7);
+  push_point(first, 13, 7);
+  OK(whilst_run_take(first, &result));
+  OK(whilst_run_result_arrow(first, &schema, &batch));
+  whilst_run_free(first);
+  CHECK(batch.length == 1 && schema.n_children == 4 && strcmp(schema.children[2]->name, "k") == 0);
+  CHECK(*(const int64_t*)batch.children[2]->buffers[1] == 7);
+  OK(whilst_run_push_arrow(second, 0, &schema, &batch));
+  CHECK(schema.release == NULL && batch.release == NULL);
+  FAILS(whilst_run_push_arrow(second, 0, &schema, &batch), WHILST_ERROR_QUERY, "released");
+  EXPECT_RESULTS(second, "0,10,1.0\n");
+  whilst_run_free(second);
+}
+
 static void only_ctis_advance_key_groups(void) {
   whilst_query* query = compile(kCounts, "--format", "csv");
   whilst_run* run = NULL;
@@ -287,6 +310,7 @@ int main(int count, char** arguments) {
   CHECK(count == 2);
   a_query_is_described();
   a_whole_run_advances_as_its_script_says();
+  results_go_on_as_arrow();
   only_ctis_advance_key_groups();
   every_type_goes_in_and_comes_out();
   text_that_does_not_fit_is_a_bad_record();

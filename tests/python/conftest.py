@@ -14,7 +14,9 @@ def program():
     """Runs `whilst`, and checks its exit status."""
 
     def run(*arguments, status=0):
-        done = subprocess.run([sys.executable, "-m", "whilst", *arguments], capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, "-m", "whilst", *arguments], capture_output=True, text=True
+        )
         assert done.returncode == status, done.stderr
         return done
 

@@ -7,11 +7,17 @@ import pyarrow.compute as pc
 import pytest
 import whilst
 
-READINGS = [{"time": 1, "k": "a", "v": 4}, {"time": 2, "k": "a", "v": None}, {"time": 3, "k": "b", "v": 0}]
+READINGS = [
+    {"time": 1, "k": "a", "v": 4},
+    {"time": 2, "k": "a", "v": None},
+    {"time": 3, "k": "b", "v": 0},
+]
 
 
 def column(query, *code, **options):
-    return [row["x"] for row in whilst.run(query, {"t": whilst.Input(READINGS, **options)}, code=code)]
+    return [
+        row["x"] for row in whilst.run(query, {"t": whilst.Input(READINGS, **options)}, code=code)
+    ]
 
 
 def inverse(v: int) -> float:
@@ -22,11 +28,17 @@ def test_a_function_is_null_where_an_argument_is_unless_it_takes_none():
     def filled(v: int | None, gap: timedelta) -> datetime:
         return datetime(2026, 1, 1) + (v or 1) * gap
 
-    assert column("SELECT CASE WHEN k = 'a' THEN inverse(v) END AS x FROM t", inverse) == [0.25, None, None]
+    assert column("SELECT CASE WHEN k = 'a' THEN inverse(v) END AS x FROM t", inverse) == [
+        0.25,
+        None,
+        None,
+    ]
     assert [x.day for x in column("SELECT filled(v, 1d) AS x FROM t", filled)] == [5, 2, 2]
 
 
-@pytest.mark.parametrize("code", [lambda v: pc.add(v, 1), lambda v: v.to_pandas() + 1, lambda v: [5, None, 1]])
+@pytest.mark.parametrize(
+    "code", [lambda v: pc.add(v, 1), lambda v: v.to_pandas() + 1, lambda v: [5, None, 1]]
+)
 def test_a_function_of_batches(code):
     more = whilst.function(code, name="more", takes=[int], returns=float, batch=True)
     assert column("SELECT more(v) AS x FROM t", more) == [5.0, None, 1.0]
@@ -48,13 +60,21 @@ def test_an_interrupt_in_it_is_no_bad_record():
         column("SELECT stop(v) AS x FROM t", stop, on_error="skip")
 
 
-@pytest.mark.parametrize(("code", "batch", "said"), [
-    (lambda v: 1.5, False, "1.5 is no int"), (lambda v: 2**70, False, "out of range"),
-    (lambda v: [1], True, "1 value of INT for 3 rows"), (lambda v: [0.5] * 3, True, "truncated"),
-])
+@pytest.mark.parametrize(
+    ("code", "batch", "said"),
+    [
+        (lambda v: 1.5, False, "1.5 is no int"),
+        (lambda v: 2**70, False, "out of range"),
+        (lambda v: [1], True, "1 value of INT for 3 rows"),
+        (lambda v: [0.5] * 3, True, "truncated"),
+    ],
+)
 def test_a_wrong_result_is_a_bad_record(code, batch, said):
     with pytest.raises(whilst.RejectError, match=said):
-        column("SELECT f(v) AS x FROM t", whilst.function(code, name="f", takes=[int], returns=int, batch=batch))
+        column(
+            "SELECT f(v) AS x FROM t",
+            whilst.function(code, name="f", takes=[int], returns=int, batch=batch),
+        )
 
 
 def test_a_function_needs_types():

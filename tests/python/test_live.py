@@ -39,7 +39,9 @@ def test_silence_is_noticed_by_the_clock_and_across_a_checkpoint():
         assert events == []
         clock.advance(timedelta(seconds=2))
         runtime.drain()
-        assert events == [whilst.Event("start", START + timedelta(seconds=30), None, {"host": "db"})]
+        assert events == [
+            whilst.Event("start", START + timedelta(seconds=30), None, {"host": "db"})
+        ]
 
 
 def test_any_thread_sends_and_a_full_queue_loses_nothing():
@@ -117,7 +119,9 @@ def test_a_class_keeps_its_state_in_a_checkpoint():
 
     saved, numbers = None, []
     for time in 1, 2:
-        with whilst.Runtime(TICKS + "PROCESS t PRODUCE (n INT) USING number(7)", code=[Number], restore=saved) as runtime:
+        with whilst.Runtime(
+            TICKS + "PROCESS t PRODUCE (n INT) USING number(7)", code=[Number], restore=saved
+        ) as runtime:
             events = subscribed(runtime)
             runtime.send("t", {"time": time, "v": 1})
             saved = runtime.checkpoint()

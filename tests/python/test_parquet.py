@@ -21,11 +21,13 @@ COUNTS = "SELECT host, count(*) AS n, sum(load) AS total FROM t GROUP BY host, T
 
 def samples(count=3000, jitter=0):
     chance = random.Random(count)
-    return pa.table({
-        "time": [DAY + timedelta(minutes=i + chance.randint(0, jitter)) for i in range(count)],
-        "host": [chance.choice(["db", "web/1", "é =%", "NULL", None]) for _ in range(count)],
-        "load": [i // 10 for i in range(count)],
-    })
+    return pa.table(
+        {
+            "time": [DAY + timedelta(minutes=i + chance.randint(0, jitter)) for i in range(count)],
+            "host": [chance.choice(["db", "web/1", "é =%", "NULL", None]) for _ in range(count)],
+            "load": [i // 10 for i in range(count)],
+        }
+    )
 
 
 def rows(query, data, **options):
@@ -39,9 +41,13 @@ def write_stream(table, path):
 
 WRITERS = {
     "pandas.parquet": lambda table, path: table.to_pandas().to_parquet(path),
-    "polars.parquet": lambda table, path: pl.DataFrame(table).write_parquet(path, row_group_size=500),
+    "polars.parquet": lambda table, path: pl.DataFrame(table).write_parquet(
+        path, row_group_size=500
+    ),
     "duckdb.parquet": lambda table, path: duckdb.from_arrow(table).write_parquet(path),
-    "int96.parquet": lambda table, path: pq.write_table(table, path, 70, use_deprecated_int96_timestamps=True),
+    "int96.parquet": lambda table, path: pq.write_table(
+        table, path, 70, use_deprecated_int96_timestamps=True
+    ),
     "bare.parquet": lambda table, path: pq.write_table(table, path, 70, write_statistics=False),
     "groups.parquet": lambda table, path: pq.write_table(table, path, 70, compression="zstd"),
     "batches.feather": lambda table, path: feather.write_feather(table, path, chunksize=2),
@@ -64,18 +70,37 @@ def test_old_timestamps_keep_their_nanoseconds_and_their_range():
     table = pa.table({"fine": pa.array([1], pa.timestamp("ns")), "far": [datetime(9999, 12, 31)]})
     pq.write_table(table, "t.parquet", use_deprecated_int96_timestamps=True)
     [row] = rows("SELECT fine::STRING AS fine, far FROM t", "t.parquet", shape="table")
-    assert row == {"fine": "1970-01-01T00:00:00.000000001Z", "far": datetime(9999, 12, 31, tzinfo=UTC)}
+    assert row == {
+        "fine": "1970-01-01T00:00:00.000000001Z",
+        "far": datetime(9999, 12, 31, tzinfo=UTC),
+    }
 
 
 def events_read(program, query):
     stats = program("run", "-q", query, "-i", "t=t.parquet", "--stats").stderr
-    return int(next(word for line in stats.splitlines() if "input" in line for word in line.split() if word.isdigit()))
+    return int(
+        next(
+            word
+            for line in stats.splitlines()
+            if "input" in line
+            for word in line.split()
+            if word.isdigit()
+        )
+    )
 
 
-@pytest.mark.parametrize(("condition", "most"), [
-    ("load = 150", 100), ("load IN (3, 299)", 200), ("20 > load OR load >= 290", 300), ("load IS NULL", 0),
-    ("time >= '2026-03-03' AND time < '2026-03-03 01:00'", 100), ("host > 'ü'", 0), ("load * 2 = 10", 3000),
-])
+@pytest.mark.parametrize(
+    ("condition", "most"),
+    [
+        ("load = 150", 100),
+        ("load IN (3, 299)", 200),
+        ("20 > load OR load >= 290", 300),
+        ("load IS NULL", 0),
+        ("time >= '2026-03-03' AND time < '2026-03-03 01:00'", 100),
+        ("host > 'ü'", 0),
+        ("load * 2 = 10", 3000),
+    ],
+)
 def test_statistics_spare_row_groups(program, condition, most):
     pq.write_table(samples(), "t.parquet", 100)
     query = f"SELECT * FROM t WHERE {condition}"
@@ -99,7 +124,15 @@ def test_sorted_files_stream_with_no_delay(program, files):
     for first in range(files):
         times = pa.array(range(first, 300_000, files))
         pq.write_table(pa.table({"time": times, "v": times}), f"{first}.parquet", 2000)
-    done = program("run", "-q", "SELECT sum(v) AS s FROM t GROUP BY TUMBLE(1000)", "-i", "t=*.parquet", "--with", "result.ctis=true")
+    done = program(
+        "run",
+        "-q",
+        "SELECT sum(v) AS s FROM t GROUP BY TUMBLE(1000)",
+        "-i",
+        "t=*.parquet",
+        "--with",
+        "result.ctis=true",
+    )
     kinds = ["$cti" in line for line in done.stdout.splitlines()]
     assert kinds.count(False) == 300
     assert kinds[:100].count(True) > 5
@@ -110,17 +143,27 @@ def test_folders_give_keys_and_files_may_differ():
     Path("lake/n=20/code=__HIVE_DEFAULT_PARTITION__").mkdir(parents=True)
     Path("lake/_SUCCESS").touch()
     pq.write_table(pa.table({"time": [1], "v": [1]}), "lake/n=1/code=007/a.parquet")
-    pq.write_table(pa.table({"w": ["x"], "V": [1.5], "time": [2]}), next(Path("lake/n=20").iterdir()) / "a.parquet")
+    pq.write_table(
+        pa.table({"w": ["x"], "V": [1.5], "time": [2]}),
+        next(Path("lake/n=20").iterdir()) / "a.parquet",
+    )
     expected = [
         {"start": 1, "end": 2, "v": 1.0, "w": None, "n": 1, "code": "007"},
         {"start": 2, "end": 3, "v": 1.5, "w": "x", "n": 20, "code": None},
     ]
-    assert rows("SELECT * FROM t", "lake") == rows("SELECT * FROM t", "lake/**/*.parquet") == expected
+    assert (
+        rows("SELECT * FROM t", "lake") == rows("SELECT * FROM t", "lake/**/*.parquet") == expected
+    )
     assert rows("SELECT * FROM t WHERE n > 3", "lake") == expected[1:]
-    assert rows('SELECT "$file" AS f FROM t WHERE n = 1', "lake")[0]["f"] == "lake/n=1/code=007/a.parquet"
+    assert (
+        rows('SELECT "$file" AS f FROM t WHERE n = 1', "lake")[0]["f"]
+        == "lake/n=1/code=007/a.parquet"
+    )
 
 
-@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-20], lambda data: b"time\n1\n"])
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[:-20], lambda data: b"time\n1\n"]
+)
 @pytest.mark.parametrize("name", ["groups.parquet", "batches.feather"])
 def test_a_damaged_file_is_named(name, damage):
     WRITERS[name](samples(10), name)
@@ -129,10 +172,22 @@ def test_a_damaged_file_is_named(name, damage):
         rows("SELECT * FROM t", name)
 
 
-EVERY_TYPE = [{
-    "start": DAY, "end": None, "b": True, "i": 1, "d": 0.5, "s": "é", "t": DAY, "length": timedelta(seconds=2),
-    "day": date(2026, 1, 2), "money": Decimal("1.50"), "json": {"a": [1]}, "nothing": None,
-}]
+EVERY_TYPE = [
+    {
+        "start": DAY,
+        "end": None,
+        "b": True,
+        "i": 1,
+        "d": 0.5,
+        "s": "é",
+        "t": DAY,
+        "length": timedelta(seconds=2),
+        "day": date(2026, 1, 2),
+        "money": Decimal("1.50"),
+        "json": {"a": [1]},
+        "nothing": None,
+    }
+]
 
 
 @pytest.mark.parametrize("name", ["out.parquet", "out.arrow"])
@@ -141,30 +196,49 @@ def test_what_is_written_reads_back(name):
     whilst.run(query, {"t": EVERY_TYPE}, outputs={"result": name})
     assert rows("SELECT * FROM t", name) == rows(query, EVERY_TYPE)
     if name.endswith("parquet"):
-        assert duckdb.sql(f"SELECT money, json.a[0]::INT, s FROM '{name}'").fetchall() == [(Decimal("1.50"), 1, "é")]
+        assert duckdb.sql(f"SELECT money, json.a[0]::INT, s FROM '{name}'").fetchall() == [
+            (Decimal("1.50"), 1, "é")
+        ]
         assert pl.read_parquet(name)["t"][0] == DAY
 
 
 def test_edges_and_no_rows_read_back():
     spans = [{"start": 1, "end": 9, "v": "a"}, {"start": 2, "end": None, "v": "b"}]
     for data, query in (spans, "SELECT * FROM t"), ([], "SELECT * FROM t WHERE false"):
-        whilst.run(query, {"t": spans}, outputs={"result": "e.parquet"}, options={"result": {"shape": "edge"}})
+        whilst.run(
+            query,
+            {"t": spans},
+            outputs={"result": "e.parquet"},
+            options={"result": {"shape": "edge"}},
+        )
         assert rows("SELECT * FROM t", "e.parquet") == data
 
 
 def test_an_output_is_partitioned_by_time_and_key():
     def write(table):
         options = {"partition_by": "host", "partition_time": "day"}
-        whilst.run("SELECT * FROM t", {"t": table}, outputs={"result": "lake"}, options={"result": options})
+        whilst.run(
+            "SELECT * FROM t", {"t": table}, outputs={"result": "lake"}, options={"result": options}
+        )
 
     write(samples(5000))
     write(samples())
-    assert sorted(path.name for path in Path("lake").iterdir()) == [f"date=2026-03-0{day}" for day in (2, 3, 4)]
+    assert sorted(path.name for path in Path("lake").iterdir()) == [
+        f"date=2026-03-0{day}" for day in (2, 3, 4)
+    ]
     assert [path.name for path in Path().iterdir()] == ["lake"]
     assert rows(COUNTS, "lake") == rows(COUNTS, samples())
     hosts = sorted(samples()["host"].to_pylist(), key=repr)
-    assert sorted(ds.dataset("lake", partitioning="hive").to_table()["host"].to_pylist(), key=repr) == hosts
-    assert sorted((h for (h,) in duckdb.sql("SELECT host FROM 'lake/**/*.parquet'").fetchall()), key=repr) == hosts
+    assert (
+        sorted(ds.dataset("lake", partitioning="hive").to_table()["host"].to_pylist(), key=repr)
+        == hosts
+    )
+    assert (
+        sorted(
+            (h for (h,) in duckdb.sql("SELECT host FROM 'lake/**/*.parquet'").fetchall()), key=repr
+        )
+        == hosts
+    )
 
 
 def test_a_run_replaces_no_folder_but_its_own_and_only_if_it_succeeds():
@@ -185,5 +259,7 @@ def test_a_recording_and_why_know_its_rows(program):
     query = ["-q", COUNTS, "--sorted"]
     recorded = program("run", *query, "-i", "t=t.parquet", "--record", "tape").stdout
     assert program("run", *query, "--replay", "tape").stdout == recorded != ""
-    answer = program("why", "-q", "SELECT load FROM t", "-i", "t=t.parquet", "--at", "2026-03-02 01:40").stdout
+    answer = program(
+        "why", "-q", "SELECT load FROM t", "-i", "t=t.parquet", "--at", "2026-03-02 01:40"
+    ).stdout
     assert "t.parquet:101: {" in answer

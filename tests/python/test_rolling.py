@@ -34,8 +34,19 @@ class Server:
         Path("lake.sql").write_text(SCRIPT.format(roll=roll, more=more, reload=reload))
 
     def start(self, *flags):
-        command = [sys.executable, "-m", "whilst", "serve", "lake.sql", "--http", "127.0.0.1:0", *flags]
-        self.process = subprocess.Popen([*command, "--checkpoint-every", "20ms"], stderr=subprocess.PIPE, text=True)
+        command = [
+            sys.executable,
+            "-m",
+            "whilst",
+            "serve",
+            "lake.sql",
+            "--http",
+            "127.0.0.1:0",
+            *flags,
+        ]
+        self.process = subprocess.Popen(
+            [*command, "--checkpoint-every", "20ms"], stderr=subprocess.PIPE, text=True
+        )
         said = ""
         while not (found := re.search(r"http://127.0.0.1:\d+", said)):
             line = self.process.stderr.readline()
@@ -121,4 +132,6 @@ def test_a_change_of_columns_loses_nothing(server, way):
     server.send(10)
     server.end()
     assert published() == list(range(20))
-    assert sum("twice" in pq.read_schema(path).names for path in Path("lake").glob("*/*.parquet")) == 2
+    assert (
+        sum("twice" in pq.read_schema(path).names for path in Path("lake").glob("*/*.parquet")) == 2
+    )

@@ -26,7 +26,10 @@ def at(minute):
     return datetime(2026, 3, 2, 10, minute, tzinfo=UTC)
 
 
-OUTAGES = [{"start": at(0), "end": at(9), "host": "db", "rack": 1}, {"start": at(5), "end": None, "host": "api", "rack": 2}]
+OUTAGES = [
+    {"start": at(0), "end": at(9), "host": "db", "rack": 1},
+    {"start": at(5), "end": None, "host": "api", "rack": 2},
+]
 
 
 @pytest.fixture
@@ -45,12 +48,18 @@ def from_duckdb(rows):
 
 @pytest.mark.parametrize("frame", [iter, pd.DataFrame, pl.DataFrame, pl.LazyFrame, from_duckdb])
 def test_any_frame_gives_the_same(result, frame):
-    own = whilst.run(QUERY, inputs={"outages": frame(OUTAGES), "maintenance": Path("maintenance.csv")})
+    own = whilst.run(
+        QUERY, inputs={"outages": frame(OUTAGES), "maintenance": Path("maintenance.csv")}
+    )
     assert ordered(own) == ordered(result) == [{**OUTAGES[0], "end": at(4)}, OUTAGES[1]]
 
 
 def test_a_result_becomes_any_frame(result):
-    assert ordered(result.to_polars().to_dicts()) == ordered(result.to_arrow().to_pylist()) == ordered(result)
+    assert (
+        ordered(result.to_polars().to_dicts())
+        == ordered(result.to_arrow().to_pylist())
+        == ordered(result)
+    )
     assert sorted(result.to_pandas()["host"]) == ["api", "db"]
     assert duckdb.sql("SELECT sum(rack) FROM result").fetchall() == [(3,)]
     assert repr(result).endswith("(2 rows)")
@@ -85,48 +94,67 @@ def test_an_index_of_times_is_a_time_column(name):
         assert list(result) == [{"time": at(0), "v": 1}, {"time": at(1), "v": 2}]
 
 
-@pytest.mark.parametrize(("text", "options"), [
-    ("sent,v\n1772445600,1", {"time": "sent", "unit": "s"}),
-    ("sent,v\n1772445600.25,1", {"time": "sent", "unit": "s"}),
-    ("ts,v\n46083.5,1\n46084,2", {"unit": "excel"}),
-    ("ts,v\n46083,1", {"unit": "excel"}),
-    ("time,v\n01/02/2026,1\n31/01/2026,2", {}),
-    ("time,took\n2026-03-02,90\n2026-03-03,", {"duration": "took"}),
-    ("time,v\n2026-03-02,1", {"duration": timedelta(minutes=5)}),
-    ("day,clock\n2026-03-02,10:00", {"time": "day || ' ' || clock", "time_zone": "Asia/Tokyo"}),
-    ("start,end\n1,5\n2,", {}),
-    ("Start Time,v\n3,1", {"time": "Start Time"}),
-    ("time,v\n9,1\n1,2", {"delay": 2, "late": "adjust"}),
-])
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("sent,v\n1772445600,1", {"time": "sent", "unit": "s"}),
+        ("sent,v\n1772445600.25,1", {"time": "sent", "unit": "s"}),
+        ("ts,v\n46083.5,1\n46084,2", {"unit": "excel"}),
+        ("ts,v\n46083,1", {"unit": "excel"}),
+        ("time,v\n01/02/2026,1\n31/01/2026,2", {}),
+        ("time,took\n2026-03-02,90\n2026-03-03,", {"duration": "took"}),
+        ("time,v\n2026-03-02,1", {"duration": timedelta(minutes=5)}),
+        ("day,clock\n2026-03-02,10:00", {"time": "day || ' ' || clock", "time_zone": "Asia/Tokyo"}),
+        ("start,end\n1,5\n2,", {}),
+        ("Start Time,v\n3,1", {"time": "Start Time"}),
+        ("time,v\n9,1\n1,2", {"delay": 2, "late": "adjust"}),
+    ],
+)
 @pytest.mark.parametrize("copies", [1, 1500])
 def test_times_follow_the_rules_for_a_file(text, options, copies):
     header, *rows = text.splitlines()
     Path("t.csv").write_text("\n".join([header, *rows * copies]))
     with warnings.catch_warnings(action="ignore"):
-        results = [list(whilst.run("SELECT 1 AS one FROM t", {"t": whilst.Input(data, **options)})) for data in ("t.csv", pl.read_csv("t.csv"))]
+        results = [
+            list(whilst.run("SELECT 1 AS one FROM t", {"t": whilst.Input(data, **options)}))
+            for data in ("t.csv", pl.read_csv("t.csv"))
+        ]
     assert results[0] == results[1] != []
 
 
 def test_times_with_no_zone_are_in_the_inputs_and_the_repeated_hour_goes_by_their_order():
     clocks = [datetime(2026, 10, 25, 2, minute) for minute in (10, 50, 5)]
     for data in pd.DataFrame({"time": clocks}), [{"time": clock} for clock in clocks]:
-        result = whilst.run("SELECT 1 AS v FROM t", {"t": whilst.Input(data, time_zone="Europe/Berlin")})
+        result = whilst.run(
+            "SELECT 1 AS v FROM t", {"t": whilst.Input(data, time_zone="Europe/Berlin")}
+        )
         assert [f"{row['start']:%H:%M}" for row in result] == ["00:10", "00:50", "01:05"]
 
 
-@pytest.mark.parametrize("value", ["x' OR true --", 2**62, 0.5, None, True, at(1), timedelta(1), Decimal("1.10"), {"a": 1}])
+@pytest.mark.parametrize(
+    "value",
+    ["x' OR true --", 2**62, 0.5, None, True, at(1), timedelta(1), Decimal("1.10"), {"a": 1}],
+)
 def test_a_parameter_is_a_value(value):
     assert list(whilst.run("SELECT @v AS v", params={"v": value})) == [{"v": value}]
 
 
 def test_a_parameter_replaces_a_declared_one():
-    assert list(whilst.run("DECLARE @d = 5m; SELECT @d AS d", params={"d": "1h"})) == [{"d": timedelta(hours=1)}]
+    assert list(whilst.run("DECLARE @d = 5m; SELECT @d AS d", params={"d": "1h"})) == [
+        {"d": timedelta(hours=1)}
+    ]
 
 
 def test_several_outputs_go_by_name():
-    Path("s.sql").write_text("CREATE OUTPUT a AS SELECT 1 AS v; CREATE OUTPUT b AS SELECT 2 AS v; CREATE OUTPUT c TO 'c.csv' AS SELECT 3 AS v")
+    Path("s.sql").write_text(
+        "CREATE OUTPUT a AS SELECT 1 AS v; CREATE OUTPUT b AS SELECT 2 AS v; CREATE OUTPUT c TO 'c.csv' AS SELECT 3 AS v"
+    )
     result = whilst.run(Path("s.sql"))
-    assert (result.outputs, list(result["b"]), Path("c.csv").read_text()) == (["a", "b"], [{"v": 2}], "v\n3\n")
+    assert (result.outputs, list(result["b"]), Path("c.csv").read_text()) == (
+        ["a", "b"],
+        [{"v": 2}],
+        "v\n3\n",
+    )
     with pytest.raises(whilst.QueryError, match="choose one"):
         result.to_pandas()
 

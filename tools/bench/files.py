@@ -204,7 +204,9 @@ def write_parquet(folder: Path) -> None:
         peer.execute(f"COPY (FROM {rows}) TO '{folder / name}.parquet'")
 
 
-def race(whilst: Path, folder: Path, races: Iterable[Race], adapt: Callable[[str], str] = str) -> None:
+def race(
+    whilst: Path, folder: Path, races: Iterable[Race], adapt: Callable[[str], str] = str
+) -> None:
     duckdb = importlib.import_module("duckdb")
     peer = duckdb.connect(config={"threads": 2, "preserve_insertion_order": False})
     peer.execute(f"SET file_search_path = '{folder}'; SET enable_progress_bar = false")

@@ -31,21 +31,27 @@ def race(name: str, ours: Contender, peer: str, theirs: Contender) -> None:
         if sums[0] != sums[1]:
             sys.exit(f"{name}: the results differ")
     own_time, other = map(statistics.median, seconds)
-    print(f"{name:26}Whilst {own_time:.2f} s, {peer} {other:.2f} s, {other / own_time:.2f} times its speed")
+    print(
+        f"{name:26}Whilst {own_time:.2f} s, {peer} {other:.2f} s, {other / own_time:.2f} times its speed"
+    )
 
 
 def outer_join(bench: Path, events: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([bench, "--events", str(events), "--write-csv", folder], check=True)
-        frames = {name[0]: pl.read_csv(f"{folder}/{name}.csv").rechunk() for name in ("left", "right")}
+        frames = {
+            name[0]: pl.read_csv(f"{folder}/{name}.csv").rechunk() for name in ("left", "right")
+        }
     peer = duckdb.connect(config={"threads": 2, "preserve_insertion_order": False})
     for name, frame in frames.items():
         peer.register(name, frame.to_arrow())
     peer.execute(Path(__file__).with_name("outer.sql").read_text(encoding="utf-8"))
     query = "SELECT key, l.value AS lv, r.value AS rv FROM l LEFT JOIN r USING (key)"
     race(
-        "outer join", lambda: whilst.run(query, frames, threads=2).to_polars(),
-        f"DuckDB {duckdb.__version__}", lambda: peer.sql("FROM result").pl(),
+        "outer join",
+        lambda: whilst.run(query, frames, threads=2).to_polars(),
+        f"DuckDB {duckdb.__version__}",
+        lambda: peer.sql("FROM result").pl(),
     )
 
 
@@ -54,7 +60,9 @@ def as_of_join(events: int, as_text: bool) -> None:
 
     def side(column: str) -> pl.DataFrame:
         times = 1_780_000_000 * 10**9 + np.cumsum(draw.integers(1, 2_000_000, events))
-        frame = pl.DataFrame({"time": times, "symbol": draw.integers(0, 1000, events), column: draw.random(events)})
+        frame = pl.DataFrame(
+            {"time": times, "symbol": draw.integers(0, 1000, events), column: draw.random(events)}
+        )
         symbol = pl.format("S{}", "symbol").alias("symbol") if as_text else pl.col("symbol")
         return frame.with_columns(pl.col("time").cast(pl.Datetime("ns", "UTC")), symbol).rechunk()
 
@@ -63,8 +71,11 @@ def as_of_join(events: int, as_text: bool) -> None:
     options = {"result": {"shape": "point"}}
     race(
         f"as-of join, {'text' if as_text else 'integer'} keys",
-        lambda: whilst.run(query, {"t": trades, "q": quotes}, options=options, threads=2).to_polars(),
-        f"Polars {pl.__version__}", lambda: trades.join_asof(quotes, on="time", by="symbol", check_sortedness=False),
+        lambda: whilst.run(
+            query, {"t": trades, "q": quotes}, options=options, threads=2
+        ).to_polars(),
+        f"Polars {pl.__version__}",
+        lambda: trades.join_asof(quotes, on="time", by="symbol", check_sortedness=False),
     )
 
 

@@ -1,6 +1,10 @@
 # The Python package. In a build folder it is put together in site/, and pip makes a wheel of it.
 set(Python_EXECUTABLE ${WHILST_PYTHON})
-find_package(Python 3.11 COMPONENTS Interpreter Development.Module REQUIRED)
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND)
+  message(WARNING "The Python package needs Python 3.11 or later, with its headers")
+  return()
+endif()
 execute_process(COMMAND ${WHILST_PYTHON} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)

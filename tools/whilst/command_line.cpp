@@ -34,7 +34,7 @@ Options of an input, for --with:
   late                     fail, drop, adjust or admit
   on_error                 fail or skip
   empty                    point or drop, where end = start
-  format                   jsonl, json, csv, tsv or lines (default: by extension, else jsonl)
+  format                   jsonl, json, csv, tsv, lines, parquet or arrow (default: by extension)
   rows                     where JSON has its rows, as in $.items[*]
   date_order               dmy or mdy, where no date settles it
   repeated_hour            first or second, where the order of the records does not tell
@@ -138,7 +138,7 @@ void add_for_every_output(CLI::App& command, CommandLine& line, const std::strin
 
 void add_run_options(CLI::App& run, CommandLine& line) {
   add_repeated(run, "-o,--output", line.outputs, "[NAME=]PLACE", "Write an output there");
-  add_for_every_output(run, line, "--format", "FORMAT", "jsonl, csv, tsv, table or timeline");
+  add_for_every_output(run, line, "--format", "FORMAT", "jsonl, csv, tsv, parquet, arrow, table or timeline");
   add_for_every_output(run, line, "--shape", "SHAPE", "interval, edge or point");
   add_for_every_output(run, line, "--time-format", "UNIT", "iso, s, ms, us or ns");
   run.add_flag_callback(

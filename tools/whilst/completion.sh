@@ -7,7 +7,7 @@ _whilst() {
   explain,--format) choices='text json dot' ;;
   why,--format) choices='text json' ;;
   diff,--format) choices='text jsonl csv tsv table' ;;
-  *,--format) choices='jsonl csv tsv table timeline' ;;
+  *,--format) choices='jsonl csv tsv parquet arrow table timeline' ;;
   *,--shape) choices='interval edge point' ;;
   *,--time-format) choices='iso s ms us ns' ;;
   *,--on-change) choices='keep refuse reset' ;;

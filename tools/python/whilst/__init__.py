@@ -9,6 +9,21 @@ from ._result import Result, run
 
 __version__ = VERSION
 __all__ = [
-    "Code", "Error", "Event", "Events", "Input", "ManualClock", "Notice", "QueryError", "RejectError", "Result",
-    "RunError", "Runtime", "combiner", "function", "processor", "reducer", "run",
+    "Code",
+    "Error",
+    "Event",
+    "Events",
+    "Input",
+    "ManualClock",
+    "Notice",
+    "QueryError",
+    "RejectError",
+    "Result",
+    "RunError",
+    "Runtime",
+    "combiner",
+    "function",
+    "processor",
+    "reducer",
+    "run",
 ]

@@ -43,7 +43,11 @@ def _type_of(annotation: Any, name: str) -> tuple[int, bool]:
 
 
 def _call_by_row(
-    code: AnyCallable, takes_none: Sequence[bool], returns: int, failures: Failures, args: _core.Frame
+    code: AnyCallable,
+    takes_none: Sequence[bool],
+    returns: int,
+    failures: Failures,
+    args: _core.Frame,
 ) -> tuple[_core.Frame, list[tuple[int, str]]]:
     failures.check()
     results: list[Any] = []
@@ -74,14 +78,28 @@ def _call_by_batch(
 
 @overload
 def function(
-    code: AnyCallable, *, name: str | None = None, takes: Sequence[Any] | None = None, returns: Any = None, batch: bool = False
+    code: AnyCallable,
+    *,
+    name: str | None = None,
+    takes: Sequence[Any] | None = None,
+    returns: Any = None,
+    batch: bool = False,
 ) -> Code: ...
 @overload
 def function(
-    *, name: str | None = None, takes: Sequence[Any] | None = None, returns: Any = None, batch: bool = False
+    *,
+    name: str | None = None,
+    takes: Sequence[Any] | None = None,
+    returns: Any = None,
+    batch: bool = False,
 ) -> Callable[[AnyCallable], Code]: ...
 def function(
-    code: AnyCallable | None = None, *, name: str | None = None, takes: Sequence[Any] | None = None, returns: Any = None, batch: bool = False
+    code: AnyCallable | None = None,
+    *,
+    name: str | None = None,
+    takes: Sequence[Any] | None = None,
+    returns: Any = None,
+    batch: bool = False,
 ) -> Code | Callable[[AnyCallable], Code]:
     """A scalar function, whose types are by default those of its annotations.
 
@@ -114,8 +132,13 @@ class _Operator:
     """One use of a processor, reducer or combiner in a query, over raw values."""
 
     def __init__(
-        self, kind: str, code: Any, failures: Failures,
-        arguments: list[tuple[int, Any]], inputs: list[Columns], output: Columns,
+        self,
+        kind: str,
+        code: Any,
+        failures: Failures,
+        arguments: list[tuple[int, Any]],
+        inputs: list[Columns],
+        output: Columns,
     ) -> None:
         given = [_values.decode(raw, type_code) for type_code, raw in arguments]
         is_class = isinstance(code, type)
@@ -148,7 +171,9 @@ class _Operator:
 
     @staticmethod
     def _decoded(row: list[Any], columns: Columns) -> _values.Row:
-        return {name: _values.decode(raw, code) for raw, (name, code) in zip(row, columns, strict=True)}
+        return {
+            name: _values.decode(raw, code) for raw, (name, code) in zip(row, columns, strict=True)
+        }
 
     def _encoded(self, row: object) -> list[Any]:
         if not isinstance(row, Mapping):

@@ -26,21 +26,33 @@ class Script:
     def set_option(self, owner: str, name: str, value: str, /) -> None: ...
     def set_parameter(self, name: str, type: int, raw: object, /) -> None: ...
     def add_function(
-        self, name: str, takes: Sequence[int], returns: int,
+        self,
+        name: str,
+        takes: Sequence[int],
+        returns: int,
         code: Callable[[Frame], tuple[Frame, list[tuple[int, str]]]],
-        on_error: Callable[[BaseException], str], /,
+        on_error: Callable[[BaseException], str],
+        /,
     ) -> None:
         """The code gives its results, and the rows that it has failed on."""
     def add_operator(
-        self, name: str, kind: str,
+        self,
+        name: str,
+        kind: str,
         make: Callable[[list[tuple[int, Any]], list[Columns], Columns], object],
-        on_error: Callable[[BaseException], str], /,
+        on_error: Callable[[BaseException], str],
+        /,
     ) -> None: ...
 
 class Run:
     def __init__(
-        self, script: Script, frames: Sequence[tuple[str, Frame, str]], threads: int | None,
-        memory_limit: str | None, on_progress: Callable[[int, int], None], /,
+        self,
+        script: Script,
+        frames: Sequence[tuple[str, Frame, str]],
+        threads: int | None,
+        memory_limit: str | None,
+        on_progress: Callable[[int, int], None],
+        /,
     ) -> None: ...
     def results(self) -> tuple[list[tuple[str, Frame, list[str]]], int]:
         """Each output with the names of its times; and how many records were left out."""
@@ -55,7 +67,13 @@ class ManualClock:
 
 class Live:
     def __init__(
-        self, script: Script, listener: object, clock: ManualClock | None, restore: bytes | None, threads: int, /
+        self,
+        script: Script,
+        listener: object,
+        clock: ManualClock | None,
+        restore: bytes | None,
+        threads: int,
+        /,
     ) -> None: ...
     def outputs(self) -> list[str]: ...
     def warnings(self) -> list[str]: ...

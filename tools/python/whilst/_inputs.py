@@ -32,7 +32,8 @@ def _from_pandas(frame: Any) -> tuple[_core.Frame, str]:
     index = frame.index
     names = [name for name in index.names if name is not None and name not in frame.columns]
     times = [
-        level for level in range(index.nlevels)
+        level
+        for level in range(index.nlevels)
         if isinstance(index.get_level_values(level), pandas.DatetimeIndex)
     ]
     time = index.names[times[0]] if times else ""
@@ -56,7 +57,9 @@ def to_frame(data: Any, name: str) -> tuple[_core.Frame, str]:
         return _core.Frame.from_stream(data.__arrow_c_stream__(), ()), ""
     if isinstance(data, Iterable) and not isinstance(data, Mapping | str | bytes):
         return _values.frame_of(data, name), ""
-    raise TypeError(f"input `{name}` is {type(data).__name__}; give a frame, a list of dicts or a path")
+    raise TypeError(
+        f"input `{name}` is {type(data).__name__}; give a frame, a list of dicts or a path"
+    )
 
 
 def option_text(value: object) -> str:

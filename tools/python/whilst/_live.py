@@ -77,7 +77,9 @@ class Events:
         waiter = self._waiter
         if waiter is not None:
             with suppress(RuntimeError):  # Its loop has been closed.
-                waiter.get_loop().call_soon_threadsafe(lambda: waiter.done() or waiter.set_result(None))
+                waiter.get_loop().call_soon_threadsafe(
+                    lambda: waiter.done() or waiter.set_result(None)
+                )
 
     def __aiter__(self) -> Self:
         return self
@@ -153,15 +155,23 @@ class Runtime:
     __module__ = "whilst"
 
     def __init__(
-        self, sql: StrPath, *, params: Mapping[str, object] | None = None,
-        options: Mapping[str, Mapping[str, object]] | None = None, code: Iterable[Any] = (),
-        clock: ManualClock | None = None, restore: bytes | None = None, threads: int = 1,
+        self,
+        sql: StrPath,
+        *,
+        params: Mapping[str, object] | None = None,
+        options: Mapping[str, Mapping[str, object]] | None = None,
+        code: Iterable[Any] = (),
+        clock: ManualClock | None = None,
+        restore: bytes | None = None,
+        threads: int = 1,
     ) -> None:
         self._listener = _Listener()
         self._checked = self._listener.failures.as_causes
         with self._checked():
             script = bind(sql, params or {}, options or {}, code, self._listener.failures)
-            self._live = _core.Live(script, self._listener, clock._clock if clock else None, restore, threads)
+            self._live = _core.Live(
+                script, self._listener, clock._clock if clock else None, restore, threads
+            )
         for warning in self._live.warnings():
             _log.warning("%s", warning)
         atexit.register(self._stop_at_exit)

@@ -85,7 +85,9 @@ class Result:
     __module__ = "whilst"
     _SHOWN_ROWS = 10
 
-    def __init__(self, job: _Job, outputs: dict[str, tuple[_core.Frame, list[str]]], seconds: float) -> None:
+    def __init__(
+        self, job: _Job, outputs: dict[str, tuple[_core.Frame, list[str]]], seconds: float
+    ) -> None:
         self._job = job
         self._outputs = outputs
         self._seconds = seconds
@@ -99,7 +101,9 @@ class Result:
         for name, own in self._outputs.items():
             if name.lower() == str(output).lower():
                 return Result(self._job, {name: own}, self._seconds)
-        raise KeyError(f"there is no output {output!r}, but {self.outputs}; for a column, use to_pandas()")
+        raise KeyError(
+            f"there is no output {output!r}, but {self.outputs}; for a column, use to_pandas()"
+        )
 
     def _only(self) -> tuple[_core.Frame, list[str]]:
         if len(self._outputs) != 1:
@@ -146,7 +150,12 @@ class Result:
         return pandas.DataFrame(columns, copy=False)
 
     def why(
-        self, at: str | int | date | None = None, where: str | None = None, *, output: str | None = None, limit: int = 10
+        self,
+        at: str | int | date | None = None,
+        where: str | None = None,
+        *,
+        output: str | None = None,
+        limit: int = 10,
     ) -> str:
         """Why there are such rows at that instant, or why not. It runs the script again."""
         instant = at.isoformat() if isinstance(at, date) else at if at is None else str(at)
@@ -172,7 +181,10 @@ class Result:
     def __repr__(self) -> str:
         if len(self._outputs) != 1:
             return f"<whilst.Result with the outputs {self.outputs}>"
-        rows = [self.columns, *(list(map(str, row.values())) for row in islice(self, self._SHOWN_ROWS))]
+        rows = [
+            self.columns,
+            *(list(map(str, row.values())) for row in islice(self, self._SHOWN_ROWS)),
+        ]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         return "\n".join([*lines, f"({len(self):,} {'row' if len(self) == 1 else 'rows'})"])
@@ -196,7 +208,9 @@ def run(
     path, or an `Input` of those. `params` are the values of `@name`. `outputs` sends outputs to
     files, and `options` are those of inputs and outputs, by their names.
     """
-    job = _Job(sql, [], params=dict(params or {}), code=list(code), threads=threads, progress=progress)
+    job = _Job(
+        sql, [], params=dict(params or {}), code=list(code), threads=threads, progress=progress
+    )
     job.memory_limit = None if memory_limit is None else str(memory_limit)
     job.options = {name: dict(own) for name, own in (options or {}).items()}
     job.outputs = {name: os.path.expanduser(place) for name, place in (outputs or {}).items()}
@@ -212,8 +226,12 @@ def run(
     try:
         (results, left_out), notices = job.perform(_core.Run.results)
     except RejectError as error:
-        error.add_note("To go on past such records, give whilst.Input(…, on_error='skip', late='drop').")
+        error.add_note(
+            "To go on past such records, give whilst.Input(…, on_error='skip', late='drop')."
+        )
         raise
     for notice in notices + ([f"records that were left out: {left_out}"] if left_out else []):
         warnings.warn(in_python_terms(notice), Notice, stacklevel=2)
-    return Result(job, {name: (frame, times) for name, frame, times in results}, time.monotonic() - began)
+    return Result(
+        job, {name: (frame, times) for name, frame, times in results}, time.monotonic() - began
+    )

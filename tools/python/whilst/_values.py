@@ -17,8 +17,18 @@ NULL, BOOL, INT, DOUBLE, STRING, TIMESTAMP, DURATION, JSON, UUID_TYPE, DATE = ra
 DECIMAL = 38 * 256
 # A class stands before those that it derives from.
 TYPES: dict[type, int] = {
-    bool: BOOL, int: INT, float: DOUBLE, str: STRING, datetime: TIMESTAMP, date: DATE, timedelta: DURATION,
-    Decimal: DECIMAL + 9, UUID: UUID_TYPE, dict: JSON, list: JSON, tuple: JSON,
+    bool: BOOL,
+    int: INT,
+    float: DOUBLE,
+    str: STRING,
+    datetime: TIMESTAMP,
+    date: DATE,
+    timedelta: DURATION,
+    Decimal: DECIMAL + 9,
+    UUID: UUID_TYPE,
+    dict: JSON,
+    list: JSON,
+    tuple: JSON,
 }
 FOREVER = 2**63 - 1
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
