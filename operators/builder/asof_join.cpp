@@ -49,7 +49,9 @@ class AsOfJoin {
     if (!is_by_time()) return by_value(UntypedStream(l_.stream), right);
     const bool keeps_ends = !left_times_.are_points();
     const UntypedStream left = UntypedStream(l_.stream).with_times(keeps_ends);
-    const UntypedStream points = keeps_ends ? function_of(left, "at_start") : left;
+    require_starts("ASOF JOIN", left.time_kind());
+    const UntypedStream points(
+        left.state().over(make_lasting(left.state().node, 1, TimeKind::timeless, {"ASOF JOIN"})));
     const UntypedStream joined =
         looks_back_ ? back_in_time(points, right) : ahead_in_time(points, right);
     const StreamState& state = joined.state();

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "engine/text/wording.hpp"
+#include "operators/common/recent_rows.hpp"
 #include "operators/join/table_join.hpp"
 
 namespace whilst {
@@ -163,6 +164,8 @@ std::optional<Warning> JoinNode::warning(std::span<const Properties> inputs) con
                    "an until join holds each left event until its match comes, so its state grows "
                    "with each that has none; `WITHIN` bounds the wait"};
   }
+  if (kind_ == &kLatestJoin)
+    return warn_of_kept_keys("latest", !spec_.keys[kLeft].empty(), kForever);
   if (!kind_->holds_live_events) return std::nullopt;
   if (std::ranges::count(inputs, Lifetimes::points, &Properties::lifetimes) == 2 &&
       !takes_away_leftovers(*this)) {

@@ -46,6 +46,9 @@ extern const JoinKind kAntiJoin;
 extern const JoinKind kClipJoin;
 /// The same for the first at or after its own, which leaves it one tick.
 extern const JoinKind kUntilJoin;
+/// For the optimizer: the first two, of whole points with `latest` of the right side by its key.
+extern const JoinKind kLatestJoin;
+extern const JoinKind kLatestAntiJoin;
 
 /// Two events match if their key columns are equal and the residual is true of them.
 class JoinNode : public PlanNode {

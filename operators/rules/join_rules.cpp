@@ -109,7 +109,34 @@ class ThreeWayJoin {
   Row items_;
 };
 
+/// Whether that is certain, and not only what an input has said.
+bool gives_whole_points(const PlanNode& node) {
+  if (node.kept_where() || node.keeps_events()) return gives_whole_points(*node.inputs()[0]);
+  return node.kind() == "lasting" &&
+         node.gives(std::array{Properties()}).lifetimes == Lifetimes::points;
+}
+
 }  // namespace
+
+NodePtr join_points_with_latest(const NodePtr& node) {
+  const auto* join = node->as<JoinNode>();
+  if (join == nullptr || !is_true(join->spec().residual)) return nullptr;
+  const bool is_inner = &join->join_kind() == &kInnerJoin;
+  const NodePtr& left = join->inputs()[kLeft];
+  const PlanNode& latest = *join->inputs()[kRight];
+  if ((!is_inner && &join->join_kind() != &kAntiJoin) || latest.kind() != "latest" ||
+      latest.lookback().within != kForever || !gives_whole_points(*left))
+    return nullptr;
+  const Needs order = latest.needs(0);
+  if (!std::ranges::is_permutation(order.distribution.key, join->needs(kRight).distribution.key))
+    return nullptr;
+  JoinNode::Spec spec = join->spec();
+  for (const std::size_t tie : order.ties) {
+    if (is_inner) spec.ties.push_back(left->schema().size() + tie);
+  }
+  return std::make_shared<JoinNode>(is_inner ? kLatestJoin : kLatestAntiJoin, left,
+                                    latest.inputs()[0], std::move(spec));
+}
 
 NodePtr factor_join_condition(const NodePtr& node) {
   const JoinNode* join = as_safe_join(node);

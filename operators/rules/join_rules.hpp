@@ -19,5 +19,7 @@ NodePtr screen_failing_filter(const NodePtr& node);
 /// An anti join that has only equalities forms no pairs. So there a condition on the left alone
 /// becomes one, between its value and true.
 NodePtr key_anti_join_by_left_condition(const NodePtr& node);
+/// Makes one operator of `latest` and a join of points with it, as an as-of join has them.
+NodePtr join_points_with_latest(const NodePtr& node);
 
 }  // namespace whilst

@@ -198,6 +198,7 @@ constexpr std::array kRules = {
     Rule{"total a table as it comes", total_table_as_it_comes, false},
     Rule{"screen a filter that can fail", screen_failing_filter},
     Rule{"bound a rank", bound_rank},
+    Rule{"join points with the latest", join_points_with_latest, false, true},
 };
 
 }  // namespace

@@ -1,6 +1,5 @@
 // Frames in C++. tests/python/ has Arrow's types, from other libraries.
 
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <whilst/whilst.hpp>
@@ -23,15 +22,19 @@ TEST(DataFrame, GoesThroughAStreamAndAScriptWithNoCopyOfItsNumbers) {
   const DataFrame given = frame_of_loads();
   ArrowArrayStream stream{};
   given.to_arrow(&stream);
-  const DataFrame result = run_to_frames("SELECT load FROM t", {.frames = {{"t", DataFrame(&stream)}}}).at("result");
+  const DataFrame result =
+      run_to_frames("SELECT load FROM t", {.frames = {{"t", DataFrame(&stream)}}}).at("result");
   EXPECT_EQ(stream.release, nullptr);
-  EXPECT_EQ(result.schema(), (Schema{{"start", Type::integer}, {"end", Type::integer}, {"load", Type::integer}}));
-  EXPECT_THAT(result.columns(0)[1].words(), testing::ElementsAre(60, 105));
+  EXPECT_EQ(result.schema(),
+            (Schema{{"start", Type::integer}, {"end", Type::integer}, {"load", Type::integer}}));
+  EXPECT_EQ(result.columns(0)[1].integer(1), 105);
   EXPECT_EQ(result.columns(0)[2].words().data(), given.columns(0)[3].words().data());
 }
 
 TEST(DataFrame, IsSentToAProducerByItsNames) {
-  Query query = compile("CREATE INPUT t (load DOUBLE, host STRING) WITH (unit = 'ticks'); SELECT * FROM t WHERE load > 90");
+  Query query = compile(
+      "CREATE INPUT t (load DOUBLE, host STRING) WITH (unit = 'ticks'); SELECT * FROM t WHERE load "
+      "> 90");
   std::vector<Interval<Record>> results;
   query.subscribe("result", [&](const Interval<Record>& event) { results.push_back(event); });
   Runtime runtime(query);

@@ -77,9 +77,12 @@ class Events:
         waiter = self._waiter
         if waiter is not None:
             with suppress(RuntimeError):  # Its loop has been closed.
-                waiter.get_loop().call_soon_threadsafe(
-                    lambda: waiter.done() or waiter.set_result(None)
-                )
+                waiter.get_loop().call_soon_threadsafe(self._resolve, waiter)
+
+    @staticmethod
+    def _resolve(waiter: "asyncio.Future[None]") -> None:
+        if not waiter.done():
+            waiter.set_result(None)
 
     def __aiter__(self) -> Self:
         return self
