@@ -286,7 +286,7 @@ Stats BatchJob::run(const BatchOptions& options) {
   warn();
   if (is_endless_ || outputs_->has_named_pipe({options.rejects, options.timeline})) settle();
   outputs_->open(options.rejects, options.on_temporary);
-  for (const auto& folder : folders_) folder->open();
+  for (const auto& folder : folders_) folder->open(memory_limit_);
   if (pool_) outputs_->write_behind(*pool_);
   OutputFile* page =
       options.timeline ? &outputs_->open_another(*options.timeline, options.on_temporary) : nullptr;
@@ -324,6 +324,7 @@ Stats BatchJob::run(const BatchOptions& options) {
 void BatchJob::commit() {
   if (recorder_) recorder_->writer().sync();
   for (const auto& folder : folders_) folder->close();
+  note_read(0);  // The last chance to interrupt it.
   outputs_->commit();
   for (const auto& folder : folders_) folder->commit();
   for (const auto& sink : frame_sinks_) on_frame_(sink->format(), sink->take());

@@ -4,6 +4,9 @@
 
 namespace whilst {
 
+/// As `files_at`, but a folder stands for the files of columns below it.
+std::vector<std::string> files_of_input(sql::Declaration input, const Notify& notify);
+
 /// A ColumnSource for Parquet or Arrow, and otherwise a FileSource, which has yet to infer its
 /// columns.
 std::unique_ptr<FileInput> make_file_input(sql::Declaration input, SourceContext context);

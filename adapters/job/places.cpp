@@ -10,6 +10,11 @@
 
 namespace whilst {
 
+bool is_folder(const std::string& place) {
+  std::error_code unknown;
+  return std::filesystem::is_directory(place, unknown);
+}
+
 std::string file_place(const sql::Name& place) {
   if (place.text.empty())
     place.at.fail("a place is a file's name, or - for standard input or output");

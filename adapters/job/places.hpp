@@ -33,6 +33,8 @@ inline bool is_address(std::string_view place) {
   return place.find("://") != std::string_view::npos;
 }
 
+bool is_folder(const std::string& place);
+
 /// The declared place. Throws if it is not a file or a pipe.
 std::string file_place(const sql::Name& place);
 

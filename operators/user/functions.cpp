@@ -69,9 +69,9 @@ Column call_with_columns(const ScalarFunction::OfColumns& code, const Call& call
         call.fail(rows[row], fmt::format("{}: {}", who, printable(reason)));
       });
       if (values.size() == rows.size() && values.type() == type) return values;
-      throw RunError(fmt::format("it gave {} of {} for {} of {}", count_of(values.size(), "value"),
-                                 type_name(values.type()), count_of(rows.size(), "row"),
-                                 type_name(type)));
+      throw RunError(fmt::format("it gave {} of {}, and should give {} of {}",
+                                 count_of(values.size(), "value"), type_name(values.type()),
+                                 rows.size(), type_name(type)));
     });
     Buffer<RowIndex> places(call.size(), 0);
     for (RowIndex i = 0; i < rows.size(); ++i) places[rows[i]] = i;

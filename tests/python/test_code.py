@@ -37,7 +37,12 @@ def test_a_function_is_null_where_an_argument_is_unless_it_takes_none():
 
 
 @pytest.mark.parametrize(
-    "code", [lambda v: pc.add(v, 1), lambda v: v.to_pandas() + 1, lambda v: [5, None, 1]]
+    "code",
+    [
+        lambda v: pc.add(v, 1),
+        lambda v: v.to_pandas() + 1,
+        lambda v: v.to_numpy(zero_copy_only=False) + 1,
+    ],
 )
 def test_a_function_of_batches(code):
     more = whilst.function(code, name="more", takes=[int], returns=float, batch=True)
@@ -65,7 +70,7 @@ def test_an_interrupt_in_it_is_no_bad_record():
     [
         (lambda v: 1.5, False, "1.5 is no int"),
         (lambda v: 2**70, False, "out of range"),
-        (lambda v: [1], True, "1 value of INT for 3 rows"),
+        (lambda v: [1], True, "1 value of INT, and should give 3"),
         (lambda v: [0.5] * 3, True, "truncated"),
     ],
 )

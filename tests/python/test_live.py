@@ -76,6 +76,31 @@ def test_async_for_ends_with_the_runtime():
     assert asyncio.run(asyncio.wait_for(listen(), 60)) == [1, 2]
 
 
+def test_a_later_async_for_goes_on_where_one_was_left():
+    async def first(runtime):
+        async for event in runtime.events("result"):
+            return event.row["v"]
+
+    with whilst.Runtime(
+        TICKS + "SELECT v FROM t", options={"result": {"shape": "point"}}
+    ) as runtime:
+        runtime.send("t", [{"time": 1, "v": 1}, {"time": 1, "v": 2}])
+        assert [asyncio.run(asyncio.wait_for(first(runtime), 60)) for _ in range(2)] == [1, 2]
+        with pytest.raises(TypeError, match="async for"):
+            runtime.subscribe("result", first)
+
+
+def test_an_interrupt_does_not_wait_for_the_backlog():
+    seen = []
+    with pytest.raises(KeyboardInterrupt), whilst.Runtime(TICKS + "SELECT v FROM t") as runtime:
+        runtime.subscribe(
+            "result", lambda event: (seen.append(event), threading.Event().wait(0.05))
+        )
+        runtime.send("t", [{"time": 1, "v": 1}] * 1000)
+        raise KeyboardInterrupt
+    assert len(seen) < 1000
+
+
 def test_a_bad_row_is_the_senders_error_and_a_late_one_is_logged(caplog):
     with whilst.Runtime(TICKS + "SELECT count(*) AS n FROM t GROUP BY TUMBLE(10)") as runtime:
         events = subscribed(runtime)

@@ -241,6 +241,54 @@ def test_an_output_is_partitioned_by_time_and_key():
     )
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        ["1.10", "1.1"],
+        ["12", ""],
+        ["é" * 300, "é" * 301],
+        [0.5, None],
+        [date(2026, 1, 1)],
+        [Decimal("1.50")],
+        [DAY],
+        [timedelta(1)],
+        [True],
+        [],
+    ],
+)
+def test_keys_read_back_as_they_were(keys):
+    data = [{"time": i, "k": key, "v": i} for i, key in enumerate(keys or ["none"])]
+    query = f"SELECT v, k FROM t WHERE {bool(keys)}"
+    whilst.run(
+        query, {"t": data}, outputs={"result": "lake"}, options={"result": {"partition_by": "k"}}
+    )
+    assert rows("SELECT v, k FROM t", "lake") == rows(query, data)
+
+
+def test_a_folder_has_linked_folders_padded_months_and_files_with_no_extension():
+    for folder in "lake/month=01", "elsewhere":
+        Path(folder).mkdir(parents=True)
+    Path("lake/month=11").symlink_to("../elsewhere")
+    for file in "lake/month=01/a.parquet", "lake/month=01/000000_0", "elsewhere/a.parquet":
+        pq.write_table(pa.table({"time": [1]}), file)
+    with pytest.warns(whilst.Notice, match="left out 1 file"):
+        assert [row["month"] for row in rows("SELECT month FROM t", "lake")] == [11, 1]
+    assert len(rows("SELECT month FROM t WHERE month = 1", "lake", format="parquet")) == 2
+
+
+def test_days_that_come_again_get_more_files():
+    days = pa.array([0] * 10 + [1] * 1_200_000 + [0] * 10, pa.date32())
+    options = {"result": {"partition_time": "day"}}
+    whilst.run(
+        "SELECT 1 AS v FROM t",
+        {"t": pa.table({"time": days})},
+        outputs={"result": "lake"},
+        options=options,
+    )
+    assert len(list(Path("lake/date=1970-01-01").iterdir())) == 2
+    assert ds.dataset("lake").count_rows() == len(days)
+
+
 def test_a_run_replaces_no_folder_but_its_own_and_only_if_it_succeeds():
     Path("mine").mkdir()
     Path("mine/notes.txt").touch()

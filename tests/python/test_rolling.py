@@ -135,3 +135,18 @@ def test_a_change_of_columns_loses_nothing(server, way):
     assert (
         sum("twice" in pq.read_schema(path).names for path in Path("lake").glob("*/*.parquet")) == 2
     )
+
+
+def test_no_key_stops_it_and_another_layout_is_refused(server):
+    script = """CREATE INPUT src (n INT) WITH (time = arrival());
+        CREATE OUTPUT out TO 'lake' WITH ({})
+        AS SELECT n, CASE WHEN n = 0 THEN repeat('x', 300) ELSE n::STRING END AS k FROM src"""
+    Path("lake.sql").write_text(script.format("partition_by = 'k'"))
+    server.start()
+    server.send(10_010)
+    Path("lake.sql").write_text(script.format("partition_time = 'day'"))
+    with pytest.raises(urllib.error.HTTPError) as refusal:
+        server.post("/reload")
+    assert b"partitioned in another way" in refusal.value.read()
+    server.end()
+    assert published() == list(range(server.sent))

@@ -70,6 +70,43 @@ def test_whole_numbers_with_nulls_stay_exact_in_pandas():
     assert frame["v"].tolist() == [2**60 + 1, pd.NA]
 
 
+def test_a_pandas_result_can_be_changed():
+    frame = whilst.run("SELECT a + 1 AS a FROM t", {"t": [{"a": 1}]}).to_pandas()
+    frame.loc[0, "a"] = 5
+    assert frame["a"].tolist() == [5]
+
+
+def test_untidy_columns_mean_the_same_in_pandas_and_in_dicts():
+    frame = pd.DataFrame(
+        {
+            "n": [1.0, np.nan],
+            "s": ["a", np.nan],
+            "mixed": [True, "x"],
+            "day": [at(0).date(), datetime(2026, 3, 2, 10, 5)],
+        }
+    )
+    midnight = datetime(2026, 3, 2, tzinfo=UTC)
+    expected = [
+        {"n": 1.0, "s": "a", "mixed": "true", "day": midnight},
+        {"n": None, "s": None, "mixed": "x", "day": at(5)},
+    ]
+    for data in frame, frame.to_dict("records"):
+        assert (
+            list(whilst.run("SELECT * FROM t", {"t": whilst.Input(data, shape="table")}))
+            == expected
+        )
+    assert list(whilst.run("SELECT v FROM t", {"t": []})) == []
+
+
+def test_periods_are_their_starts_or_are_refused():
+    frame = pd.DataFrame({"v": [1]}, pd.period_range("2026-01", periods=1, freq="M"))
+    [row] = whilst.run("SELECT * FROM t", {"t": frame})
+    assert row["start"] == datetime(2026, 1, 1, tzinfo=UTC)
+    frame.reset_index(names="time").to_parquet("t.parquet")
+    with pytest.raises(whilst.RunError, match="periods"):
+        whilst.run("SELECT * FROM 't.parquet'")
+
+
 def test_why_and_the_timeline(result):
     answer = result.why(at="2026-03-02 10:05", where="host = 'db'")
     assert "has no row" in answer and "maintenance.csv:2" in answer
@@ -164,8 +201,8 @@ def test_errors_name_the_place():
         whilst.run("SELECT hst FROM t", {"t": OUTAGES})
     with pytest.raises(whilst.QueryError, match="did you mean `delay`"):
         whilst.run("SELECT * FROM t", {"t": whilst.Input(OUTAGES, dely="1s")})
-    with pytest.raises(whilst.RunError, match="column `v`: it holds int and str"):
-        whilst.run("SELECT * FROM t", {"t": [{"v": 1}, {"v": "a"}]})
+    with pytest.raises(whilst.RunError, match="column `v`: Whilst has no type for complex"):
+        whilst.run("SELECT * FROM t", {"t": [{"v": 1j}]})
     with pytest.raises(whilst.RejectError, match="t:2: .*`time` is null"):
         whilst.run("SELECT * FROM t", {"t": [{"time": 1, "v": 1}, {"time": None}]})
 

@@ -138,7 +138,8 @@ void add_for_every_output(CLI::App& command, CommandLine& line, const std::strin
 
 void add_run_options(CLI::App& run, CommandLine& line) {
   add_repeated(run, "-o,--output", line.outputs, "[NAME=]PLACE", "Write an output there");
-  add_for_every_output(run, line, "--format", "FORMAT", "jsonl, csv, tsv, parquet, arrow, table or timeline");
+  add_for_every_output(run, line, "--format", "FORMAT",
+                       "jsonl, csv, tsv, parquet, arrow, table or timeline");
   add_for_every_output(run, line, "--shape", "SHAPE", "interval, edge or point");
   add_for_every_output(run, line, "--time-format", "UNIT", "iso, s, ms, us or ns");
   run.add_flag_callback(

@@ -180,7 +180,7 @@ sql::BoundInput ColumnSource::add_to(Query& query) {
       std::erase_if(time_columns, [&](const sql::TimeColumn& time) {
         return !dataset_.find(time.name()) && !is_computed(std::string(time.name()));
       }) > 0;
-  const SourceNotices notices(context_.notify, name(), files_.empty() ? "" : place());
+  const SourceNotices notices(context_.notify, name(), place());
   const bool has_timestamps =
       std::ranges::count(dataset_.fields(), Type::timestamp, &Field::type) > 0;
   if (!time_options_.shape && times_.fields.empty() && (has_timestamps || !files_.empty()))
@@ -190,7 +190,9 @@ sql::BoundInput ColumnSource::add_to(Query& query) {
   const Stream<> stream = (delay != nullptr ? delay->value_at : declared().name.at).blame([&] {
     return query.input(name(), schema(), options_);
   });
-  return {declared().name, {stream, std::move(time_columns)}};
+  return {declared().name,
+          {stream, std::move(time_columns),
+           dataset_.fields().empty() && !declared().columns && bytes_ == 0}};
 }
 
 /// Which events are late depends on all those before them.
@@ -245,7 +247,7 @@ std::vector<Visit> ColumnSource::visits() const {
   for (const Field& column : use().schema) {
     const std::optional<std::size_t> field = dataset_.find(column.name);
     const bool is_as_stored = field && dataset_.fields()[*field].type == column.type &&
-                              !(has_zone && column.type == Type::timestamp);
+                              (!has_zone || column.type != Type::timestamp);
     options.fields.push_back(is_as_stored ? field : std::nullopt);
   }
   return schedule(dataset_, *column_times_, options);
@@ -280,7 +282,7 @@ ColumnSource::Outcome ColumnSource::send_more() {
   if (context_.on_read && bytes > bytes_told_)
     context_.on_read(bytes - std::exchange(bytes_told_, bytes));
   if (has_sent) return Outcome::sent;
-  SourceNotices notices(context_.notify, name(), files_.empty() ? "" : place());
+  SourceNotices notices(context_.notify, name(), place());
   for (const std::string& doubt :
        pass_->decoder().take_doubts(files_.size() > 1 ? files_.back() : ""))
     notices.say(doubt);

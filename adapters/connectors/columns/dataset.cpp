@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-#include <filesystem>
-
+#include "adapters/connectors/columns/folder_keys.hpp"
 #include "adapters/formats/values/type_guess.hpp"
 #include "engine/expr/functions.hpp"
-#include "engine/text/json.hpp"
+#include "engine/text/times.hpp"
 
 namespace whilst {
 namespace {
@@ -24,36 +22,14 @@ auto in_file(const std::string& path, Action action) {
   }
 }
 
-std::string percent_decoded(std::string_view text) {
-  std::string plain;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    unsigned char byte = 0;
-    const bool is_escape =
-        text[at] == '%' && at + 2 < text.size() &&
-        std::from_chars(&text[at + 1], &text[at + 1] + 2, byte, 16).ptr == &text[at + 1] + 2;
-    plain += is_escape ? static_cast<char>(byte) : text[at];
-    if (is_escape) at += 2;
-  }
-  return is_utf8(plain) ? plain : std::string(text);
-}
-
-/// Of each `key=value` folder on the path.
-std::vector<std::pair<std::string, std::optional<std::string>>> keys_in(
-    const std::filesystem::path& file) {
-  std::vector<std::pair<std::string, std::optional<std::string>>> keys;
-  for (const std::string folder : file.parent_path()) {
-    const std::size_t equals = folder.find('=');
-    if (equals == std::string::npos || equals == 0) continue;
-    const std::string value = folder.substr(equals + 1);
-    keys.emplace_back(percent_decoded(folder.substr(0, equals)),
-                      value == kNullKey || value == "NULL" ? std::nullopt
-                                                           : std::optional(percent_decoded(value)));
-  }
-  return keys;
-}
-
-Cell cell_of_key(const std::optional<std::string>& value) {
-  return value ? Cell{Cell::Kind::text, *value, true} : Cell{Cell::Kind::no_value};
+/// The parts of a date are numbers, though they may be padded.
+Cell cell_of_key(const FolderKey& key) {
+  if (!key.value) return {Cell::Kind::no_value};
+  const bool is_of_date =
+      std::ranges::count(std::array{"month", "day", "hour", "minute"}, lower_case(key.name)) > 0;
+  const bool is_padded =
+      is_of_date && !key.type && key.value->size() == 2 && key.value->starts_with('0');
+  return {Cell::Kind::text, std::string_view(*key.value).substr(is_padded ? 1 : 0), true};
 }
 
 }  // namespace
@@ -90,30 +66,36 @@ void Dataset::add_fields(Part& part) {
   }
 }
 
-/// A key has the type that suits all its values, as a column of text would. A file's own field
-/// wins.
+/// Unless the files say, a key has the type that suits all its values. 1.10 and 1.1 are two
+/// folders, so that is never DOUBLE. A file's own field wins.
 void Dataset::add_keys() {
   Settings none;
-  CellReader reader(none);
+  const CellReader reader(none);
+  const auto widen = [&](std::size_t field, Type type) {
+    fields_[field].type = common_type(fields_[field].type, type).value_or(Type::string);
+  };
   std::map<std::size_t, TypeGuess> guesses;
   for (const Part& part : parts_) {
-    for (const auto& [name, value] : keys_in(part.path)) {
-      if (!find(name)) fields_.push_back({name});
-      if (!part.positions.contains(*find(name)))
-        guesses[*find(name)].see(cell_of_key(value), 0, reader);
+    for (const FolderKey& key : keys_in(part.path, part.type)) {
+      if (!find(key.name)) fields_.push_back({key.name});
+      const std::size_t field = *find(key.name);
+      if (part.positions.contains(field)) continue;
+      key.type ? widen(field, *key.type) : guesses[field].see(cell_of_key(key), 0, reader);
     }
   }
   for (const auto& [field, guess] : guesses)
-    fields_[field].type = common_type(fields_[field].type, guess.type()).value_or(Type::string);
+    widen(field, guess.type() == Type::real ? Type::string : guess.type());
   for (Part& part : parts_) {
-    for (const auto& [name, value] : keys_in(part.path)) {
-      const std::size_t field = *find(name);
-      ColumnBuilder key(fields_[field].type);
+    for (const FolderKey& key : keys_in(part.path, part.type)) {
+      const std::size_t field = *find(key.name);
+      ColumnBuilder value(fields_[field].type);
       CellValue read;
-      if (part.positions.contains(field) || !reader.read(cell_of_key(value), key.type(), read))
+      if (part.positions.contains(field) || !reader.read(cell_of_key(key), value.type(), read))
         continue;
-      read.add_to(key);
-      part.keys[field] = key.share().value(0);
+      read.add_to(value);
+      part.keys[field] = value.share().value(0);
+      if (value.type() == Type::timestamp && !parse_iso_time(key.value.value_or("")).has_offset)
+        part.local_times.insert(field);
     }
   }
 }
@@ -127,8 +109,9 @@ std::optional<std::size_t> Dataset::find(std::string_view name) const {
 
 bool Dataset::is_local_time(std::size_t field) const {
   return std::ranges::any_of(parts_, [&](const Part& part) {
-    return !part.positions.contains(field) ||
-           part.type.children[part.positions.at(field)].is_local_time();
+    return part.positions.contains(field)
+               ? part.type.children[part.positions.at(field)].is_local_time()
+               : part.local_times.contains(field);
   });
 }
 
@@ -160,7 +143,7 @@ Chunk Dataset::import(const Part& part, const DataFrame& frame, Stretch stretch,
     if (!wanted[field]) continue;
     if (!part.positions.contains(field)) {
       chunk.fields[field] = {{Column::repeat(constant(part, field), chunk.rows)},
-                             fields_[field].type == Type::timestamp};
+                             part.local_times.contains(field)};
       continue;
     }
     const std::size_t own = position(part.positions.at(field));

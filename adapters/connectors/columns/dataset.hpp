@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <whilst/data_frame.hpp>
 
 #include "adapters/formats/arrow/import.hpp"
@@ -63,6 +64,8 @@ class Dataset {
     /// By the dataset's fields. Where a part lacks one, it has a constant.
     std::map<std::size_t, std::size_t> positions{};
     std::map<std::size_t, Value> keys{};
+    /// The keys that are times in no stated zone.
+    std::set<std::size_t> local_times{};
   };
   struct Stretch {
     std::size_t batch;
@@ -85,8 +88,5 @@ class Dataset {
   std::optional<DataFrame> frame_;
   std::vector<Stretch> stretches_;
 };
-
-/// Stands for null in the name of a folder, as in Hive.
-inline constexpr std::string_view kNullKey = "__HIVE_DEFAULT_PARTITION__";
 
 }  // namespace whilst

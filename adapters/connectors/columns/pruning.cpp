@@ -12,6 +12,26 @@ const PlannedNode* only_node(const PlannedQuery& plan, Test test) {
   return std::ranges::count_if(plan.nodes, test) == 1 ? &*found : nullptr;
 }
 
+// In these two, `sources` has for each column the input's that it repeats, or kDropped.
+void add_known_terms(const Expr& condition, std::span<const std::size_t> sources,
+                     std::vector<Expr>& terms) {
+  const auto is_unknown = [&](const Expr& part) {
+    return is_column(part) && sources[part.node().position] == kDropped;
+  };
+  for (const Expr& term : conjuncts(condition)) {
+    if (!term.node().can_fail && is_pure(term) && !any_part(term, is_unknown))
+      terms.push_back(move_columns(term, sources));
+  }
+}
+
+std::vector<std::size_t> copied_by(const PlanNode& node, std::span<const std::size_t> sources) {
+  std::vector<std::size_t> own(node.schema().size(), kDropped);
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    if (node.copied_from(i) != kDropped) own[i] = sources[node.copied_from(i)];
+  }
+  return own;
+}
+
 /// For `column op value`.
 bool may_compare(std::string_view op, const ValueRange& range, const Expr& value) {
   const Expr least = range.least;
@@ -42,26 +62,16 @@ Expr condition_on_input(const PlannedQuery& plan, std::size_t input) {
   const auto reads_last = [&](const PlannedNode& each) {
     return std::ranges::count(each.inputs, static_cast<std::size_t>(next - plan.nodes.data())) > 0;
   };
-  const auto is_unknown = [&](const Expr& part) {
-    return is_column(part) && sources[part.node().position] == kDropped;
-  };
   while ((next = only_node(plan, reads_last)) != nullptr) {
     const PlanNode& node = *next->node;
     if (const std::optional<Expr> condition = node.kept_where()) {
-      for (const Expr& term : conjuncts(*condition)) {
-        if (!term.node().can_fail && is_pure(term) && !any_part(term, is_unknown))
-          terms.push_back(move_columns(term, sources));
-      }
+      add_known_terms(*condition, sources, terms);
       if (node.can_fail() || !node.is_repeatable()) break;
     } else if (node.adds_start()) {
       sources.push_back(start);
       sources.resize(node.schema().size(), kDropped);
     } else if (node.keeps_events() && node.is_repeatable() && !node.sorts()) {
-      std::vector<std::size_t> own(node.schema().size(), kDropped);
-      for (std::size_t i = 0; i < own.size(); ++i) {
-        if (node.copied_from(i) != kDropped) own[i] = sources[node.copied_from(i)];
-      }
-      sources = std::move(own);
+      sources = copied_by(node, sources);
     } else {
       break;
     }

@@ -9,7 +9,7 @@
 namespace whilst {
 namespace {
 
-struct Candidate {
+struct WantedGroup {
   Visit visit;
   Time least;
   /// The greatest `least` of its part so far.
@@ -43,7 +43,7 @@ Time read_least_start(const Dataset& dataset, Dataset::Group group, const Column
 }
 
 void add_part(const Dataset& dataset, std::size_t part, const ColumnTimes& times,
-              const ScheduleOptions& options, std::vector<Candidate>& all) {
+              const ScheduleOptions& options, std::vector<WantedGroup>& all) {
   const std::size_t start = options.fields.size();
   std::map<std::size_t, std::vector<ValueRange>> columns;
   Type type_of_starts = Type::integer;
@@ -79,11 +79,11 @@ void add_part(const Dataset& dataset, std::size_t part, const ColumnTimes& times
 
 std::vector<Visit> schedule(const Dataset& dataset, const ColumnTimes& times,
                             const ScheduleOptions& options) {
-  std::vector<Candidate> all;
+  std::vector<WantedGroup> all;
   for (std::size_t part = 0; part < dataset.parts(); ++part)
     add_part(dataset, part, times, options, all);
   if (options.needs_ctis && !options.keeps_order)
-    std::ranges::stable_sort(all, {}, &Candidate::turn);
+    std::ranges::stable_sort(all, {}, &WantedGroup::turn);
   std::vector<Visit> visits(all.size());
   Time least = kForever;
   for (std::size_t i = all.size(); i-- > 0;) {

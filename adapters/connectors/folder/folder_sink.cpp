@@ -2,11 +2,19 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 namespace whilst {
 namespace {
 
-constexpr const char* kStemOfResults = "results";
+std::string name_of_results(std::string_view extension, std::size_t number) {
+  return fmt::format("results-{:05}{}", number, extension);
+}
+
+bool is_name_of_results(const std::string& name) {
+  static const RE2 pattern(R"(results-\d{5,}\.(parquet|arrow))");
+  return RE2::FullMatch(name, pattern);
+}
 
 }  // namespace
 
@@ -20,11 +28,9 @@ FolderSink::FolderSink(sql::Declaration declared, OutputFormat format, const Job
   if (!is_directory(target_)) at.fail("this is a file, and the output is a folder");
   for (const auto& entry : std::filesystem::recursive_directory_iterator(target_)) {
     const std::filesystem::path& path = entry.path();
-    const bool is_own =
-        entry.is_directory()
-            ? path.filename().string().find('=') != std::string::npos
-            : path.stem() == kStemOfResults && column_format_named(path.extension().string().substr(
-                                                   path.has_extension() ? 1 : 0));
+    const bool is_own = entry.is_directory()
+                            ? path.filename().string().find('=') != std::string::npos
+                            : is_name_of_results(path.filename());
     if (!is_own)
       at.fail(fmt::format(
           "a run replaces its folder, and this one holds {}, which no run wrote; give another",
@@ -44,18 +50,23 @@ FolderSink::~FolderSink() {
 Subscriber FolderSink::subscriber() {
   return {[this](const EventBatch& events) {
     files_->add(format_.layout().fields(events), events.size());
+    if (files_->partitions() >= PartitionedFiles::kMostUnderWay)
+      throw RunError(fmt::format("output {} has {} partitions or more; partition it by less",
+                                 quote(name().text), PartitionedFiles::kMostUnderWay));
   }};
 }
 
-void FolderSink::open() {
+void FolderSink::open(std::optional<std::size_t> memory_limit) {
   arrow_library();
   staging_.emplace(disk_,
                    target_.parent_path() / fmt::format(".{}.partial", target_.filename().string()));
   // A run that was killed has left these.
   for (const char* name : {"new", "old"}) remove_all(staging_->path() / name);
   store::make_folders(disk_, staging_->path() / "new");
-  files_.emplace(layout_, disk_, staging_->path() / "new",
-                 kStemOfResults + std::string(layout_.extension()));
+  PartitionedFiles::Options options{staging_->path() / "new",
+                                    std::bind_front(name_of_results, layout_.extension())};
+  options.most_held_bytes = std::min(options.most_held_bytes, memory_limit.value_or(SIZE_MAX) / 8);
+  files_.emplace(layout_, disk_, std::move(options));
 }
 
 void FolderSink::close() {

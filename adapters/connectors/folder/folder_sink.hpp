@@ -17,7 +17,7 @@ class FolderSink : public Sink {
   const OutputFormat& format() const { return format_; }
   Subscriber subscriber() override;
 
-  void open();
+  void open(std::optional<std::size_t> memory_limit);
   /// Everything that can fail for lack of space happens here.
   void close();
   void commit();

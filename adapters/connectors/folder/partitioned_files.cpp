@@ -3,12 +3,11 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include "adapters/connectors/columns/dataset.hpp"
+#include "adapters/connectors/columns/folder_keys.hpp"
 #include "adapters/formats/registry.hpp"
 #include "adapters/io/output_file.hpp"
 #include "adapters/job/job.hpp"
 #include "engine/state/key_table.hpp"
-#include "engine/text/json.hpp"
 #include "engine/text/times.hpp"
 
 namespace whilst {
@@ -20,19 +19,6 @@ std::vector<std::string> names_of_period(TimeKeys period) {
   std::vector<std::string> names = {"date", "hour"};
   names.resize(static_cast<std::size_t>(period));
   return names;
-}
-
-/// So that no value can lead out of the folder, or be taken for a null.
-std::string percent_encoded(std::string_view text) {
-  std::string safe;
-  for (const char c : text) {
-    const bool is_plain = std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' ||
-                          c == '_' || c == '.' || (c & 0x80) != 0;
-    const bool is_null_word = safe.empty() && (text == "NULL" || text == kNullKey);
-    safe += is_plain && !is_null_word ? std::string(1, c)
-                                      : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return safe;
 }
 
 std::vector<std::size_t> read_keys(const Setting& setting, const Schema& fields,
@@ -86,6 +72,12 @@ FolderLayout FolderLayout::of(const OutputFormat& output, Settings& settings) {
   return layout;
 }
 
+std::vector<std::string> FolderLayout::key_names() const {
+  std::vector<std::string> names = names_of_period(period);
+  for (const std::size_t key : keys) names.push_back(columns.at(key).first);
+  return names;
+}
+
 std::filesystem::path folder_at(const std::string& place) {
   const std::filesystem::path path = resolved(place);
   return path.has_filename() ? path : path.parent_path();
@@ -109,15 +101,12 @@ OutputFormat format_of_folder(sql::BoundOutput output, std::span<const sql::Boun
           {&extensions, Shape::interval, place, std::ranges::count_if(all, is_there) > 1, true}};
 }
 
-PartitionedFiles::PartitionedFiles(FolderLayout layout, store::Disk& disk,
-                                   std::filesystem::path root, std::string name)
+PartitionedFiles::PartitionedFiles(FolderLayout layout, store::Disk& disk, Options options)
     : layout_(std::move(layout)),
       disk_(disk),
-      root_(std::move(root)),
-      name_(std::move(name)),
+      options_(std::move(options)),
       zone_(layout_.zone),
-      key_names_(names_of_period(layout_.period)) {
-  for (const std::size_t key : layout_.keys) key_names_.push_back(layout_.columns.at(key).first);
+      key_names_(layout_.key_names()) {
   Schema schema;
   for (std::size_t column = 0; column < layout_.columns.size(); ++column) {
     if (std::ranges::count(layout_.keys, column) > 0) continue;
@@ -152,23 +141,21 @@ std::vector<Column> PartitionedFiles::keys_of(std::span<const Column> fields,
 PartitionedFiles::Partition& PartitionedFiles::partition(std::span<const Column> keys,
                                                          std::size_t row) {
   std::string folder;
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    const std::string value = keys[i].is_null(row)
-                                  ? std::string(kNullKey)
-                                  : percent_encoded(json_unquoted(to_json(keys[i].value(row))));
-    folder += fmt::format("{}={}/", percent_encoded(key_names_[i]), value);
-  }
-  if (const auto known = partitions_.find(folder); known != partitions_.end())
-    return *known->second;
-  if (partitions_.size() == kMostPartitions)
-    throw RunError(fmt::format("an output has more than {} partitions; partition it by less",
-                               kMostPartitions));
-  std::unique_ptr<Partition> made(new Partition{root_ / folder / name_, {type_, layout_.format}});
-  return *(partitions_[folder] = std::move(made));
+  ArrowType notes{};
+  for (std::size_t i = 0; i < keys.size(); ++i)
+    folder += folder_for(key_names_[i], keys[i].value(row), notes) + '/';
+  if (const auto known = under_way_.find(folder); known != under_way_.end()) return known->second;
+  if (under_way_.size() == kMostUnderWay) end_files(false);
+  ArrowType type = type_;
+  type.metadata = std::move(notes.metadata);
+  return under_way_
+      .try_emplace(folder, options_.root / folder / options_.name(counts_[folder]++),
+                   std::move(type), layout_.format)
+      .first->second;
 }
 
 void PartitionedFiles::add(std::span<const Column> fields, std::size_t rows) {
-  constexpr std::size_t kMostHeldBytes = std::size_t{128} << 20U;
+  constexpr std::size_t kRowsBetweenEndings = std::size_t{1} << 19U;
   const std::vector<Column> keys = keys_of(fields, rows);
   KeyTable table;
   Buffer<Group> groups;
@@ -180,17 +167,37 @@ void PartitionedFiles::add(std::span<const Column> fields, std::size_t rows) {
     Partition& part = partition(keys, own[0]);
     std::vector<Column> columns;
     for (const std::size_t column : stored_) columns.push_back(fields[column].gather(own));
+    part.is_recent = true;
     held_bytes_ -= part.encoder.held_bytes();
     part.encoder.write(columns, own.size());
     held_bytes_ += part.encoder.held_bytes();
     if (part.encoder.held_bytes() == 0) write_out(part, false);
   }
-  if (held_bytes_ <= kMostHeldBytes) return;
-  for (const auto& [folder, part] : partitions_) {
-    part->encoder.end_group();
-    write_out(*part, false);
+  rows_since_ending_ += rows;
+  if (layout_.period != TimeKeys::none && rows_since_ending_ >= kRowsBetweenEndings)
+    end_files(true);
+  if (held_bytes_ <= options_.most_held_bytes) return;
+  for (auto& [folder, part] : under_way_) {
+    part.encoder.end_group();
+    write_out(part, false);
   }
   held_bytes_ = 0;
+}
+
+void PartitionedFiles::end_files(bool spares_recent) {
+  rows_since_ending_ = 0;
+  for (auto next = under_way_.begin(); next != under_way_.end();) {
+    Partition& part = next->second;
+    if (std::exchange(part.is_recent, false) && spares_recent) {
+      ++next;
+      continue;
+    }
+    held_bytes_ -= part.encoder.held_bytes();
+    part.encoder.finish();
+    write_out(part, true);
+    ended_.push_back(part.path);
+    next = under_way_.erase(next);
+  }
 }
 
 void PartitionedFiles::write_out(Partition& partition, bool is_last) {
@@ -203,14 +210,14 @@ void PartitionedFiles::write_out(Partition& partition, bool is_last) {
 }
 
 std::vector<std::filesystem::path> PartitionedFiles::finish() {
-  if (key_names_.empty()) partition({}, 0);
-  std::vector<std::filesystem::path> paths;
-  for (const auto& [folder, part] : partitions_) {
-    part->encoder.finish();
-    write_out(*part, true);
-    paths.push_back(part->path);
+  if (counts_.empty()) {
+    std::vector<Column> nulls;
+    for (const auto& [name, type] : layout_.columns)
+      nulls.push_back(Column::repeat(Value::null_of(type), 1));
+    partition(keys_of(nulls, 1), 0);
   }
-  return paths;
+  end_files(false);
+  return ended_;
 }
 
 }  // namespace whilst

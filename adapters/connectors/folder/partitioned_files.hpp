@@ -28,6 +28,7 @@ struct FolderLayout {
   std::string_view extension() const {
     return format == ColumnFormat::parquet ? ".parquet" : ".arrow";
   }
+  std::vector<std::string> key_names() const;
   auto fields() { return std::tie(format, columns, zone, keys, period, start); }
 };
 
@@ -40,40 +41,56 @@ bool asks_for_folder(sql::Declaration& output);
 OutputFormat format_of_folder(sql::BoundOutput output, std::span<const sql::BoundOutput> all,
                               const Extensions& extensions);
 
-/// Writes a file of the given name in each partition's folder. None is open between calls.
+/// Writes a file in each partition's folder, or several if its rows come far apart. None is open
+/// between calls. The same rows give the same files.
 class PartitionedFiles {
  public:
-  static constexpr std::size_t kMostPartitions = 10'000;
+  struct Options {
+    std::filesystem::path root;
+    /// Of a partition's files, by their numbers from 0.
+    std::function<std::string(std::size_t)> name;
+    std::size_t most_held_bytes = std::size_t{128} << 20U;
+  };
+  /// Past so many, all are ended.
+  static constexpr std::size_t kMostUnderWay = 10'000;
 
-  PartitionedFiles(FolderLayout layout, store::Disk& disk, std::filesystem::path root,
-                   std::string name);
+  PartitionedFiles(FolderLayout layout, store::Disk& disk, Options options);
 
   void add(std::span<const Column> fields, std::size_t rows);
-  /// Ends the files, and gives their paths once they are on disk. With no rows there is one file
-  /// for the columns, unless there are partitions.
+  std::size_t partitions() const { return counts_.size(); }
+  /// Ends the files, and gives their paths once they are on disk. With no rows there is one all the
+  /// same, for its columns.
   std::vector<std::filesystem::path> finish();
 
  private:
   struct Partition {
+    Partition(std::filesystem::path its_path, ArrowType type, ColumnFormat format)
+        : path(std::move(its_path)), encoder(std::move(type), format) {}
+
     std::filesystem::path path;
     ColumnEncoder encoder;
     bool is_begun = false;
+    bool is_recent = true;
   };
 
   std::vector<Column> keys_of(std::span<const Column> fields, std::size_t rows) const;
   Partition& partition(std::span<const Column> keys, std::size_t row);
   void write_out(Partition& partition, bool is_last);
+  void end_files(bool spares_recent);
 
   FolderLayout layout_;
   store::Disk& disk_;
-  std::filesystem::path root_;
-  std::string name_;
+  Options options_;
   TimeZone zone_;
   std::vector<std::string> key_names_;
   std::vector<std::size_t> stored_;
   ArrowType type_;
-  std::map<std::string, std::unique_ptr<Partition>> partitions_;
+  // These two go by the partitions' folders.
+  std::map<std::string, Partition> under_way_;
+  std::map<std::string, std::size_t> counts_;
+  std::vector<std::filesystem::path> ended_;
   std::size_t held_bytes_ = 0;
+  std::size_t rows_since_ending_ = 0;
 };
 
 }  // namespace whilst

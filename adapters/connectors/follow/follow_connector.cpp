@@ -268,7 +268,17 @@ Connector follow_connector() {
            !is_address(input.place->text) && input.place->text != kStandardPlace &&
            !std::filesystem::is_fifo(input.place->text);
   };
-  return {"follow", claims, make_endpoint<FollowSource, SourceContext>};
+  const auto make = [](sql::Declaration input, const SourceContext& context) {
+    const std::string& place = input.place->text;
+    const Format* format = find_built_in_format(
+        input.settings.text("format").value_or(format_by_extension(place).value_or("")));
+    if (is_folder(place) || (format != nullptr && format->is_columnar))
+      input.place->at.fail(
+          "`follow` is for files of text that grow; Parquet, Arrow and folders are read once, or "
+          "again with `reload`");
+    return make_endpoint<FollowSource>(std::move(input), context);
+  };
+  return {"follow", claims, make};
 }
 
 }  // namespace whilst

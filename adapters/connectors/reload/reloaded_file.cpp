@@ -21,9 +21,10 @@ struct Stamp {
   bool is_fresh = false;
 };
 
-Stamp stamp_of(const sql::Name& place) {
+Stamp stamp_of(const sql::Declaration& input) {
   Stamp stamp;
-  for (const std::string& file : files_at(place)) {
+  for (const std::string& file :
+       files_of_input(input, [](const std::string& /*said_at_first*/) {})) {
     struct stat status{};
     if (::stat(file.c_str(), &status) != 0) fail_on_file(file, "open");
     if (!S_ISREG(status.st_mode)) throw RunError(printable(file) + ": it is not a regular file");
@@ -67,7 +68,8 @@ ReloadedFile::ReloadedFile(sql::Declaration declared, SourceContext context)
       source_context_(std::move(context)),
       period_(*declaration().settings.wall_time("reload")) {
   const Location& at = declaration().settings.find("reload")->name_at;
-  if (declaration().place->text == kStandardPlace || is_pipe_place(declaration().place->text))
+  const std::string& place = declaration().place->text;
+  if (place == kStandardPlace || (is_pipe_place(place) && !is_folder(place)))
     at.fail("only a regular file can be reloaded");
   if (const Setting* time = declaration().settings.find("time");
       time != nullptr && time->is_arrival)
@@ -205,11 +207,11 @@ void ReloadedFile::check() {
 }
 
 void ReloadedFile::reload() {
-  const Stamp before = stamp_of(*declared().place);
+  const Stamp before = stamp_of(declared());
   if (before.text == stamp_) return;
   Version version = read([](const std::string& /*said_at_first*/) {});
   // It is being written, so what was read may be half of it.
-  if (stamp_of(*declared().place).text != before.text) return;
+  if (stamp_of(declared()).text != before.text) return;
   stamp_ = before.is_fresh ? "" : before.text;
   count_skipped(version);
   const std::size_t hash = hash_of(version.rows);

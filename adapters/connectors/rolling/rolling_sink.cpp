@@ -1,5 +1,6 @@
 // A server's output of Parquet or Arrow, which is a folder that gains a file now and then.
 
+#include "adapters/connectors/columns/folder_keys.hpp"
 #include "adapters/connectors/rolling/spool.hpp"
 #include "adapters/formats/registry.hpp"
 #include "adapters/live/context.hpp"
@@ -14,7 +15,9 @@ class RollingSink : public Sink {
       : Sink(context.format),
         layout_(context.format.layout()),
         folder_(folder_at(declared.place->text)),
-        target_(pack(Spool::Target{folder_, FolderLayout::of(context.format, declared.settings)})),
+        at_(declared.place->at),
+        files_(FolderLayout::of(context.format, declared.settings)),
+        target_(pack(Spool::Target{folder_, files_})),
         period_(declared.settings.wall_time("roll").value_or(std::chrono::minutes(5))),
         spool_(std::make_shared<Spool>(name().text)) {
     std::error_code unknown;
@@ -31,7 +34,9 @@ class RollingSink : public Sink {
   }
 
   bool can_become(Endpoint& next) override {
-    dynamic_cast<RollingSink&>(next).make_folder();
+    const auto& sink = dynamic_cast<RollingSink&>(next);
+    if (sink.folder_ == folder_) sink.check_keys(files_.key_names());
+    sink.make_folder();
     return true;
   }
   /// The next one gets the results from now on.
@@ -39,6 +44,7 @@ class RollingSink : public Sink {
     auto& sink = dynamic_cast<RollingSink&>(next);
     sink.spool_ = spool_;
     period_ = sink.period_;
+    std::tie(folder_, files_) = std::tie(sink.folder_, sink.files_);
     is_retired_ = false;
   }
 
@@ -54,14 +60,30 @@ class RollingSink : public Sink {
   void finish() override { spool_->seal(); }
 
  private:
+  /// Most readers take only one layout in a folder.
+  void check_keys(const std::vector<std::string>& earlier) const {
+    if (earlier != files_.key_names())
+      at_.fail("this folder is partitioned in another way; give a new one");
+  }
+
   void make_folder() const {
     arrow_library();
     store::Disk disk;
     store::make_folders(disk, folder_);
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder_)) {
+      if (entry.path().extension() != files_.extension()) continue;
+      std::vector<std::string> names;
+      for (FolderKey& key : keys_in(entry.path().lexically_relative(folder_), {}))
+        names.push_back(std::move(key.name));
+      check_keys(names);
+      return;
+    }
   }
 
   RecordLayout layout_;
   std::filesystem::path folder_;
+  Location at_;
+  FolderLayout files_;
   std::string target_;
   Duration period_;
   std::shared_ptr<Spool> spool_;

@@ -97,7 +97,10 @@ void Spool::publish(const std::filesystem::path& file) const {
   const std::optional<std::string_view> stem = frames.try_next();
   if (!head || !stem || frames.is_done()) return;
   const auto [folder, layout] = Unpacker(*head).take<Target>();
-  PartitionedFiles files(layout, *disk_, folder_ / folder, fmt::format(".{}.partial", *stem));
+  const auto hidden_name = [&](std::size_t number) {
+    return fmt::format(".{}-{:05}.partial", *stem, number);
+  };
+  PartitionedFiles files(layout, *disk_, {folder, hidden_name});
   while (const std::optional<std::string_view> frame =
              frames.is_done() ? std::nullopt : frames.try_next()) {
     Unpacker batch(*frame);
@@ -107,8 +110,8 @@ void Spool::publish(const std::filesystem::path& file) const {
     files.add(fields, rows);
   }
   for (const std::filesystem::path& partial : files.finish()) {
-    std::filesystem::rename(partial,
-                            partial.parent_path() / fmt::format("{}{}", *stem, layout.extension()));
+    const std::string name = partial.stem().string().substr(1) + std::string(layout.extension());
+    std::filesystem::rename(partial, partial.parent_path() / name);
     store::sync_folder(*disk_, partial.parent_path());
   }
 }

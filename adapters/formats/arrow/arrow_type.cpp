@@ -10,11 +10,11 @@
 namespace whilst {
 namespace {
 
-constexpr std::string_view kExtensionKey = "ARROW:extension:name";
+constexpr const char* kExtensionKey = "ARROW:extension:name";
 constexpr std::size_t kDeepestType = 100;
 
 /// Metadata is a count of pairs, and then each key and value after its length.
-std::string extension_in(const char* metadata) {
+std::map<std::string, std::string> read_metadata(const char* metadata) {
   if (metadata == nullptr) return {};
   const auto take_length = [&] {
     std::uint32_t length = 0;
@@ -25,25 +25,26 @@ std::string extension_in(const char* metadata) {
     const std::uint32_t length = take_length();
     return std::string_view(std::exchange(metadata, metadata + length), length);
   };
+  std::map<std::string, std::string> all;
   for (std::uint32_t pairs = take_length(); pairs > 0; --pairs) {
     const std::string_view key = take_text();
-    const std::string_view value = take_text();
-    if (key == kExtensionKey) return std::string(value);
+    all.emplace(key, take_text());
   }
-  return {};
+  return all;
 }
 
-std::string metadata_of_extension(std::string_view extension) {
+std::string write_metadata(const std::map<std::string, std::string>& metadata) {
   std::string bytes;
   const auto put_length = [&](std::size_t length) {
     const auto word = std::bit_cast<std::array<char, 4>>(static_cast<std::uint32_t>(length));
     bytes.append(word.data(), word.size());
   };
-  put_length(2);
-  for (const std::string_view text :
-       std::array<std::string_view, 4>{kExtensionKey, extension, "ARROW:extension:metadata", ""}) {
-    put_length(text.size());
-    bytes += text;
+  put_length(metadata.size());
+  for (const auto& [key, value] : metadata) {
+    put_length(key.size());
+    bytes += key;
+    put_length(value.size());
+    bytes += value;
   }
   return bytes;
 }
@@ -65,8 +66,8 @@ ArrowType arrow_type_of(const Field& field, const std::string& zone) {
     case Type::string: return {"U", field.name};
     case Type::timestamp: return {"tsn:" + zone, field.name};
     case Type::duration: return {"tDn", field.name};
-    case Type::json: return {"U", field.name, "arrow.json"};
-    case Type::uuid: return {"w:16", field.name, "arrow.uuid"};
+    case Type::json: return {"U", field.name, {{kExtensionKey, "arrow.json"}}};
+    case Type::uuid: return {"w:16", field.name, {{kExtensionKey, "arrow.uuid"}}};
     case Type::date: return {"tdD", field.name};
   }
   return {fmt::format("d:{},{}", precision_of(field.type), scale_of(field.type)), field.name};
@@ -92,7 +93,7 @@ ArrowType ArrowType::of(const ArrowSchema& schema, std::size_t depth) {
   if (depth > kDeepestType)
     throw RunError(fmt::format("a column is nested more than {} deep", kDeepestType));
   ArrowType type{schema.format, schema.name != nullptr ? schema.name : "",
-                 extension_in(schema.metadata), schema.flags};
+                 read_metadata(schema.metadata), schema.flags};
   for (std::int64_t i = 0; i < schema.n_children; ++i)
     type.children.push_back(of(*schema.children[i], depth + 1));
   if (schema.dictionary != nullptr)
@@ -108,13 +109,13 @@ ArrowType ArrowType::of(const Schema& columns, const std::string& zone) {
 
 void ArrowType::to_arrow(ArrowSchema* schema) const {
   using Data = Exported<ArrowSchema, std::array<std::string, 3>>;
-  auto data = std::make_unique<Data>(std::array{format, name, metadata_of_extension(extension)});
+  auto data = std::make_unique<Data>(std::array{format, name, write_metadata(metadata)});
   for (const ArrowType& child : children) child.to_arrow(data->children.emplace_back(data->add()));
   ArrowSchema* values = dictionary ? data->add() : nullptr;
   if (dictionary) dictionary->to_arrow(values);
   *schema = {data->own[0].c_str(),
              data->own[1].c_str(),
-             extension.empty() ? nullptr : data->own[2].data(),
+             metadata.empty() ? nullptr : data->own[2].data(),
              flags,
              std::ssize(children),
              data->children.data(),
@@ -123,12 +124,17 @@ void ArrowType::to_arrow(ArrowSchema* schema) const {
              data.release()};
 }
 
+std::string_view ArrowType::extension() const {
+  const auto found = metadata.find(kExtensionKey);
+  return found == metadata.end() ? std::string_view() : found->second;
+}
+
 Type ArrowType::type() const {
   if (dictionary) return dictionary->type();
   if (format == "+r") return children.at(1).type();
-  if (format.starts_with('+') || extension == "arrow.json") return Type::json;
-  if (format == "w:16" && extension == "arrow.uuid") return Type::uuid;
-  if (format == "b" || extension == "arrow.bool8") return Type::boolean;
+  if (format.starts_with('+') || extension() == "arrow.json") return Type::json;
+  if (format == "w:16" && extension() == "arrow.uuid") return Type::uuid;
+  if (format == "b" || extension() == "arrow.bool8") return Type::boolean;
   if (format == "n") return Type::null;
   if (format.find_first_not_of("cCsSiIlL") == std::string::npos) return Type::integer;
   if (format == "e" || format == "f" || format == "g") return Type::real;

@@ -2,6 +2,7 @@
 
 #include <whilst/arrow_abi.h>
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -35,8 +36,7 @@ class Released {
 struct ArrowType {
   std::string format;
   std::string name{};
-  /// Such as "arrow.json", or empty.
-  std::string extension{};
+  std::map<std::string, std::string> metadata{};
   std::int64_t flags = ARROW_FLAG_NULLABLE;
   std::vector<ArrowType> children{};
   /// If set, the format is that of the indices.
@@ -48,6 +48,8 @@ struct ArrowType {
   static ArrowType of(const Schema& columns, const std::string& zone);
   void to_arrow(ArrowSchema* schema) const;
 
+  /// Such as "arrow.json", or empty.
+  std::string_view extension() const;
   /// That of its values in a query.
   Type type() const;
   /// Whether its values are readings of a clock in no stated zone.

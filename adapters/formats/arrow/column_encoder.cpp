@@ -91,7 +91,7 @@ std::optional<ColumnFormat> column_format_named(std::string_view name) {
 
 Format parquet_format() {
   return {.name = "parquet",
-          .extensions = {".parquet", ".pq"},
+          .extensions = {".parquet", ".parq", ".pq"},
           .read = read_column_copies,
           .write = write_columns<ColumnFormat::parquet>,
           .is_columnar = true};

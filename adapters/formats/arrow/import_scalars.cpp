@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "adapters/formats/arrow/import.hpp"
 #include "engine/text/decimals.hpp"
@@ -96,7 +97,7 @@ std::string text_of_time(WideTime time, Type type) {
 Misfit add_nanoseconds(WideTime time, ColumnBuilder& values) {
   const bool is_never = values.type() != Type::duration &&
                         time >= WideTime{kEpochOfLastYear} * kSecond &&
-                        time < WideTime{kEpochOfForever} * kSecond + 2 * kOneDay;
+                        time < WideTime{kEpochOfForever} * kSecond + WideTime{2} * kOneDay;
   if (!is_never && clamp_time(time) != time) return text_of_time(time, values.type());
   values.add_integer(clamp_time(time));
   return std::nullopt;
@@ -162,9 +163,9 @@ std::string digits_of(std::vector<std::uint32_t> parts) {
   std::string digits;
   do {
     std::uint64_t rest = 0;
-    for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-      rest = rest << 32U | *part;
-      *part = static_cast<std::uint32_t>(rest / 10);
+    for (std::uint32_t& part : std::views::reverse(parts)) {
+      rest = rest << 32U | part;
+      part = static_cast<std::uint32_t>(rest / 10);
       rest %= 10;
     }
     digits += static_cast<char>('0' + rest);
@@ -260,7 +261,11 @@ Imported import_views(const ArrowSlice& slice) {
 
 Imported import_scalars(const ArrowSlice& slice) {
   const auto real = [](double value) { return std::bit_cast<std::int64_t>(value); };
-  if (slice.type.extension == "arrow.bool8")
+  if (slice.type.extension() == "pandas.period")
+    throw RunError(
+        quote(slice.type.name) +
+        " holds pandas' periods, which are bare numbers here; store their to_timestamp()");
+  if (slice.type.extension() == "arrow.bool8")
     return all_words(slice, [&](std::size_t row) { return slice.at<char>(row) != 0 ? 1 : 0; });
   switch (slice.type.format.at(0)) {
     case 'b': return all_words(slice, [&](std::size_t row) { return slice.bit(row, 1) ? 1 : 0; });

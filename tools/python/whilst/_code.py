@@ -1,5 +1,6 @@
 """Python code that a script may name."""
 
+import inspect
 import json
 import types
 import typing
@@ -72,6 +73,8 @@ def _call_by_batch(
     failures.check()
     results = code(*(column.combine_chunks() for column in pyarrow.table(args).columns))
     wanted = pyarrow.table(_core.Frame.from_lists([("result", returns, False, [])], 0)).schema
+    if not isinstance(results, pyarrow.Array | pyarrow.ChunkedArray):
+        results = pyarrow.array(results, from_pandas=True)
     table = pyarrow.table({"result": results}).cast(wanted)
     return _core.Frame.from_stream(table.__arrow_c_stream__(), ()), []
 
@@ -108,8 +111,6 @@ def function(
     """
     if code is None:
         return partial(function, name=name, takes=takes, returns=returns, batch=batch)
-    import inspect
-
     own_name = name or code.__name__
     if takes is None or returns is None:
         signature = inspect.signature(code, eval_str=True)

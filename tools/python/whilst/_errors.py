@@ -37,7 +37,9 @@ class Notice(UserWarning):
 
 def in_python_terms(message: str) -> str:
     """The engine's advice names the program's flags."""
-    message = re.sub(r"--with \S+?\.(\w+=\w*)", r"whilst.Input(…, \1)", message)
+    option = r"(?:--with |(?<=or )|(?<=and ))\S+\.(\w+)=(\w*)"
+    if "--with" in message:
+        message = re.sub(option, lambda found: f"Input(…, {found[1]}={found[2] or '…'!r})", message)
     message = re.sub(r"-i (\S+)=FILE", r"inputs={'\1': …}", message)
     return message.replace("--at TIME", "at=TIME")
 
@@ -58,6 +60,9 @@ class Failures:
         elif len(self._by_message) < self.MOST_KEPT:
             self._by_message.setdefault(message, error)
         return message
+
+    def cancel(self) -> None:
+        self._fatal = KeyboardInterrupt()
 
     def check(self) -> None:
         """A KeyboardInterrupt or the like is no bad record."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from . import _core, _values
 from ._code import Code, function
-from ._errors import Failures, QueryError
+from ._errors import Failures, QueryError, RunError
 
 StrPath = str | os.PathLike[str]
 
@@ -24,33 +24,50 @@ class Input:
         self.options = options
 
 
-def _from_pandas(frame: Any) -> tuple[_core.Frame, str]:
+def _array_of(column: Any, name: str, source: str) -> Any:
+    """pyarrow would make numbers of periods, and judge objects by the first."""
     import pandas
+    import pyarrow
+
+    if isinstance(column.dtype, pandas.PeriodDtype):
+        column = column.dt.to_timestamp()
+    if isinstance(column.dtype, pandas.SparseDtype):
+        column = column.sparse.to_dense()
+    kinds_for_pyarrow = ("string", "bytes", "time", "empty")
+    if column.dtype == object and pandas.api.types.infer_dtype(column) not in kinds_for_pyarrow:
+        return pyarrow.table(_values.frame_of(({name: value} for value in column), source))[0]
+    try:
+        return pyarrow.array(column, from_pandas=True)
+    except pyarrow.ArrowException as error:
+        raise RunError(f"input `{source}`, column `{name}`: {error}") from None
+
+
+def _from_pandas(frame: Any, source: str) -> tuple[_core.Frame, str]:
+    import pandas
+    import pyarrow
 
     if isinstance(frame, pandas.Series):
         frame = frame.to_frame("value" if frame.name is None else frame.name)
-    index = frame.index
-    names = [name for name in index.names if name is not None and name not in frame.columns]
-    times = [
-        level
-        for level in range(index.nlevels)
-        if isinstance(index.get_level_values(level), pandas.DatetimeIndex)
-    ]
-    time = index.names[times[0]] if times else ""
     # pandas copies the original before it changes that, for as long as this view of it lives.
-    view = frame.reset_index(names) if names else frame.copy(deep=False)
-    if time is None:
-        time = "index" if "time" in frame.columns else "time"
-        view.insert(0, time, index.get_level_values(times[0]))
-    view = view.reset_index(drop=True).rename(columns=str)
-    return _core.Frame.from_stream(view.__arrow_c_stream__(), view), str(time)
+    view = frame.copy(deep=False)
+    columns = [(str(name), values) for name, values in view.items()]
+    time = ""
+    for level, name in reversed(list(enumerate(view.index.names))):
+        values = view.index.get_level_values(level)
+        if isinstance(values, pandas.DatetimeIndex | pandas.PeriodIndex):
+            name = time = str(name or ("index" if "time" in view.columns else "time"))
+        if name is not None and name not in view.columns:
+            columns.insert(0, (str(name), values.to_series()))
+    arrays = [_array_of(values, name, source) for name, values in columns]
+    table = pyarrow.table(arrays, names=[name for name, _ in columns])
+    return _core.Frame.from_stream(table.__arrow_c_stream__(), view), time
 
 
 def to_frame(data: Any, name: str) -> tuple[_core.Frame, str]:
     """With the name of its index of times, or an empty one."""
     pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
     if pandas and isinstance(data, pandas.DataFrame | pandas.Series):
-        return _from_pandas(data)
+        return _from_pandas(data, name)
     if polars and isinstance(data, polars.LazyFrame):
         data = data.collect()
     if hasattr(data, "__arrow_c_stream__"):

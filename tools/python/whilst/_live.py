@@ -1,6 +1,7 @@
 """A script that runs beside a Python service."""
 
 import atexit
+import inspect
 import logging
 import threading
 import time
@@ -9,15 +10,17 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from . import _core, _values
 from ._errors import Error, Failures, QueryError, RunError
 from ._inputs import StrPath, bind, to_frame
+from ._interrupts import interruptibly
 
 if TYPE_CHECKING:
     import asyncio
 
+T = TypeVar("T")
 _log = logging.getLogger("whilst")
 # Of results that nobody has taken yet.
 _MOST_WAITING = 100_000
@@ -50,25 +53,25 @@ class ManualClock:
         return _values.time_of(self._clock.now())
 
 
-class Events:
-    """An output's results, for `async for`. It ends when the runtime does."""
+class _Queue:
+    """Results on their way from the runtime's thread to an event loop."""
 
-    __module__ = "whilst"
-
-    def __init__(self) -> None:
+    def __init__(self, output: str) -> None:
+        self.output = output
+        self.has_reader = True
         self._events: deque[Event] = deque()
         self._is_over = False
         self._error: Exception | None = None
         self._waiter: asyncio.Future[None] | None = None
 
-    def _add(self, event: Event) -> None:
+    def add(self, event: Event) -> None:
         if len(self._events) == _MOST_WAITING:
-            self._end(RunError(f"more than {_MOST_WAITING} results are waiting for `async for`"))
+            self.end(RunError(f"more than {_MOST_WAITING} results are waiting for `async for`"))
         if not self._is_over:
             self._events.append(event)
             self._wake()
 
-    def _end(self, error: Exception | None) -> None:
+    def end(self, error: Exception | None) -> None:
         self._error = self._error or error
         self._is_over = True
         self._wake()
@@ -84,10 +87,7 @@ class Events:
         if not waiter.done():
             waiter.set_result(None)
 
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __anext__(self) -> Event:
+    async def take(self) -> Event:
         import asyncio
 
         while not self._events and not self._is_over:
@@ -101,6 +101,24 @@ class Events:
         raise self._error or StopAsyncIteration
 
 
+class Events:
+    """An output's results, for `async for`. It ends when the runtime does."""
+
+    __module__ = "whilst"
+
+    def __init__(self, queue: _Queue) -> None:
+        self._queue = queue
+
+    def __del__(self) -> None:
+        self._queue.has_reader = False
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Event:
+        return await self._queue.take()
+
+
 class _Listener:
     """What the runtime's thread calls."""
 
@@ -109,8 +127,9 @@ class _Listener:
         self.lock = threading.RLock()
         self.callbacks: dict[str, list[Callable[[Event], object]]] = {}
         self.unheard: dict[str, deque[Event]] = {}
-        self.iterators: list[Events] = []
+        self.queues: list[_Queue] = []
         self.thread: int | None = None
+        self.is_stopped = False
         self.is_over = False
         self.error: Exception | None = None
 
@@ -118,6 +137,8 @@ class _Listener:
         self.thread = threading.get_ident()
         names = [name for name, _ in frame.columns]
         for values in _values.rows_of(frame, times):
+            if self.is_stopped:
+                return
             row = dict(zip(names, values, strict=True))
             own = {name: row.pop(name) for name in times}
             event = Event(own.get("$edge"), own.get("start", own.get("time")), own.get("end"), row)
@@ -144,8 +165,8 @@ class _Listener:
     def end(self, error: Exception | None = None) -> None:
         with self.lock:
             self.is_over, self.error = True, self.error or error
-            for events in self.iterators:
-                events._end(self.error)
+            for queue in self.queues:
+                queue.end(self.error)
 
 
 class Runtime:
@@ -191,20 +212,29 @@ class Runtime:
         An output's first subscriber is at once given the results that came before it.
         """
         name = self._output(output)
+        if inspect.iscoroutinefunction(callback):
+            raise TypeError(
+                "a callback is a plain function; a coroutine can take `async for` over events()"
+            )
         with self._listener.lock:
             self._listener.callbacks.setdefault(name, []).append(callback)
             for event in self._listener.unheard.pop(name, ()):
                 callback(event)
 
     def events(self, output: str) -> Events:
-        """Subscribes now, for `async for`."""
-        events = Events()
+        """Subscribes now, for `async for`. It goes on from any earlier one that has been let go of."""
+        name = self._output(output)
         with self._listener.lock:
-            self.subscribe(output, events._add)
-            self._listener.iterators.append(events)
+            for queue in self._listener.queues:
+                if queue.output == name and not queue.has_reader:
+                    queue.has_reader = True
+                    return Events(queue)
+            queue = _Queue(name)
+            self.subscribe(name, queue.add)
+            self._listener.queues.append(queue)
             if self._listener.is_over:
-                events._end(self._listener.error)
-        return events
+                queue.end(self._listener.error)
+        return Events(queue)
 
     def send(self, input: str, rows: object) -> None:
         """Sends a dict, a list of them or a frame, with times as a file has them.
@@ -232,12 +262,12 @@ class Runtime:
     def drain(self) -> None:
         """Returns once all results that the inputs and the clock allow have been delivered."""
         with self._checked():
-            self._live.drain()
+            self._wait(self._live.drain)
 
     def checkpoint(self) -> bytes:
         """The state once all that has been sent is taken in."""
         with self._checked():
-            return self._live.checkpoint()
+            return self._wait(self._live.checkpoint)
 
     def close(self) -> None:
         """Delivers what the CTIs allow, and concludes nothing from the silence after that."""
@@ -249,24 +279,34 @@ class Runtime:
 
     def stop(self) -> None:
         """Closes it at once, and ends no open result. This is for after a checkpoint."""
-        self._end(self._live.stop)
+        self._end(self._halt)
+
+    def _halt(self) -> None:
+        self._listener.is_stopped = True
+        self._live.stop()
+
+    def _wait(self, work: Callable[[], T], cancel: Callable[[], None] = lambda: None) -> T:
+        if threading.get_ident() == self._listener.thread:
+            raise QueryError("a callback cannot wait for the runtime that calls it")
+        return interruptibly(work, cancel)
 
     def _end(self, how: Callable[[], None]) -> None:
         try:
             with self._checked():
                 how()
                 if threading.get_ident() != self._listener.thread:
-                    self._live.wait()
+                    self._wait(self._live.wait, self._halt)
         finally:
             atexit.unregister(self._stop_at_exit)
             self._listener.end()
 
     def _stop_at_exit(self) -> None:
+        self._halt()
         with suppress(Error):
-            self.stop()
+            self._live.wait()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self.stop() if kind is KeyboardInterrupt else self.close()

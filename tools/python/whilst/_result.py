@@ -6,12 +6,14 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _core, _values
 from ._errors import Failures, Notice, QueryError, RejectError, in_python_terms
 from ._inputs import Input, StrPath, bind, to_frame
+from ._interrupts import interruptibly
 from ._progress import Progress
 
 if TYPE_CHECKING:
@@ -54,7 +56,9 @@ class _Job:
                 for name, place in self.outputs.items():
                     script.write(name, place)
                 own = _core.Run(script, self.frames, self.threads, self.memory_limit, on_progress)
-                return action(own), own.notices()
+                work = partial(action, own)
+                # User code stays on the caller's thread, to which its objects may be tied.
+                return work() if self.code else interruptibly(work, failures.cancel), own.notices()
         finally:
             progress.hide()
 
@@ -143,10 +147,11 @@ class Result:
 
         table = self.to_arrow()
         nullable = {pyarrow.int64(): pandas.Int64Dtype(), pyarrow.bool_(): pandas.BooleanDtype()}
-        columns = {
-            name: column.to_pandas(types_mapper=nullable.get if column.null_count else None)
-            for name, column in zip(table.column_names, table.columns, strict=True)
-        }
+        columns = {}
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            values = column.to_pandas(types_mapper=nullable.get if column.null_count else None)
+            # One chunk is shared, and so could not be changed.
+            columns[name] = values.copy() if column.num_chunks == 1 else values
         return pandas.DataFrame(columns, copy=False)
 
     def why(
@@ -226,9 +231,7 @@ def run(
     try:
         (results, left_out), notices = job.perform(_core.Run.results)
     except RejectError as error:
-        error.add_note(
-            "To go on past such records, give whilst.Input(…, on_error='skip', late='drop')."
-        )
+        error.add_note("To go on past such records, give Input(…, on_error='skip', late='drop').")
         raise
     for notice in notices + ([f"records that were left out: {left_out}"] if left_out else []):
         warnings.warn(in_python_terms(notice), Notice, stacklevel=2)

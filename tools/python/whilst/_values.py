@@ -111,7 +111,8 @@ def encode(value: Any, code: int) -> Any:
     if not isinstance(value, classes):
         wanted = classes[-1] if isinstance(classes, tuple) else classes
         raise TypeError(f"{value!r} is no {'float' if code == DOUBLE else wanted.__name__}")
-    return encoder(value)
+    # A DECIMAL is rounded, as by a CAST.
+    return encoder(value) if code < 256 else f"{Decimal(value):.{code % 256}f}"
 
 
 def time_of(raw: int) -> datetime:
@@ -165,16 +166,16 @@ def _type_of_class(kind: type) -> int:
 
 
 def type_of(values: Sequence[Any]) -> int:
-    """The one that holds them all as they are. They are plain."""
+    """The one that holds them all, which as in a file is STRING for a mixture. They are plain."""
     kinds = set(map(type, values)) - {type(None)}
     codes = {TYPES.get(kind) or _type_of_class(kind) for kind in kinds}
     if codes and codes <= {INT, DOUBLE, TYPES[Decimal]}:
         return _type_of_numbers(values, codes)
     if codes == {DATE, TIMESTAMP}:
         return TIMESTAMP
-    if len(codes) > 1 and JSON not in codes:
-        raise TypeError("it holds " + " and ".join(sorted(kind.__name__ for kind in kinds)))
-    return JSON if JSON in codes else max(codes, default=NULL)
+    if len(codes) > 1:
+        return JSON if JSON in codes else STRING
+    return max(codes, default=NULL)
 
 
 def _type_of_numbers(values: Sequence[Any], codes: set[int]) -> int:
@@ -187,6 +188,12 @@ def _type_of_numbers(values: Sequence[Any], codes: set[int]) -> int:
     return DECIMAL + min(38, max(0, *(-e for e in exponents if isinstance(e, int))))
 
 
+def _cell(value: Any) -> Any:
+    """A NaN is how pandas writes a missing value, of any type."""
+    value = plain(value)
+    return None if isinstance(value, float | Decimal) and value != value else value
+
+
 def frame_of(rows: Iterable[Mapping[str, Any]], source: str) -> _core.Frame:
     """A row that lacks a column has a null there."""
     listed = list(rows)
@@ -195,9 +202,14 @@ def frame_of(rows: Iterable[Mapping[str, Any]], source: str) -> _core.Frame:
             raise TypeError(f"a row of input `{source}` is {type(row).__name__}, and no dict")
     columns = []
     for name in dict.fromkeys(name for row in listed for name in row):
-        values = [plain(row.get(name)) for row in listed]
+        values = [_cell(row.get(name)) for row in listed]
         try:
             code = type_of(values)
+            if code == STRING:
+                values = [
+                    v if v is None or isinstance(v, str) else _raw_json(v).strip('"')
+                    for v in values
+                ]
             zones = {getattr(v, "tzinfo", None) is None for v in values if v and code == TIMESTAMP}
             if len(zones) > 1:
                 raise TypeError("only some of its times have a zone")
