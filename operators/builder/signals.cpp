@@ -137,6 +137,16 @@ Expr sum_of_rates(const Expr& sum, const Expr& window_length) {
   return sum_of(replace_parts(sum.node().args[0], as_one)) / window_length;
 }
 
+/// What stands for the part in TUMBLE or HOP, whose times have that type, if anything does.
+std::optional<Expr> in_fixed_window(const Expr& part, Type type) {
+  const Expr length = seconds_in(endpoint(Endpoint::end, type) - endpoint(Endpoint::start, type));
+  if (is_call_of(part, "sum") && any_part(part, is_gap)) return sum_of_rates(part, length);
+  if (!is_call_of(part, kWindowEdge)) return std::nullopt;
+  if (part.node().args.empty()) return length;
+  return time_in_seconds(
+      endpoint(static_cast<Endpoint>(part.node().args[0].node().value.integer()), type));
+}
+
 }  // namespace
 
 Expr increase_of(const std::vector<Expr>& args) { return sum_of(signal_of(Signal::step, args)); }
@@ -189,17 +199,9 @@ Expr in_series(const Expr& expr, const Series& series) {
       const Expr has_value = !call("IS NULL", {in_series(part.node().args[0], series)});
       return whilst::aggregate_call("count_distinct", {call("CASE", {has_value, *series.name})});
     }
-    if (const std::optional<Type> type = series.fixed_windows) {
-      const Expr length =
-          seconds_in(endpoint(Endpoint::end, *type) - endpoint(Endpoint::start, *type));
-      if (is_call_of(part, "sum") && any_part(part, is_gap)) return sum_of_rates(part, length);
-      if (is_call_of(part, kWindowEdge)) {
-        return part.node().args.empty()
-                   ? length
-                   : time_in_seconds(endpoint(
-                         static_cast<Endpoint>(part.node().args[0].node().value.integer()), *type));
-      }
-    }
+    if (auto own =
+            series.fixed_windows ? in_fixed_window(part, *series.fixed_windows) : std::nullopt)
+      return own;
     if (!is_open(part)) return std::nullopt;
     std::vector<Expr> args = part.node().args;
     if (series.within) args[2] = to_expr(*series.within);

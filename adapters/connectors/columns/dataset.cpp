@@ -85,18 +85,20 @@ void Dataset::add_keys() {
   }
   for (const auto& [field, guess] : guesses)
     widen(field, guess.type() == Type::real ? Type::string : guess.type());
-  for (Part& part : parts_) {
-    for (const FolderKey& key : keys_in(part.path, part.type)) {
-      const std::size_t field = *find(key.name);
-      ColumnBuilder value(fields_[field].type);
-      CellValue read;
-      if (part.positions.contains(field) || !reader.read(cell_of_key(key), value.type(), read))
-        continue;
-      read.add_to(value);
-      part.keys[field] = value.share().value(0);
-      if (value.type() == Type::timestamp && !parse_iso_time(key.value.value_or("")).has_offset)
-        part.local_times.insert(field);
-    }
+  for (Part& part : parts_) read_keys(part, reader);
+}
+
+void Dataset::read_keys(Part& part, const CellReader& reader) const {
+  for (const FolderKey& key : keys_in(part.path, part.type)) {
+    const std::size_t field = *find(key.name);
+    ColumnBuilder value(fields_[field].type);
+    CellValue read;
+    if (part.positions.contains(field) || !reader.read(cell_of_key(key), value.type(), read))
+      continue;
+    read.add_to(value);
+    part.keys[field] = value.share().value(0);
+    if (value.type() == Type::timestamp && !parse_iso_time(key.value.value_or("")).has_offset)
+      part.local_times.insert(field);
   }
 }
 

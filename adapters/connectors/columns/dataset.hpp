@@ -5,6 +5,7 @@
 
 #include "adapters/formats/arrow/import.hpp"
 #include "adapters/formats/arrow/library.hpp"
+#include "adapters/formats/values/cell_reader.hpp"
 
 namespace whilst {
 
@@ -75,6 +76,7 @@ class Dataset {
 
   void add_fields(Part& part);
   void add_keys();
+  void read_keys(Part& part, const CellReader& reader) const;
   Value constant(const Part& part, std::size_t field) const;
   /// `position` says where the frame has one of the part's fields.
   Chunk import(const Part& part, const DataFrame& frame, Stretch stretch,
