@@ -9,7 +9,9 @@
 namespace whilst::module {
 
 inline void check(const arrow::Status& status) {
-  if (!status.ok()) throw RunError(status.message());
+  if (status.ok()) return;
+  throw RunError(status.detail() ? status.message() + ": " + status.detail()->ToString()
+                                 : status.message());
 }
 
 template <class T>

@@ -144,6 +144,8 @@ Properties JoinNode::gives(std::span<const Properties> inputs) const {
 
 Partitioning JoinNode::partitioning() const {
   if (spec_.keys[kLeft].empty()) return Partitioning::no_key;
+  // These take a row in less time than sending it to a partition would.
+  if (kind_ == &kLatestJoin || kind_ == &kLatestAntiJoin) return Partitioning::unable;
   return is_repeatable() ? Partitioning::by_key : Partitioning::user_code;
 }
 
