@@ -249,6 +249,7 @@ void Server::start() {
   std::ignore = status();
   abandoned_ = abandoned;
   for (Endpoint* endpoint : job_->endpoints()) endpoint->start();
+  for (const ServedJob::Member& leaver : job_->leavers()) leaver.endpoint->retire();
   network_.every(kTickPeriod, [this] { tick(); });
   for (Executor* loop : {&query_loop_, &disk_}) loop->start(std::bind_front(&Server::fail, this));
   for (PulledSource* source : pulled) start_pump(*source);

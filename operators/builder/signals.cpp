@@ -139,7 +139,7 @@ Expr sum_of_rates(const Expr& sum, const Expr& window_length) {
 
 /// What stands for the part in TUMBLE or HOP, whose times have that type, if anything does.
 std::optional<Expr> in_fixed_window(const Expr& part, Type type) {
-  const Expr length = seconds_in(endpoint(Endpoint::end, type) - endpoint(Endpoint::start, type));
+  Expr length = seconds_in(endpoint(Endpoint::end, type) - endpoint(Endpoint::start, type));
   if (is_call_of(part, "sum") && any_part(part, is_gap)) return sum_of_rates(part, length);
   if (!is_call_of(part, kWindowEdge)) return std::nullopt;
   if (part.node().args.empty()) return length;

@@ -57,9 +57,12 @@ class Server:
     def post(self, path, text=""):
         HTTP.open(self.address + path, text.encode()).close()
 
-    def results(self):
+    def status(self):
         with HTTP.open(self.address + "/status") as reply:
-            return json.load(reply)["outputs"]["out"]["events"]
+            return json.load(reply)
+
+    def results(self):
+        return self.status()["outputs"]["out"]["events"]
 
     def send(self, count):
         numbers = range(self.sent, self.sent + count)
@@ -150,3 +153,22 @@ def test_no_key_stops_it_and_another_layout_is_refused(server):
     assert b"partitioned in another way" in refusal.value.read()
     server.end()
     assert published() == list(range(server.sent))
+
+
+@pytest.mark.parametrize("is_running", [True, False])
+def test_an_output_that_is_removed_gives_what_it_holds(server, is_running):
+    server.edit(roll="1h")
+    server.start()
+    server.send(10)
+    wait_until(lambda: server.results() == 10)
+    script = Path("lake.sql").read_text().replace("OUTPUT out TO 'lake'", "OUTPUT new TO 'new'")
+    Path("lake.sql").write_text(script)
+    if is_running:
+        server.post("/reload")
+    else:
+        # Otherwise the results may come again after the change, to the new output.
+        saved = server.status()["checkpoints"]["count"]
+        wait_until(lambda: server.status()["checkpoints"]["count"] > saved + 1)
+        server.end(signal.SIGKILL)
+        server.start()
+    wait_until(lambda: published() == list(range(10)))

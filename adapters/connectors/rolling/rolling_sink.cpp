@@ -57,6 +57,8 @@ class RollingSink : public Sink {
     spool_->seal_if_due(now, is_retired_ ? Duration() : period_);
   }
   void retire() override { is_retired_ = true; }
+  /// So it is kept until a checkpoint has published the rest.
+  bool has_unsent() const override { return is_retired_ && spool_->has_files(); }
   void finish() override { spool_->seal(); }
 
  private:

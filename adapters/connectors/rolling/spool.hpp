@@ -32,6 +32,8 @@ class Spool : public Checkpointed {
   /// With no state folder, it publishes too.
   void seal();
 
+  /// For any thread.
+  bool has_files() const { return !store::numbers_in(folder_, stem_).empty(); }
   /// Publishes all that its files hold, whatever a checkpoint says.
   void publish_all();
 
