@@ -19,6 +19,7 @@ import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 import org.apache.flink.util.Collector;
 import whilst.flink.Query;
 import whilst.flink.Results;
@@ -135,9 +136,18 @@ public final class RowsJob {
     counts.rejects().process(new Note<>("late"));
     counts.output("result").transform("watermarks", Types.VOID, new Watermarks()).setParallelism(1);
 
+    Query dated = Query.compile("dated.sql",
+        "CREATE INPUT e (due TIMESTAMP) WITH (shape = 'table');"
+            + "SELECT due, due > TIMESTAMP '2200-01-01' AS is_far FROM e");
+    RowKind kind = arguments.length == 0 ? RowKind.INSERT : RowKind.valueOf(arguments[0]);
+    DataStream<Row> dates =
+        rows(environment, dated, "e", Row.ofKind(kind, Instant.parse("9999-12-31T23:59:59Z")));
+    Results dues = dated.addTo(environment).uid("dated").input("e", dates).build();
+    dues.output("result").process(new Note<>("dues"));
+
     JobExecutionResult done = environment.execute();
     PrintStream out = new PrintStream(System.out, true, UTF_8);
-    for (String name : List.of("rows", "rejects", "counts", "late", "watermarks")) {
+    for (String name : List.of("rows", "rejects", "counts", "late", "watermarks", "dues")) {
       done.<List<String>>getAccumulatorResult(name).stream().sorted().forEach(
           line -> out.println("seen " + line));
     }

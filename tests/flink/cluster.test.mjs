@@ -75,8 +75,8 @@ await test("undisturbed, it gives the bags of `whilst run`", async () => {
   assertSameBags("calm");
 });
 
-await test("the same after a TaskManager is killed, and rejects are counted in metrics", async () => {
-  const job = await cluster.submit("-p", "2", ...slowly, ...places("killed"));
+await test("the same after a TaskManager is killed under RocksDB, and rejects are counted in metrics", async () => {
+  const job = await cluster.submit("-p", "2", "-D", "state.backend.type=rocksdb", ...slowly, ...places("killed"));
   await partWay("killed");
   const { id, subtasks } = await cluster.queryVertex(job);
   assert.equal(subtasks.length, 2);
@@ -129,6 +129,11 @@ await test("a job's own streams go in and come out as rows, with watermarks", as
   const printed = await cluster.command("run", "-p", "2", "-c", "RowsJob", rowsJob);
   const seen = printed.split("\n").filter((line) => line.startsWith("seen "));
   assert.deepEqual(seen, linesOf(inProject("tests/flink/rows.expected")), seen.join("\n"));
+});
+
+await test("a deletion is refused, and not taken as an insertion", async () => {
+  const { printed } = await cluster.flink("run", "-c", "RowsJob", rowsJob, "DELETE");
+  assert.match(printed, /input `e` takes only insertions, and not -D\[9999/);
 });
 
 await test("the job of the manual", async () => {

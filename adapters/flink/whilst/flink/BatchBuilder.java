@@ -3,6 +3,7 @@ package whilst.flink;
 import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 
 /** Collects an input's rows as columns. */
 final class BatchBuilder {
@@ -40,6 +41,12 @@ final class BatchBuilder {
   }
 
   void add(Row row) {
+    // A change has no time of its own, and to pass over it would leave the results wrong.
+    if (row.getKind() != RowKind.INSERT) {
+      throw new WhilstException.Lasting(String.format(
+          "input `%s` takes only insertions, and not %s; end an event with an end edge instead",
+          input.name(), row));
+    }
     int first = input.shape().fields.size();
     try {
       if (row.getArity() != first + types.length) {

@@ -23,6 +23,9 @@ enum ColumnType {
   DECIMAL(Types.BIG_DEC);
 
   private static final long BILLION = 1_000_000_000L;
+  /** As in a file, any time in the year 9999 stands for never. */
+  private static final Instant START_OF_9999 = Instant.parse("9999-01-01T00:00:00Z");
+  private static final Instant NEVER = Instant.parse("9999-12-31T00:00:00Z");
 
   final TypeInformation<?> information;
 
@@ -41,7 +44,7 @@ enum ColumnType {
   long toWord(Object value) {
     return switch (this) {
       case BOOL -> (Boolean) value ? 1 : 0;
-      case TIMESTAMP -> Duration.between(Instant.EPOCH, (Instant) value).toNanos();
+      case TIMESTAMP -> nanosecondsOf((Instant) value);
       case DOUBLE -> Double.doubleToRawLongBits(((Number) value).doubleValue());
       default -> value instanceof Integer small ? small.longValue() : (Long) value;
     };
@@ -50,10 +53,21 @@ enum ColumnType {
   Object fromWord(long word) {
     return switch (this) {
       case BOOL -> word != 0;
-      case TIMESTAMP -> Instant.ofEpochSecond(word / BILLION, word % BILLION);
+      case TIMESTAMP -> instantOf(word);
       case DOUBLE -> Double.longBitsToDouble(word);
       default -> word;
     };
+  }
+
+  private static long nanosecondsOf(Instant time) {
+    return time.isBefore(START_OF_9999) ? Duration.between(Instant.EPOCH, time).toNanos()
+                                        : Native.FOREVER;
+  }
+
+  private static Instant instantOf(long nanoseconds) {
+    return nanoseconds == Native.FOREVER
+        ? NEVER
+        : Instant.ofEpochSecond(nanoseconds / BILLION, nanoseconds % BILLION);
   }
 
   byte[] toText(Object value) {
