@@ -76,7 +76,8 @@ await test("undisturbed, it gives the bags of `whilst run`", async () => {
 });
 
 await test("the same after a TaskManager is killed under RocksDB, and rejects are counted in metrics", async () => {
-  const job = await cluster.submit("-p", "2", "-D", "state.backend.type=rocksdb", ...slowly, ...places("killed"));
+  const rocksDb = ["-D", "state.backend.type=rocksdb", "-D", "state.backend.rocksdb.timer-service.factory=HEAP"];
+  const job = await cluster.submit("-p", "2", ...rocksDb, ...slowly, ...places("killed"));
   await partWay("killed");
   const { id, subtasks } = await cluster.queryVertex(job);
   assert.equal(subtasks.length, 2);

@@ -94,6 +94,8 @@ final class QueryOperator extends AbstractStreamOperator<Void>
 
   @Override
   public void open() {
+    // It has no timers. Under RocksDB, Flink may want the raw keyed state to save them in.
+    timeServiceManager = null;
     rowTags = query.outputs.stream().map(QueryOperator::rowsOf).toList();
     rowMakers = query.outputs.stream().map(RowMaker::new).toList();
     rejects = REJECT_COUNTERS.stream().map(name -> getMetricGroup().counter(name)).toList();
