@@ -1,5 +1,7 @@
 #include "adapters/connectors/file_inputs.hpp"
 
+#include <fmt/core.h>
+
 #include "adapters/connectors/columns/column_source.hpp"
 #include "adapters/connectors/file/file_source.hpp"
 #include "adapters/formats/arrow/column_encoder.hpp"

@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <climits>
 #include <filesystem>
+#include <utility>
 
 #include "engine/text/utf8_mender.hpp"
 #include "engine/text/wording.hpp"

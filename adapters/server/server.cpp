@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "adapters/formats/reject_line.hpp"
+#include "adapters/options/memory_plan.hpp"
 #include "adapters/server/preview.hpp"
 #include "engine/plan/planner.hpp"
 

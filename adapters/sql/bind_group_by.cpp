@@ -81,7 +81,8 @@ std::optional<Window> Binder::window(const Expression& syntax, const Environment
   const Argument* passed =
       syntax.is_plain_name() ? environment.find_argument(syntax.names[0].text) : nullptr;
   const Expression& call = passed == nullptr ? syntax : *passed->expression;
-  if (call.kind != Kind::call || !is_among(call.names[0].text, detail::builtin_names().windows))
+  if (call.kind != Expression::Kind::call ||
+      !is_among(call.names[0].text, detail::builtin_names().windows))
     return std::nullopt;
   return Window{
       call.names[0].text,

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "adapters/sql/binder.hpp"
+#include "engine/expr/node.hpp"
 #include "engine/text/wording.hpp"
 
 namespace whilst::sql {

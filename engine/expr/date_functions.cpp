@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "engine/expr/months.hpp"
 #include "engine/expr/scalar.hpp"
 #include "engine/text/clock_text.hpp"

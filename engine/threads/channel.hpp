@@ -3,6 +3,7 @@
 #include <deque>
 #include <future>
 #include <mutex>
+#include <utility>
 
 #include "engine/threads/executor.hpp"
 

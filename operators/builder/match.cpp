@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <whilst/lifetime.hpp>
+#include <whilst/untyped_stream.hpp>
+
 #include "engine/text/wording.hpp"
 #include "operators/basic/project.hpp"
 #include "operators/builder/match_terms.hpp"

@@ -1,6 +1,7 @@
 #include "operators/builder/range_join.hpp"
 
 #include "engine/plan/amendment.hpp"
+#include "engine/text/times.hpp"
 #include "engine/time/calendar.hpp"
 #include "operators/basic/filter.hpp"
 #include "operators/builder/time_columns.hpp"

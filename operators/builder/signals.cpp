@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <whilst/lifetime.hpp>
+
 #include "engine/expr/functions.hpp"
 #include "engine/text/wording.hpp"
 #include "operators/builder/time_columns.hpp"

@@ -1,5 +1,6 @@
 #include "operators/builder/time_buckets.hpp"
 
+#include "engine/text/times.hpp"
 #include "engine/time/calendar.hpp"
 #include "operators/basic/filter.hpp"
 #include "operators/basic/project.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <whilst/aggregates.hpp>
+
 #include "operators/rows/stream_state.hpp"
 
 namespace whilst::detail {

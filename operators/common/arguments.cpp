@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "engine/expr/functions.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"

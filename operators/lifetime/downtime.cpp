@@ -1,5 +1,7 @@
 #include "operators/lifetime/downtime.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "engine/exec/open_events.hpp"

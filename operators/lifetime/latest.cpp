@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "operators/common/interval_emitter.hpp"
 #include "operators/common/lifetime_node.hpp"
 #include "operators/common/recent_rows.hpp"

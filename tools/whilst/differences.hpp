@@ -1,6 +1,7 @@
 // How two runs' results differ.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "adapters/connectors/columns/folder_keys.hpp"
 #include "adapters/formats/values/type_guess.hpp"
 #include "engine/expr/functions.hpp"

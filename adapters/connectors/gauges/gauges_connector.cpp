@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <mutex>
 
 #include "adapters/formats/prometheus/sample.hpp"

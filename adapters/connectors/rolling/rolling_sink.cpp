@@ -3,6 +3,7 @@
 #include "adapters/connectors/columns/folder_keys.hpp"
 #include "adapters/connectors/rolling/spool.hpp"
 #include "adapters/formats/registry.hpp"
+#include "adapters/job/connector.hpp"
 #include "adapters/live/context.hpp"
 #include "engine/store/pack.hpp"
 

@@ -1,4 +1,5 @@
-#include <fmt/core.h>
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,9 @@
 // InfluxDB's line protocol: `measurement,tag=text field=1.5,other="text" 1700000000000000000`.
 
+#include <fmt/core.h>
+
+#include <cmath>
+
 #include "adapters/formats/format.hpp"
 #include "adapters/formats/records/field_line_parser.hpp"
 #include "engine/text/json.hpp"

@@ -1,5 +1,7 @@
 // Lines of `key=value`, as Go's loggers write them.
 
+#include <fmt/core.h>
+
 #include "adapters/formats/format.hpp"
 #include "adapters/formats/records/field_line_parser.hpp"
 #include "engine/text/json.hpp"

@@ -1,5 +1,7 @@
 // The combined access log of nginx and Apache, and the common one, which lacks its last two fields.
 
+#include <fmt/core.h>
+
 #include "adapters/formats/format.hpp"
 #include "adapters/formats/records/field_line_parser.hpp"
 

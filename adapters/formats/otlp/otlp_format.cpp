@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "adapters/formats/format.hpp"
 #include "adapters/formats/json/json_path.hpp"
 #include "adapters/formats/otlp/otlp.hpp"

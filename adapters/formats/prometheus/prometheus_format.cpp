@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "adapters/formats/format.hpp"
 #include "adapters/formats/json/json_encoders.hpp"
 #include "adapters/formats/prometheus/sample.hpp"

@@ -1,5 +1,6 @@
 #include "adapters/formats/prometheus/remote_write.hpp"
 
+#include <array>
 #include <charconv>
 
 #include "adapters/formats/prometheus/sample.hpp"
