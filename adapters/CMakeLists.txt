@@ -1,5 +1,6 @@
 file(GLOB server_sources CONFIGURE_DEPENDS net/*.cpp live/*.cpp state/*.cpp server/*.cpp
-  connectors/alertmanager/*.cpp connectors/gauges/*.cpp connectors/reload/*.cpp connectors/rolling/*.cpp
+  connectors/alertmanager/*.cpp connectors/gauges/*.cpp connectors/kafka/*.cpp
+  connectors/reload/*.cpp connectors/rolling/*.cpp
   connectors/scrape/*.cpp connectors/socket/*.cpp connectors/webhook/*.cpp)
 file(GLOB c_sources CONFIGURE_DEPENDS c/*.cpp hosted/*.cpp)
 file(GLOB module_sources CONFIGURE_DEPENDS flink/*.cpp parquet/*.cpp)
@@ -22,11 +23,11 @@ whilst_set_options(whilst_server)
 whilst_use_internals(whilst_server)
 whilst_precompile(whilst_server adapters/job/connector.hpp)
 whilst_embed_page(whilst_server live dom results live)
-target_include_directories(whilst_server SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_include_directories(whilst_server SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${RDKAFKA_INCLUDE_DIR})
 target_link_libraries(whilst_server
   PUBLIC whilst::adapters
   PRIVATE Boost::url OpenSSL::SSL nlohmann_json::nlohmann_json ${RE2_LIBRARY} ${SNAPPY_LIBRARY}
-    ${CMAKE_DL_LIBS})
+    ${AVRO_LIBRARY} ${CMAKE_DL_LIBS})
 whilst_use_headers(whilst_server CURL::libcurl)
 
 # The C API is a shared library with all of the engine inside, and so is the bridge to Java.

@@ -21,6 +21,8 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_library(SNAPPY_LIBRARY snappy REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(CURL 7.87 REQUIRED)
+find_library(AVRO_LIBRARY avro REQUIRED)
+find_path(RDKAFKA_INCLUDE_DIR librdkafka/rdkafka.h REQUIRED)
 
 # Apache's libraries keep their interface only within one major version, which pyproject.toml names.
 file(STRINGS pyproject.toml pyarrow_line REGEX "^requires = ")
@@ -32,4 +34,9 @@ endif()
 if(WHILST_PYTHON)
   execute_process(COMMAND ${WHILST_PYTHON} -c "import pyarrow; print(pyarrow.__path__[0], end='')"
     OUTPUT_VARIABLE WHILST_PYARROW_DIR COMMAND_ERROR_IS_FATAL ANY)
+  # Debian 12's librdkafka cannot do SCRAM with Kafka 3.8.1 or later. Its makers' wheel has one that can.
+  file(GLOB WHILST_RDKAFKA CONFIGURE_DEPENDS ${WHILST_PYARROW_DIR}/../confluent_kafka.libs/librdkafka-*)
+endif()
+if(WHILST_RDKAFKA)
+  configure_file(${WHILST_RDKAFKA} lib/whilst/librdkafka.so.1 COPYONLY)
 endif()

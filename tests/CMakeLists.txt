@@ -61,6 +61,14 @@ foreach(program Prometheus Alertmanager Senders)
     ENVIRONMENT WHILST=$<TARGET_FILE:whilst>)
 endforeach()
 
+# Each file starts a broker of its own.
+file(GLOB kafka_tests CONFIGURE_DEPENDS kafka/test_*.py)
+foreach(file ${kafka_tests})
+  cmake_path(GET file STEM name)
+  add_test(NAME Kafka.${name} COMMAND ${WHILST_PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
+  set_tests_properties(Kafka.${name} PROPERTIES TIMEOUT 600 ENVIRONMENT WHILST=$<TARGET_FILE:whilst>)
+endforeach()
+
 if(TARGET whilst_python)
   set(environment PYTHONPATH=set:${PROJECT_BINARY_DIR}/site PYTHONDONTWRITEBYTECODE=set:1)
   if(WHILST_SANITIZE MATCHES address)

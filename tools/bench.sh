@@ -3,12 +3,18 @@
 # build/, to run the files too. An argument gives the events in each stream.
 # `tools/bench.sh flink [EVENTS]` instead reruns that of docs/flink.md, and `pattern [EVENTS]`
 # races Flink's MATCH_RECOGNIZE. `frames` races DuckDB and Polars on frames and Parquet.
+# `kafka [MESSAGES]` reads a topic beside kcat.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 if [[ ${1:-} == pattern ]]; then
   flink=$(tools/flink.sh)
   exec java -cp "$flink/lib/*" tools/bench/flink/PatternBench.java build/bin/whilst "${2:-5000000}"
+fi
+if [[ ${1:-} == kafka ]]; then
+  tools/build.sh whilst
+  install_kafka
+  exec build/venv/bin/python tools/bench/kafka.py "${2:-5000000}"
 fi
 if [[ ${1:-} == frames ]]; then
   install_packages time

@@ -80,5 +80,37 @@ install_python_peers() {
     pandas==3.1.2 polars==2.2.0 pytest==9.2.0
 }
 
+# install_jars FOLDER GROUP:ARTIFACT:VERSION... puts them there with all that they need, unless the
+# same were put there before.
+install_jars() {
+  local folder=$PWD/$1 jar group artifact version
+  shift
+  grep -qsxF "$*" "$folder/installed" && return
+  command -v mvn >/dev/null || install_packages maven
+  echo "Installing in $folder: $*" >&2
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  {
+    echo '<project><modelVersion>4.0.0</modelVersion><groupId>whilst</groupId>'
+    echo '<artifactId>jars</artifactId><version>1</version><dependencies>'
+    for jar in "$@"; do
+      IFS=: read -r group artifact version <<<"$jar"
+      echo "<dependency><groupId>$group</groupId><artifactId>$artifact</artifactId>"
+      echo "<version>$version</version></dependency>"
+    done
+    echo '</dependencies></project>'
+  } >"$folder/pom.xml"
+  mvn --quiet --batch-mode --file "$folder/pom.xml" dependency:copy-dependencies \
+    -DoutputDirectory="$folder" >&2
+  echo "$*" >"$folder/installed"
+}
+
+# Apache's broker and its tools, which tests/kafka/broker.py starts, and the clients beside Whilst.
+install_kafka() {
+  install_jars build/kafka org.apache.kafka:{kafka_2.13,kafka-tools}:4.1.1 org.slf4j:slf4j-simple:1.7.36
+  install_packages kcat openssl
+  install_python_packages fastavro==1.15.0
+}
+
 # The folder of the JDK whose compiler is on the PATH.
 jdk_folder() { dirname "$(dirname "$(readlink -f "$(command -v javac)")")"; }

@@ -30,4 +30,5 @@ if [[ ! -e build/senders/installed ]]; then
   touch build/senders/installed
 fi
 install_python_peers
+install_kafka
 ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error --progress "$@"

@@ -43,6 +43,7 @@ BatchJob::BatchJob(SourceText script, const Bindings& bindings, BatchSetup setup
       writes_results_(setup.writes_results),
       frames_(std::move(setup.frames)),
       on_frame_(std::move(setup.on_frame)),
+      connectors_(std::move(setup.connectors)),
       job_(std::move(script), bindings),
       playback_(setup.recording
                     ? std::make_unique<record::Playback>(*setup.recording, observer_.notify)
@@ -126,6 +127,9 @@ std::shared_ptr<Source> BatchJob::make_source(const sql::Declaration& input) {
       return std::make_shared<ColumnSource>(input, context, given.frame, given.index);
   }
   if (auto recorded = playback_ ? playback_->make_input(input, context) : nullptr) return recorded;
+  if (const Connector* own = find_connector(connectors_, &Connector::make_source, input);
+      own != nullptr && !playback_)
+    return own->make_source(input, context);
   const Connector* connector = find_connector(library_connectors(), &Connector::make_source, input);
   // A question is answered from what the files hold now.
   if (connector != nullptr && !playback_ && writes_results_) {
@@ -196,6 +200,15 @@ Job::Sinks BatchJob::make_sink(const sql::BoundOutput& output,
         &frame_sinks_.emplace_back(std::make_shared<FrameSink>(std::move(format)))->format());
     return {frame_sinks_.back()};
   }
+  if (const Connector* own = find_connector(connectors_, &Connector::make_sink, declared)) {
+    if (is_endless_)
+      declared.place->at.fail(
+          "a run writes this when it ends, and this one follows a file; use `whilst serve`");
+    OutputFormat& format = other_formats_.emplace_back(
+        output, OutputFormat::Context{&job_.extensions(), Shape::interval, "", false});
+    formats_.push_back(&format);
+    return {connected_.emplace_back(own->make_sink(declared, {format, 0, false}))};
+  }
   if (writes_results_ && asks_for_folder(declared)) {
     if (is_endless_)
       declared.place->at.fail(
@@ -211,7 +224,7 @@ Job::Sinks BatchJob::make_sink(const sql::BoundOutput& output,
     formats_.push_back(&sink->format);
     return {sink};
   }
-  formats_.push_back(&unwritten_.emplace_back(
+  formats_.push_back(&other_formats_.emplace_back(
       output, OutputFormat::Context{&job_.extensions(), is_live() ? Shape::edge : Shape::interval,
                                     place_of(output), false, true}));
   return {std::make_shared<Sink>(*formats_.back())};
@@ -287,6 +300,7 @@ Stats BatchJob::run(const BatchOptions& options) {
   if (is_endless_ || outputs_->has_named_pipe({options.rejects, options.timeline})) settle();
   outputs_->open(options.rejects, options.on_temporary);
   for (const auto& folder : folders_) folder->open(memory_limit_);
+  for (const auto& sink : connected_) sink->begin_run();
   if (pool_) outputs_->write_behind(*pool_);
   OutputFile* page =
       options.timeline ? &outputs_->open_another(*options.timeline, options.on_temporary) : nullptr;
@@ -325,6 +339,7 @@ void BatchJob::commit() {
   if (recorder_) recorder_->writer().sync();
   for (const auto& folder : folders_) folder->close();
   note_read(0);  // The last chance to interrupt it.
+  for (const auto& sink : connected_) sink->commit_run();
   outputs_->commit();
   for (const auto& folder : folders_) folder->commit();
   for (const auto& sink : frame_sinks_) on_frame_(sink->format(), sink->take());

@@ -54,6 +54,8 @@ struct BatchSetup {
   std::vector<FrameInput> frames{};
   /// If set, it is given each output that has no place, once the run has succeeded.
   std::function<void(const OutputFormat&, DataFrame)> on_frame{};
+  /// The program's own, beside the library's. Their inputs end, and their outputs are committed.
+  std::vector<Connector> connectors{};
 };
 
 struct BatchOptions {
@@ -138,6 +140,7 @@ class BatchJob {
   bool writes_results_;
   std::vector<FrameInput> frames_;
   std::function<void(const OutputFormat&, DataFrame)> on_frame_;
+  std::vector<Connector> connectors_;
   /// Whether an input never ends, so that files must be written as results come.
   bool is_endless_ = false;
   /// For decoding and encoding. It outlives all that gives it work.
@@ -149,7 +152,9 @@ class BatchJob {
   std::optional<FileOutputs> outputs_;
   std::vector<std::shared_ptr<FolderSink>> folders_;
   std::vector<std::shared_ptr<FrameSink>> frame_sinks_;
-  std::deque<OutputFormat> unwritten_;
+  /// Of the outputs whose sinks do not keep theirs.
+  std::deque<OutputFormat> other_formats_;
+  std::vector<std::shared_ptr<Sink>> connected_;
   std::vector<const OutputFormat*> formats_;
   std::optional<EarlierScripts> earlier_scripts_;
   std::vector<record::Playback::Stage> stages_;

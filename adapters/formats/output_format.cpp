@@ -28,6 +28,10 @@ void OutputFormat::read_format_options(const Context& context) {
   const std::string& place = context.file;
   Settings& settings = output_.declaration.settings;
   const bool terminal = place == kStandardPlace && ::isatty(STDOUT_FILENO) == 1;
+  // Each message is a document.
+  if (const Setting* given = settings.find("format");
+      is_topic(output_.declaration.place) && given != nullptr && same_name(given->value, "json"))
+    settings.add({"format", "jsonl", given->name_at, given->value_at});
   const Formats formats(Formats::Use::writing, *context.extensions);
   const Format& format = formats.choose(settings, [&] {
     const std::string usual = format_by_extension(place).value_or(terminal ? "table" : "jsonl");

@@ -18,6 +18,7 @@ namespace whilst {
   X(tsv_format)           \
   X(parquet_format)       \
   X(arrow_format)         \
+  X(avro_format)          \
   X(lines_format)         \
   X(syslog_format)        \
   X(logfmt_format)        \
@@ -84,6 +85,12 @@ const Format* find_built_in_format(std::string_view name) {
 
 sql::Declaration with_live_defaults(sql::Declaration declared) {
   Settings& settings = declared.settings;
+  if (const Setting* advance = settings.find("advance");
+      is_topic(declared.place) && advance != nullptr && same_name(advance->value, "clock")) {
+    // The clock must not move past a backlog.
+    settings.add({"advance", "increasing", advance->name_at, advance->value_at});
+    add_default(declared, "idle", "1s");
+  }
   const Format* format = find_built_in_format(settings.text("format").value_or(""));
   if (format == nullptr || format->usual_delay.empty() || settings.text("shape") == "table")
     return declared;

@@ -8,12 +8,12 @@ namespace whilst {
 /// The reject as a line of JSON, with its line end.
 std::string reject_line(const Reject& reject);
 
-/// A result that a webhook did not take, and will not be sent again.
+/// A result that a webhook or a topic did not take, and will not be sent again.
 struct Undelivered {
   std::string output;
   std::string reason;
   std::string text;
-  /// Its Idempotency-Key.
+  /// Its Idempotency-Key, or its message's key.
   std::string key;
   /// Of the receiver's last answer, or 0.
   int status;

@@ -39,9 +39,28 @@ void check_standard_input(std::span<const sql::Declaration> inputs) {
   }
 }
 
-/// So that a script which was written for a file can be served as it is.
-void drop_file_format(sql::Declaration& input) {
-  if (input.place && is_address(input.place->text)) return;
+/// Those that the script names, and does not list.
+void add_message_columns(sql::Declaration& input, const sql::Program& program) {
+  if (!input.message_columns.empty()) return;
+  for (const auto& [name, type] : sql::kMessageColumns) {
+    const Field column{std::string(name), type};
+    if (!program.mentions(column.name) ||
+        (input.columns && std::ranges::count(*input.columns, name, &Field::name) > 0))
+      continue;
+    input.message_columns.push_back(column);
+    if (input.columns) input.columns->push_back(column);
+  }
+}
+
+/// Whether the format that a script gives for its own place is unlikely to be the other's.
+bool changes_format(const sql::Declaration& input, const sql::Name& other) {
+  if (is_topic(input.place)) return !is_address(other.text);
+  if (!input.place) return is_address(other.text) && !is_topic(other);
+  return is_address(other.text) && !is_address(input.place->text);
+}
+
+/// So that a script for a file can be served as it is, and one for a topic tried on a file.
+void drop_format(sql::Declaration& input) {
   const std::optional<std::string> format = input.settings.text("format");
   const Format* known = format ? find_built_in_format(*format) : nullptr;
   if (known == nullptr || !known->suits_any_place) input.settings.remove("format");
@@ -75,10 +94,12 @@ void Bindings::apply_to_inputs(std::vector<sql::Declaration>& declared,
     check_bound_once(bound, name, place.at);
     auto input = std::ranges::find_if(declared, named(name), name_of);
     if (input == declared.end()) input = declared.insert(input, sql::Declaration{{name, place.at}});
-    if (is_address(place.text)) drop_file_format(*input);
+    if (is_topic(input->place)) add_message_columns(*input, program);
+    if (changes_format(*input, place)) drop_format(*input);
     input->place = place;
   }
   for (sql::Declaration& input : declared) {
+    if (is_topic(input.place)) add_message_columns(input, program);
     for (Setting& setting : options_of(input)) {
       program.read_expression(setting);
       input.settings.add(std::move(setting));

@@ -110,6 +110,8 @@ class Source : public Endpoint {
   void set_read_columns(const InputUse& use);
   /// For Decoder::Options. Empty unless those have been set.
   std::function<bool(const std::string& column)> read_test() const;
+  /// A reload has made it in the place of that one, which has stopped sending.
+  virtual void follow(const Source& /*earlier*/) {}
   /// For a recording.
   virtual record::InputDescription describe() const { return {}; }
 
@@ -173,10 +175,17 @@ class Sink : public Endpoint {
   /// Whether it asks the runtime for the results that are open.
   virtual bool needs_open_events() const { return false; }
 
+  /// In place of a server's calls, for a connector's sink in a run: before that, and once it has
+  /// succeeded.
+  virtual void begin_run() {}
+  virtual void commit_run() {}
+
   /// It is asked for once, and called on the query's thread, as the next two are.
   virtual Subscriber subscriber() { return {}; }
   /// Sends on what it has collected.
   virtual void flush() {}
+  /// The results from now on are a reloaded query's, which lasts only once it has a checkpoint.
+  virtual void await_checkpoint() {}
   /// On the network's thread: its own part of /metrics.
   virtual std::string gauges() const { return {}; }
   /// The results that it has given up on, for the rejects.
@@ -194,6 +203,7 @@ struct SinkContext {
   OutputFormat& format;
   /// How much may wait in memory for one reader.
   std::size_t most_queued_bytes;
+  bool is_served = true;
 };
 
 /// One kind of place. connector_list.hpp lists them all.

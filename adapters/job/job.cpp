@@ -73,7 +73,10 @@ void Job::bind(const Policy& policy) {
 }
 
 std::vector<sql::BoundOutput> Job::bind_outputs() {
-  for (const auto& source : sources_) bound_inputs_.push_back(source->add_to(query_));
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    bound_inputs_.push_back(sources_[i]->add_to(query_));
+    bound_inputs_.back().relation.unlisted = inputs_[i].message_columns;
+  }
   try {
     return program_.outputs(bound_inputs_, query_, &views_);
   } catch (const QueryError& error) {

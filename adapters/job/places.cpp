@@ -18,6 +18,8 @@ bool is_folder(const std::string& place) {
 std::string file_place(const sql::Name& place) {
   if (place.text.empty())
     place.at.fail("a place is a file's name, or - for standard input or output");
+  if (is_topic(place))
+    place.at.fail("a topic is for the `whilst` program; give a file in its place");
   if (is_address(place.text))
     place.at.fail("an address is for `whilst serve`; to replay, give a file with -i or -o");
   return place.text;

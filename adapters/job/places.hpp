@@ -28,7 +28,7 @@ struct Observer {
   std::function<void()> before_results{};
 };
 
-/// Whether the place is a socket or a webhook.
+/// Whether the place is a socket, a URL or a topic.
 inline bool is_address(std::string_view place) {
   return place.find("://") != std::string_view::npos;
 }

@@ -112,6 +112,7 @@ std::string fingerprint_of(const sql::Declaration& input, const sql::Program& pr
     out(setting.name, setting.value, has_constant ? checksum(program.source().text) : 0);
   }
   for (const Field& column : input.columns.value_or(Schema())) out(column.name, column.type);
+  for (const Field& column : input.message_columns) out(column.name);
   for (const auto& [column, path] : input.paths) out(column, path.text);
   return std::to_string(checksum(out.bytes()));
 }

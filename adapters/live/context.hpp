@@ -38,7 +38,7 @@ struct Context {
   /// When the server, or the endpoints that are being started, began.
   Time began;
 
-  // These four are for the query's thread.
+  // These five are for the query's thread.
   /// Sends on the results that the sinks have collected.
   std::function<void()> flush_outputs;
   /// Posts the task to `network`, once all that the query has taken in is on disk.
@@ -48,6 +48,9 @@ struct Context {
   std::function<void(const std::string& output, std::function<void()>)> after_results_kept;
   /// For Checkpointed::see_note.
   std::function<void(const std::string& owner, std::string_view note)> log_note;
+  /// The same, but it follows in the log the entry that the query is working on. So a recovery that
+  /// finds it has found the causes of all results so far.
+  std::function<void(const std::string& owner, std::string_view note)> log_results;
   /// For any thread: stops the server with that error.
   std::function<void(std::exception_ptr)> fail;
 

@@ -14,8 +14,6 @@
 namespace whilst::serve {
 namespace {
 
-constexpr std::string_view kVariableScheme = "env://";
-
 /// No message shows a value, since it may be a secret.
 net::HttpClient::Headers headers_in(const Setting& setting) {
   static const RE2 pair(R"(\s*([\w-]+)\s*[=:]\s*\$?([A-Za-z_]\w*)\s*(?:,|$))");

@@ -7,6 +7,8 @@
 
 namespace whilst::serve {
 
+inline constexpr std::string_view kVariableScheme = "env://";
+
 /// Whether it is http://, https://, or env:// and the name of a variable that holds such a URL.
 bool is_url(std::string_view place);
 /// The URLs of a place, which commas separate.

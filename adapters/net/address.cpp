@@ -23,7 +23,8 @@ Address::Scheme scheme_named(std::string_view name) {
   const auto* const found = std::ranges::find(kSchemes, lower_case(name));
   if (found == kSchemes.end())
     throw QueryError(
-        "an address begins with tcp://, tls://, udp://, unix://, unixgram://, http:// or https://");
+        "an address begins with tcp://, tls://, udp://, unix://, unixgram://, http://, https:// or "
+        "kafka://");
   return static_cast<Address::Scheme>(found - kSchemes.begin());
 }
 

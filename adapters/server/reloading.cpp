@@ -242,9 +242,10 @@ void Server::restore_new_members(const ServedJob& old, const ServedJob& next,
                                  const PendingReload& pending) {
   StateStore* store = coordinator_.store();
   for (const Member& member : next.members()) {
+    const Member* before = member.is_source && member.is_new ? old.find(member.key, true) : nullptr;
+    if (before != nullptr) member.as<Source>()->follow(*before->as<Source>());
     Checkpointed* state = store != nullptr && member.is_new ? member.endpoint->state() : nullptr;
     if (state == nullptr) continue;
-    const Member* before = member.is_source ? old.find(member.key, true) : nullptr;
     std::optional<Snapshot> saved;
     if (before != nullptr && before->endpoint->state() != nullptr &&
         !pending.recorded().replaced_inputs.contains(member.name))
@@ -280,6 +281,7 @@ void Server::switch_query(ServedJob& old, const std::shared_ptr<ServedJob>& next
     coordinator_.sync();
   }
 
+  for (Sink* sink : job_->sinks()) sink->await_checkpoint();
   switch_plan(pending);
   flush_outputs();
   old.file_marks().switch_to(next->files());

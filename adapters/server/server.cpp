@@ -72,6 +72,7 @@ Server::Server(SourceText script, const Bindings& bindings, ServerOptions option
           .after_kept = std::bind_front(&CheckpointCoordinator::then_on_network, &coordinator_),
           .after_results_kept = std::bind_front(&Server::after_results_kept, this),
           .log_note = std::bind_front(&CheckpointCoordinator::log_note, &coordinator_),
+          .log_results = std::bind_front(&CheckpointCoordinator::log_results, &coordinator_),
           .fail = std::bind_front(&Server::fail, this)},
       runtime_([this] {
         // It may make the job anew.

@@ -99,9 +99,11 @@ Layout Layout::of(std::string alias, Relation relation, std::span<const Name> co
   }
   Table table{std::move(alias), std::move(relation)};
   for (std::size_t i = 0; i < schema.size(); ++i) {
-    table.columns.push_back(
-        {i < column_names.size() ? column_names[i].text : schema[i].name, i,
-         schema[i].name != kFileColumn || !table.relation.column_sources.empty()});
+    const bool is_unlisted = table.relation.column_sources.empty() &&
+                             (schema[i].name == kFileColumn ||
+                              std::ranges::count(table.relation.unlisted, schema[i]) > 0);
+    table.columns.push_back({i < column_names.size() ? column_names[i].text : schema[i].name, i,
+                             !is_unlisted, is_unlisted});
   }
   return {{table}, table.columns, schema.size()};
 }
@@ -262,7 +264,7 @@ Row Scope::star(const SelectItem& star) const {
   }
   Row row;
   for (const auto& column : columns) {
-    const bool is_shown = column.in_star || (!qualifier.empty() && column.name != kFileColumn);
+    const bool is_shown = column.in_star || (!qualifier.empty() && !column.is_unlisted);
     if (is_shown && !excluded.contains(column.position))
       row.add(column.name, owner->row_->at(column.position));
   }

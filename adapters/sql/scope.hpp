@@ -22,6 +22,8 @@ struct Relation {
   std::vector<Location> column_sources{};
   /// For each of those, whether it has its name by AS. It may be shorter.
   std::vector<bool> has_alias{};
+  /// Columns of an input that `*` leaves out.
+  Schema unlisted{};
 };
 
 using NamedStreams = std::vector<std::pair<std::string, Stream<>>>;
@@ -37,6 +39,8 @@ struct Layout {
     std::size_t position;
     /// False for "$file", and those on the right of an until join, which are read only by name.
     bool in_star = true;
+    /// Whether even `table.*` leaves it out.
+    bool is_unlisted = false;
   };
   struct Table {
     std::string alias;

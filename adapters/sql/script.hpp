@@ -20,7 +20,14 @@ struct Declaration {
   /// Each column that has a PATH, and that path.
   std::vector<std::pair<std::string, Name>> paths{};
   bool is_imported = false;
+  /// Those of kMessageColumns that the job has given it. They end `columns`, if it has those.
+  Schema message_columns{};
 };
+
+/// Whether the place is a Kafka topic.
+inline bool is_topic(const std::optional<Name>& place) {
+  return place && lower_case(place->text).starts_with("kafka://");
+}
 
 struct BoundInput {
   Name name;

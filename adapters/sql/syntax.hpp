@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -323,6 +325,20 @@ struct Script {
 };
 
 inline constexpr std::string_view kFileColumn = "$file";
+
+inline constexpr std::string_view kTimestampColumn = "$timestamp";
+/// What a topic's messages have beside their records. An input gets those that the script names.
+inline constexpr std::array<std::pair<std::string_view, Type>, 5> kMessageColumns = {
+    {{"$key", Type::string},
+     {"$headers", Type::json},
+     {"$partition", Type::integer},
+     {"$offset", Type::integer},
+     {kTimestampColumn, Type::timestamp}}};
+
+inline bool is_message_column(const Field& column) {
+  return std::ranges::any_of(kMessageColumns,
+                             [&](const auto& own) { return own.first == column.name; });
+}
 
 /// These throw LocatedError.
 Script parse(SourceText source);

@@ -169,6 +169,7 @@ void CheckpointCoordinator::settle(const Graph& graph) {
     if (is_stored) begin_entry(*tick);
   }
   end_entry();
+  for (const auto& [owner, note] : std::exchange(unsettled_results_, {})) log_results(owner, note);
   for (std::function<void()>& task : std::exchange(once_settled_, {}))
     then_on_network(std::move(task));
 }
@@ -177,6 +178,15 @@ void CheckpointCoordinator::log_note(const std::string& owner, std::string_view 
   if (!state_ || !state_->has_log()) return;
   state_->log().append(StateFolder::pack_note(owner, note), next_);
   logged_bytes_ += note.size();
+}
+
+void CheckpointCoordinator::log_results(const std::string& owner, std::string_view note) {
+  if (is_settled_) {
+    store_ticks();
+    log_note(owner, note);
+  } else {
+    unsettled_results_.emplace_back(owner, note);
+  }
 }
 
 void CheckpointCoordinator::then_on_network(std::function<void()> task) {

@@ -73,6 +73,8 @@ class CheckpointCoordinator : public detail::Journal {
   bool is_restart() const override { return is_restart_; }
   /// For Checkpointed::see_note. `owner` is a participant's `notes`.
   void log_note(const std::string& owner, std::string_view note);
+  /// The same, once the entry that the query is working on has been logged.
+  void log_results(const std::string& owner, std::string_view note);
   /// Stores the readings of the clock that were left out.
   void store_ticks();
   /// Waits until all that has been stored is on disk.
@@ -131,6 +133,7 @@ class CheckpointCoordinator : public detail::Journal {
   std::uint64_t activity_ = 0;
   bool is_settled_ = false;
   std::vector<std::function<void()>> once_settled_;
+  std::vector<std::pair<std::string, std::string>> unsettled_results_;
   std::size_t logged_bytes_ = 0;
 
   mutable std::mutex mutex_;

@@ -74,9 +74,9 @@ std::string Value::to_sql() const {
 std::string Reject::message() const {
   if (input.empty()) return reason;
   const std::string name = fmt::format("input {}", quote(input));
-  if (line == 0) return fmt::format("{}: {}", name, reason);
+  if (line == 0 && !source.ends_with('@')) return fmt::format("{}: {}", name, reason);
   if (source.empty()) return fmt::format("{}, line {}: {}", name, line, reason);
-  return fmt::format("{}:{}: {}: {}", printable(source), line, name, reason);
+  return fmt::format("{}: {}: {}", place_in(source, line), name, reason);
 }
 
 }  // namespace whilst

@@ -120,6 +120,8 @@ const InputSpec& input_of(BatchProducer& producer);
 void attach_original(BatchProducer& producer, std::string original);
 /// The same for its `position`, which a CTI may have too.
 void attach_position(BatchProducer& producer, std::string position);
+/// Says that the next batch or bad record arrived then, if that is before it is sent.
+void attach_arrival(BatchProducer& producer, Time arrival);
 SendResult send_bad_record(BatchProducer& producer, Entry::BadRecord bad);
 
 }  // namespace detail

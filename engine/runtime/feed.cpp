@@ -78,7 +78,7 @@ SendResult Feed::push(EventBatch events) {
 SendResult Feed::send(Entry::Body body, std::size_t bytes) {
   if (const SendResult room = make_room(); room != SendResult::queued) return room;
   const auto in_order = lock_arrivals();
-  Time now = read_clock();
+  Time now = std::min(read_clock(), std::exchange(arrival_, kForever));
   if (port_->arrivals) {
     now = port_->arrivals->take(now, records_in(body));
     stamp(body, now, 1);

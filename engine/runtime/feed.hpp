@@ -45,6 +45,7 @@ class Feed {
   SendResult send_at_once(Message::Body body);
   void set_original(std::string original) { original_ = std::move(original); }
   void set_position(std::string position) { position_ = std::move(position); }
+  void set_arrival(Time arrival) { arrival_ = arrival; }
   void close();
   void end_input();
 
@@ -70,6 +71,7 @@ class Feed {
   bool is_closed_ = false;
   std::string original_;
   std::string position_;
+  Time arrival_ = kForever;
 
   std::shared_ptr<OpenBatch> batch_;
   std::size_t batch_events_ = 0;

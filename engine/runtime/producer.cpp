@@ -126,6 +126,10 @@ void detail::attach_position(BatchProducer& producer, std::string position) {
   producer.internals().set_position(std::move(position));
 }
 
+void detail::attach_arrival(BatchProducer& producer, Time arrival) {
+  producer.internals().set_arrival(arrival);
+}
+
 void BatchProducer::keep_awake() { feed_->port().inbox->keep_awake(); }
 
 void BatchProducer::close() { feed_->close(); }

@@ -123,6 +123,11 @@ std::string suggest(std::string_view name, std::span<const std::string> candidat
   return fmt::format("; {} {}", intro, quote_list(candidates, "and"));
 }
 
+std::string place_in(std::string_view source, std::int64_t line) {
+  if (source.ends_with('@')) return printable(source) + std::to_string(line);
+  return line > 0 ? fmt::format("{}:{}", printable(source), line) : printable(source);
+}
+
 std::string count_of(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

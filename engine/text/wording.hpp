@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -52,6 +53,10 @@ std::string did_you_mean(std::string_view name, std::span<const std::string> can
 /// `did_you_mean`, or else "; `intro` `a`, `b` and `c`" if there are any candidates.
 std::string suggest(std::string_view name, std::span<const std::string> candidates,
                     std::string_view intro);
+
+/// "a.csv:3", or the source alone if the line is 0. A source that ends in `@` is followed by an
+/// offset, as in "orders[2]@0".
+std::string place_in(std::string_view source, std::int64_t line);
 
 /// "1 event", "2 events".
 std::string count_of(std::size_t count, std::string_view noun);

@@ -115,9 +115,8 @@ std::string first_failure(const PlanNode& node, const Event& event, const Terms&
 }
 
 std::string record_line(const Origin& origin, const std::string& source, const std::string& input) {
-  std::string place = origin.source.empty() ? source : origin.source;
-  place = printable(place.empty() ? input : place);
-  if (origin.line > 0) place += fmt::format(":{}", origin.line);
+  const std::string& file = origin.source.empty() ? source : origin.source;
+  const std::string place = place_in(file.empty() ? input : file, origin.line);
   return fmt::format("{}: {}", place, shortened(on_one_line(origin.text), 300));
 }
 

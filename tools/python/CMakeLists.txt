@@ -36,6 +36,7 @@ if(SKBUILD)
   install(TARGETS whilst_python DESTINATION whilst COMPONENT wheel)
   install(TARGETS whilst DESTINATION whilst/bin COMPONENT wheel)
   install(TARGETS whilst-parquet DESTINATION whilst/lib COMPONENT wheel)
+  install(FILES ${PROJECT_BINARY_DIR}/lib/whilst/librdkafka.so.1 DESTINATION whilst/lib COMPONENT wheel)
   # The libraries go under the names that are asked for, since a wheel holds no links.
   install(CODE [[
     file(GET_RUNTIME_DEPENDENCIES EXECUTABLES $<TARGET_FILE:whilst> RESOLVED_DEPENDENCIES_VAR libraries

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "adapters/connectors/kafka/kafka_connector.hpp"
 #include "adapters/io/input_file.hpp"
 #include "adapters/job/flags.hpp"
 #include "adapters/options/memory_plan.hpp"
@@ -61,7 +62,8 @@ BatchSetup read_batch_setup(const CommandLine& line) {
           .recording = line.replay,
           .memory_limit = read_memory_limit(line),
           .threads = line.threads,
-          .names_views = line.timeline.has_value()};
+          .names_views = line.timeline.has_value(),
+          .connectors = {kafka_connector()}};
 }
 
 std::optional<sql::Name> read_argument(std::string_view flag,

@@ -7,29 +7,13 @@
 #include <whilst/error.hpp>
 #include <whilst/version.hpp>
 
+#include "adapters/io/modules.hpp"
+
 namespace whilst {
 namespace {
 
-constexpr const char* kModuleName = "libwhilst-parquet.so";
-
-/// Beside the program or the library that this code is in, or else wherever the system looks.
-std::filesystem::path module_path() {
-  Dl_info own{};
-  ::dladdr(kModuleName, &own);
-  std::error_code unknown;
-  for (const char* binary : {own.dli_fname, "/proc/self/exe"}) {
-    const std::filesystem::path folder =
-        std::filesystem::canonical(binary != nullptr ? binary : "", unknown).parent_path();
-    for (const char* place : {".", "lib", "../lib"}) {
-      if (!folder.empty() && exists(folder / place / kModuleName, unknown))
-        return folder / place / kModuleName;
-    }
-  }
-  return kModuleName;
-}
-
 const ArrowLibrary& load_arrow_library() {
-  const std::filesystem::path path = module_path();
+  const std::filesystem::path path = module_path("libwhilst-parquet.so");
   void* module = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = module == nullptr ? nullptr : ::dlsym(module, "whilst_arrow_library");
   if (entry == nullptr) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "adapters/formats/values/cell_reader.hpp"
+#include "adapters/sql/syntax.hpp"
 
 namespace whilst {
 
@@ -24,7 +25,10 @@ class FieldReaders {
   const CellReader& of(std::size_t slot, std::span<const std::string> names) {
     if (slot >= current_.size()) current_.resize(slot + 1);
     std::optional<CellReader>& reader = current_[slot];
-    return reader ? *reader : reader.emplace(cells_.at({conventions_.get(), file_, names[slot]}));
+    if (reader) return *reader;
+    // A message's timestamp is ISO 8601, however its records spell their times.
+    if (Settings none; names[slot] == sql::kTimestampColumn) return reader.emplace(none);
+    return reader.emplace(cells_.at({conventions_.get(), file_, names[slot]}));
   }
 
   /// By slot. Putting back a copy makes them forget what they have read since.

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "adapters/connectors/kafka/client.hpp"
+
+namespace whilst::kafka {
+
+/// How far one partition has been read.
+struct Mark {
+  /// Of the next message.
+  std::int64_t offset = 0;
+  /// How many of that one's records have been taken.
+  std::uint32_t taken = 0;
+  /// The latest CTI among its records.
+  Time promised = kAlways;
+
+  auto fields() { return std::tie(offset, taken, promised); }
+  bool operator==(const Mark&) const = default;
+};
+
+using Marks = std::map<PartitionId, Mark>;
+
+inline Offsets offsets_of(const Marks& marks) {
+  Offsets offsets;
+  for (const auto& [partition, mark] : marks) offsets[partition] = mark.offset;
+  return offsets;
+}
+
+}  // namespace whilst::kafka

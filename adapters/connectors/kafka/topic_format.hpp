@@ -1,0 +1,38 @@
+#pragma once
+
+#include "adapters/connectors/kafka/message_parser.hpp"
+#include "adapters/connectors/kafka/schema_registry.hpp"
+#include "adapters/connectors/kafka/topic_reader.hpp"
+#include "adapters/job/endless_text.hpp"
+
+namespace whilst::kafka {
+
+/// Reads the options of an input that is a topic, with the defaults that suit messages.
+EndlessText text_of_messages(sql::Declaration& declared, const SourceContext& context);
+
+/// Does what a TopicReader needs done before it merges: translates Avro, and finds the time of a
+/// message's records if that is not its timestamp.
+class MessagePreparer {
+ public:
+  /// The text must outlive it. Without `decoding` it finds no times.
+  MessagePreparer(sql::Declaration declared, const EndlessText& text,
+                  std::optional<Decoder::Options> decoding, bool is_live);
+
+  /// Empty if there is nothing to do. It refers to this.
+  std::function<void(Message&)> function();
+
+ private:
+  void find_progress(Message& message);
+
+  bool is_live_;
+  std::optional<SchemaRegistry> registry_;
+  std::optional<Decoder> decoder_;
+  std::optional<MessageParser> parser_;
+  Time latest_ = kAlways;
+};
+
+/// From the first records that the reader gives. Nothing if it has none. It sets how many it saw.
+std::optional<Schema> infer_columns(TopicReader& reader, const EndlessText& text,
+                                    std::size_t& records);
+
+}  // namespace whilst::kafka

@@ -1,0 +1,291 @@
+#include "adapters/connectors/kafka/topic_source.hpp"
+
+#include <fmt/core.h>
+
+#include "adapters/connectors/kafka/consumer_group.hpp"
+#include "adapters/connectors/kafka/message_sender.hpp"
+#include "adapters/connectors/kafka/topic_format.hpp"
+#include "adapters/formats/registry.hpp"
+#include "adapters/io/output_file.hpp"
+#include "adapters/live/context.hpp"
+#include "engine/store/pack.hpp"
+#include "engine/text/wording.hpp"
+
+namespace whilst::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+using SteadyClock = TopicReader::Clock;
+
+/// What a run's source and a server's have in common.
+class TopicSource : public PulledSource {
+ public:
+  TopicSource(sql::Declaration input, SourceContext context)
+      : PulledSource(context.is_served ? with_live_defaults(std::move(input)) : std::move(input)),
+        context_(std::move(context)),
+        reading_{.topic = Topic(declaration()),
+                 .is_bounded = !context_.is_served,
+                 .since = Bound::read(declaration().settings, "since"),
+                 .until = Bound::read(declaration().settings, "until")},
+        text_(text_of_messages(declaration(), context_)) {
+    if (text_.format.name() == "avro") SchemaRegistry::check_option(declaration());
+    if (declaration().settings.choice<bool>("gaps", {{"fail", false}, {"skip", true}}) == true)
+      reading_.on_gap = [this](const std::string& gap) { on_gap(gap); };
+  }
+
+  sql::BoundInput add_to(Query& query) override {
+    if (!declared().columns) blame([this] { infer(); });
+    return text_.add_to(query, declared(), false);
+  }
+  record::InputDescription describe() const override { return text_.describe(*this); }
+
+  void open(BatchProducer producer, const Sending& sending) override {
+    producer_ = std::move(producer);
+    batch_size_ = sending.batch_size;
+    Decoder::Options decoding = text_.decoding(*this, false, false, Conventions::system_time);
+    reading_.prepare =
+        preparer_.emplace(declared(), text_, decoding, context_.is_served).function();
+    decoding =
+        text_.decoding(*this, sending.keep_text, sending.is_recorded, Conventions::system_time);
+    decoding.inferred_from = inferred_from_;
+    sender_.emplace(text_, std::move(decoding), *producer_, reading_.topic.name(), reading_.marks);
+    reader_.emplace(reading_);
+  }
+  BatchProducer& producer() override { return *producer_; }
+  int descriptor() const override { return reader_->descriptor(); }
+  bool is_manual() const override { return whilst::is_manual(text_.options); }
+
+ protected:
+  virtual void on_gap(const std::string& gap) {
+    context_.notify(fmt::format("{}: {}", owner(), gap));
+  }
+
+  std::string owner() const {
+    return fmt::format("input {}: {}", quote(name()), reading_.topic.address());
+  }
+  void blame(const std::function<void()>& action) const {
+    try {
+      action();
+    } catch (const RunError& error) {
+      throw RunError(fmt::format("{}: {}", owner(), error.what()));
+    }
+  }
+  /// Returns whether there were any.
+  bool send_messages() {
+    messages_.clear();
+    blame([this] { reader_->take(messages_, batch_size_); });
+    sender_->send(messages_, *reader_);
+    return !messages_.empty();
+  }
+
+  SourceContext context_;
+  TopicReader::Options reading_;
+  EndlessText text_;
+  std::optional<BatchProducer> producer_;
+  std::optional<MessagePreparer> preparer_;
+  std::optional<MessageSender> sender_;
+  std::optional<TopicReader> reader_;
+
+ private:
+  void infer() {
+    MessagePreparer preparer(declared(), text_, std::nullopt, false);
+    // A server's `since` may leave nothing to go by.
+    TopicReader sample({.topic = reading_.topic,
+                        .is_bounded = true,
+                        .since = context_.is_served ? std::nullopt : reading_.since,
+                        .until = reading_.until,
+                        .prepare = preparer.function(),
+                        .on_gap = [](const std::string& /*said_later*/) {}});
+    declaration().columns = infer_columns(sample, text_, inferred_from_.emplace());
+    if (!declared().columns) return;
+    for (const Field& column : declared().message_columns) declaration().columns->push_back(column);
+  }
+
+  std::optional<std::size_t> inferred_from_;
+  std::size_t batch_size_ = 0;
+  std::vector<Message> messages_;
+};
+
+class BoundedTopic : public TopicSource {
+ public:
+  using TopicSource::TopicSource;
+
+  bool may_block() const override { return false; }
+  Outcome send_more() override {
+    const bool has_sent = send_messages();
+    blame([this] { reader_->check_patience(); });
+    if (!reader_->has_ended()) {
+      // The runtime is idle again once it has taken this, whatever the messages held.
+      if (has_sent) producer_->cti(kAlways);
+      return has_sent ? Outcome::sent : Outcome::blocked;
+    }
+    producer_->end_input();
+    return Outcome::ended;
+  }
+};
+
+/// The offsets that the query has taken in, which lag behind the reader's.
+class TopicState : public Checkpointed {
+ public:
+  explicit TopicState(const Topic& topic) : topic_(topic.name()) {}
+
+  const Marks& marks() const { return marks_; }
+  const std::string& folder_name() const { return folder_name_; }
+  /// Each checkpoint's offsets are committed to it.
+  void set_group(std::shared_ptr<ConsumerGroup> group) { group_ = std::move(group); }
+
+  void restore(const Start& start) override {
+    folder_name_ = resolved(start.store.path().string()).stem();
+    if (start.saved == nullptr) return;
+    auto [topic, marks] = Unpacker(start.saved->bytes).take<std::pair<std::string, Marks>>();
+    is_of_another_ = topic != topic_;
+    if (!is_of_another_) marks_ = std::move(marks);
+  }
+  void see(const Entry& entry) override {
+    if (entry.position.empty() || is_of_another_) return;
+    for (const auto& [partition, mark] : Unpacker(entry.position).take<Marks>())
+      marks_[partition] = mark;
+  }
+  void recovered(const Stats& /*stats*/) override { is_of_another_ = false; }
+  Snapshot snapshot() override {
+    return {.bytes = pack(topic_, marks_),
+            .commit = [group = group_, offsets = offsets_of(marks_)] {
+              if (group) group->commit(offsets);
+            }};
+  }
+
+ private:
+  std::string topic_;
+  std::string folder_name_;
+  Marks marks_;
+  /// Whether the checkpoint and the log are of an earlier script's topic.
+  bool is_of_another_ = false;
+  std::shared_ptr<ConsumerGroup> group_;
+};
+
+class LiveTopic : public TopicSource {
+ public:
+  LiveTopic(sql::Declaration input, SourceContext context)
+      : TopicSource(std::move(input), std::move(context)), state_(reading_.topic) {
+    if (const Setting* until = declaration().settings.find("until"))
+      until->name_at.fail("a server reads on; `until` is for `whilst run` and `whilst why`");
+    reading_.group = declaration().settings.text("group");
+    text_.options.late = text_.options.late.value_or(Late::drop);
+    text_.options.on_error = text_.options.on_error.value_or(OnError::skip);
+  }
+
+  void set_use(const InputUse& use) override {
+    Source::set_use(use);
+    text_.check_use(*this);
+  }
+  Checkpointed* state() override { return &state_; }
+  void follow(const Source& earlier) override {
+    const auto* old = dynamic_cast<const LiveTopic*>(&earlier);
+    if (old != nullptr && old->sender_ && old->reading_.topic.name() == reading_.topic.name())
+      reading_.marks = old->sender_->marks();
+  }
+  void connect(serve::Context& context) override {
+    log_ = &context.log;
+    // So that a secret or a file that is missing refuses the script.
+    const Client client(reading_.topic, {}, {});
+    const MessagePreparer preparer(declared(), text_, std::nullopt, true);
+  }
+
+  void open(BatchProducer producer, const Sending& sending) override {
+    if (reading_.marks.empty()) reading_.marks = state_.marks();
+    has_state_ = sending.has_state;
+    group_ = std::make_shared<ConsumerGroup>(
+        reading_.topic,
+        reading_.group.value_or(has_state_ ? "whilst-" + state_.folder_name() : "whilst"));
+    state_.set_group(group_);
+    TopicSource::open(std::move(producer), sending);
+    producer_->keep_awake();
+    is_open_ = true;
+  }
+  bool may_block() const override { return true; }
+
+  Outcome send_more() override {
+    const bool has_sent = send_messages();
+    if (!has_state_ && SteadyClock::now() >= next_commit_) {
+      group_->commit(offsets_of(sender_->marks()));
+      next_commit_ = SteadyClock::now() + 1s;
+    }
+    const std::scoped_lock lock(mutex_);
+    tell_of_change(problem_, reader_->problem(), "is read again");
+    replaced_bytes_ += sender_->take_replaced_bytes();
+    lag_ = reader_->lag();
+    partitions_ = sender_->marks().size();
+    caught_up_to_ = reader_->caught_up_to();
+    return has_sent ? Outcome::sent : Outcome::blocked;
+  }
+
+  /// It is not idle while messages may be waiting, as they may when the brokers do not answer.
+  void see_clock(Time /*now*/) override {
+    const std::scoped_lock lock(mutex_);
+    if (is_open_ && (!caught_up_to_ || SteadyClock::now() - *caught_up_to_ > 600ms))
+      producer_->keep_awake();
+  }
+  void finish() override {
+    if (is_open_ && !has_state_) group_->commit(offsets_of(sender_->marks()));
+  }
+
+  void report(Report& report) override {
+    const std::string refusal = is_open_ ? group_->problem() : "";
+    const std::scoped_lock lock(mutex_);
+    if (problem_.empty()) {
+      tell_of_change(group_problem_,
+                     refusal.empty() ? ""
+                                     : fmt::format("the group {} takes no offsets: {}",
+                                                   quote(group_->name()), refusal),
+                     "its group takes offsets again");
+    }
+    report_replaced_bytes(replaced_bytes_, report);
+    report.count("/kafka/lag", lag_, {"kafka_input_lag", "Offsets that are known to be unread."});
+    report.count("/kafka/partitions", partitions_,
+                 {"kafka_input_partitions", "Partitions that are read."});
+    report.text("/kafka/group", is_open_ ? group_->name() : "");
+    report.text("/kafka/problem", problem_.empty() ? group_problem_ : problem_);
+    if (!problem_.empty()) report.troubles.push_back({"topic_not_read", problem_});
+    report.troubles.push_back({"topic_gap", last_gap_, gaps_});
+  }
+
+ private:
+  void on_gap(const std::string& gap) override {
+    TopicSource::on_gap(gap);
+    const std::scoped_lock lock(mutex_);
+    last_gap_ = gap;
+    ++gaps_;
+  }
+  void tell_of_change(std::string& known, const std::string& problem, std::string_view mended) {
+    if (problem == known) return;
+    known = problem;
+    log_->say_sparingly(owner(),
+                        fmt::format("{}: {}", owner(), problem.empty() ? mended : problem));
+  }
+
+  TopicState state_;
+  serve::Log* log_ = nullptr;
+  bool has_state_ = false;
+  std::shared_ptr<ConsumerGroup> group_;
+  SteadyClock::time_point next_commit_;
+  std::atomic<bool> is_open_ = false;
+
+  std::mutex mutex_;  // For the rest.
+  std::optional<SteadyClock::time_point> caught_up_to_;
+  std::string problem_;
+  std::string group_problem_;
+  std::string last_gap_;
+  std::uint64_t gaps_ = 0;
+  std::uint64_t lag_ = 0;
+  std::uint64_t partitions_ = 0;
+  std::uint64_t replaced_bytes_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<Source> make_topic_source(sql::Declaration input, const SourceContext& context) {
+  if (context.is_served) return make_endpoint<LiveTopic>(std::move(input), context);
+  return make_endpoint<BoundedTopic>(std::move(input), context);
+}
+
+}  // namespace whilst::kafka

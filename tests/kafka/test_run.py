@@ -1,0 +1,403 @@
+"""A topic as a recording: `run` and `why`, formats, Avro and access."""
+
+import datetime
+import decimal
+import io
+import json
+import random
+import threading
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import fastavro
+import pytest
+from broker import PASSWORD, USER, free_ports, make_certificate
+from confluent_kafka import TopicPartition
+from records import T0, column, message
+
+SKIPPING = ("--with", "t.on_error=skip", "--rejects", "rejects.jsonl")
+
+
+def source(broker, messages, partitions=1):
+    topic = broker.topic(partitions)
+    broker.write(topic, messages)
+    return "-i", f"t={broker.place(topic)}"
+
+
+def test_columns_are_inferred_and_the_timestamp_is_the_time(broker, whilst):
+    topic = broker.topic(2)
+    broker.write(topic, [message(2, 1, host="b", load=2.5), message(1, 0, host="a", load=1)])
+    assert whilst.run(f"SELECT * FROM '{broker.place(topic)}'", "--shape", "point") == [
+        {"time": T0 + 1000, "host": "a", "load": 1.0},
+        {"time": T0 + 2000, "host": "b", "load": 2.5},
+    ]
+
+
+@pytest.mark.parametrize("declared", ["", "CREATE INPUT t (n INT) WITH (time_format = '%d.%m.%Y');"])
+@pytest.mark.parametrize("count", [2, 200])
+def test_a_message_has_columns_that_the_star_leaves_out(broker, whilst, declared, count):
+    first = message(0, 1, n=1) | {"key": "é", "headers": [("a", b"1"), ("b", None), ("a", b"\xff")]}
+    others = [message(i, 1, n=2) | {"key": b"\0\xfe" if i == 1 else None} for i in range(1, count)]
+    query = 'SELECT *, "$key", "$headers", "$partition", "$offset", "$timestamp" AS at FROM t'
+    rows = whilst.run(declared + query, *source(broker, [first, *others], 2), "--shape", "point")
+    assert [list(row.values()) for row in rows[:2]] == [
+        [T0, 1, "é", {"a": "0xff", "b": None}, 1, 0, T0],
+        [T0 + 1000, 2, "0x00fe", {}, 1, 1, T0 + 1000],
+    ]
+    assert column(rows, "$offset") == list(range(count))
+    assert column(rows, "$key")[2:] == [None] * (count - 2)
+
+
+def test_json_may_have_any_layout(broker, whilst):
+    values = [
+        '{"n": 1}\r\n',
+        '\ufeff{"n": 2}',
+        '{\n  "n": 3\n}\n',
+        '[{"n": 4}, {"n": 5}]',
+        '{"n": 6}\n{"n": 7}\n',
+        None,
+        "",
+        " \n",
+        ' {"n": 8}',
+        b'{"n": 9, "s": "\xe9"}',
+    ]
+    rows = whilst.run("CREATE INPUT t (n INT, s STRING); SELECT * FROM t", *source(broker, values))
+    assert column(rows, "n") == list(range(1, 10))
+    assert rows[-1]["s"] == "\ufffd"
+
+
+@pytest.mark.parametrize(
+    ("options", "columns", "values", "expected"),
+    [
+        ("format = 'csv'", "(s STRING, n INT)", ["a,1", '"b\n,c",2\r\nd,3'], ["a", "b\n,c", "d"]),
+        ("format = 'csv', header = true", "", ["s,n\na,1", "n,s\n2,b\n3,c\n"], ["a", "b", "c"]),
+        ("format = 'tsv'", "(n INT, s STRING)", ["1\ta,b"], ["a,b"]),
+        ("format = 'lines'", "(s STRING)", ["one", "two\nthree"], ["one", "two", "three"]),
+        ("format = 'logfmt'", "(s STRING)", ['s="a b" n=1', "s=c"], ["a b", "c"]),
+        ("format = 'influx'", "(s STRING)", ["cpu,s=a load=1 1\ncpu,s=b load=2"], ["a", "b"]),
+        ("rows = '$.items[*]'", "(s STRING)", ['{"items": [{"s": "a"}, {"s": "b"}]}'], ["a", "b"]),
+        ("format = 'json'", "(s STRING PATH '$.after.s')", ['{"after": {"s": "a"}}'], ["a"]),
+    ],
+)
+def test_any_format_with_records(broker, whilst, options, columns, values, expected):
+    query = f'CREATE INPUT t {columns} WITH ({options}); SELECT s, "$offset" FROM t'
+    assert column(whilst.run(query, *source(broker, values)), "s") == expected
+
+
+def test_syslog_keeps_its_lines(broker, whilst):
+    values = ["<14>1 2026-03-02T10:00:00Z web app - - - one\ntwo", "<14>1 - web app - - - three"]
+    given = source(broker, [{"value": value, "timestamp": T0 + 5} for value in values])
+    rows = whilst.run("CREATE INPUT t WITH (format = 'syslog'); SELECT message FROM t", *given)
+    assert [(row["start"], row["message"]) for row in rows] == [(T0 + 5, "one\ntwo"), (T0 + 5, "three")]
+
+
+@pytest.mark.parametrize(
+    ("form", "poisons"),
+    [
+        ("json", ['{"n": 1', '{"n": "x"}', b"\xff\xfe\0", "[1", '{"n":\n', "}", "x" * 900_000]),
+        ("csv", ['"1', "x", "1,2,3", b"\xff\xfe\0", 'a"b,"c']),
+    ],
+    ids=["json", "csv"],
+)
+def test_a_poison_message_is_one_bad_record_with_its_place(broker, whilst, form, poisons):
+    values, offsets = [], []
+    for poison in poisons:
+        offsets.append(len(values))
+        values += [poison] + ['{"n": 7}' if form == "json" else "7"] * 100
+    given = source(broker, [{"value": value, "partition": 1} for value in values], 2)
+    query = f"CREATE INPUT t (n INT) WITH (format = '{form}'); SELECT n FROM t"
+    name = given[1].split("/")[-1]
+    assert f"{name}[1]@0: input `t`" in whilst.error(query, *given)
+    assert column(whilst.run(query, *given, *SKIPPING), "n") == [7] * 100 * len(poisons)
+    rejects = whilst.rows("rejects.jsonl")
+    assert [(row["file"], row["line"]) for row in rejects] == [(f"{name}[1]@", at) for at in offsets]
+
+
+@pytest.mark.parametrize(
+    ("bounds", "expected"),
+    [
+        ("since = '2026-03-02 10:00:02', until = '2026-03-02T10:00:05Z'", [2, 3, 4, 4.5]),
+        ("since = '2026-03-02 11:00:06', time_zone = 'Europe/Berlin'", [6]),
+        ("since = 1, until = 3", [2, 3, 4, 5]),
+        ("since = '0@3, 1@4', until = '0@4'", [1.5, 6]),
+        ("since = 'latest'", []),
+        ("since = 1h", []),
+    ],
+)
+def test_between_two_times_or_offsets(broker, whilst, bounds, expected):
+    partitions = [[0, 2, 4, 6], [1, 3, 5, 4.5, 1.5]]
+    messages = [message(n, i, n=n) for i, seconds in enumerate(partitions) for n in seconds]
+    query = f"CREATE INPUT t (n DOUBLE) WITH ({bounds}); SELECT n FROM t"
+    assert sorted(column(whilst.run(query, *source(broker, messages, 3)), "n")) == expected
+
+
+@pytest.mark.parametrize("time", ["", ", time = 'at', unit = 'ms'"])
+def test_one_partitions_backlog_makes_nothing_late(broker, whilst, time):
+    rng = random.Random(1)
+    # The first has nearly all of the day's messages, and the last has none.
+    seconds = [sorted(rng.sample(range(86_400), count)) for count in (60_000, 300, 3)]
+    messages = [
+        message(86_400 if time else second, partition, at=T0 + second * 1000)
+        for partition, own in enumerate(seconds)
+        for second in own
+    ]
+    query = f"CREATE INPUT t WITH (delay = 0{time}); SELECT count(*) AS n FROM t GROUP BY TUMBLE(1h)"
+    hours = [second // 3600 for own in seconds for second in own]
+    rows = whilst.run(query, *source(broker, messages, 4), "--sorted")
+    assert column(rows, "n") == [hours.count(hour) for hour in range(24)]
+
+
+def test_a_run_reads_what_is_committed_and_waits_for_no_transaction(broker, whilst):
+    topic = broker.topic()
+    producer = broker.producer(**{"transactional.id": topic})
+    producer.init_transactions()
+    endings = [producer.commit_transaction, producer.abort_transaction] * 2 + [producer.flush]
+    for n, end in enumerate(endings):
+        producer.begin_transaction()
+        producer.produce(topic, **message(n, n=n))
+        producer.flush()
+        end()
+    assert column(whilst.run(f"SELECT n FROM '{broker.place(topic)}'"), "n") == [0, 2]
+
+
+def test_why_names_the_partition_and_the_offset(broker, whilst):
+    given = source(broker, [message(0, 1, load=70), message(90, 1, load=95)], 2)
+    question = ["--at", "2026-03-02 10:00:30", "--with", "t.until=2026-03-02 10:01"]
+    answer = whilst.call("why", "-q", "SELECT * FROM lasting(t, 1m) WHERE load > 90", *given, *question)
+    assert "fails for load = 70" in answer.stdout
+    assert '[1]@0: {"load": 70}' in answer.stdout
+
+
+def test_removed_offsets_are_named(broker, whilst):
+    given = source(broker, [message(n, n=n) for n in range(10)])
+    topic = given[1].split("/")[-1]
+    for removal in broker.admin.delete_records([TopicPartition(topic, 0, 7)]).values():
+        removal.result()
+    assert column(whilst.run("SELECT n FROM t", *given), "n") == [7, 8, 9]
+    error = whilst.error("SELECT n FROM t", *given, "--with", "t.since=2")
+    assert "offsets 2 to 6 of partition 0 were removed before they were read" in error
+
+
+def test_a_script_for_a_topic_runs_on_a_file(broker, whilst):
+    (whilst.folder / "t.jsonl").write_text('{"time": "2026-03-02T10:00:00Z", "n": 1, "$key": "a"}\n')
+    script = f"""
+      CREATE INPUT t (n INT) FROM '{broker.place("in")}'
+        WITH (format = 'avro', registry = 'env://NONE', sasl = 'plain', since = 1h, delay = 1s);
+      CREATE OUTPUT o TO '{broker.place("out")}' WITH (format = 'avro', message_key = 'k', shape = 'point') AS
+        SELECT n, "$key" AS k FROM t;"""
+    assert whilst.run(script, "-i", "t=t.jsonl") == [{"time": T0, "n": 1, "k": "a"}]
+
+
+def test_a_run_writes_all_or_nothing_with_javas_partitions(broker, whilst):
+    topic = broker.topic(5)
+    (whilst.folder / "t.csv").write_text('s,n\n"a\nb",1\n' + "".join(f"k{n},{n}\n" for n in range(50)))
+    flags = ["-o", broker.place(topic), "--with", "result.message_key=s", "--format", "csv"]
+    assert "out of the range" in whilst.error("SELECT s, n * 190000000000000000 AS m FROM 't.csv'", *flags)
+    whilst.run("SELECT * FROM 't.csv'", *flags)
+    written = broker.read(topic)
+    assert {(own.key(), own.value()) for own in written} >= {(b"a\nb", b'"a\nb",1'), (b"k7", b"k7,7")}
+    assert len(written) == 51
+
+    expected = broker.topic(5)
+    producer = broker.producer(partitioner="murmur2")
+    for own in written:
+        producer.produce(expected, "", own.key())
+    producer.flush()
+    assert {(own.key(), own.partition()) for own in broker.read(expected)} == {
+        (own.key(), own.partition()) for own in written
+    }
+
+
+class Registry(BaseHTTPRequestHandler):
+    """A stand-in with the two calls of Confluent's API that Whilst makes."""
+
+    def reply(self, status, body):
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def do_GET(self):
+        prefix, _, number = self.path.rpartition("/")
+        if prefix != "/schemas/ids":
+            self.reply(404, {"error_code": 404})
+        elif 0 < int(number) <= len(self.server.schemas):
+            self.reply(200, {"schema": json.dumps(self.server.schemas[int(number) - 1])})
+        else:
+            self.reply(404, {"error_code": 40403})
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.schemas.append(json.loads(body["schema"]))
+        self.server.subject = self.path.split("/")[2]
+        self.reply(200, {"id": len(self.server.schemas)})
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def registry():
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Registry)
+    server.schemas = []
+    server.options = f"format = 'avro', registry = 'http://127.0.0.1:{server.server_port}/'"
+    threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    yield server
+    server.shutdown()
+
+
+def avro(registry, schema, datum):
+    if schema not in registry.schemas:
+        registry.schemas.append(schema)
+    body = io.BytesIO()
+    fastavro.schemaless_writer(body, fastavro.parse_schema(schema), datum)
+    return b"\0" + (registry.schemas.index(schema) + 1).to_bytes(4, "big") + body.getvalue()
+
+
+def record(name, **fields):
+    listed = [{"name": field, "type": kind} for field, kind in fields.items()]
+    return {"type": "record", "name": name, "fields": listed}
+
+
+def test_avro_has_every_type_and_changing_schemas(broker, whilst, registry):
+    when = datetime.datetime(2026, 3, 2, 10, 0, 0, 123456, datetime.UTC)
+    stamp = {"type": "long", "logicalType": "timestamp-micros"}
+    fields = {
+        "n": ("int", -3, -3),
+        "big": ("long", 2**62, 2**62),
+        "f": ("float", 0.1, 0.1),
+        "d": ("double", 2.0, 2.0),
+        "ok": ("boolean", True, True),
+        "s": (["null", "string"], 'é"\0\n', 'é"\0\n'),
+        "none": (["null", "string"], None, None),
+        "raw": ("bytes", b"\xab\0", "ab00"),
+        "color": ({"type": "enum", "name": "Color", "symbols": ["RED", "BLUE"]}, "BLUE", "BLUE"),
+        "at": (stamp, when, T0 + 123.456),
+        "day": ({"type": "int", "logicalType": "date"}, when.date(), T0 - 36_000_000),
+        "price": (
+            {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2},
+            decimal.Decimal("-19.90"),
+            -19.9,
+        ),
+        "first": (record("Step", at=stamp), {"at": when}, {"at": "2026-03-02T10:00:00.123456Z"}),
+        "steps": (
+            {"type": "map", "values": {"type": "array", "items": "Step"}},
+            {"k": [{"at": when}]},
+            {"k": [{"at": "2026-03-02T10:00:00.123456Z"}]},
+        ),
+    }
+    schema = record("shop.Order", **{name: kind for name, (kind, _, _) in fields.items()})
+    full = avro(registry, schema, {name: datum for name, (_, datum, _) in fields.items()})
+    later = avro(registry, record("shop.Order", n="long"), {"n": 4})
+    given = source(broker, [{"value": full, "key": avro(registry, "string", "k1")}, later, None])
+    rows = whilst.run(f'CREATE INPUT t WITH ({registry.options}); SELECT *, "$key" FROM t', *given)
+    assert {name: rows[0][name] for name in fields} == {name: own[2] for name, own in fields.items()}
+    assert (column(rows, "n"), column(rows, "$key")) == ([-3, 4], ["k1", None])
+
+
+def test_damaged_avro_is_a_bad_record(broker, whilst, registry):
+    color = {"type": "enum", "name": "Color", "symbols": ["RED"]}
+    schema = record("R", s="string", c=color, u=["null", "bytes"], a={"type": "array", "items": "null"})
+    good = avro(registry, schema, {"s": "ok", "c": "RED", "u": b"x", "a": [None]})
+    endless = avro(registry, record("L", next=["null", "L"]), {"next": None})
+    huge = b"\xfe" + b"\xff" * 7 + b"\x3f"
+    poisons = [b"{}", good[:-1], good + b"\0", b"\0\0\0\0\x63\0", endless, good[:5] + huge]
+    poisons += [good[:5] + b"\x01", good[:8] + b"\x02" + good[9:], good[:9] + b"\x03", good[:-2] + huge]
+    query = f"CREATE INPUT t (s STRING) WITH ({registry.options}); SELECT s FROM t"
+    given = source(broker, [value for poison in poisons for value in (poison, good)])
+    assert column(whilst.run(query, *given, *SKIPPING), "s") == ["ok"] * len(poisons)
+    rejects = whilst.rows("rejects.jsonl")
+    assert column(rejects, "line") == list(range(0, 2 * len(poisons), 2))
+    assert rejects[3]["reason"] == "the registry has no schema 99"
+
+    rng = random.Random(2)
+    noise = [good[:5] + rng.randbytes(rng.randrange(12)) for _ in range(300)]
+    rows = whilst.run(query, *source(broker, noise), *SKIPPING)
+    assert len(rows) + len(whilst.rows("rejects.jsonl")) == len(noise)
+
+
+def test_avro_is_written_with_a_registered_schema(broker, whilst, registry):
+    topic = broker.topic()
+    identity = uuid.UUID(int=5)
+    (whilst.folder / "t.csv").write_text("start,end,n\n2026-03-02T10:00Z,2026-03-02T10:01Z,1\n")
+    columns = f"""n, 'é' AS s, 0.5e0 AS d, n > 1 AS b, CAST('-1.25' AS DECIMAL(9, 2)) AS price,
+      CAST('2026-03-02' AS DATE) AS day, CAST('{identity}' AS UUID) AS id, nullif(n, 1) AS none"""
+    script = f"CREATE OUTPUT o WITH ({registry.options}, shape = 'edge') AS SELECT {columns} FROM 't.csv'"
+    assert whilst.call("run", "-q", script, "-o", broker.place(topic)).stderr == ""
+    assert registry.subject == f"{topic}-value"
+    value = broker.read(topic)[0].value()
+    assert value[:5] == b"\0\0\0\0\1"
+    assert fastavro.schemaless_reader(io.BytesIO(value[5:]), registry.schemas[0]) == {
+        "_edge": "start",
+        "start": datetime.datetime(2026, 3, 2, 10, tzinfo=datetime.UTC),
+        "end": None,
+        "n": 1,
+        "s": "é",
+        "d": 0.5,
+        "b": False,
+        "price": decimal.Decimal("-1.25"),
+        "day": datetime.date(2026, 3, 2),
+        "id": identity,
+        "none": None,
+    }
+    back = f"CREATE INPUT t FROM '{broker.place(topic)}' WITH ({registry.options}, shape = 'edge');"
+    assert whilst.run(back + "SELECT n FROM t") == [{"start": T0, "end": T0 + 60_000, "n": 1}]
+
+
+def test_a_wrong_registry_stops_the_run_and_skips_nothing(broker, whilst, registry):
+    given = source(broker, [avro(registry, record("R", n="int"), {"n": 1})])
+    options = registry.options.replace("/'", "/wrong'")
+    query = f"CREATE INPUT t (n INT) WITH ({options}); SELECT n FROM t"
+    assert "it answered 404" in whilst.error(query, *given, *SKIPPING)
+
+
+def test_tls_and_sasl(broker, whilst, monkeypatch):
+    topic = broker.topic()
+    monkeypatch.setenv("SECRET", PASSWORD + "\n")
+    trust = f"ca_file = '{broker.certificate}'"
+    own = broker.client_certificate
+    (whilst.folder / "client.properties").write_text(
+        f"# From a vault\r\nsecurity.protocol = sasl_ssl\r\nsasl.mechanisms=PLAIN\r\n"
+        f"sasl.username={USER}\r\nsasl.password={PASSWORD}\r\n"
+    )
+    ways = [
+        (broker.sasl_address, f"sasl = 'plain', user = '{USER}', password = 'env://SECRET'"),
+        (broker.sasl_address, f"sasl = 'SCRAM-SHA-512', user = '{USER}', password = 'env://SECRET'"),
+        (broker.sasl_address, "properties_file = 'client.properties'"),
+        (broker.tls_address, f"certificate_file = '{own}', key_file = '{own.with_suffix('.key')}'"),
+    ]
+    for count, (address, options) in enumerate(ways, 1):
+        place = f"kafka://{address}/{topic}"
+        whilst.run(f"CREATE OUTPUT o WITH ({trust}, {options}) AS SELECT 1 AS n", "-o", place)
+        query = f"CREATE INPUT t FROM '{place}' WITH ({trust}, {options}); SELECT n FROM t"
+        assert len(whilst.run(query)) == count
+
+
+def test_what_keeps_a_run_from_a_topic_is_named(broker, whilst, monkeypatch):
+    topic = broker.topic()
+    monkeypatch.setenv("SECRET", "wrong words")
+    login = f"sasl = 'plain', user = '{USER}', password = 'env://SECRET'"
+    trusting = f"{login}, ca_file = '{broker.certificate}'"
+    stranger = make_certificate(whilst.folder, "stranger")
+    secure = f"kafka://{broker.sasl_address}/{topic}"
+    cases = [
+        (f"kafka://127.0.0.1:{free_ports(1)[0]}/t", "delay = 0", "Connection refused"),
+        (broker.place("absent"), "delay = 0", "there is no topic `absent`"),
+        (secure, trusting, "Invalid username or password"),
+        (secure, f"{login}, ca_file = '{stranger}'", "certificate verify failed"),
+        (secure.replace("localhost", "127.0.0.1"), trusting, "certificate verify failed"),
+        (secure, login.replace("SECRET", "UNSET"), "`UNSET` is not in the environment"),
+        (secure, "sasl = 'plain'", "`sasl`, `user` and `password` go together"),
+        (f"kafka://{broker.address}", "delay = 0", "as in kafka://host:9092/orders"),
+        (broker.place(topic), "since = 'noon'", "`since` is a time such as"),
+        (broker.place(topic), "format = 'avro'", "Avro needs a schema registry"),
+    ]
+    queries = [
+        f"CREATE INPUT t (n INT) FROM '{place}' WITH ({options});\nSELECT n FROM t"
+        for place, options, _ in cases
+    ]
+    with ThreadPoolExecutor(len(cases)) as together:
+        errors = list(together.map(whilst.error, queries))
+    for error, (_, _, cause) in zip(errors, cases, strict=True):
+        assert cause in error
+        assert "wrong words" not in error
