@@ -85,6 +85,21 @@ def test_any_format_with_records(broker, whilst, options, columns, values, expec
     assert column(whilst.run(query, *source(broker, values)), "s") == expected
 
 
+def test_otlp_is_protobuf_or_json(broker, whilst):
+    def field(number, content):
+        return bytes([number << 3 | 2, len(content)]) + content
+
+    nanoseconds = T0 * 1_000_000
+    log = b"\x09" + nanoseconds.to_bytes(8, "little") + field(5, field(1, b"binary"))
+    text = {"timeUnixNano": str(nanoseconds), "body": {"stringValue": "text"}}
+    document = {"resourceLogs": [{"scopeLogs": [{"logRecords": [text]}]}]}
+    topic = broker.topic(name="otlp_logs")
+    broker.write(topic, [field(1, field(2, field(2, log) * 2)), json.dumps(document)])
+    query = f"CREATE INPUT t FROM '{broker.place(topic)}' WITH (format = 'otlp'); SELECT message FROM t"
+    rows = whilst.run(query)
+    assert (column(rows, "message"), column(rows, "start")) == (["binary"] * 2 + ["text"], [T0] * 3)
+
+
 def test_syslog_keeps_its_lines(broker, whilst):
     values = ["<14>1 2026-03-02T10:00:00Z web app - - - one\ntwo", "<14>1 - web app - - - three"]
     given = source(broker, [{"value": value, "timestamp": T0 + 5} for value in values])

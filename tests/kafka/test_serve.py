@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import time
 
 import pytest
@@ -156,6 +157,24 @@ def test_a_reload_reads_and_writes_nothing_twice(broker, whilst, state):
     broker.write(source, [message(2, n=2)])
     assert column(written(broker, whilst, other, 1), "n") == [12]
     whilst.stop()
+
+
+def test_an_older_copy_of_the_state_repeats_results_and_loses_none(broker, whilst):
+    source, target = broker.topic(), broker.topic()
+    rules = relaying(broker, source, target)
+    rules = rules.replace(f"FROM '{broker.place(source)}' WITH (delay = 0)", "WITH (time = arrival())")
+    state = whilst.folder / "rules.state"
+    whilst.serve(rules)
+    whilst.stop()
+    shutil.copytree(state, whilst.folder / "copy")
+    whilst.serve(rules)
+    whilst.get("/inputs/t", b'{"n": 1}\n{"n": 2}\n')
+    whilst.stop()
+    shutil.rmtree(state)
+    (whilst.folder / "copy").rename(state)
+    whilst.serve(rules)
+    whilst.get("/inputs/t", b'{"n": 3}\n')
+    assert column(written(broker, whilst, target, 3), "n") == [1, 2, 3]
 
 
 def test_a_recording_of_a_topic_replays(broker, whilst):

@@ -26,6 +26,11 @@ std::string MessageLog::id() const {
   return id_;
 }
 
+void MessageLog::renew_id() {
+  const std::scoped_lock lock(mutex_);
+  id_ = random_id();
+}
+
 std::uint64_t MessageLog::end() const {
   const std::scoped_lock lock(mutex_);
   return end_;

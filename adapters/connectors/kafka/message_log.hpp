@@ -35,6 +35,7 @@ class MessageLog {
 
   /// Tells its numbers from those of any other.
   std::string id() const;
+  void renew_id();
   /// For any thread: how many are not known to be written.
   std::uint64_t size() const { return size_; }
   /// Only one that is in no state folder gets full.

@@ -118,6 +118,8 @@ void MessageParser::parse_alone(const Message& message) {
   if (is_refused(message)) return reject(message, message.translated->problem);
   if (message.text().empty()) return;
   try {
+    if (message.translated && format_.make_parser_of_copies)
+      return parse_whole(message, format_.make_parser_of_copies);
     if (format_.make_document_parser) return parse_whole(message, format_.make_document_parser);
     if (format_.framing == Framing::own || format_.has_header)
       return parse_whole(message, format_.make_parser);

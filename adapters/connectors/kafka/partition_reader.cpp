@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "engine/text/wording.hpp"
@@ -30,6 +31,13 @@ bool PartitionReader::fetch() {
   first_ = 0;
   for (ssize_t i = 0; i < count; ++i) fetched_.emplace_back(some[static_cast<std::size_t>(i)]);
   return count > 0;
+}
+
+std::span<Message> PartitionReader::peek_all() {
+  const std::span<Message> rest = std::span(fetched_).subspan(first_);
+  return {rest.begin(), std::ranges::find_if(rest, [](const Message& message) {
+            return message.raw().err != RD_KAFKA_RESP_ERR_NO_ERROR;
+          })};
 }
 
 Message* PartitionReader::find_next() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "adapters/connectors/kafka/message.hpp"
@@ -28,6 +29,8 @@ class PartitionReader {
                             fetched_[first_].raw().err == RD_KAFKA_RESP_ERR_NO_ERROR;
     return is_at_hand ? &fetched_[first_] : find_next();
   }
+  /// That one, and those behind it that are at hand too.
+  std::span<Message> peek_all();
   Message pop() {
     fetched_[first_].taken = std::exchange(next_.taken, 0);
     ++next_.offset;

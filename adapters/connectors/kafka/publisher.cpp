@@ -87,11 +87,19 @@ void Publisher::connect() {
       TopicWriter::Options{
           declared.settings.text("transactional_id").value_or("whilst-output-" + id), 60s,
           std::bind_front(&Publisher::on_wait, this)});
+  std::uint64_t written = 0;
   for (const std::string& receipt : session_->writer->receipts()) {
-    if (!receipt.starts_with(id + ' ')) continue;
-    messages_.written_before(
-        static_cast<std::uint64_t>(parse_integer(receipt.substr(id.size() + 1)).value_or(0)));
+    if (receipt.starts_with(id + ' '))
+      written = std::max(written, static_cast<std::uint64_t>(
+                                      parse_integer(receipt.substr(id.size() + 1)).value_or(0)));
   }
+  if (written > messages_.end()) {
+    // Those receipts would stand for other messages from now on.
+    messages_.renew_id();
+    throw Unavailable(
+        "the state folder is older than the topic, so results since then are repeated");
+  }
+  messages_.written_before(written);
   if (messages_.size() == 0) set_problem("");
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "adapters/connectors/kafka/message_parser.hpp"
-#include "adapters/connectors/kafka/schema_registry.hpp"
 #include "adapters/connectors/kafka/topic_reader.hpp"
 #include "adapters/job/endless_text.hpp"
 
@@ -10,8 +9,8 @@ namespace whilst::kafka {
 /// Reads the options of an input that is a topic, with the defaults that suit messages.
 EndlessText text_of_messages(sql::Declaration& declared, const SourceContext& context);
 
-/// Does what a TopicReader needs done before it merges: translates Avro, and finds the time of a
-/// message's records if that is not its timestamp.
+/// Does what a TopicReader needs done before it merges: translates Avro and protobuf, and finds the
+/// time of a message's records if that is not its timestamp.
 class MessagePreparer {
  public:
   /// The text must outlive it. Without `decoding` it finds no times.
@@ -19,16 +18,18 @@ class MessagePreparer {
                   std::optional<Decoder::Options> decoding, bool is_live);
 
   /// Empty if there is nothing to do. It refers to this.
-  std::function<void(Message&)> function();
+  std::function<void(std::span<Message>)> function();
 
  private:
-  void find_progress(Message& message);
+  MessageParser::Target scout();
+  void find_progress(std::span<Message> messages);
 
   bool is_live_;
-  std::optional<SchemaRegistry> registry_;
+  std::function<void(Message&)> translate_;
   std::optional<Decoder> decoder_;
   std::optional<MessageParser> parser_;
-  Time latest_ = kAlways;
+  std::span<Message> messages_;
+  Array<Time> starts_;
 };
 
 /// From the first records that the reader gives. Nothing if it has none. It sets how many it saw.

@@ -16,8 +16,6 @@ using namespace std::chrono_literals;
 constexpr auto kBusyPause = 25ms;
 constexpr auto kQuietPause = 250ms;
 constexpr std::size_t kMostBytesAtOnce = std::size_t{1} << 20U;
-/// What the partitions' queues may hold together, though each has room for one fetch.
-constexpr int kQueuedKibibytes = 32 * 1024;
 
 Properties scouting(const TopicReader::Options& options) {
   // What an open transaction has written lies before the end that an uncommitted reader is told.
@@ -107,12 +105,13 @@ void TopicReader::begin_round() {
 void TopicReader::add_partitions(const Offsets& ends) {
   const Offsets firsts = first_offsets(ends);
   if (!fetcher_) {
-    const int room = std::max(1024, kQueuedKibibytes / static_cast<int>(ends.size()));
+    const std::size_t room = std::max<std::size_t>(1024, options_.most_bytes / 1024 / ends.size());
     fetcher_.emplace(options_.topic,
                      Properties{{"fetch.wait.max.ms", "50"},
                                 {"fetch.queue.backoff.ms", "5"},
                                 {"fetch.error.backoff.ms", "100"},
-                                {"fetch.max.bytes", "16777216"},
+                                {"fetch.max.bytes", std::to_string(std::max<std::size_t>(
+                                                        options_.most_bytes / 2, 1 << 20))},
                                 {"queued.max.messages.kbytes", std::to_string(room)}},
                      Properties{{"isolation.level", "read_committed"},
                                 {"enable.partition.eof", "true"},
@@ -164,13 +163,16 @@ Message* TopicReader::next_of(Partition& partition) {
   while (!partition.is_finished()) {
     Message* message = peek(partition);
     if (message == nullptr || partition.is_finished()) return nullptr;
-    if (partition.prepared == message->offset()) return message;
-    if (is_left_out(partition, *message)) {
+    if (partition.admitted != message->offset() && is_left_out(partition, *message)) {
       partition.reader->pop();
       continue;
     }
-    if (options_.prepare) options_.prepare(*message);
-    partition.prepared = message->offset();
+    partition.admitted = message->offset();
+    if (options_.prepare && partition.prepared < message->offset()) {
+      const std::span<Message> at_hand = partition.reader->peek_all();
+      options_.prepare(at_hand);
+      partition.prepared = at_hand.back().offset();
+    }
     return message;
   }
   return nullptr;

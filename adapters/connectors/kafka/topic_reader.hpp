@@ -27,11 +27,13 @@ class TopicReader {
     std::optional<std::string> group{};
     /// If not empty, it goes on from these in place of all that.
     Marks marks{};
-    /// Sees each message before it is merged, and may change its `progress`. If it throws
-    /// Unavailable, it is shown the message again.
-    std::function<void(Message&)> prepare{};
+    /// Sees the messages before they are merged, and may change their `progress`. If it throws
+    /// Unavailable, it is shown them again.
+    std::function<void(std::span<Message>)> prepare{};
     /// If set, it is told of each gap in the offsets, which is then no error.
     std::function<void(const std::string&)> on_gap{};
+    /// Of the messages that are fetched ahead, though each partition has room for one fetch.
+    std::size_t most_bytes = std::size_t{32} << 20U;
   };
 
   explicit TopicReader(Options options);
@@ -60,8 +62,9 @@ class TopicReader {
     std::unique_ptr<PartitionReader> reader;
     /// Of this round.
     std::int64_t end = 0;
-    /// The offset of the last message that `prepare` has seen.
+    /// The offsets of the last messages that `prepare` and `is_left_out` have seen.
     std::int64_t prepared = -1;
+    std::int64_t admitted = -1;
     /// How many messages in a row have been past the time of `until`.
     std::size_t beyond = 0;
 

@@ -4,6 +4,7 @@
 
 #include "adapters/connectors/kafka/consumer_group.hpp"
 #include "adapters/connectors/kafka/message_sender.hpp"
+#include "adapters/connectors/kafka/schema_registry.hpp"
 #include "adapters/connectors/kafka/topic_format.hpp"
 #include "adapters/formats/registry.hpp"
 #include "adapters/io/output_file.hpp"
@@ -28,6 +29,7 @@ class TopicSource : public PulledSource {
                  .since = Bound::read(declaration().settings, "since"),
                  .until = Bound::read(declaration().settings, "until")},
         text_(text_of_messages(declaration(), context_)) {
+    reading_.most_bytes = std::min(reading_.most_bytes, context_.most_held / 8);
     if (text_.format.name() == "avro") SchemaRegistry::check_option(declaration());
     if (declaration().settings.choice<bool>("gaps", {{"fail", false}, {"skip", true}}) == true)
       reading_.on_gap = [this](const std::string& gap) { on_gap(gap); };
