@@ -27,6 +27,7 @@ install_flink() {
 command -v javac >/dev/null || install_packages openjdk-17-jdk-headless
 tools/build.sh whilst
 [[ -n ${FLINK_HOME:-} || -d build/flink ]] || install_flink
+install_jars build/flink-kafka org.apache.flink:flink-connector-kafka:5.0.0-2.1
 flink=${FLINK_HOME:-$PWD/build/flink}
 JAVA_HOME=$(jdk_folder) cmake -B build --log-level=WARNING -DWHILST_FLINK_HOME="$flink" >&2
 tools/build.sh whilst_flink

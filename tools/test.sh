@@ -8,7 +8,10 @@ source tools/packages.sh
 command -v node >/dev/null || install_packages nodejs
 if [[ ${1:-} == flink ]]; then
   FLINK_HOME=$(tools/flink.sh)
-  FLINK_HOME=$FLINK_HOME exec node tests/flink/cluster.test.mjs
+  export FLINK_HOME
+  install_kafka
+  node tests/flink/cluster.test.mjs
+  exec node tests/flink/topics.test.mjs
 fi
 
 tools/build.sh all

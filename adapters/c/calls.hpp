@@ -2,7 +2,7 @@
 
 #include <whilst/whilst.h>
 
-#include "adapters/hosted/script.hpp"
+#include "adapters/hosted/router.hpp"
 
 // What the calls of whilst.h have in common.
 
@@ -35,5 +35,10 @@ inline std::string_view view_of(whilst_bytes bytes) {
 inline whilst_bytes bytes_of(std::string_view text) { return {text.data(), text.size()}; }
 
 const hosted::ScriptSource& source_of(const whilst_query* query);
+
+// For a binding that is built with the engine.
+hosted::Router& router_of(whilst_router* router);
+hosted::Script& script_of(whilst_run* run);
+const EventBatch& taken_events(const whilst_run* run);
 
 }  // namespace whilst::c

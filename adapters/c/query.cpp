@@ -13,7 +13,8 @@ struct whilst_query {
     for (std::size_t i = 0; i < script.inputs().size(); ++i)
       add_input(script.inputs()[i], script.use_of(i));
     for (std::size_t i = 0; i < script.outputs().size(); ++i)
-      add_output(script.outputs()[i], script.output_places()[i]);
+      add_output(script.outputs()[i],
+                 script.declared_outputs()[i].place.value_or(sql::Name()).text);
     description = {inputs.size(),
                    outputs.size(),
                    script.plan().time_kind() == TimeKind::ticks,
@@ -43,7 +44,8 @@ struct whilst_query {
                                     WHILST_SHAPE_TABLE};
     inputs.push_back({keep(use.name), use.schema.size(), keep(use.schema),
                       kShapes.at(static_cast<std::size_t>(input.shape)), use.used,
-                      keep(input.files != nullptr ? input.files->place : ""), "", ""});
+                      keep(input.files != nullptr ? input.files->place : ""), "", "",
+                      input.most_shares});
   }
 
   void add_output(OutputFormat& format, const std::string& place) {
@@ -55,7 +57,7 @@ struct whilst_query {
     outputs.push_back(
         {keep(format.name().text), layout.columns.size(), keep(layout.columns),
          is_table ? WHILST_SHAPE_TABLE : kShapes.at(static_cast<std::size_t>(layout.shape)), true,
-         keep(place), keep(format.format()), keep(std::string(header.begin(), header.end()))});
+         keep(place), keep(format.format()), keep(std::string(header.begin(), header.end())), 1});
   }
 
   std::deque<std::string> texts_;

@@ -12,6 +12,8 @@ struct whilst_router {
   std::string bytes{};
 };
 
+hosted::Router& c::router_of(whilst_router* router) { return router->router; }
+
 whilst_error* whilst_router_new(const whilst_query* query, size_t key_groups,
                                 whilst_router** router) {
   return c::guarded([&] {
@@ -32,6 +34,12 @@ whilst_error* whilst_router_push(whilst_router* router, size_t input, const whil
 
 whilst_error* whilst_router_end_input(whilst_router* router, size_t input) {
   return c::guarded([&] { c::given(router, "the router").router.push(input, Entry::End()); });
+}
+
+whilst_error* whilst_router_set_share(whilst_router* router, size_t input, size_t share,
+                                      size_t shares) {
+  return c::guarded(
+      [&] { c::given(router, "the router").router.set_share(input, {share, shares}); });
 }
 
 whilst_error* whilst_router_read(whilst_router* router, size_t records,

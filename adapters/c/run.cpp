@@ -42,10 +42,14 @@ struct whilst_run {
   }
 
   DataFrame frame() {
-    const auto* events = taken_ ? std::get_if<hosted::Run::Events>(&*taken_) : nullptr;
-    if (events == nullptr) throw QueryError("no events have been taken");
-    const RecordLayout& layout = run.script().outputs()[events->output].layout();
-    return {layout.columns, layout.time_kind, layout.shape, {&events->batch, 1}};
+    const RecordLayout& layout = run.script().outputs()[events().output].layout();
+    return {layout.columns, layout.time_kind, layout.shape, {&events().batch, 1}};
+  }
+
+  const hosted::Run::Events& events() const {
+    const auto* taken = taken_ ? std::get_if<hosted::Run::Events>(&*taken_) : nullptr;
+    if (taken == nullptr) throw QueryError("no events have been taken");
+    return *taken;
   }
 
   hosted::Run run;
@@ -58,6 +62,15 @@ struct whilst_run {
   whilst_result result_{};
   Buffer<char> text_;
 };
+
+struct whilst_snapshot {
+  hosted::Run::Snapshot copy;
+  std::string bytes{};
+};
+
+hosted::Script& c::script_of(whilst_run* run) { return run->run.script(); }
+
+const EventBatch& c::taken_events(const whilst_run* run) { return run->events().batch; }
 
 whilst_error* whilst_run_new(const whilst_query* query, whilst_run** run) {
   return c::guarded([&] {
@@ -140,7 +153,7 @@ whilst_error* whilst_run_result_arrow(whilst_run* run, ArrowSchema* schema, Arro
 whilst_error* whilst_run_save(whilst_run* run, size_t key_group, whilst_bytes* state) {
   return c::guarded([&] {
     whilst_run& own = c::given(run, "the run");
-    own.saved = own.run.save(key_group);
+    own.saved = own.run.snapshot(key_group).to_bytes();
     c::given(state, "the place for the state") = c::bytes_of(own.saved);
   });
 }
@@ -148,3 +161,20 @@ whilst_error* whilst_run_save(whilst_run* run, size_t key_group, whilst_bytes* s
 whilst_error* whilst_run_restore(whilst_run* run, size_t key_group, whilst_bytes state) {
   return c::guarded([&] { c::given(run, "the run").run.restore(key_group, c::view_of(state)); });
 }
+
+whilst_error* whilst_run_snapshot(whilst_run* run, size_t key_group, whilst_snapshot** snapshot) {
+  return c::guarded([&] {
+    c::given(snapshot, "the place for the snapshot") = nullptr;
+    *snapshot = new whilst_snapshot{c::given(run, "the run").run.snapshot(key_group)};
+  });
+}
+
+whilst_error* whilst_snapshot_to_bytes(whilst_snapshot* snapshot, whilst_bytes* state) {
+  return c::guarded([&] {
+    whilst_snapshot& own = c::given(snapshot, "the snapshot");
+    own.bytes = own.copy.to_bytes();
+    c::given(state, "the place for the state") = c::bytes_of(own.bytes);
+  });
+}
+
+void whilst_snapshot_free(whilst_snapshot* snapshot) { delete snapshot; }

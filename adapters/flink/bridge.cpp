@@ -1,9 +1,11 @@
-// The native methods of whilst.flink.Native. They use whilst.h alone.
+// The native methods of whilst.flink.Native. They use whilst.h alone, but for topics.
 
 #include <array>
 #include <memory>
+#include <span>
 
 #include "java_values.hpp"
+#include "topics.hpp"
 
 namespace whilst::flink {
 namespace {
@@ -16,6 +18,7 @@ std::size_t count(jint number) { return static_cast<std::size_t>(number); }
 // NOLINTBEGIN(performance-no-int-to-ptr): Java holds pointers as numbers.
 whilst_run* run_of(jlong handle) { return reinterpret_cast<whilst_run*>(handle); }
 whilst_router* router_of(jlong handle) { return reinterpret_cast<whilst_router*>(handle); }
+whilst_snapshot* snapshot_of(jlong handle) { return reinterpret_cast<whilst_snapshot*>(handle); }
 // NOLINTEND(performance-no-int-to-ptr)
 
 template <class Container>
@@ -41,8 +44,8 @@ void describe(const Java& java, const whilst_stream& stream, bool is_input, jobj
     types += static_cast<char>(stream.fields[i].type);
   }
   java.in_frame([&] {
-    java.call(describer, "onStream", "(ZZI[B[[B)V", is_input, stream.is_used, stream.shape,
-              java.bytes(types),
+    java.call(describer, "onStream", "(ZZII[B[[B)V", is_input, stream.is_used, stream.shape,
+              static_cast<jint>(stream.most_shares), java.bytes(types),
               java.arrays("[B", texts.size(), [&](std::size_t i) { return java.bytes(texts[i]); }));
   });
 }
@@ -78,7 +81,7 @@ void give_events(const Java& java, jint output, const whilst_batch& events, jobj
 }
 
 void give(const Java& java, whilst_run* run, const whilst_result& result, bool as_text,
-          jobject taker) {
+          std::span<const jlong> encoders, jobject taker) {
   const auto output = static_cast<jint>(result.output);
   const auto text = [&] {
     whilst_bytes lines{};
@@ -89,6 +92,9 @@ void give(const Java& java, whilst_run* run, const whilst_result& result, bool a
     java.call(taker, "onCti", "(IJ)V", output, result.cti);
   } else if (result.kind != WHILST_RESULT_EVENTS) {
     java.call(taker, "onReject", "(I[B)V", result.kind - WHILST_RESULT_BAD_RECORD, text());
+  } else if (result.output < encoders.size() && encoders[result.output] != 0) {
+    java.call(taker, "onText", "(I[B)V", output,
+              java.bytes(encode_messages(encoders[result.output], run)));
   } else if (as_text) {
     java.call(taker, "onText", "(I[B)V", output, text());
   } else {
@@ -144,24 +150,41 @@ JNIEXPORT void Java_whilst_flink_Native_pushCti(JNIEnv* env, jclass /*native*/, 
 }
 
 JNIEXPORT void Java_whilst_flink_Native_takeResults(JNIEnv* env, jclass /*native*/, jlong run,
-                                                    jboolean as_text, jobject taker) {
+                                                    jboolean as_text, jlongArray encoders,
+                                                    jobject taker) {
   from_java(env, [&](const Java& java) {
+    const std::vector<jlong> own_encoders = java.read_longs(encoders, SIZE_MAX);
     const whilst_result* result = nullptr;
     for (;;) {
       java.check(whilst_run_take(run_of(run), &result));
       if (result == nullptr) return;
-      java.in_frame([&] { give(java, run_of(run), *result, as_text == JNI_TRUE, taker); });
+      java.in_frame(
+          [&] { give(java, run_of(run), *result, as_text == JNI_TRUE, own_encoders, taker); });
     }
   });
 }
 
-JNIEXPORT jbyteArray Java_whilst_flink_Native_saveGroup(JNIEnv* env, jclass /*native*/, jlong run,
-                                                        jint group) {
+JNIEXPORT jlong Java_whilst_flink_Native_snapshotGroup(JNIEnv* env, jclass /*native*/, jlong run,
+                                                       jint group) {
+  return from_java(env, [&](const Java& java) {
+    whilst_snapshot* snapshot = nullptr;
+    java.check(whilst_run_snapshot(run_of(run), count(group), &snapshot));
+    return reinterpret_cast<jlong>(snapshot);
+  });
+}
+
+JNIEXPORT jbyteArray Java_whilst_flink_Native_snapshotBytes(JNIEnv* env, jclass /*native*/,
+                                                            jlong snapshot) {
   return from_java(env, [&](const Java& java) {
     whilst_bytes state{};
-    java.check(whilst_run_save(run_of(run), count(group), &state));
+    java.check(whilst_snapshot_to_bytes(snapshot_of(snapshot), &state));
     return java.bytes(state);
   });
+}
+
+JNIEXPORT void Java_whilst_flink_Native_freeSnapshot(JNIEnv* /*env*/, jclass /*native*/,
+                                                     jlong snapshot) {
+  whilst_snapshot_free(snapshot_of(snapshot));
 }
 
 JNIEXPORT void Java_whilst_flink_Native_restoreGroup(JNIEnv* env, jclass /*native*/, jlong run,
@@ -218,6 +241,14 @@ JNIEXPORT void Java_whilst_flink_Native_endInput(JNIEnv* env, jclass /*native*/,
                                                  jint input) {
   from_java(env, [&](const Java& java) {
     java.check(whilst_router_end_input(router_of(router), count(input)));
+  });
+}
+
+JNIEXPORT void Java_whilst_flink_Native_setShare(JNIEnv* env, jclass /*native*/, jlong router,
+                                                 jint input, jint share, jint shares) {
+  from_java(env, [&](const Java& java) {
+    java.check(
+        whilst_router_set_share(router_of(router), count(input), count(share), count(shares)));
   });
 }
 

@@ -7,11 +7,12 @@
 
 namespace whilst::hosted {
 
-AdmittedFiles::AdmittedFiles(const Script& script, std::size_t input, Position resumed,
-                             std::size_t batch_size, Target target)
+AdmittedFiles::AdmittedFiles(const Script& script, std::size_t input, FileShare share,
+                             Position resumed, std::size_t batch_size, Target target)
     : target_(std::move(target)),
       use_(script.use_of(input)),
       files_(script.open_files(input)),
+      is_whole_(share.count == 1),
       resumed_(resumed),
       ingress_(InputSpec::checked({use_.name, use_.schema, files_->options()}), members(use_.reads),
                {.batch_size = batch_size,
@@ -23,6 +24,8 @@ AdmittedFiles::AdmittedFiles(const Script& script, std::size_t input, Position r
       admitted_(batch_size),
       open_(false, batch_size) {
   admitted_.connect(*this, 0, admitted_);
+  if (share.count > files_->most_shares()) refuse_other_files();
+  files_->set_share(share);
   files_->set_use(use_);
   files_->send_to([this](const Entry::Body& body, const std::string& /*copies*/) { take(body); },
                   {.batch_size = batch_size, .keep_text = true});
@@ -81,6 +84,10 @@ void AdmittedFiles::refuse_other_files() const {
 
 void AdmittedFiles::take_events(const EventBatch& events) {
   if (events.size() == 0) return;
+  if (!is_whole_ && !events.kinds.empty())
+    throw QueryError(fmt::format(
+        "input {} has edges, which need one reader for all its files; set `shape` to 'edge'",
+        quote(use_.name)));
   taking_ = &events;
   ingress_.push(events, {}, admitted_);
   for (std::size_t row = 0; row < events.size(); ++row) pass(events.texts.string(row));
@@ -115,9 +122,10 @@ void AdmittedFiles::on_closes(Port /*port*/, const Closes& closes, Output& /*out
   send(std::move(events));
 }
 
-/// A table, or an input that ends before the others, must not wait for their CTIs.
+/// A table, or an input that ends before the others, must not wait for their CTIs. One share
+/// cannot speak for the rest.
 void AdmittedFiles::on_cti(Port /*port*/, Time cti, Output& /*out*/) {
-  if (cti == kForever && !is_skipping()) target_.send(Entry::End());
+  if (cti == kForever && is_whole_ && !is_skipping()) target_.send(Entry::End());
 }
 
 }  // namespace whilst::hosted

@@ -25,8 +25,8 @@ class AdmittedFiles : private Operator {
     std::function<void(const Reject&)> reject;
   };
 
-  AdmittedFiles(const Script& script, std::size_t input, Position resumed, std::size_t batch_size,
-                Target target);
+  AdmittedFiles(const Script& script, std::size_t input, FileShare share, Position resumed,
+                std::size_t batch_size, Target target);
 
   /// Reads a batch. Not once the CTI is forever.
   void read();
@@ -49,6 +49,7 @@ class AdmittedFiles : private Operator {
   Target target_;
   InputUse use_;
   std::unique_ptr<FileInput> files_;
+  bool is_whole_;
   Position resumed_;
   Position position_;
   Ingress ingress_;

@@ -47,6 +47,7 @@ EventBatch gather(const EventBatch& events, Rows rows) {
           .ends = events.ends.gather(rows),
           .columns = whilst::gather(events.columns, rows),
           .kinds = events.kinds.gather(rows),
+          .edge_ids = events.edge_ids.size() == 0 ? Column() : events.edge_ids.gather(rows),
           .lines = events.lines.gather(rows),
           .sources = events.sources.gather(rows)};
 }

@@ -1,10 +1,13 @@
 #include "adapters/hosted/router.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <whilst/runtime.hpp>
 
 #include "engine/store/frames.hpp"
 #include "engine/store/pack.hpp"
+#include "engine/text/wording.hpp"
 
 namespace whilst::hosted {
 namespace {
@@ -20,13 +23,25 @@ Router::Router(ScriptSource source, std::size_t groups)
   script_.check_key_groups(groups);
 }
 
+void Router::set_share(std::size_t input, FileShare share) {
+  const InputUse& use = script_.use_of(input);
+  if (files_) throw QueryError("give a router its share before it reads");
+  if (script_.inputs()[input].files == nullptr || share.number >= share.count)
+    throw QueryError(
+        fmt::format("input {} has no share {} of {}", quote(use.name), share.number, share.count));
+  only_input_ = input;
+  share_ = share;
+}
+
 void Router::open_files(std::size_t batch_size) {
   const auto reject = [this](const Reject& rejected) { parcels_.push_back({0, rejected}); };
   files_.emplace();
   for (std::size_t input = 0; input < script_.inputs().size(); ++input) {
     const InputUse& use = script_.use_of(input);
-    if (script_.inputs()[input].files == nullptr || !use.used) continue;
-    files_->try_emplace(use.name, script_, input, restored_[use.name], batch_size,
+    if (script_.inputs()[input].files == nullptr || !use.used ||
+        only_input_.value_or(input) != input)
+      continue;
+    files_->try_emplace(use.name, script_, input, share_, restored_[use.name], batch_size,
                         AdmittedFiles::Target{std::bind_front(&Router::push, this, input), reject});
   }
 }

@@ -15,6 +15,8 @@ class Router {
   void push(std::size_t input, Entry::Body body) {
     route(script_, groups_, input, std::move(body), parcels_);
   }
+  /// Before `read`: it reads that input alone, and only that share of its files.
+  void set_share(std::size_t input, FileShare share);
   /// From the files that are furthest behind. The first call settles the size of a batch.
   void read(std::size_t records);
   Time cti() const;
@@ -30,6 +32,8 @@ class Router {
   Script script_;
   std::size_t groups_;
   std::deque<Parcel> parcels_;
+  std::optional<std::size_t> only_input_;
+  FileShare share_;
   /// These two are by the input's name.
   std::map<std::string, AdmittedFiles::Position> restored_;
   std::optional<std::map<std::string, AdmittedFiles>> files_;

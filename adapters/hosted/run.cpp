@@ -81,7 +81,8 @@ void Run::check(const Parcel& parcel) {
 void Run::queue(Parcel parcel) {
   auto* entry = std::get_if<Entry>(&parcel.content);
   auto* events = entry != nullptr ? std::get_if<EventBatch>(&entry->body) : nullptr;
-  if (events != nullptr && script_.inputs()[entry->input].files == nullptr) {
+  if (events != nullptr && events->sources.size() == 0 &&
+      script_.inputs()[entry->input].files == nullptr) {
     // Numbers in the place of lines, by which a reject finds its event.
     Buffer<std::int64_t> numbers(events->size());
     std::iota(numbers.begin(), numbers.end(), fed_events_ + 1);
@@ -163,7 +164,7 @@ void Run::note_reject(Reject reject) {
         reject.text = event_text(script_, input, *events, row);
     }
   }
-  if (script_.inputs()[input].files == nullptr) reject.line = 0;
+  if (script_.inputs()[input].files == nullptr && !reject.source.ends_with('@')) reject.line = 0;
   results_.emplace_back(std::move(reject));
 }
 
@@ -183,14 +184,18 @@ std::string Run::grouping() const {
                      script_.grouping().describe(script_.plan().internals()));
 }
 
-std::string Run::save(std::size_t group) {
+Run::Snapshot Run::snapshot(std::size_t group) {
   if (failure_) std::rethrow_exception(failure_);
   const Group& own = group_at(group);
   if (!is_drained_ || own.run->graph().has_work())
     throw QueryError("take every result before saving a key group");
+  return {pack(group, grouping(), own.ctis), own.run->checkpoint()};
+}
+
+std::string Run::Snapshot::to_bytes() const {
   std::string bytes = heading_of(kGroupFormat);
-  append_frame(pack(group, grouping(), own.ctis), bytes);
-  append_frame(own.run->checkpoint().to_bytes(), bytes);
+  append_frame(head, bytes);
+  append_frame(checkpoint.to_bytes(), bytes);
   return bytes;
 }
 

@@ -22,6 +22,13 @@ class Run {
     std::size_t output;
     Time time;
   };
+  /// A copy of one group's state, which any thread may turn into what `restore` takes.
+  struct Snapshot {
+    std::string head;
+    Checkpoint checkpoint;
+
+    std::string to_bytes() const;
+  };
   using Result = std::variant<Events, Cti, Reject>;
 
   /// With no share it is the whole query, whose inputs advance as the script says.
@@ -36,7 +43,7 @@ class Run {
   /// An error in the work ends the run: every later call throws it again.
   std::optional<Result> take();
 
-  std::string save(std::size_t group);
+  Snapshot snapshot(std::size_t group);
   void restore(std::size_t group, std::string_view bytes);
 
  private:

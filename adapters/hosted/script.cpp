@@ -7,6 +7,9 @@
 #include "adapters/connectors/file_inputs.hpp"
 #include "adapters/job/flags.hpp"
 #include "adapters/job/host_input.hpp"
+#include "adapters/job/message_text.hpp"
+#include "engine/plan/input_node.hpp"
+#include "engine/plan/planner.hpp"
 #include "engine/store/frames.hpp"
 #include "engine/store/pack.hpp"
 #include "engine/text/wording.hpp"
@@ -29,6 +32,16 @@ void make_absolute(std::vector<Bindings::Place>& places, const std::filesystem::
     if (place.text != kStandardPlace && !is_address(place.text))
       place.text = (folder / file_place(place)).string();
   }
+}
+
+InputOptions read_topic_options(sql::Declaration& declared, std::vector<sql::TimeColumn>& times) {
+  const EndlessText text = text_of_messages(declared, Extensions(), true);
+  if (!declared.columns)
+    declared.name.at.fail("here a topic needs a column list, as in (host STRING)");
+  times = text.times.columns();
+  InputOptions options = text.options;
+  options.time = text.times.kind;
+  return options;
 }
 
 class HostSink : public Sink {
@@ -70,8 +83,8 @@ Script::Flags Script::read_flags(const ScriptSource& source) {
   }
   for (auto& [name, place] : flags.bindings.inputs) {
     if (place.text.starts_with(kFileScheme)) place.text.erase(0, kFileScheme.size());
-    if (is_address(place.text))
-      place.at.fail("an input's place is a path that the reader can open");
+    if (is_address(place.text) && !is_topic(place))
+      place.at.fail("an input's place is a topic, or a path that the reader can open");
   }
   flags.given_inputs = flags.bindings.inputs;
   make_absolute(flags.bindings.inputs, source.folder);
@@ -168,7 +181,10 @@ std::shared_ptr<Source> Script::add_files(sql::Declaration declared) {
 }
 
 std::shared_ptr<Source> Script::add_fed(sql::Declaration declared) {
-  InputOptions options = read_host_options(declared);
+  const sql::Declaration given = declared;
+  std::vector<sql::TimeColumn> time_columns;
+  InputOptions options = is_topic(declared.place) ? read_topic_options(declared, time_columns)
+                                                  : read_host_options(declared);
   if (options.arrival) {
     declared.name.at.fail("there is no clock here for `arrival()`; give each event its time");
   }
@@ -184,21 +200,26 @@ std::shared_ptr<Source> Script::add_fed(sql::Declaration declared) {
   options.progress = Progress::shared;
   options.late = options.late.value_or(Late::drop);
   options.on_error = options.on_error.value_or(OnError::skip);
-  InputShape shape = read_input_shape(declared.settings).value_or(InputShape::interval);
+  InputShape shape = read_input_shape(declared.settings)
+                         .value_or(options.points ? InputShape::point : InputShape::interval);
   if (shape == InputShape::table && options.time != TimeKind::timeless)
     shape = InputShape::interval;
-  inputs_.push_back({declared, nullptr, shape});
-  return std::make_shared<HostSource>(std::move(declared), std::move(options));
+  inputs_.push_back({given, nullptr, shape});
+  return std::make_shared<HostSource>(std::move(declared), std::move(options),
+                                      std::move(time_columns));
 }
 
 Job::Sinks Script::add_output(sql::BoundOutput output) {
   output.declaration.settings.remove("ctis");
-  std::string place = output.declaration.place ? output.declaration.place->text : "";
-  if (place == kStandardPlace) place.clear();
-  output_places_.push_back(place);
+  if (place_of(output) == kStandardPlace) output.declaration.place.reset();
+  const std::string place = output.declaration.place ? place_of(output) : "";
+  declared_outputs_.push_back(output.declaration);
+  // A topic gets what a server would give it.
+  const bool is_served = is_topic(output.declaration.place);
   const OutputFormat& format = outputs_.emplace_back(
       std::move(output),
-      OutputFormat::Context{&flags_.bindings.extensions, Shape::interval, place, false});
+      OutputFormat::Context{&flags_.bindings.extensions, is_served ? Shape::edge : Shape::interval,
+                            is_served ? "" : place, false});
   const sql::Name& name = format.name();
   if (!format.is_jsonl() && !format.is_delimited())
     name.at.fail("here an output's format is 'jsonl', 'csv' or 'tsv'");
@@ -207,10 +228,20 @@ Job::Sinks Script::add_output(sql::BoundOutput output) {
                                                  : Subscriber())};
 }
 
+bool Script::breaks_ties_by_arrival(std::size_t input) const {
+  const InputUse& use = use_of(input);
+  return std::ranges::any_of(plan().internals().nodes, [&](const PlannedNode& planned) {
+    const auto* node = planned.node->as<InputNode>();
+    return node != nullptr && node->spec().name == use.name &&
+           std::ranges::count(node->columns(), use.schema.size()) > 0;
+  });
+}
+
 void Script::give_notices() {
   for (const auto& [input, files] : std::exchange(inferred_, {})) {
     // Starting a source makes it tell of the columns that the query misses.
     files->set_use(use_of(input));
+    inputs_[input].most_shares = breaks_ties_by_arrival(input) ? 1 : files->most_shares();
     if (use_of(input).used) files->send_to(DecoderTarget(), {1});
   }
   for (const Warning& warning : plan().warnings()) options_.notify("warning: " + warning.message);

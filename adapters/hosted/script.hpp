@@ -59,6 +59,8 @@ class Script {
     /// Null if the host feeds it.
     const InferredInput* files;
     InputShape shape = InputShape::interval;
+    /// As FileInput has it. Only the script that has inferred the files knows.
+    std::size_t most_shares = 1;
   };
 
   Script(ScriptSource source, Options options);
@@ -77,7 +79,7 @@ class Script {
   /// Throws unless there is such an input.
   const InputUse& use_of(std::size_t input) const;
   std::deque<OutputFormat>& outputs() { return outputs_; }
-  const std::vector<std::string>& output_places() const { return output_places_; }
+  const std::vector<sql::Declaration>& declared_outputs() const { return declared_outputs_; }
 
   /// Infers the columns of the input's files anew, and throws if they have changed.
   std::unique_ptr<FileInput> open_files(std::size_t input) const;
@@ -98,6 +100,7 @@ class Script {
   std::shared_ptr<Source> add_files(sql::Declaration declared);
   std::shared_ptr<Source> add_fed(sql::Declaration declared);
   Job::Sinks add_output(sql::BoundOutput output);
+  bool breaks_ties_by_arrival(std::size_t input) const;
   void give_notices();
 
   ScriptSource source_;
@@ -108,7 +111,7 @@ class Script {
   /// Those that it has inferred itself, until they have given their notices.
   std::map<std::size_t, std::unique_ptr<FileInput>> inferred_;
   std::deque<OutputFormat> outputs_;
-  std::vector<std::string> output_places_;
+  std::vector<sql::Declaration> declared_outputs_;
   KeyGrouping grouping_;
 };
 

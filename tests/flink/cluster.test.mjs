@@ -12,20 +12,24 @@ const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
 const iso = (milliseconds) => new Date(Date.UTC(2026, 0, 1) + milliseconds).toISOString();
 
 /** Up to a second out of order, with a late record and a bad one in each thousand. */
-function writeEvents(name) {
+function writeEvents(name, files) {
   const line = (_, i) => {
     const start = 100 * i - (i % 1000 === 500 ? 9000 : below(1000));
     return `${iso(start)},${iso(start + 1 + below(20000))},host-${below(200)},${i % 1000 === 999 ? "many" : below(10)}\n`;
   };
-  writeFileSync(join(folder, name), `start,end,host,v\n${Array.from({ length: EVENTS }, line).join("")}`);
+  const lines = Array.from({ length: EVENTS }, line);
+  for (let file = 0; file < files; ++file) {
+    const own = lines.filter((_, i) => i % files === file);
+    writeFileSync(join(folder, `${name}${files > 1 ? file : ""}.csv`), `start,end,host,v\n${own.join("")}`);
+  }
 }
 
-writeEvents("l.csv");
-writeEvents("r.csv");
+writeEvents("l", 1);
+writeEvents("r", 5);
 writeFileSync(join(folder, "grades.csv"), "v,grade\n1,low\n2,low\n9,high\n");
 writeFileSync(join(folder, "q.sql"), `
   CREATE INPUT l (host STRING, v INT) FROM 'l.csv' WITH (delay = 1s, late = 'drop', on_error = 'skip');
-  CREATE INPUT r (host STRING, v INT) FROM 'r.csv' WITH (delay = 1s, late = 'drop', on_error = 'skip');
+  CREATE INPUT r (host STRING, v INT) FROM 'r?.csv' WITH (delay = 1s, late = 'drop', on_error = 'skip');
   CREATE INPUT grades FROM 'grades.csv' WITH (shape = 'table');
   CREATE OUTPUT joined WITH (format = 'csv') AS SELECT host, l.v AS lv, r.v AS rv FROM l LEFT JOIN r USING (host);
   CREATE OUTPUT windowed AS SELECT host, count(grade) AS graded, sum(v) AS total
@@ -73,6 +77,10 @@ await test("undisturbed, it gives the bags of `whilst run`", async () => {
   assert.match(printed, /the key groups get `l` by host, `r` by host, `grades` to every key group/);
   assert.match(printed, /numBadRecords \S+ 80\n/);
   assertSameBags("calm");
+  const job = `/jobs/${printed.match(/JobID (\w+)/)[1]}`;
+  const { id } = (await cluster.get(job)).vertices.find(({ name }) => name.includes("Whilst files"));
+  const sent = (await cluster.get(`${job}/vertices/${id}`)).subtasks.map(({ metrics }) => metrics["write-records"] > 0);
+  assert.deepEqual(sent, [true, true]);
 });
 
 await test("the same after a TaskManager is killed under RocksDB, and rejects are counted in metrics", async () => {

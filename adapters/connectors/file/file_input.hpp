@@ -5,6 +5,12 @@
 
 namespace whilst {
 
+/// Every so-manyth of an input's files.
+struct FileShare {
+  std::size_t number = 0;
+  std::size_t count = 1;
+};
+
 /// An input that is read once from start to end, whether it is text or columns.
 class FileInput : public PulledSource {
  public:
@@ -19,6 +25,11 @@ class FileInput : public PulledSource {
   bool reads(const std::string& file) const final { return is_among(file, files()); }
   /// The names of the fields, where the files state them.
   virtual const std::optional<std::vector<std::string>>& header() const = 0;
+
+  /// How many readers can each take some of its files, and together send what one would.
+  virtual std::size_t most_shares() const { return 1; }
+  /// Before `send_to`.
+  virtual void set_share(FileShare /*share*/) {}
 
   /// In place of `open`, for a reader with no runtime.
   virtual void send_to(DecoderTarget target, const Sending& sending) = 0;

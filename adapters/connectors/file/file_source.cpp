@@ -224,6 +224,22 @@ void FileSource::open(BatchProducer producer, const Sending& sending) {
   if (sending.pool != nullptr && may_use_other_threads()) decode_ahead(*sending.pool);
 }
 
+/// Each reader would infer the columns from all the files, and an edge may end in another file.
+std::size_t FileSource::most_shares() const {
+  const bool has_no_edges = header()
+                                ? std::ranges::count(*header(), kEdgeField) == 0
+                                : options_.points || time_options_.shape == InputShape::interval;
+  const bool is_divisible = declared().columns && has_no_edges && !files_share_cti_ &&
+                            options_.time != TimeKind::timeless &&
+                            time_options_.shape != InputShape::edge;
+  return is_divisible ? files_.size() : 1;
+}
+
+void FileSource::set_share(FileShare share) {
+  for (std::size_t i = share.number; i < files_.size(); i += share.count)
+    share_.push_back(files_[i]);
+}
+
 void FileSource::send_to(DecoderTarget target, const Sending& sending) {
   decoded_ = use();
   if (taken_) skipping_ = taken_->skipping();
@@ -245,7 +261,7 @@ void FileSource::send_to(DecoderTarget target, const Sending& sending) {
 }
 
 FilePass::Options FileSource::passing(Executor* pool) const {
-  return {files_,
+  return {share_.empty() ? files_ : share_,
           &setup_,
           nullptr,
           added_,

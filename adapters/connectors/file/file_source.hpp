@@ -58,6 +58,8 @@ class FileSource : public FileInput {
   Checkpointed* state() override;
   void report(Report& report) override;
 
+  std::size_t most_shares() const override;
+  void set_share(FileShare share) override;
   void open(BatchProducer producer, const Sending& sending) override;
   void send_to(DecoderTarget target, const Sending& sending) override;
   BatchProducer& producer() override { return *producer_; }
@@ -100,6 +102,8 @@ class FileSource : public FileInput {
 
   SourceContext context_;
   std::vector<std::string> files_;
+  /// Those that it sends, if not all.
+  std::vector<std::string> share_;
   InputOptions options_;
   bool files_share_cti_;
   TimeOptions time_options_;

@@ -12,12 +12,15 @@ class Bound {
 
   /// In milliseconds from 1970, if it is given as a time.
   std::optional<std::int64_t> time() const { return time_; }
+  /// For every partition. It may be RD_KAFKA_OFFSET_BEGINNING or RD_KAFKA_OFFSET_END.
+  std::optional<std::int64_t> offset() const { return offset_; }
+  const Offsets& each() const { return each_; }
+
   /// As far as it names them. `ends` has every partition's end.
   Offsets offsets(Client& client, const Offsets& ends) const;
 
  private:
   std::optional<std::int64_t> time_;
-  /// For every partition. It may be RD_KAFKA_OFFSET_BEGINNING or RD_KAFKA_OFFSET_END.
   std::optional<std::int64_t> offset_;
   Offsets each_;
 };

@@ -7,31 +7,52 @@
 
 namespace whilst::kafka {
 
-Message::Message(rd_kafka_message_t* fetched) : progress(kAlways), raw_(fetched) {
+Message::Message(rd_kafka_message_t* fetched)
+    : raw_(fetched),
+      partition_(fetched->partition),
+      offset_(fetched->offset),
+      value_(static_cast<const char*>(fetched->payload), fetched->len) {
+  set_timestamp(rd().message_timestamp(fetched, nullptr));
+}
+
+Message::Message(const Foreign& fetched)
+    : foreign_(&fetched),
+      partition_(fetched.partition),
+      offset_(fetched.offset),
+      value_(fetched.value) {
+  set_timestamp(fetched.milliseconds);
+}
+
+void Message::set_timestamp(std::int64_t milliseconds) {
   constexpr Time kMillisecond = 1'000'000;
-  const std::int64_t stamp = rd().message_timestamp(fetched, nullptr);
-  if (stamp >= 0 && stamp < kForever / kMillisecond) progress = timestamp_ = stamp * kMillisecond;
+  if (milliseconds >= 0 && milliseconds < kForever / kMillisecond)
+    progress = timestamp_ = milliseconds * kMillisecond;
 }
 
 std::optional<std::string_view> Message::key() const {
   if (translated && translated->key) return translated->key;
+  if (foreign_ != nullptr) return foreign_->has_key ? std::optional(foreign_->key) : std::nullopt;
   if (raw_->key == nullptr) return std::nullopt;
   return std::string_view(static_cast<const char*>(raw_->key), raw_->key_len);
 }
 
-std::string Message::headers() const {
+std::vector<Message::Header> Message::header_list() const {
+  if (foreign_ != nullptr) return foreign_->headers;
   rd_kafka_headers_t* all = nullptr;
-  if (rd().message_headers(raw_.get(), &all) != RD_KAFKA_RESP_ERR_NO_ERROR) return "{}";
-  std::map<std::string, std::string> latest;
+  if (rd().message_headers(raw_.get(), &all) != RD_KAFKA_RESP_ERR_NO_ERROR) return {};
+  std::vector<Header> list;
   const char* name = nullptr;
   const void* bytes = nullptr;
   std::size_t size = 0;
-  for (std::size_t i = 0;
-       rd().header_get_all(all, i, &name, &bytes, &size) == RD_KAFKA_RESP_ERR_NO_ERROR; ++i) {
-    latest[text_or_hex(name)] =
-        bytes == nullptr ? "null"
-                         : json_string(text_or_hex({static_cast<const char*>(bytes), size}));
-  }
+  while (rd().header_get_all(all, list.size(), &name, &bytes, &size) == RD_KAFKA_RESP_ERR_NO_ERROR)
+    list.push_back({name, bytes != nullptr, {static_cast<const char*>(bytes), size}});
+  return list;
+}
+
+std::string Message::headers() const {
+  std::map<std::string, std::string> latest;
+  for (const auto& [name, has_value, bytes] : header_list())
+    latest[text_or_hex(name)] = has_value ? json_string(text_or_hex(bytes)) : "null";
   std::string json = "{";
   for (const auto& [header, content] : latest)
     json.append(json.size() > 1 ? "," : "").append(json_string(header)).append(":").append(content);

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "adapters/connectors/kafka/message_parser.hpp"
+#include "adapters/connectors/kafka/message_decoder.hpp"
 #include "adapters/connectors/kafka/topic_reader.hpp"
-#include "adapters/job/endless_text.hpp"
 
 namespace whilst::kafka {
 
@@ -17,35 +16,17 @@ class MessageSender {
   /// The messages are all that the reader has given since the last call.
   void send(std::span<const Message> messages, const TopicReader& reader);
   const Marks& marks() const { return marks_; }
-  std::uint64_t take_replaced_bytes() { return parser_.take_replaced_bytes(); }
+  std::uint64_t take_replaced_bytes() { return decoder_.take_replaced_bytes(); }
 
  private:
-  /// Where a record is from.
-  struct Slot {
-    const Message* message;
-    std::uint32_t ordinal;
-  };
-  struct Decoded {
-    Entry::Body body;
-    std::string copies;
-  };
-
-  MessageParser::Target target();
   void send_alike(std::span<const Message> messages);
-  void add_origins(Entry::Body& body, std::span<const Slot> slots);
-  void pass(std::span<const Slot> slots, const Slot* next);
+  void pass(const MessageDecoder::Decoded& entry);
   Mark& change(PartitionId partition);
   void send_entry(Entry::Body body, std::string copies);
   Time promised(const TopicReader& reader) const;
 
   BatchProducer& producer_;
-  std::string topic_;
-  /// By partition, as a message names it.
-  ColumnBuilder names_{Type::string};
-  Decoder decoder_;
-  MessageParser parser_;
-  std::vector<Slot> slots_;
-  std::vector<Decoded> decoded_;
+  MessageDecoder decoder_;
   Marks marks_;
   std::set<PartitionId> changed_;
   Time cti_ = kAlways;

@@ -36,14 +36,14 @@ bool PartitionReader::fetch() {
 std::span<Message> PartitionReader::peek_all() {
   const std::span<Message> rest = std::span(fetched_).subspan(first_);
   return {rest.begin(), std::ranges::find_if(rest, [](const Message& message) {
-            return message.raw().err != RD_KAFKA_RESP_ERR_NO_ERROR;
+            return message.error() != RD_KAFKA_RESP_ERR_NO_ERROR;
           })};
 }
 
 Message* PartitionReader::find_next() {
   while (first_ < fetched_.size() || fetch()) {
     Message& message = fetched_[first_];
-    const rd_kafka_resp_err_t error = message.raw().err;
+    const rd_kafka_resp_err_t error = message.error();
     const bool has_offset =
         error == RD_KAFKA_RESP_ERR_NO_ERROR || error == RD_KAFKA_RESP_ERR__PARTITION_EOF;
     // Between them are transactions' markers, aborted messages and what compaction has removed.
@@ -52,8 +52,7 @@ Message* PartitionReader::find_next() {
     if (error == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) throw OutOfRange();
     ++first_;
     if (!has_offset)
-      throw Unavailable(
-          fmt::format("partition {}: {}", id_, printable(rd().message_errstr(&message.raw()))));
+      throw Unavailable(fmt::format("partition {}: {}", id_, printable(message.error_text())));
   }
   return nullptr;
 }

@@ -26,7 +26,7 @@ class PartitionReader {
   /// Null if none is at hand. It throws OutOfRange, or Unavailable if a fetch has failed.
   Message* peek() {
     const bool is_at_hand = first_ < fetched_.size() && fetched_[first_].offset() == next_.offset &&
-                            fetched_[first_].raw().err == RD_KAFKA_RESP_ERR_NO_ERROR;
+                            fetched_[first_].error() == RD_KAFKA_RESP_ERR_NO_ERROR;
     return is_at_hand ? &fetched_[first_] : find_next();
   }
   /// That one, and those behind it that are at hand too.

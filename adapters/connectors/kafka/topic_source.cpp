@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include "adapters/connectors/kafka/consumer_group.hpp"
+#include "adapters/connectors/kafka/infer_columns.hpp"
+#include "adapters/connectors/kafka/message_preparer.hpp"
 #include "adapters/connectors/kafka/message_sender.hpp"
 #include "adapters/connectors/kafka/schema_registry.hpp"
-#include "adapters/connectors/kafka/topic_format.hpp"
-#include "adapters/formats/registry.hpp"
 #include "adapters/io/output_file.hpp"
+#include "adapters/job/message_text.hpp"
 #include "adapters/live/context.hpp"
 #include "engine/store/pack.hpp"
 #include "engine/text/wording.hpp"
@@ -22,13 +23,13 @@ using SteadyClock = TopicReader::Clock;
 class TopicSource : public PulledSource {
  public:
   TopicSource(sql::Declaration input, SourceContext context)
-      : PulledSource(context.is_served ? with_live_defaults(std::move(input)) : std::move(input)),
+      : PulledSource(std::move(input)),
         context_(std::move(context)),
         reading_{.topic = Topic(declaration()),
                  .is_bounded = !context_.is_served,
                  .since = Bound::read(declaration().settings, "since"),
                  .until = Bound::read(declaration().settings, "until")},
-        text_(text_of_messages(declaration(), context_)) {
+        text_(text_of_messages(declaration(), *context_.extensions, context_.is_served)) {
     reading_.most_bytes = std::min(reading_.most_bytes, context_.most_held / 8);
     if (text_.format.name() == "avro") SchemaRegistry::check_option(declaration());
     if (declaration().settings.choice<bool>("gaps", {{"fail", false}, {"skip", true}}) == true)
@@ -172,8 +173,6 @@ class LiveTopic : public TopicSource {
     if (const Setting* until = declaration().settings.find("until"))
       until->name_at.fail("a server reads on; `until` is for `whilst run` and `whilst why`");
     reading_.group = declaration().settings.text("group");
-    text_.options.late = text_.options.late.value_or(Late::drop);
-    text_.options.on_error = text_.options.on_error.value_or(OnError::skip);
   }
 
   void set_use(const InputUse& use) override {

@@ -140,6 +140,8 @@ typedef struct whilst_stream {
   /// For an output: "jsonl", "csv" or "tsv", and the text that comes before its records.
   const char* format;
   const char* header;
+  /// For an input with files, in a query from whilst_compile: as whilst_router_set_share needs it.
+  size_t most_shares;
 } whilst_stream;
 
 typedef struct whilst_description {
@@ -219,6 +221,14 @@ whilst_error* whilst_run_result_arrow(whilst_run* run, struct ArrowSchema* schem
 whilst_error* whilst_run_save(whilst_run* run, size_t key_group, whilst_bytes* state);
 whilst_error* whilst_run_restore(whilst_run* run, size_t key_group, whilst_bytes state);
 
+/// whilst_run_save in two steps. The first copies the group's state. The second takes longer, and
+/// another thread may do it while the run goes on. Its bytes last as long as the snapshot.
+typedef struct whilst_snapshot whilst_snapshot;
+
+whilst_error* whilst_run_snapshot(whilst_run* run, size_t key_group, whilst_snapshot** snapshot);
+whilst_error* whilst_snapshot_to_bytes(whilst_snapshot* snapshot, whilst_bytes* state);
+void whilst_snapshot_free(whilst_snapshot* snapshot);
+
 // Routers
 
 /// Sorts events into parcels, each for one key group. Parcels must reach a run in the order in
@@ -233,6 +243,11 @@ whilst_error* whilst_router_push(whilst_router* router, size_t input, const whil
 /// Tells every group that one input has ended, whatever other routers may have.
 whilst_error* whilst_router_end_input(whilst_router* router, size_t input);
 
+/// Before the first read: it is to read only this input, and of its files only one share in so
+/// many, which are numbered from 0. There may be as many as the input's `most_shares`.
+whilst_error* whilst_router_set_share(whilst_router* router, size_t input, size_t share,
+                                      size_t shares);
+
 typedef struct whilst_progress {
   /// The least of the files' CTIs: WHILST_FOREVER once they have all been read.
   int64_t cti;
@@ -241,7 +256,7 @@ typedef struct whilst_progress {
 } whilst_progress;
 
 /// Reads a batch of the inputs that have files; the first call says of about how many records. It
-/// judges which are late just as `whilst run` does, so only one router may read a query's files.
+/// judges which are late just as `whilst run` does, so only one router may read each file.
 whilst_error* whilst_router_read(whilst_router* router, size_t records,
                                  const whilst_progress** progress);
 

@@ -7,16 +7,18 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.connector.file.sink.FileSink;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
-/** The ready job: runs a script from its files to folders of results. */
+/** The ready job: runs a script from its files and topics to folders and topics. */
 public final class Job {
   private static final Set<String> SERVED_SCHEMES =
       Set.of("tcp", "tls", "udp", "unix", "http", "https");
+  private static final long USUAL_CHECKPOINT_MILLISECONDS = 10_000;
 
   private Job() {}
 
@@ -50,9 +52,21 @@ public final class Job {
                                                    .recordsPerSecond(arguments.rate)
                                                    .build(true);
     for (Stream output : query.outputs) {
-      write(results.getSideOutput(QueryOperator.textOf(output)),
-          PartFiles.sink(output.place(), output.format(), output.header()),
-          "output " + output.name() + " to " + output.place(), results.getParallelism());
+      DataStream<byte[]> text = results.getSideOutput(QueryOperator.textOf(output));
+      Optional<Topic> topic = Topic.of(query, false, query.outputs.indexOf(output));
+      if (topic.isPresent()) {
+        TopicSink.write(text, topic.get(), output.name(), results.getParallelism());
+      } else {
+        write(text, PartFiles.sink(output.place(), output.format(), output.header()),
+            "output " + output.name() + " to " + output.place(), results.getParallelism());
+      }
+    }
+    // Results appear when a checkpoint completes, and a topic may never end.
+    boolean hasTopic =
+        query.inputs.stream().anyMatch(input -> input.isUsed() && input.place().isEmpty())
+        || query.outputs.stream().map(Stream::place).anyMatch(Topic::isAt);
+    if (hasTopic && !environment.getCheckpointConfig().isCheckpointingEnabled()) {
+      environment.enableCheckpointing(USUAL_CHECKPOINT_MILLISECONDS);
     }
     if (arguments.rejects != null) {
       DataStream<byte[]> lines = results.getSideOutput(QueryOperator.REJECTS)
@@ -67,6 +81,9 @@ public final class Job {
     List<String> taken = new ArrayList<>(Collections.singleton(rejects));
     for (Stream output : query.outputs) {
       String place = output.place();
+      if (Topic.isAt(place)) {
+        continue;
+      }
       if (place.isEmpty() || SERVED_SCHEMES.contains(place.split("://")[0])
           || taken.contains(place)) {
         throw new WhilstException(String.format(

@@ -10,13 +10,14 @@ import java.util.List;
 /** The ready job's command line. Those flags that are not its own are for the compiler. */
 final class JobArguments {
   static final String USAGE = String.join("\n",
-      "flink run whilst-flink.jar (SCRIPT | -q SQL) [-i NAME=FILE]... -o [NAME=]FOLDER... [flags]",
+      "flink run whilst-flink.jar (SCRIPT | -q SQL) [-i NAME=PLACE]... [-o [NAME=]PLACE]... "
+          + "[flags]",
       "",
       "  --with NAME.OPTION=VALUE, --set NAME=VALUE, --format, --shape, --time-format, --sorted",
       "                     as for `whilst run`",
       "  --rejects FOLDER   where late and bad records go",
       "  --key-groups N     the most that the job can be scaled out to (default: 24)",
-      "  --rate N           the most records to read in a second", "");
+      "  --rate N           the most records to read from files in a second", "");
 
   String name;
   String script;

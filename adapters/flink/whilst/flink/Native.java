@@ -22,7 +22,8 @@ final class Native {
         byte[] bytes, boolean countsTicks, boolean isDivisible, byte[] division, byte[] notices);
 
     /** The texts are the name, the place, the format, the header, and then each field's name. */
-    void onStream(boolean isInput, boolean isUsed, int shape, byte[] types, byte[][] texts);
+    void onStream(
+        boolean isInput, boolean isUsed, int shape, int mostShares, byte[] types, byte[][] texts);
   }
 
   interface ParcelTaker {
@@ -80,9 +81,14 @@ final class Native {
   /** To every input. */
   static native void pushCti(long run, long cti);
 
-  static native void takeResults(long run, boolean asText, ResultTaker taker);
+  /** The text of an output that has one of NativeTopics's encoders is its packed messages. */
+  static native void takeResults(long run, boolean asText, long[] encoders, ResultTaker taker);
 
-  static native byte[] saveGroup(long run, int keyGroup);
+  static native long snapshotGroup(long run, int keyGroup);
+
+  static native byte[] snapshotBytes(long snapshot);
+
+  static native void freeSnapshot(long snapshot);
 
   static native void restoreGroup(long run, int keyGroup, byte[] state);
 
@@ -95,6 +101,8 @@ final class Native {
       byte[] kinds, long[][] values, byte[][] nulls, byte[][] texts);
 
   static native void endInput(long router, int input);
+
+  static native void setShare(long router, int input, int share, int shares);
 
   /** Returns the files' CTI, and how many records have been sent. */
   static native long[] read(long router, int records);

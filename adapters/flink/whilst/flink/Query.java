@@ -100,15 +100,16 @@ public final class Query implements Serializable {
     }
 
     @Override
-    public void onStream(boolean isInput, boolean isUsed, int shape, byte[] types, byte[][] texts) {
+    public void onStream(
+        boolean isInput, boolean isUsed, int shape, int mostShares, byte[] types, byte[][] texts) {
       List<String> all = Arrays.stream(texts).map(Native::text).toList();
       List<ColumnType> columnTypes = new ArrayList<>();
       for (byte type : types) {
         columnTypes.add(ColumnType.values()[type]);
       }
       (isInput ? inputs : outputs)
-          .add(new Stream(all.get(0), Stream.Shape.values()[shape], isUsed, all.get(1), all.get(2),
-              texts[3], List.copyOf(all.subList(4, all.size())), columnTypes, clock));
+          .add(new Stream(all.get(0), Stream.Shape.values()[shape], isUsed, mostShares, all.get(1),
+              all.get(2), texts[3], List.copyOf(all.subList(4, all.size())), columnTypes, clock));
     }
   }
 }

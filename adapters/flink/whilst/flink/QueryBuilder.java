@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -16,7 +17,7 @@ import org.apache.flink.types.Row;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Connects a query to the streams that feed it. It reads the script's files itself. */
+/** Connects a query to the streams that feed it. It reads the script's files and topics itself. */
 public final class QueryBuilder {
   static final int USUAL_KEY_GROUPS = 24;
 
@@ -98,30 +99,39 @@ public final class QueryBuilder {
 
   private DataStream<Tuple2<Integer, byte[]>> parcels(KeyGroups groups) {
     List<DataStream<Tuple2<Integer, byte[]>>> all = new ArrayList<>();
-    boolean hasFiles = false;
     for (Stream input : query.inputs) {
       if (input.isUsed() && input.place().isEmpty()) {
-        all.add(routed(input, groups));
+        all.add(streams.containsKey(input.name()) ? routed(input, groups) : fetched(input, groups));
       }
-      hasFiles |= input.isUsed() && !input.place().isEmpty();
     }
-    if (hasFiles || all.isEmpty()) {
+    FilesSource files = new FilesSource(query, groups, recordsPerSecond);
+    int shares = files.shares().size();
+    if (shares > 0 || all.isEmpty()) {
       all.add(environment
-              .fromSource(new FilesSource(query, groups, recordsPerSecond),
-                  WatermarkStrategy.noWatermarks(), "Whilst files", KeyGroups.PARCEL)
+              .fromSource(files, WatermarkStrategy.noWatermarks(), "Whilst files", KeyGroups.PARCEL)
               .uid(uid + " files")
-              .setParallelism(1));
+              .setParallelism(Math.max(1, Math.min(shares, environment.getParallelism()))));
     }
     return all.stream().reduce((some, more) -> some.union(more)).orElseThrow();
   }
 
+  private DataStream<Tuple2<Integer, byte[]>> fetched(Stream input, KeyGroups groups) {
+    int number = query.inputs.indexOf(input);
+    Optional<Topic> topic = Topic.of(query, true, number);
+    if (topic.isEmpty()) {
+      throw new WhilstException(
+          String.format("input `%s` has no file, topic or stream; add FROM 'file', or -i %1$s=FILE",
+              input.name()));
+    }
+    TopicSource source = new TopicSource(query, number, groups, topic.get(), uid + "-flink");
+    return environment
+        .fromSource(source, WatermarkStrategy.noWatermarks(), "Whilst topic " + input.name(),
+            KeyGroups.PARCEL)
+        .uid(uid + " topic " + input.name());
+  }
+
   private DataStream<Tuple2<Integer, byte[]>> routed(Stream input, KeyGroups groups) {
     DataStream<Row> rows = streams.get(input.name());
-    if (rows == null) {
-      throw new WhilstException(String.format(
-          "input `%s` has neither a file nor a stream; add FROM 'file', or -i %1$s=FILE",
-          input.name()));
-    }
     // One subtask must see the whole of a table, to know when it has ended.
     return rows
         .transform("Whilst input " + input.name(), KeyGroups.PARCEL,

@@ -1,7 +1,5 @@
 package whilst.flink;
 
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -10,14 +8,15 @@ import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.metrics.Counter;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.runtime.state.KeyGroupStatePartitionStreamProvider;
-import org.apache.flink.runtime.state.KeyedStateCheckpointOutputStream;
 import org.apache.flink.runtime.state.StateInitializationContext;
-import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.types.Row;
@@ -39,6 +38,8 @@ final class QueryOperator extends AbstractStreamOperator<Void>
   private final Query query;
   private final boolean asText;
   private transient long run;
+  private transient KeyGroupRange own;
+  private transient long[] encoders;
   private transient List<OutputTag<Row>> rowTags;
   private transient List<RowMaker> rowMakers;
   private transient List<Counter> rejects;
@@ -69,27 +70,22 @@ final class QueryOperator extends AbstractStreamOperator<Void>
   public void initializeState(StateInitializationContext context) throws IOException {
     TaskInfo task = getRuntimeContext().getTaskInfo();
     int groups = task.getMaxNumberOfParallelSubtasks();
-    KeyGroupRange own = KeyGroupRangeAssignment.computeKeyGroupRangeForOperatorIndex(
+    own = KeyGroupRangeAssignment.computeKeyGroupRangeForOperatorIndex(
         groups, task.getNumberOfParallelSubtasks(), task.getIndexOfThisSubtask());
     run = Native.newRun(query.bytes, groups, own.getStartKeyGroup(), own.getNumberOfKeyGroups());
     for (KeyGroupStatePartitionStreamProvider saved : context.getRawKeyedStateInputs()) {
-      DataInputStream in = new DataInputStream(saved.getStream());
-      byte[] state = new byte[in.readInt()];
-      in.readFully(state);
-      Native.restoreGroup(run, saved.getKeyGroupId(), state);
+      GroupsSnapshot.restore(run, saved);
     }
   }
 
+  /** The subtask waits only for a copy to be made. */
   @Override
-  public void snapshotState(StateSnapshotContext context) throws Exception {
-    KeyedStateCheckpointOutputStream stream = context.getRawKeyedOperatorStateOutput();
-    DataOutputStream out = new DataOutputStream(stream);
-    for (int group : stream.getKeyGroupList()) {
-      byte[] state = Native.saveGroup(run, group);
-      stream.startNewKeyGroup(group);
-      out.writeInt(state.length);
-      out.write(state);
-    }
+  public OperatorSnapshotFutures snapshotState(long checkpoint, long timestamp,
+      CheckpointOptions options, CheckpointStreamFactory streams) throws Exception {
+    OperatorSnapshotFutures parts = super.snapshotState(checkpoint, timestamp, options, streams);
+    parts.setKeyedStateRawFuture(new GroupsSnapshot(run, own, streams)
+            .toAsyncSnapshotFutureTask(getContainingTask().getCancelables()));
+    return parts;
   }
 
   @Override
@@ -99,6 +95,12 @@ final class QueryOperator extends AbstractStreamOperator<Void>
     rowTags = query.outputs.stream().map(QueryOperator::rowsOf).toList();
     rowMakers = query.outputs.stream().map(RowMaker::new).toList();
     rejects = REJECT_COUNTERS.stream().map(name -> getMetricGroup().counter(name)).toList();
+    encoders = new long[query.outputs.size()];
+    for (int number = 0; asText && number < encoders.length; ++number) {
+      if (Topic.isAt(query.outputs.get(number).place())) {
+        encoders[number] = NativeTopics.newEncoder(run, number);
+      }
+    }
     ctis = new long[query.outputs.size()];
     Arrays.fill(ctis, Native.ALWAYS);
     watermark = Long.MIN_VALUE;
@@ -123,7 +125,7 @@ final class QueryOperator extends AbstractStreamOperator<Void>
   }
 
   private void takeResults() {
-    Native.takeResults(run, asText, this);
+    Native.takeResults(run, asText, encoders, this);
   }
 
   @Override
@@ -167,6 +169,10 @@ final class QueryOperator extends AbstractStreamOperator<Void>
 
   @Override
   public void close() throws Exception {
+    if (encoders != null) {
+      Arrays.stream(encoders).forEach(NativeTopics::freeEncoder);
+      encoders = null;
+    }
     Native.freeRun(run);
     run = 0;
     super.close();

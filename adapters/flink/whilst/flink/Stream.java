@@ -11,8 +11,9 @@ import org.apache.flink.types.Row;
  * An input or an output. Its rows have the fields of the wire format: first `$edge`, `start` and
  * `end`, or `time`, as far as its shape has them, and then its columns.
  */
-record Stream(String name, Shape shape, boolean isUsed, String place, String format, byte[] header,
-    List<String> columns, List<ColumnType> types, Clock clock) implements Serializable {
+record Stream(String name, Shape shape, boolean isUsed, int mostShares, String place, String format,
+    byte[] header, List<String> columns, List<ColumnType> types, Clock clock)
+    implements Serializable {
   /** In the order of whilst_shape. */
   enum Shape {
     INTERVALS("start", "end"),

@@ -1,13 +1,9 @@
 #pragma once
 
 #include "adapters/connectors/kafka/message_parser.hpp"
-#include "adapters/connectors/kafka/topic_reader.hpp"
 #include "adapters/job/endless_text.hpp"
 
 namespace whilst::kafka {
-
-/// Reads the options of an input that is a topic, with the defaults that suit messages.
-EndlessText text_of_messages(sql::Declaration& declared, const SourceContext& context);
 
 /// Does what a TopicReader needs done before it merges: translates Avro and protobuf, and finds the
 /// time of a message's records if that is not its timestamp.
@@ -31,9 +27,5 @@ class MessagePreparer {
   std::span<Message> messages_;
   Array<Time> starts_;
 };
-
-/// From the first records that the reader gives. Nothing if it has none. It sets how many it saw.
-std::optional<Schema> infer_columns(TopicReader& reader, const EndlessText& text,
-                                    std::size_t& records);
 
 }  // namespace whilst::kafka
