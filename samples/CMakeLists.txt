@@ -19,3 +19,7 @@ target_link_libraries(hot_hosts PRIVATE whilst::whilst)
 add_executable(from_c from_c/main.c)
 whilst_set_options(from_c)
 target_link_libraries(from_c PRIVATE whilst::c)
+
+add_executable(nexmark_generate nexmark/generate.cpp)
+whilst_set_options(nexmark_generate)
+target_link_libraries(nexmark_generate PRIVATE fmt::fmt)

@@ -3,13 +3,18 @@
 # build/, to run the files too. An argument gives the events in each stream.
 # `tools/bench.sh flink [EVENTS]` instead reruns that of docs/flink.md, and `pattern [EVENTS]`
 # races Flink's MATCH_RECOGNIZE. `frames` races DuckDB and Polars on frames and Parquet.
-# `kafka [MESSAGES]` reads a topic beside kcat.
+# `kafka [MESSAGES]` reads a topic beside kcat, and `nexmark [EVENTS [RATE]]` races Flink SQL.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 if [[ ${1:-} == pattern ]]; then
   flink=$(tools/flink.sh)
   exec java -cp "$flink/lib/*" tools/bench/flink/PatternBench.java build/bin/whilst "${2:-5000000}"
+fi
+if [[ ${1:-} == nexmark ]]; then
+  flink=$(tools/flink.sh)
+  tools/build.sh nexmark_generate
+  exec python3 tools/bench/nexmark.py "$flink" "${2:-5000000}" "${3:-10000000}"
 fi
 if [[ ${1:-} == kafka ]]; then
   tools/build.sh whilst

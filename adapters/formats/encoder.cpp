@@ -7,6 +7,7 @@
 
 #include "adapters/formats/wire.hpp"
 #include "engine/data/batch.hpp"
+#include "engine/text/decimals.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
 
@@ -74,7 +75,7 @@ std::vector<Column> RecordLayout::fields(const EventBatch& events) const {
 }
 
 char* RecordLayout::write_scalar(char* out, const Column& column, std::size_t row) const {
-  if (is_decimal(column.type())) return std::ranges::copy(column.decimal(row).to_string(), out).out;
+  if (is_decimal(column.type())) return write_decimal(out, column.decimal(row));
   const std::int64_t word = column.integer(row);
   switch (column.type()) {
     case Type::boolean:

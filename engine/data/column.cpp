@@ -121,7 +121,12 @@ void ColumnBuilder::retain(std::span<const RowIndex> rows) {
   words_.retain(rows);
   if (!nulls_.empty()) nulls_.retain(rows);
   if (!holds_text(type_)) return;
+  std::size_t bytes = 0;
+  for (std::size_t row = 0; row < size(); ++row) bytes += string(row).size();
+  if (4 * bytes > 3 * text_.size()) return;
   const Buffer<char> old_text = std::exchange(text_, {});
+  // It will be swept again once it has grown by half.
+  text_.prepare(bytes + bytes / 2);
   for (std::size_t row = 0; row < size(); ++row) {
     words_[row] = store(Column::unpack(words_[row], old_text.data()));
   }

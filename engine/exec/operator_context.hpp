@@ -90,6 +90,11 @@ struct OperatorContext {
   bool is_eager = true;
   /// Whether the run may go on with another plan.
   bool is_reloadable = false;
+
+  /// Of its first input.
+  bool can_events_end() const {
+    return time_kind != TimeKind::timeless && inputs[0].lifetimes != Lifetimes::endless;
+  }
 };
 
 }  // namespace whilst

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/data/branchless.hpp"
 #include "engine/data/order.hpp"
 #include "engine/expr/evaluate.hpp"
 #include "engine/expr/scalar.hpp"
@@ -57,35 +58,51 @@ class Chooser {
   /// Takes from `source` each undecided row for which `test` holds.
   template <class Test>
   void offer(const Column& source, Test test) {
-    for (std::size_t row = 0; row < choices_.size(); ++row) {
-      if (undecided(row) && test(row)) choices_[row] = sources_.size();
-    }
+    const auto number = static_cast<std::uint32_t>(sources_.size());
+    for (std::size_t row = 0; row < choices_.size(); ++row)
+      choices_[row] = choose(all_hold(undecided(row), test(row)), number, choices_[row]);
     sources_.push_back(source);
   }
 
   /// Rows that are still undecided come from `fallback`.
   Column finish(const Column& fallback) {
     offer(fallback, [](std::size_t /*row*/) { return true; });
+    return holds_text(type_) ? chosen_texts() : chosen_words();
+  }
+
+ private:
+  static constexpr std::uint32_t kUndecided = UINT32_MAX;
+
+  Column chosen_texts() const {
     ColumnBuilder result(type_);
     result.reserve(choices_.size());
     for (std::size_t row = 0; row < choices_.size(); ++row) {
       const Column& source = sources_[choices_[row]];
-      if (source.is_null(row)) {
-        result.add_null();
-      } else if (holds_text(type_)) {
-        result.add_string(source.string(row));
-      } else {
-        result.add_integer(source.integer(row));
-      }
+      source.is_null(row) ? result.add_null() : result.add_string(source.string(row));
     }
     return result.share();
   }
 
- private:
-  static constexpr std::size_t kUndecided = SIZE_MAX;
+  Column chosen_words() const {
+    const std::size_t size = choices_.size();
+    const Buffer<std::uint8_t> none(size, 0);
+    std::vector<std::pair<const std::int64_t*, const std::uint8_t*>> parts;
+    for (const Column& source : sources_)
+      parts.emplace_back(source.words().data(),
+                         source.nulls().empty() ? none.data() : source.nulls().data());
+    Buffer<std::int64_t> words(size);
+    Buffer<std::uint8_t> nulls(size);
+    for (std::size_t row = 0; row < size; ++row) {
+      const auto [own_words, own_nulls] = parts[choices_[row]];
+      nulls[row] = own_nulls[row];
+      words[row] = choose<std::int64_t>(own_nulls[row] != 0, 0, own_words[row]);
+    }
+    if (std::ranges::find(nulls, 1) == nulls.end()) return {type_, words.share()};
+    return {type_, words.share(), nulls.share()};
+  }
 
   Type type_;
-  Buffer<std::size_t> choices_;
+  Buffer<std::uint32_t> choices_;
   std::vector<Column> sources_;
 };
 
@@ -95,7 +112,7 @@ Column case_when(Call& call) {
   for (std::size_t i = 0; i + 1 < call.arity(); i += 2) {
     const Column condition = call.arg(i, undecided);
     const auto chosen = [&](std::size_t row) {
-      return undecided(row) && !condition.is_null(row) && condition.boolean(row);
+      return all_hold(undecided(row), !condition.is_null(row), condition.boolean(row));
     };
     chooser.offer(call.arg(i + 1, chosen), chosen);
   }

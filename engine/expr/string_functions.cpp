@@ -20,7 +20,11 @@ using Text = std::string_view;
 
 constexpr std::size_t kNone = Text::npos;
 
-Int length(Text text) { return std::ranges::count(text, false, is_continuation); }
+Int length(Text text) {
+  std::uint32_t count = 0;
+  for (const char c : text) count += is_continuation(c) ? 0 : 1;
+  return count;
+}
 
 /// The bytes of the first `count` characters, or of all if there are fewer.
 std::size_t bytes_of(Text text, WideTime count) {
@@ -45,7 +49,16 @@ std::pair<utf8proc_int32_t, std::size_t> first_character(Text text) {
 
 template <utf8proc_int32_t (*change)(utf8proc_int32_t)>
 std::string change_case(Text text) {
-  std::string result;
+  static const auto kAscii = [] {
+    std::array<char, 128> changed{};
+    for (std::size_t c = 0; c < changed.size(); ++c)
+      changed[c] = static_cast<char>(change(static_cast<utf8proc_int32_t>(c)));
+    return changed;
+  }();
+  std::string result(text.begin(),
+                     std::ranges::find_if(text, [](unsigned char c) { return c >= 128; }));
+  for (char& c : result) c = kAscii[static_cast<unsigned char>(c)];
+  text.remove_prefix(result.size());
   while (!text.empty()) {
     const auto [character, size] = first_character(text);
     std::array<utf8proc_uint8_t, 4> bytes{static_cast<utf8proc_uint8_t>(text[0])};
@@ -104,29 +117,40 @@ Int position(Text text, Text part) {
   return found == kNone ? 0 : length(text.substr(0, found)) + 1;
 }
 
-std::vector<Text> split(Text text, Text delimiter) {
-  std::vector<Text> parts;
-  for (std::size_t at = 0; !delimiter.empty() && (at = text.find(delimiter)) != kNone;) {
-    parts.push_back(text.substr(0, at));
+/// An empty one is nowhere.
+std::size_t find_delimiter(Text text, Text delimiter) {
+  if (delimiter.size() == 1) return text.find(delimiter[0]);
+  return delimiter.empty() ? kNone : text.find(delimiter);
+}
+
+Int count_delimiters(Text text, Text delimiter) {
+  Int count = 0;
+  for (std::size_t at = 0; (at = find_delimiter(text, delimiter)) != kNone; ++count)
     text.remove_prefix(at + delimiter.size());
-  }
-  parts.push_back(text);
-  return parts;
+  return count;
 }
 
 /// A negative number counts from the end.
 Text split_part(Text text, Text delimiter, Int number) {
-  const std::vector<Text> parts = split(text, delimiter);
-  const Int index = number < 0 ? std::ssize(parts) + number : number - 1;
-  return index >= 0 && index < std::ssize(parts) ? parts[static_cast<std::size_t>(index)] : "";
+  Int before = number < 0 ? count_delimiters(text, delimiter) + 1 + number : number - 1;
+  std::size_t end = find_delimiter(text, delimiter);
+  for (; before > 0 && end != kNone; --before) {
+    text.remove_prefix(end + delimiter.size());
+    end = find_delimiter(text, delimiter);
+  }
+  return before == 0 ? text.substr(0, end) : "";
 }
 
 std::string replace(Text text, Text from, Text to) {
-  const std::vector<Text> parts = split(text, from);
-  check_size(WideTime{std::ssize(parts) - 1} * (std::ssize(to) - std::ssize(from)) + text.size());
-  std::string result(parts[0]);
-  for (const Text part : std::span(parts).subspan(1)) result.append(to).append(part);
-  return result;
+  if (to.size() > from.size())
+    check_size(WideTime{count_delimiters(text, from)} * (std::ssize(to) - std::ssize(from)) +
+               text.size());
+  std::string result;
+  result.reserve(text.size());
+  for (std::size_t at = 0; (at = find_delimiter(text, from)) != kNone;
+       text.remove_prefix(at + from.size()))
+    result.append(text.substr(0, at)).append(to);
+  return std::move(result.append(text));
 }
 
 std::string repeat(Text text, Int times) {

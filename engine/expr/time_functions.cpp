@@ -115,7 +115,7 @@ Timestamp local_reading(const TimeZone& zone, Timestamp time) {
                             zone.clock_at(to_time(time)).offset * WideTime{kSecond});
 }
 
-std::string format_time(Timestamp time, const FormatPattern& pattern, const TimeZone& zone) {
+std::string_view format_time(Timestamp time, const FormatPattern& pattern, const TimeZone& zone) {
   return pattern.format(to_time(time), zone);
 }
 

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
+#include <boost/endian/conversion.hpp>
+#include <cstring>
 
 #include "engine/text/numbers.hpp"
 #include "engine/text/wording.hpp"
@@ -114,12 +117,23 @@ std::optional<Decimal> Decimal::with_scale(int scale) const {
   return Decimal(units, scale);
 }
 
-std::string Decimal::to_string() const {
-  std::string text = fmt::format("{:0{}}", units_ < 0 ? -units_ : units_, scale_ + 1);
-  if (scale_ > 0) text.insert(text.end() - scale_, '.');
-  if (units_ < 0) text.insert(text.begin(), '-');
-  return text;
+char* write_decimal(char* out, Decimal value) {
+  if (value.units() < 0) *out++ = '-';
+  const auto size = static_cast<Bits>(value.units() < 0 ? -value.units() : value.units());
+  std::array<char, Decimal::kMaxDigits> digits{};
+  // Dividing in 128 bits is far slower.
+  char* const end =
+      size <= UINT64_MAX
+          ? std::to_chars(digits.begin(), digits.end(), static_cast<std::uint64_t>(size)).ptr
+          : fmt::format_to(digits.begin(), "{}", size);
+  char* const point = end - std::min<std::ptrdiff_t>(value.scale(), end - digits.begin());
+  out = point == digits.begin() ? std::fill_n(out, 1, '0') : std::copy(digits.begin(), point, out);
+  if (value.scale() == 0) return out;
+  *out++ = '.';
+  return std::copy(point, end, std::fill_n(out, value.scale() - (end - point), '0'));
 }
+
+std::string Decimal::to_string() const { return written(write_decimal, *this); }
 
 double Decimal::to_double() const { return parse_real(to_string()).value_or(0); }
 
@@ -178,17 +192,15 @@ std::optional<std::string> number_key(std::string_view text) {
 }
 
 std::array<char, sizeof(Units)> decimal_bytes(Units units) {
-  std::array<char, sizeof(Units)> bytes{};
-  Bits bits = static_cast<Bits>(units) ^ kSignBit;
-  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte, bits >>= 8U)
-    *byte = static_cast<char>(bits);
-  return bytes;
+  return std::bit_cast<std::array<char, sizeof(Units)>>(
+      boost::endian::native_to_big(static_cast<Bits>(units) ^ kSignBit));
 }
 
 Decimal decimal_from_bytes(std::string_view bytes, Type type) {
   Bits bits = 0;
-  for (const char byte : bytes) bits = bits << 8U | static_cast<unsigned char>(byte);
-  return {bytes.empty() ? 0 : static_cast<Units>(bits ^ kSignBit), scale_of(type)};
+  if (bytes.size() != sizeof bits) return {0, scale_of(type)};
+  std::memcpy(&bits, bytes.data(), sizeof bits);
+  return {static_cast<Units>(boost::endian::big_to_native(bits) ^ kSignBit), scale_of(type)};
 }
 
 }  // namespace whilst

@@ -14,6 +14,8 @@ std::optional<Decimal> parse_decimal(std::string_view text, Type type, Rounding 
 std::optional<Decimal> fit_decimal(Decimal value, Type type);
 /// Text that compares as the number does, whatever its size. Nothing if it is no number.
 std::optional<std::string> number_key(std::string_view text);
+/// With all its decimals, in at most kMaxScalarText bytes. Returns the end.
+char* write_decimal(char* out, Decimal value);
 /// For exponents up to Decimal::kMaxDigits.
 Decimal::Units power_of_ten(int exponent);
 

@@ -46,6 +46,7 @@ class TimeZone {
   explicit TimeZone(std::string_view name);
 
   std::string name() const { return zone_.name(); }
+  bool operator==(const TimeZone& other) const { return zone_ == other.zone_; }
 
   /// What the clocks show, to the second, and how many seconds they are ahead of UTC.
   cctz::time_zone::absolute_lookup clock_at(Time time) const;

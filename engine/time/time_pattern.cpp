@@ -265,9 +265,23 @@ WrittenTime ParsePattern::parse(std::string_view text, int year) const {
   return PatternReader(trim(text), year).read(items_);
 }
 
-FormatPattern::FormatPattern(std::string_view pattern) : items_(items_of(pattern)) {}
+FormatPattern::FormatPattern(std::string_view pattern)
+    : items_(items_of(pattern)),
+      has_fraction_(std::ranges::any_of(
+          items_, [](const PatternItem& item) { return item.is_code && item.letter == 'f'; })) {}
 
-std::string FormatPattern::format(Time time, const TimeZone& zone) const {
+std::string_view FormatPattern::format(Time time, const TimeZone& zone) const {
+  const Time shown =
+      has_fraction_ || time == kForever ? time : time / kSecond - (time % kSecond < 0 ? 1 : 0);
+  if (shown != last_time_ || zone != last_zone_) {
+    last_text_ = format_anew(time, zone);
+    last_time_ = shown;
+    last_zone_ = zone;
+  }
+  return last_text_;
+}
+
+std::string FormatPattern::format_anew(Time time, const TimeZone& zone) const {
   const cctz::time_zone::absolute_lookup clock = zone.clock_at(time);
   const std::tm parts = tm_of(clock);
   std::string text;

@@ -42,10 +42,18 @@ class ParsePattern {
 class FormatPattern {
  public:
   explicit FormatPattern(std::string_view pattern);
-  std::string format(Time time, const TimeZone& zone) const;
+  /// The text lasts until the next call, so only one thread may use it.
+  std::string_view format(Time time, const TimeZone& zone) const;
 
  private:
+  std::string format_anew(Time time, const TimeZone& zone) const;
+
   std::vector<PatternItem> items_;
+  bool has_fraction_;
+  // Times come mostly in order, and many in one second.
+  mutable std::optional<Time> last_time_;
+  mutable std::optional<TimeZone> last_zone_;
+  mutable std::string last_text_;
 };
 
 }  // namespace whilst

@@ -6,11 +6,6 @@ namespace whilst {
 
 namespace {
 
-bool can_end(const OperatorContext& context) {
-  return context.time_kind != TimeKind::timeless &&
-         context.inputs[0].lifetimes != Lifetimes::endless;
-}
-
 /// Each endpoint ends its group's span and begins the next. A span that outlasts its step is
 /// announced as an open event.
 class Snapshot : public SteppedOperator {
@@ -18,7 +13,7 @@ class Snapshot : public SteppedOperator {
   Snapshot(const AggregateLayout& layout, const OperatorContext& context)
       : SteppedOperator(1, context.batch_size),
         endpoints_(layout.rows, context.batch_size),
-        aggregator_(layout, can_end(context), context),
+        aggregator_(layout, context.can_events_end(), context),
         ids_(context.partition),
         always_answers_(layout.always_answers) {}
 

@@ -65,7 +65,7 @@ const SavedTable& Endpoints::restore(const SavedState& state) {
 Buffer<RowIndex> Endpoints::rows_yet_to_end() const {
   return rows_where(rows_.size(), [&](RowIndex row) {
     return rows_.rows().is_open(row) || ends_.is_set(row) ||
-           (keeps_endless_ && rows_.rows().ends()[row] == kForever);
+           (is_kept_ != nullptr && (*is_kept_)[row] != 0 && rows_.rows().ends()[row] == kForever);
   });
 }
 

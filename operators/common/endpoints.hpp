@@ -19,12 +19,11 @@ class Endpoints {
     std::int32_t weight;
   };
 
-  /// An event that never ends is dropped once it has started, unless it `keeps_endless` ones.
-  Endpoints(KeyedRows::Layout layout, std::size_t batch_size, bool keeps_endless = false)
-      : batch_size_(batch_size),
-        keeps_endless_(keeps_endless),
-        rows_(std::move(layout)),
-        sweeps_(batch_size) {}
+  /// An event that never ends is dropped once it has started, unless the caller marks it in
+  /// `is_kept`, which goes by row.
+  Endpoints(KeyedRows::Layout layout, std::size_t batch_size,
+            const Buffer<std::uint8_t>* is_kept = nullptr)
+      : batch_size_(batch_size), is_kept_(is_kept), rows_(std::move(layout)), sweeps_(batch_size) {}
 
   const KeyTable& keys() const { return keys_; }
   const KeyedRows& rows() const { return rows_; }
@@ -60,7 +59,7 @@ class Endpoints {
   Buffer<Group> sweep(Buffer<std::uint8_t> live_groups);
 
   std::size_t batch_size_;
-  bool keeps_endless_;
+  const Buffer<std::uint8_t>* is_kept_;
   KeyTable keys_{true};
   KeyedRows rows_;
   DueTimes ends_;

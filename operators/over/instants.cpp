@@ -21,7 +21,7 @@ class OverInstants : public SteppedOperator {
         spec_(spec),
         width_(input.size()),
         endpoints_({.key = spec.key, .stored = members(ColumnSet(width_, true))},
-                   context.batch_size, true),
+                   context.batch_size, &is_live_),
         order_(spec, std::array{width_}),
         functions_(spec, input),
         ids_(context.partition),
@@ -55,7 +55,7 @@ class OverInstants : public SteppedOperator {
     RowIndex result;
   };
 
-  LiveRanking::Rules rules() const { return {order_, spec_.top, is_live_}; }
+  LiveRanking::Rules rules() { return {order_, spec_.top, is_live_, context_.can_events_end()}; }
 
   void begin_step(const Step& step, Output& /*out*/) override {
     endpoints_.begin_step(step);
@@ -244,13 +244,13 @@ class OverInstants : public SteppedOperator {
 
   OverSpec spec_;
   std::size_t width_;
+  Buffer<std::uint8_t> is_live_;  // By row.
   Endpoints endpoints_;
   RowOrder order_;
   WindowFunctions functions_;
   IdSource ids_;
   OperatorContext context_;
   std::vector<LivePartition> partitions_;  // By group.
-  Buffer<std::uint8_t> is_live_;           // By row.
 
   // Within a step.
   std::vector<Column> columns_;

@@ -14,8 +14,7 @@ bool LiveRanking::add(RowIndex row, const Rules& rules) {
   constexpr std::size_t kFew = 32;
   ++live_;
   if (is_full_ && !leaders_.empty() && rules.order.is_behind(row, leaders_.back(), *rules.top)) {
-    followers_.push_back(row);
-    std::ranges::push_heap(followers_, later_in(rules.order));
+    add_follower(row, rules);
     return false;
   }
   newcomers_.push_back(row);
@@ -35,6 +34,16 @@ void LiveRanking::settle(const Rules& rules) {
   if (!is_full_) promote(rules);
 }
 
+void LiveRanking::add_follower(RowIndex row, const Rules& rules) {
+  if (rules.can_rows_end) {
+    followers_.push_back(row);
+    std::ranges::push_heap(followers_, later_in(rules.order));
+  } else {
+    rules.is_live[row] = 0;
+    --live_;
+  }
+}
+
 void LiveRanking::rank_newcomers(const Rules& rules) {
   rules.order.sort(newcomers_);
   const auto middle = leaders_.insert(leaders_.end(), newcomers_.begin(), newcomers_.end());
@@ -47,10 +56,7 @@ void LiveRanking::rank_newcomers(const Rules& rules) {
 void LiveRanking::cut_leaders(const Rules& rules) {
   const auto [count, is_full] = rules.order.leaders(leaders_, *rules.top);
   is_full_ = is_full;
-  for (; leaders_.size() > count; leaders_.pop_back()) {
-    followers_.push_back(leaders_.back());
-    std::ranges::push_heap(followers_, later_in(rules.order));
-  }
+  for (; leaders_.size() > count; leaders_.pop_back()) add_follower(leaders_.back(), rules);
 }
 
 /// It takes more at each try, so that the leaders are counted only a few times.

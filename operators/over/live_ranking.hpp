@@ -12,7 +12,9 @@ class LiveRanking {
     const RowOrder& order;
     const std::optional<OverSpec::Top>& top;
     /// By row.
-    const Buffer<std::uint8_t>& is_live;
+    Buffer<std::uint8_t>& is_live;
+    /// If not, a row that is behind will never lead, and is taken to be live no more.
+    bool can_rows_end;
   };
 
   bool empty() const { return live_ == 0; }
@@ -28,6 +30,7 @@ class LiveRanking {
   void renumber(Rows numbers, const Rules& rules);
 
  private:
+  void add_follower(RowIndex row, const Rules& rules);
   void rank_newcomers(const Rules& rules);
   void cut_leaders(const Rules& rules);
   void promote(const Rules& rules);

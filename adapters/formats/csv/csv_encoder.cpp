@@ -5,6 +5,7 @@
 #include "adapters/formats/line_writer.hpp"
 #include "adapters/formats/values/spellings.hpp"
 #include "adapters/formats/wire.hpp"
+#include "engine/data/branchless.hpp"
 #include "engine/text/numbers.hpp"
 #include "engine/text/wording.hpp"
 
@@ -96,12 +97,17 @@ class CsvEncoder : public Encoder {
     if (is_ambiguous) text.push_back('0');
   }
 
+  /// With no early exit, the loop is one of vectors.
+  bool has_special_character(std::string_view value) const {
+    const char delimiter = style_.delimiter;
+    std::uint8_t found = 0;
+    for (const char c : value) found |= any_holds(c == delimiter, c == '"', c == '\n', c == '\r');
+    return found != 0;
+  }
+
   void append_string(Buffer<char>& text, std::string_view value, bool may_be_formula = true,
                      bool needs_quotes = false) const {
-    const bool quoted =
-        needs_quotes || trim(value).empty() || std::ranges::any_of(value, [&](char c) {
-          return c == style_.delimiter || c == '"' || c == '\n' || c == '\r';
-        });
+    const bool quoted = needs_quotes || trim(value).empty() || has_special_character(value);
     if (quoted) text.push_back('"');
     if (may_be_formula && style_.escape_formulas && needs_formula_escape(value))
       text.push_back('\'');

@@ -52,7 +52,7 @@ std::vector<Time> Axis::round_times(Time step) const {
 }
 
 std::string Axis::format(Time time, std::string_view pattern) const {
-  return FormatPattern(pattern).format(time, zone_);
+  return std::string(FormatPattern(pattern).format(time, zone_));
 }
 
 std::string Axis::label(Time time, Time step) const {

@@ -89,7 +89,7 @@ class ColumnBuilder {
   void add_decimal(Decimal value);
   void add(const Value& value);
   void append(const Column& column);
-  /// Keeps only `rows`, and lets go of the other rows' text.
+  /// Keeps only `rows`, and lets go of the other rows' text unless that is little.
   void retain(std::span<const RowIndex> rows);
 
   bool is_null(std::size_t row) const { return !nulls_.empty() && nulls_[row] != 0; }
