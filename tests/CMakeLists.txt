@@ -61,6 +61,13 @@ foreach(program Prometheus Alertmanager Senders)
     ENVIRONMENT WHILST=$<TARGET_FILE:whilst>)
 endforeach()
 
+add_dependencies(whilst-tests nexmark_generate)
+add_test(NAME Nexmark.events COMMAND nexmark_generate nexmark 60000 2000)
+add_test(NAME Nexmark.answers COMMAND ${WHILST_PYTHON} ${PROJECT_SOURCE_DIR}/samples/nexmark/check.py
+  $<TARGET_FILE:whilst> nexmark)
+set_tests_properties(Nexmark.events PROPERTIES FIXTURES_SETUP nexmark)
+set_tests_properties(Nexmark.answers PROPERTIES FIXTURES_REQUIRED nexmark TIMEOUT 300)
+
 # Each file starts a broker of its own.
 file(GLOB kafka_tests CONFIGURE_DEPENDS kafka/test_*.py)
 foreach(file ${kafka_tests})

@@ -4,6 +4,7 @@
 # `tools/bench.sh flink [EVENTS]` instead reruns that of docs/flink.md, and `pattern [EVENTS]`
 # races Flink's MATCH_RECOGNIZE. `frames` races DuckDB and Polars on frames and Parquet.
 # `kafka [MESSAGES]` reads a topic beside kcat, and `nexmark [EVENTS [RATE]]` races Flink SQL.
+# `capacity [EVENTS]` measures the costs for the capacity plan of docs/flink.md.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
@@ -15,6 +16,13 @@ if [[ ${1:-} == nexmark ]]; then
   flink=$(tools/flink.sh)
   tools/build.sh nexmark_generate
   exec python3 tools/bench/nexmark.py "$flink" "${2:-5000000}" "${3:-10000000}"
+fi
+if [[ ${1:-} == capacity ]]; then
+  command -v node >/dev/null || install_packages nodejs
+  FLINK_HOME=$(tools/flink.sh)
+  tools/build.sh nexmark_generate
+  install_kafka
+  FLINK_HOME=$FLINK_HOME exec node tools/bench/flink/capacity.mjs "${2:-10000000}"
 fi
 if [[ ${1:-} == kafka ]]; then
   tools/build.sh whilst

@@ -18,6 +18,20 @@ namespace {
 constexpr std::size_t kHugePageBytes = std::size_t{2} << 20U;
 constexpr std::align_val_t kCacheLine{64};
 
+struct Mapping {
+  void* first;
+  std::size_t bytes;
+
+  void operator()(void* /*values*/) const {
+    if (first != nullptr) ::munmap(first, bytes);
+  }
+};
+
+/// Whole huge pages, which the kernel then aligns when it moves them.
+std::size_t in_huge_pages(std::size_t bytes) {
+  return (bytes + kHugePageBytes - 1) / kHugePageBytes * kHugePageBytes;
+}
+
 /// For state, where random access would otherwise wait for the page tables.
 std::shared_ptr<void> allocate_huge_pages(std::size_t bytes) {
   // Arrays that are read side by side would crowd the same cache sets if all began alike.
@@ -25,15 +39,15 @@ std::shared_ptr<void> allocate_huge_pages(std::size_t bytes) {
   static std::atomic<std::size_t> count;
   const std::size_t offset = count.fetch_add(1, std::memory_order_relaxed) % 32 * kStagger;
 
-  const std::size_t mapped = offset + bytes + kHugePageBytes;
+  const std::size_t mapped = in_huge_pages(offset + bytes) + kHugePageBytes;
   void* const block =
       ::mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (block == MAP_FAILED) throw std::bad_alloc();
   void* first = block;
   std::size_t room = mapped;
   std::align(kHugePageBytes, offset + bytes, first, room);
-  ::madvise(first, offset + bytes, MADV_HUGEPAGE);
-  return {static_cast<char*>(first) + offset, [=](void* /*values*/) { ::munmap(block, mapped); }};
+  ::madvise(block, mapped, MADV_HUGEPAGE);
+  return {static_cast<char*>(first) + offset, Mapping{block, mapped}};
 }
 
 /// The blocks of 2^power bytes that a thread has let go of. Each step needs about the same ones as
@@ -86,6 +100,18 @@ struct OpenWhileThreadRuns {
 };
 
 }  // namespace
+
+std::shared_ptr<void> enlarge(const std::shared_ptr<void>& block, std::size_t bytes) {
+  auto* const old = std::get_deleter<Mapping>(block);
+  if (old == nullptr) return nullptr;
+  const auto offset =
+      static_cast<std::size_t>(static_cast<char*>(block.get()) - static_cast<char*>(old->first));
+  const std::size_t mapped = in_huge_pages(offset + bytes);
+  void* const moved = ::mremap(old->first, old->bytes, mapped, MREMAP_MAYMOVE);
+  if (moved == MAP_FAILED) return nullptr;
+  old->first = nullptr;
+  return {static_cast<char*>(moved) + offset, Mapping{moved, mapped}};
+}
 
 std::shared_ptr<void> allocate_large(std::size_t bytes) {
   if (bytes >= kHugePageBytes) return allocate_huge_pages(bytes);

@@ -12,11 +12,6 @@ constexpr bool all_hold(Bools... conditions) {
   return (static_cast<unsigned>(conditions) & ...) != 0;
 }
 
-template <class... Bools>
-constexpr bool any_holds(Bools... conditions) {
-  return (static_cast<unsigned>(conditions) | ...) != 0;
-}
-
 /// `condition ? a : b`, for integers.
 template <class T>
 constexpr T choose(bool condition, T a, T b) {

@@ -124,11 +124,15 @@ void ColumnBuilder::retain(std::span<const RowIndex> rows) {
   std::size_t bytes = 0;
   for (std::size_t row = 0; row < size(); ++row) bytes += string(row).size();
   if (4 * bytes > 3 * text_.size()) return;
-  const Buffer<char> old_text = std::exchange(text_, {});
-  // It will be swept again once it has grown by half.
-  text_.prepare(bytes + bytes / 2);
+  // The strings lie in the order of their rows, so each moves toward the start.
+  const char* const from = text_.data();
+  const Buffer<char> old = text_.can_be_reused_for(bytes) ? Buffer<char>() : std::move(text_);
+  text_.truncate(0);
+  text_.prepare(bytes);
   for (std::size_t row = 0; row < size(); ++row) {
-    words_[row] = store(Column::unpack(words_[row], old_text.data()));
+    const std::string_view text = Column::unpack(words_[row], from);
+    words_[row] = Column::pack(text_.size(), text.size());
+    if (!text.empty()) std::memmove(text_.extend(text.size()), text.data(), text.size());
   }
 }
 

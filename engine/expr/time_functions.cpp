@@ -146,7 +146,13 @@ double epoch_seconds(Timestamp time) {
 /// The zone is its last argument, and may be left out for UTC.
 template <auto function, class A, class B>
 void add_with_zone(FunctionTable& table, const char* name, bool can_fail = false) {
-  add_scalar(table, name, +[](A a, B b) { return function(a, b, TimeZone()); }, can_fail);
+  add_scalar(
+      table, name,
+      +[](A a, B b) {
+        static const TimeZone utc;
+        return function(a, b, utc);
+      },
+      can_fail);
   add_scalar(table, name, function, can_fail);
 }
 

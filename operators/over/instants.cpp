@@ -84,10 +84,10 @@ class OverInstants : public SteppedOperator {
     }
     if (!evaluations_.empty()) send(out);
     if (next_ < all.size()) return false;
+    columns_.clear();
     endpoints_.end_step(
         until, [&](Group group) { return !partitions_[group].ranking.empty(); },
         [&](Rows groups) { swept(groups); });
-    columns_.clear();
     return true;
   }
 
@@ -190,16 +190,17 @@ class OverInstants : public SteppedOperator {
     return rows_where(is_live_.size(), [&](RowIndex row) { return is_live_[row] != 0; });
   }
 
-  /// `columns_` still has the rows under their old numbers.
   void swept(Rows groups) {
     const Buffer<RowIndex> live = live_rows();
     const Buffer<RowIndex> numbers = renumbering(is_live_.size(), live);
     retain(partitions_, groups);
+    is_live_.retain(live);
+    look_at_rows();
     for (LivePartition& partition : partitions_) {
       partition.ranking.renumber(numbers, rules());
       for (Shown& shown : partition.shown) shown.row = numbers[shown.row];
     }
-    is_live_.retain(live);
+    columns_.clear();
   }
 
   void save_held(SavedState& state) const override {

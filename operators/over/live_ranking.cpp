@@ -1,5 +1,7 @@
 #include "operators/over/live_ranking.hpp"
 
+#include "engine/state/row_log.hpp"
+
 namespace whilst {
 namespace {
 
@@ -80,11 +82,12 @@ void LiveRanking::drop_ended_followers(const Rules& rules) {
 }
 
 void LiveRanking::renumber(Rows numbers, const Rules& rules) {
-  drop_ended_followers(rules);
+  std::erase_if(followers_, [&](RowIndex row) { return numbers[row] == kNoRow; });
   for (std::vector<RowIndex>* rows : {&leaders_, &followers_}) {
     for (RowIndex& row : *rows) row = numbers[row];
     rows->shrink_to_fit();
   }
+  std::ranges::make_heap(followers_, later_in(rules.order));
 }
 
 }  // namespace whilst

@@ -27,6 +27,7 @@ class LiveRanking {
   void settle(const Rules& rules);
 
   /// Once it is settled: the rows have these new numbers, and those that have ended have none.
+  /// The rules go by the new ones.
   void renumber(Rows numbers, const Rules& rules);
 
  private:

@@ -1,6 +1,6 @@
 """Runs Nexmark's queries on the files in a folder, and compares each answer with DuckDB's.
 
-    check.py WHILST FOLDER
+check.py WHILST FOLDER
 """
 
 import subprocess
@@ -32,7 +32,9 @@ def load(folder: Path) -> duckdb.DuckDBPyConnection:
         database.execute(f"CREATE TABLE all_{name} ({columns})")
         database.execute(f"COPY all_{name} FROM ? (HEADER false)", [str(folder / f"{name}.csv")])
         until = "" if name == "side" else "WHERE time <= getvariable('moment')"
-        database.execute(f"CREATE VIEW {name} AS SELECT *, rowid AS arrival FROM all_{name} {until}")
+        database.execute(
+            f"CREATE VIEW {name} AS SELECT *, rowid AS arrival FROM all_{name} {until}"
+        )
     database.execute((HERE / "reference.sql").read_text())
     return database
 
@@ -87,7 +89,9 @@ def main() -> None:
     for number in range(23):
         rows, wrong = check(database, run(str(whilst), folder, number), number)
         has_failed |= wrong > 0 or rows == 0
-        print(f"q{number:<3}{rows:>10,} rows  {f'{wrong:,} differ' if wrong else 'agree'}", flush=True)
+        print(
+            f"q{number:<3}{rows:>10,} rows  {f'{wrong:,} differ' if wrong else 'agree'}", flush=True
+        )
     sys.exit(has_failed)
 
 

@@ -117,6 +117,10 @@ export class Cluster {
     this.#workers.set(name, this.#startDaemon("taskmanager.sh", name, "-D", `taskmanager.resource-id=${name}`));
   }
 
+  workerIds() {
+    return [...this.#workers.values()].map(({ pid }) => pid);
+  }
+
   killWorker(name) {
     this.#workers.get(name).kill("SIGKILL");
   }

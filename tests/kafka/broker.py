@@ -123,7 +123,9 @@ class Broker:
         failures = []
         producer = self.producer(on_delivery=lambda error, _: error and failures.append(error))
         for message in messages:
-            producer.produce(topic, **(message if isinstance(message, dict) else {"value": message}))
+            producer.produce(
+                topic, **(message if isinstance(message, dict) else {"value": message})
+            )
         assert producer.flush(120) == 0
         assert not failures
 

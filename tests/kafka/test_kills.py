@@ -26,7 +26,9 @@ def messages_of(turn, rng):
         for _ in range(10):
             own = message(tenth / 10 + rng.randrange(2), rng.randrange(3))
             record = json.dumps({"host": f"h{rng.randrange(40)}", "n": rng.randrange(100)})
-            yield own | {"value": record if rng.random() < 0.9 else f'[{record}, {{"n": "x"}}, {record}]'}
+            yield own | {
+                "value": record if rng.random() < 0.9 else f'[{record}, {{"n": "x"}}, {record}]'
+            }
 
 
 def test_a_committed_reader_sees_the_results_of_an_unbroken_run(broker, whilst):

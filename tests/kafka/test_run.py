@@ -34,7 +34,9 @@ def test_columns_are_inferred_and_the_timestamp_is_the_time(broker, whilst):
     ]
 
 
-@pytest.mark.parametrize("declared", ["", "CREATE INPUT t (n INT) WITH (time_format = '%d.%m.%Y');"])
+@pytest.mark.parametrize(
+    "declared", ["", "CREATE INPUT t (n INT) WITH (time_format = '%d.%m.%Y');"]
+)
 @pytest.mark.parametrize("count", [2, 200])
 def test_a_message_has_columns_that_the_star_leaves_out(broker, whilst, declared, count):
     first = message(0, 1, n=1) | {"key": "é", "headers": [("a", b"1"), ("b", None), ("a", b"\xff")]}
@@ -95,7 +97,9 @@ def test_otlp_is_protobuf_or_json(broker, whilst):
     document = {"resourceLogs": [{"scopeLogs": [{"logRecords": [text]}]}]}
     topic = broker.topic(name="otlp_logs")
     broker.write(topic, [field(1, field(2, field(2, log) * 2)), json.dumps(document)])
-    query = f"CREATE INPUT t FROM '{broker.place(topic)}' WITH (format = 'otlp'); SELECT message FROM t"
+    query = (
+        f"CREATE INPUT t FROM '{broker.place(topic)}' WITH (format = 'otlp'); SELECT message FROM t"
+    )
     rows = whilst.run(query)
     assert (column(rows, "message"), column(rows, "start")) == (["binary"] * 2 + ["text"], [T0] * 3)
 
@@ -104,7 +108,10 @@ def test_syslog_keeps_its_lines(broker, whilst):
     values = ["<14>1 2026-03-02T10:00:00Z web app - - - one\ntwo", "<14>1 - web app - - - three"]
     given = source(broker, [{"value": value, "timestamp": T0 + 5} for value in values])
     rows = whilst.run("CREATE INPUT t WITH (format = 'syslog'); SELECT message FROM t", *given)
-    assert [(row["start"], row["message"]) for row in rows] == [(T0 + 5, "one\ntwo"), (T0 + 5, "three")]
+    assert [(row["start"], row["message"]) for row in rows] == [
+        (T0 + 5, "one\ntwo"),
+        (T0 + 5, "three"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -126,7 +133,9 @@ def test_a_poison_message_is_one_bad_record_with_its_place(broker, whilst, form,
     assert f"{name}[1]@0: input `t`" in whilst.error(query, *given)
     assert column(whilst.run(query, *given, *SKIPPING), "n") == [7] * 100 * len(poisons)
     rejects = whilst.rows("rejects.jsonl")
-    assert [(row["file"], row["line"]) for row in rejects] == [(f"{name}[1]@", at) for at in offsets]
+    assert [(row["file"], row["line"]) for row in rejects] == [
+        (f"{name}[1]@", at) for at in offsets
+    ]
 
 
 @pytest.mark.parametrize(
@@ -157,7 +166,9 @@ def test_one_partitions_backlog_makes_nothing_late(broker, whilst, time):
         for partition, own in enumerate(seconds)
         for second in own
     ]
-    query = f"CREATE INPUT t WITH (delay = 0{time}); SELECT count(*) AS n FROM t GROUP BY TUMBLE(1h)"
+    query = (
+        f"CREATE INPUT t WITH (delay = 0{time}); SELECT count(*) AS n FROM t GROUP BY TUMBLE(1h)"
+    )
     hours = [second // 3600 for own in seconds for second in own]
     rows = whilst.run(query, *source(broker, messages, 4), "--sorted")
     assert column(rows, "n") == [hours.count(hour) for hour in range(24)]
@@ -179,7 +190,9 @@ def test_a_run_reads_what_is_committed_and_waits_for_no_transaction(broker, whil
 def test_why_names_the_partition_and_the_offset(broker, whilst):
     given = source(broker, [message(0, 1, load=70), message(90, 1, load=95)], 2)
     question = ["--at", "2026-03-02 10:00:30", "--with", "t.until=2026-03-02 10:01"]
-    answer = whilst.call("why", "-q", "SELECT * FROM lasting(t, 1m) WHERE load > 90", *given, *question)
+    answer = whilst.call(
+        "why", "-q", "SELECT * FROM lasting(t, 1m) WHERE load > 90", *given, *question
+    )
     assert "fails for load = 70" in answer.stdout
     assert '[1]@0: {"load": 70}' in answer.stdout
 
@@ -195,7 +208,9 @@ def test_removed_offsets_are_named(broker, whilst):
 
 
 def test_a_script_for_a_topic_runs_on_a_file(broker, whilst):
-    (whilst.folder / "t.jsonl").write_text('{"time": "2026-03-02T10:00:00Z", "n": 1, "$key": "a"}\n')
+    (whilst.folder / "t.jsonl").write_text(
+        '{"time": "2026-03-02T10:00:00Z", "n": 1, "$key": "a"}\n'
+    )
     script = f"""
       CREATE INPUT t (n INT) FROM '{broker.place("in")}'
         WITH (format = 'avro', registry = 'env://NONE', sasl = 'plain', since = 1h, delay = 1s);
@@ -203,15 +218,42 @@ def test_a_script_for_a_topic_runs_on_a_file(broker, whilst):
         SELECT n, "$key" AS k FROM t;"""
     assert whilst.run(script, "-i", "t=t.jsonl") == [{"time": T0, "n": 1, "k": "a"}]
 
+    (whilst.folder / "rules.sql").write_text(script)
+    (whilst.folder / "rules.test").write_text(
+        "import rules.sql\ntest it\ngiven t\n time | n | $key\n 1s | 1 | a\nuntil 5s\nexpect o\n time | n | k\n 1s | 1 | a\n"
+    )
+    tested = whilst.call("test", "rules.test")
+    assert "1 passed, 0 failed" in tested.stdout, tested.stdout + tested.stderr
+
+
+def test_diff_reads_a_topic_and_writes_none(broker, whilst):
+    topic, alerts = broker.topic(1), broker.topic(1)
+    broker.write(topic, [message(0, load=85), message(60, load=95)])
+    for name, limit in ("old.sql", 90), ("new.sql", 80):
+        (whilst.folder / name).write_text(f"""
+          CREATE INPUT cpu (load INT) FROM '{broker.place(topic)}' WITH (delay = 1s);
+          CREATE OUTPUT hot TO '{broker.place(alerts)}' AS SELECT load FROM lasting(cpu, 1m) WHERE load > {limit};""")
+    compared = whilst.call("diff", "old.sql", "new.sql")
+    assert compared.returncode == 1, compared.stderr
+    assert "85" in compared.stdout
+    assert broker.read(alerts) == []
+
 
 def test_a_run_writes_all_or_nothing_with_javas_partitions(broker, whilst):
     topic = broker.topic(5)
-    (whilst.folder / "t.csv").write_text('s,n\n"a\nb",1\n' + "".join(f"k{n},{n}\n" for n in range(50)))
+    (whilst.folder / "t.csv").write_text(
+        's,n\n"a\nb",1\n' + "".join(f"k{n},{n}\n" for n in range(50))
+    )
     flags = ["-o", broker.place(topic), "--with", "result.message_key=s", "--format", "csv"]
-    assert "out of the range" in whilst.error("SELECT s, n * 190000000000000000 AS m FROM 't.csv'", *flags)
+    assert "out of the range" in whilst.error(
+        "SELECT s, n * 190000000000000000 AS m FROM 't.csv'", *flags
+    )
     whilst.run("SELECT * FROM 't.csv'", *flags)
     written = broker.read(topic)
-    assert {(own.key(), own.value()) for own in written} >= {(b"a\nb", b'"a\nb",1'), (b"k7", b"k7,7")}
+    assert {(own.key(), own.value()) for own in written} >= {
+        (b"a\nb", b'"a\nb",1'),
+        (b"k7", b"k7,7"),
+    }
     assert len(written) == 51
 
     expected = broker.topic(5)
@@ -306,18 +348,27 @@ def test_avro_has_every_type_and_changing_schemas(broker, whilst, registry):
     later = avro(registry, record("shop.Order", n="long"), {"n": 4})
     given = source(broker, [{"value": full, "key": avro(registry, "string", "k1")}, later, None])
     rows = whilst.run(f'CREATE INPUT t WITH ({registry.options}); SELECT *, "$key" FROM t', *given)
-    assert {name: rows[0][name] for name in fields} == {name: own[2] for name, own in fields.items()}
+    assert {name: rows[0][name] for name in fields} == {
+        name: own[2] for name, own in fields.items()
+    }
     assert (column(rows, "n"), column(rows, "$key")) == ([-3, 4], ["k1", None])
 
 
 def test_damaged_avro_is_a_bad_record(broker, whilst, registry):
     color = {"type": "enum", "name": "Color", "symbols": ["RED"]}
-    schema = record("R", s="string", c=color, u=["null", "bytes"], a={"type": "array", "items": "null"})
+    schema = record(
+        "R", s="string", c=color, u=["null", "bytes"], a={"type": "array", "items": "null"}
+    )
     good = avro(registry, schema, {"s": "ok", "c": "RED", "u": b"x", "a": [None]})
     endless = avro(registry, record("L", next=["null", "L"]), {"next": None})
     huge = b"\xfe" + b"\xff" * 7 + b"\x3f"
     poisons = [b"{}", good[:-1], good + b"\0", b"\0\0\0\0\x63\0", endless, good[:5] + huge]
-    poisons += [good[:5] + b"\x01", good[:8] + b"\x02" + good[9:], good[:9] + b"\x03", good[:-2] + huge]
+    poisons += [
+        good[:5] + b"\x01",
+        good[:8] + b"\x02" + good[9:],
+        good[:9] + b"\x03",
+        good[:-2] + huge,
+    ]
     query = f"CREATE INPUT t (s STRING) WITH ({registry.options}); SELECT s FROM t"
     given = source(broker, [value for poison in poisons for value in (poison, good)])
     assert column(whilst.run(query, *given, *SKIPPING), "s") == ["ok"] * len(poisons)
@@ -377,7 +428,10 @@ def test_tls_and_sasl(broker, whilst, monkeypatch):
     )
     ways = [
         (broker.sasl_address, f"sasl = 'plain', user = '{USER}', password = 'env://SECRET'"),
-        (broker.sasl_address, f"sasl = 'SCRAM-SHA-512', user = '{USER}', password = 'env://SECRET'"),
+        (
+            broker.sasl_address,
+            f"sasl = 'SCRAM-SHA-512', user = '{USER}', password = 'env://SECRET'",
+        ),
         (broker.sasl_address, "properties_file = 'client.properties'"),
         (broker.tls_address, f"certificate_file = '{own}', key_file = '{own.with_suffix('.key')}'"),
     ]

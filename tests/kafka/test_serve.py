@@ -63,14 +63,18 @@ def test_the_clock_does_not_overtake_a_backlog(broker, whilst, options):
     partitions = rng.choices(range(3), [100, 5, 1], k=len(seconds))
     broker.write(topic, map(message, seconds, partitions))
     whilst.serve(script(broker, topic, options))
-    expected = whilst.run(f"CREATE INPUT t (n INT) FROM '{broker.place(topic)}';{COUNTS}", "--sorted")
+    expected = whilst.run(
+        f"CREATE INPUT t (n INT) FROM '{broker.place(topic)}';{COUNTS}", "--sorted"
+    )
     assert numbers(whilst, len(expected)) == column(expected, "n")
     assert sum(column(expected, "n")) == len(seconds)
 
 
 def test_a_fast_clock_in_a_backlog_makes_nothing_late(broker, whilst):
     topic = broker.topic(2)
-    messages = [message(n, n % 2, at=T0 + n * 1000 + (3_600_000 if n == 4 else 0)) for n in range(33)]
+    messages = [
+        message(n, n % 2, at=T0 + n * 1000 + (3_600_000 if n == 4 else 0)) for n in range(33)
+    ]
     broker.write(topic, messages)
     whilst.serve(script(broker, topic, "time = 'at', unit = 'ms', delay = 1s"))
     assert numbers(whilst, 3) == [9, 10, 10]
@@ -99,7 +103,9 @@ def test_a_restart_goes_on_and_the_group_shows_the_lag(broker, whilst):
     whilst.stop()
     broker.write(topic, [message(3, 1, n=3)])
     tool = "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand"
-    table = broker.tool(tool, "--bootstrap-server", broker.address, "--describe", "--group", "whilst-rules")
+    table = broker.tool(
+        tool, "--bootstrap-server", broker.address, "--describe", "--group", "whilst-rules"
+    )
     lines = sorted(line.split()[2:6] for line in table.splitlines() if f" {topic} " in line)
     assert lines == [["0", "1", "1", "0"], ["1", "2", "3", "1"]]
     whilst.serve(copying(broker, topic))
@@ -153,7 +159,9 @@ def test_a_reload_reads_and_writes_nothing_twice(broker, whilst, state):
     assert "error" not in whilst.reload(changed.replace("delay = 0", "delay = 1s"))
     broker.write(source, [message(1, n=1)])
     assert column(written(broker, whilst, target, 2), "n") == [0, 11]
-    assert "error" not in whilst.reload(changed.replace(target, other).replace("delay = 0", "delay = 1s"))
+    assert "error" not in whilst.reload(
+        changed.replace(target, other).replace("delay = 0", "delay = 1s")
+    )
     broker.write(source, [message(2, n=2)])
     assert column(written(broker, whilst, other, 1), "n") == [12]
     whilst.stop()
@@ -162,7 +170,9 @@ def test_a_reload_reads_and_writes_nothing_twice(broker, whilst, state):
 def test_an_older_copy_of_the_state_repeats_results_and_loses_none(broker, whilst):
     source, target = broker.topic(), broker.topic()
     rules = relaying(broker, source, target)
-    rules = rules.replace(f"FROM '{broker.place(source)}' WITH (delay = 0)", "WITH (time = arrival())")
+    rules = rules.replace(
+        f"FROM '{broker.place(source)}' WITH (delay = 0)", "WITH (time = arrival())"
+    )
     state = whilst.folder / "rules.state"
     whilst.serve(rules)
     whilst.stop()
@@ -215,10 +225,13 @@ def test_a_message_that_is_too_large_goes_to_the_rejects(broker, whilst):
 
 def test_a_broker_that_is_down_shows_and_loses_nothing(broker, whilst):
     source, target = broker.topic(), broker.topic(2)
-    rules = relaying(broker, source, target) + f"""
+    rules = (
+        relaying(broker, source, target)
+        + f"""
       CREATE INPUT posted (n INT) WITH (time = arrival());
       CREATE OUTPUT wide TO '{broker.place(target)}' WITH (shape = 'point', message_key = 'n') AS
         SELECT n, repeat('x', 10000) AS s FROM posted;"""
+    )
     whilst.serve(rules)
     broker.write(source, [message(0, n=-1)])
     written(broker, whilst, target, 1)
@@ -228,7 +241,9 @@ def test_a_broker_that_is_down_shows_and_loses_nothing(broker, whilst):
         whilst.until(lambda: "Connection refused" in str(whilst.status()["problems"]))
         # It is more than a checkpoint holds.
         for first in range(0, 2000, 100):
-            whilst.get("/inputs/posted", "".join(f'{{"n": {first + n}}}\n' for n in range(100)).encode())
+            whilst.get(
+                "/inputs/posted", "".join(f'{{"n": {first + n}}}\n' for n in range(100)).encode()
+            )
         whilst.stop()
         assert "2000 messages not written to its topic, and kept for the next start" in whilst.log()
         whilst.serve(rules)

@@ -40,9 +40,19 @@ class Flink:
     def __init__(self, home: str, classes: Path) -> None:
         sources = ROOT / "tools/bench/flink"
         path = f"{home}/lib/*:{classes}"
-        subprocess.run(["javac", "-cp", path, "-d", classes, sources / "NexmarkBench.java"], check=True)
+        subprocess.run(
+            ["javac", "-cp", path, "-d", classes, sources / "NexmarkBench.java"], check=True
+        )
         self.process = subprocess.Popen(
-            ["java", "-Xmx12g", "-XX:+UseParallelGC", "-cp", path, "NexmarkBench", sources / "nexmark.sql"],
+            [
+                "java",
+                "-Xmx12g",
+                "-XX:+UseParallelGC",
+                "-cp",
+                path,
+                "NexmarkBench",
+                sources / "nexmark.sql",
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -64,7 +74,9 @@ def compare(flink: Flink, data: Path, sample: Path, events: int) -> None:
             flink.seconds(number, sample)
             ratios.append(flink.seconds(number, data) / seconds)
             theirs = f"{events / seconds / ratios[-1] / 1000:,.0f} | {ratios[-1]:.1f}"
-        print(f"| q{number} | {events / seconds / 1000:,.0f} | {memory:,.0f} | {theirs} |", flush=True)
+        print(
+            f"| q{number} | {events / seconds / 1000:,.0f} | {memory:,.0f} | {theirs} |", flush=True
+        )
     print(f"| geometric mean | | | | {statistics.geometric_mean(ratios):.1f} |")
 
 

@@ -5,7 +5,6 @@
 #include "adapters/formats/line_writer.hpp"
 #include "adapters/formats/values/spellings.hpp"
 #include "adapters/formats/wire.hpp"
-#include "engine/data/branchless.hpp"
 #include "engine/text/numbers.hpp"
 #include "engine/text/wording.hpp"
 
@@ -97,12 +96,20 @@ class CsvEncoder : public Encoder {
     if (is_ambiguous) text.push_back('0');
   }
 
-  /// With no early exit, the loop is one of vectors.
+  /// Sixteen bytes at a time, of which the last may overlap the others.
   bool has_special_character(std::string_view value) const {
-    const char delimiter = style_.delimiter;
-    std::uint8_t found = 0;
-    for (const char c : value) found |= any_holds(c == delimiter, c == '"', c == '\n', c == '\r');
-    return found != 0;
+    using Bytes [[gnu::vector_size(16)]] = char;
+    const auto special = [delimiter = style_.delimiter](auto c) {
+      return (c == delimiter) | (c == '"') | (c == '\n') | (c == '\r');
+    };
+    if (value.size() < sizeof(Bytes)) return std::ranges::any_of(value, special);
+    Bytes found{};
+    for (std::size_t at = 0; at < value.size(); at += sizeof(Bytes)) {
+      Bytes some;
+      std::memcpy(&some, &value[std::min(at, value.size() - sizeof some)], sizeof some);
+      found |= reinterpret_cast<Bytes>(special(some));
+    }
+    return std::bit_cast<Decimal::Units>(found) != 0;
   }
 
   void append_string(Buffer<char>& text, std::string_view value, bool may_be_formula = true,

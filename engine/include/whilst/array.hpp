@@ -17,6 +17,8 @@ namespace detail {
 inline constexpr std::size_t kLargeBytes = 1024;
 /// For at least that many. It is aligned to a cache line.
 std::shared_ptr<void> allocate_large(std::size_t bytes);
+/// Gives a block that has no other owner room for so many bytes, with no copy. Null if it cannot.
+std::shared_ptr<void> enlarge(const std::shared_ptr<void>& block, std::size_t bytes);
 }  // namespace detail
 
 /// An immutable run of values. Copies and slices share the memory.
@@ -112,11 +114,14 @@ class Buffer {
   }
   /// Shrinks to `size`. Never grows.
   void truncate(std::size_t size) { size_ = std::min(size_, size); }
-  /// Keeps only the values at `rows`, which ascend. Memory is reused, unless it has been shared or
-  /// much of it would stand empty.
-  void retain(std::span<const RowIndex> rows) {
+  /// Not if its memory has been shared, or much of it would stand empty.
+  bool can_be_reused_for(std::size_t size) const {
     constexpr std::size_t kSmall = 1 << 16;
-    const bool reuse = !is_shared() && capacity_ <= std::max(kSmall, 4 * rows.size());
+    return !is_shared() && capacity_ <= std::max(kSmall, 4 * size);
+  }
+  /// Keeps only the values at `rows`, which ascend.
+  void retain(std::span<const RowIndex> rows) {
+    const bool reuse = can_be_reused_for(rows.size());
     const T* values = data();
     const Buffer old = reuse ? Buffer() : std::move(*this);
     size_ = 0;
@@ -145,8 +150,10 @@ class Buffer {
 
   [[gnu::noinline]] void grow(std::size_t needed) {
     const std::size_t capacity = std::max(needed, 2 * capacity_);
-    std::shared_ptr<T> larger = allocate(capacity);
-    std::copy_n(data(), size_, larger.get());
+    std::shared_ptr<T> larger;
+    if (bytes() >= detail::kLargeBytes && !is_shared())
+      larger = std::static_pointer_cast<T>(detail::enlarge(data_, capacity * sizeof(T)));
+    if (!larger) std::copy_n(data(), size_, (larger = allocate(capacity)).get());
     data_ = std::move(larger);
     capacity_ = capacity;
   }
