@@ -54,9 +54,13 @@ class Generator {
     round_ = event / kEventsInRound;
     now_ = millisecond_of(event);
     const std::int64_t place = event % kEventsInRound;
-    if (place == 0) return add_person();
-    if (place <= kAuctionsInRound) return add_auction(event, round_ * kAuctionsInRound + place - 1);
-    add_bid();
+    if (place == 0) {
+      add_person();
+    } else if (place <= kAuctionsInRound) {
+      add_auction(event, round_ * kAuctionsInRound + place - 1);
+    } else {
+      add_bid();
+    }
   }
 
  private:
@@ -106,7 +110,7 @@ class Generator {
   }
   std::size_t index_below(std::size_t limit) { return random_() % limit; }
   template <class Items>
-  const typename Items::value_type& pick(const Items& items) {
+  const Items::value_type& pick(const Items& items) {
     return items[index_below(items.size())];
   }
 

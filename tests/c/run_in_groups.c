@@ -91,7 +91,8 @@ static void move_state(const Cluster* from, const Cluster* to) {
   whilst_bytes state;
   for (size_t group = 0; group < from->groups; ++group) {
     if (group % 2 == 1) {
-      move_by_snapshot(run_with(from, group), run_with(to, group), group, group + 1 == from->groups);
+      move_by_snapshot(run_with(from, group), run_with(to, group), group,
+                       group + 1 == from->groups);
     } else {
       OK(whilst_run_save(run_with(from, group), group, &state));
       OK(whilst_run_restore(run_with(to, group), group, state));
@@ -111,10 +112,12 @@ int main(int count, char** arguments) {
   OK(whilst_compile(arguments[1], script.data, (const char* const*)arguments + 2, &compiled));
   OK(whilst_query_from_bytes(whilst_query_to_bytes(compiled), &query));
   const whilst_description* described = whilst_query_describe(compiled);
-  const size_t router_count = described->input_count == 1 && whilst_query_input(compiled, 0)->most_shares > 1 ? 2 : 1;
+  const size_t router_count =
+      described->input_count == 1 && whilst_query_input(compiled, 0)->most_shares > 1 ? 2 : 1;
   whilst_query_free(compiled);
   free((void*)script.data);
-  fprintf(stderr, "%s%s\n", whilst_query_describe(query)->division, router_count > 1 ? ", in two shares" : "");
+  fprintf(stderr, "%s%s\n", whilst_query_describe(query)->division,
+          router_count > 1 ? ", in two shares" : "");
 
   Cluster cluster = start(query, router_count, 0);
   for (size_t step = 1; take_step(&cluster); ++step) {

@@ -90,7 +90,7 @@ def compare(address: str, count: int) -> None:
 
 
 def main() -> None:
-    command = [sys.executable, "-B", ROOT / "tests/kafka/broker.py", f"hits:{PARTITIONS}"]
+    command = [sys.executable, "-B", f"{ROOT}/tests/kafka/broker.py", f"hits:{PARTITIONS}"]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as broker:

@@ -174,23 +174,25 @@ std::string_view got(avro_value_t* value,
 void append_json(avro_value_t* value, const Meaning& meaning, std::string& json) {
   const avro_value_iface_t& calls = *value->iface;
   switch (avro_value_get_type(value)) {
-    case AVRO_NULL: json += "null"; return;
-    case AVRO_BOOLEAN: json += got(value, calls.get_boolean) != 0 ? "true" : "false"; return;
-    case AVRO_INT32: return append_count(got(value, calls.get_int), meaning, json);
-    case AVRO_INT64: return append_count(got(value, calls.get_long), meaning, json);
-    case AVRO_DOUBLE: return append_real(got(value, calls.get_double), json);
+    case AVRO_NULL: json += "null"; break;
+    case AVRO_BOOLEAN: json += got(value, calls.get_boolean) != 0 ? "true" : "false"; break;
+    case AVRO_INT32: append_count(got(value, calls.get_int), meaning, json); break;
+    case AVRO_INT64: append_count(got(value, calls.get_long), meaning, json); break;
+    case AVRO_DOUBLE: append_real(got(value, calls.get_double), json); break;
     // The shortest digits that stand for it, so that 0.1 stays 0.1.
     case AVRO_FLOAT:
-      return append_real(*parse_real(fmt::to_string(got(value, calls.get_float))), json);
-    case AVRO_BYTES: return append_bytes(got(value, calls.get_bytes), meaning, json);
-    case AVRO_FIXED: return append_bytes(got(value, calls.get_fixed), meaning, json);
+      append_real(*parse_real(fmt::to_string(got(value, calls.get_float))), json);
+      break;
+    case AVRO_BYTES: append_bytes(got(value, calls.get_bytes), meaning, json); break;
+    case AVRO_FIXED: append_bytes(got(value, calls.get_fixed), meaning, json); break;
     case AVRO_STRING: {
       const std::string_view with_nul = got(value, calls.get_string);
-      return append_json_string(json, with_nul.substr(0, with_nul.size() - 1));
+      append_json_string(json, with_nul.substr(0, with_nul.size() - 1));
+      break;
     }
-    case AVRO_ENUM: return append_symbol(value, json);
-    case AVRO_UNION: return append_branch(value, meaning, json);
-    default: return append_parts(value, meaning, json);
+    case AVRO_ENUM: append_symbol(value, json); break;
+    case AVRO_UNION: append_branch(value, meaning, json); break;
+    default: append_parts(value, meaning, json); break;
   }
 }
 

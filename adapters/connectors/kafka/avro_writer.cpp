@@ -81,34 +81,33 @@ std::string_view AvroWriter::write(std::span<const Column> fields, std::size_t r
     avro_value_t branch{};
     check_avro(avro_value_get_by_index(value_.get(), i, &field, nullptr));
     check_avro(avro_value_set_branch(&field, fields[i].is_null(row) ? 0 : 1, &branch));
-    if (!fields[i].is_null(row)) set(&branch, fields[i], row);
+    if (!fields[i].is_null(row)) check_avro(set(&branch, fields[i], row));
   }
   value_.write(bytes_);
   return bytes_;
 }
 
-void AvroWriter::set(avro_value_t* value, const Column& column, std::size_t row) const {
+/// Returns the library's status.
+int AvroWriter::set(avro_value_t* value, const Column& column, std::size_t row) const {
   if (is_decimal(column.type())) {
     auto bytes =
         std::bit_cast<std::array<char, sizeof(Decimal::Units)>>(column.decimal(row).units());
     std::ranges::reverse(bytes);
-    return check_avro(avro_value_set_bytes(value, bytes.data(), bytes.size()));
+    return avro_value_set_bytes(value, bytes.data(), bytes.size());
   }
   if (holds_text(column.type())) {
     const std::string text(column.string(row));
-    return check_avro(avro_value_set_string_len(value, text.c_str(), text.size() + 1));
+    return avro_value_set_string_len(value, text.c_str(), text.size() + 1);
   }
   const std::int64_t word = column.integer(row);
   switch (column.type()) {
-    case Type::boolean: return check_avro(avro_value_set_boolean(value, word != 0 ? 1 : 0));
-    case Type::real: return check_avro(avro_value_set_double(value, column.real(row)));
-    case Type::duration:
-      return check_avro(avro_value_set_double(value, static_cast<double>(word) / kSecond));
+    case Type::boolean: return avro_value_set_boolean(value, word != 0 ? 1 : 0);
+    case Type::real: return avro_value_set_double(value, column.real(row));
+    case Type::duration: return avro_value_set_double(value, static_cast<double>(word) / kSecond);
     case Type::date:
-      return check_avro(avro_value_set_int(value, static_cast<int>(count_of_units(word, kOneDay))));
-    case Type::timestamp:
-      return check_avro(avro_value_set_long(value, count_of_units(word, unit_)));
-    default: return check_avro(avro_value_set_long(value, word));
+      return avro_value_set_int(value, static_cast<int>(count_of_units(word, kOneDay)));
+    case Type::timestamp: return avro_value_set_long(value, count_of_units(word, unit_));
+    default: return avro_value_set_long(value, word);
   }
 }
 

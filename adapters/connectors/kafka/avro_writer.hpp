@@ -18,7 +18,7 @@ class AvroWriter {
   std::string_view write(std::span<const Column> fields, std::size_t row);
 
  private:
-  void set(avro_value_t* value, const Column& column, std::size_t row) const;
+  int set(avro_value_t* value, const Column& column, std::size_t row) const;
 
   std::int64_t unit_;
   std::string schema_;

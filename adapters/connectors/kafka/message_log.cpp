@@ -64,8 +64,11 @@ void MessageLog::leave_out_recovered(MessageBatch& batch) {
   MessageBatch rest{batch.schema};
   batch.for_each([&](const OutgoingMessage& message) {
     const auto found = recovered_.find(checksum(pack(message)));
-    if (found == recovered_.end()) return rest.add(message);
-    if (--found->second == 0) recovered_.erase(found);
+    if (found == recovered_.end()) {
+      rest.add(message);
+    } else if (--found->second == 0) {
+      recovered_.erase(found);
+    }
   });
   batch = std::move(rest);
 }

@@ -115,23 +115,33 @@ bool MessageParser::offer_block(std::span<const Message> messages) {
 }
 
 void MessageParser::parse_alone(const Message& message) {
-  if (is_refused(message)) return reject(message, message.translated->problem);
+  if (is_refused(message)) {
+    reject(message, message.translated->problem);
+    return;
+  }
   if (message.text().empty()) return;
   try {
-    if (message.translated && format_.make_parser_of_copies)
-      return parse_whole(message, format_.make_parser_of_copies);
-    if (format_.make_document_parser) return parse_whole(message, format_.make_document_parser);
-    if (format_.framing == Framing::own || format_.has_header)
-      return parse_whole(message, format_.make_parser);
-    if (message.timestamp() != kAlways) parser_->set_arrival(message.timestamp());
-    buffer_.append(mend(text_of(message)));
-    buffer_.append("\n");
-    while (parser_->next(record_)) pass_on(message);
-    if (!buffer_.unread().empty()) throw RunError("the message ends in the middle of a record");
+    if (message.translated && format_.make_parser_of_copies) {
+      parse_whole(message, format_.make_parser_of_copies);
+    } else if (format_.make_document_parser) {
+      parse_whole(message, format_.make_document_parser);
+    } else if (format_.framing == Framing::own || format_.has_header) {
+      parse_whole(message, format_.make_parser);
+    } else {
+      parse_lines(message);
+    }
   } catch (const RunError& error) {
     start_afresh();
     reject(message, error.what());
   }
+}
+
+void MessageParser::parse_lines(const Message& message) {
+  if (message.timestamp() != kAlways) parser_->set_arrival(message.timestamp());
+  buffer_.append(mend(text_of(message)));
+  buffer_.append("\n");
+  while (parser_->next(record_)) pass_on(message);
+  if (!buffer_.unread().empty()) throw RunError("the message ends in the middle of a record");
 }
 
 void MessageParser::parse_whole(const Message& message,

@@ -35,9 +35,10 @@ class MessageParser {
   void parse_plain(std::span<const Message> messages);
   bool offer_block(std::span<const Message> messages);
   void parse_alone(const Message& message);
+  void parse_lines(const Message& message);
   void parse_whole(const Message& message, const FormatReader::MakeParser& make_parser);
   std::string_view mend(std::string_view text);
-  Cell cell_of(std::size_t column, const Message& message, std::string& storage);
+  static Cell cell_of(std::size_t column, const Message& message, std::string& storage);
   void pass_on(const Message& message);
   void reject(const Message& message, std::string problem);
 

@@ -68,7 +68,8 @@ class CommittedTopic : public Sink {
   void with_patience(const std::function<void()>& action) {
     for (moved_at_ = SteadyClock::now();; std::this_thread::sleep_for(200ms)) {
       try {
-        return action();
+        action();
+        return;
       } catch (const Unavailable& error) {
         if (SteadyClock::now() - moved_at_ >= kPatienceAtFirst) fail(error);
       }

@@ -71,8 +71,10 @@ void TopicWriter::on_delivery(rd_kafka_t* /*client*/, const rd_kafka_message_t* 
 void TopicWriter::send(const OutgoingMessage& message, std::string_view prefix) {
   const std::string_view value =
       prefix.empty() ? message.value : value_.assign(prefix) += message.value;
-  if (message.kind == OutgoingMessage::Kind::keyed)
-    return produce(RD_KAFKA_PARTITION_UA, message, value);
+  if (message.kind == OutgoingMessage::Kind::keyed) {
+    produce(RD_KAFKA_PARTITION_UA, message, value);
+    return;
+  }
   const PartitionId count = message.kind == OutgoingMessage::Kind::cti ? partitions_ : 1;
   for (PartitionId partition = 0; partition < count; ++partition)
     produce(partition, message, value);

@@ -35,7 +35,8 @@ public final class NexmarkBench {
 
   public static void main(String[] args) throws Exception {
     String script = Files.readString(Path.of(args[0]));
-    OperatingSystemMXBean system = (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+    OperatingSystemMXBean system =
+        (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
     BufferedReader requests = new BufferedReader(new InputStreamReader(System.in));
     for (String line; (line = requests.readLine()) != null;) {
       String[] words = line.split(" ", 2);
@@ -49,7 +50,8 @@ public final class NexmarkBench {
 
   private static TablePipeline plan(String script, String view, Path folder) throws IOException {
     TableEnvironment tables = TableEnvironment.create(EnvironmentSettings.inStreamingMode());
-    // The mini-batches are the benchmark's own. State is on the heap, which is quicker than its RocksDB.
+    // The mini-batches are the benchmark's own. State is on the heap, which is quicker than its
+    // RocksDB.
     tables.getConfig()
         .set("parallelism.default", "1")
         .set("pipeline.object-reuse", "true")
@@ -61,8 +63,10 @@ public final class NexmarkBench {
       tables.executeSql(statement);
     }
     TableDescriptor.Builder sink = view.equals("q10")
-        ? TableDescriptor.forConnector("filesystem").format("csv").partitionedBy("dt", "hm")
-            .option("path", folder.resolve("flink-q10").toString())
+        ? TableDescriptor.forConnector("filesystem")
+              .format("csv")
+              .partitionedBy("dt", "hm")
+              .option("path", folder.resolve("flink-q10").toString())
         : TableDescriptor.forConnector("blackhole");
     return tables.from(view).insertInto(sink.build());
   }
