@@ -23,5 +23,6 @@ configure_file(tools/whilst/whilst.1.in whilst.1 @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/whilst.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES tools/whilst/completion.sh RENAME whilst
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES README.md adapters/sql/library.sql TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES adapters/sql/library.sql DESTINATION ${CMAKE_INSTALL_DOCDIR}/adapters/sql)
 install(DIRECTORY docs samples TYPE DOC USE_SOURCE_PERMISSIONS)

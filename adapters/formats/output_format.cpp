@@ -9,6 +9,7 @@
 #include "adapters/formats/registry.hpp"
 #include "adapters/formats/wire.hpp"
 #include "adapters/io/descriptor.hpp"
+#include "adapters/io/transcoder.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
 
@@ -37,6 +38,7 @@ void OutputFormat::read_format_options(const Context& context) {
     const std::string usual = format_by_extension(place).value_or(terminal ? "table" : "jsonl");
     return usual == "json" && !context.is_finite ? "jsonl" : usual;
   });
+  check_place(format, place);
   if (format.is_columnar) layout_.shape = options_.shape = read_output_options(settings).shape;
   settle_names();
   format_ = format.is_for_connector ? "jsonl" : format.name;
@@ -61,6 +63,14 @@ void OutputFormat::read_format_options(const Context& context) {
   if (format.is_for_connector && place.empty()) layout_.time_unit.reset();
   layout_.ctis =
       settings.boolean("ctis").value_or(false) && layout_.time_kind != TimeKind::timeless;
+}
+
+void OutputFormat::check_place(const Format& format, const std::string& file) const {
+  const std::optional<sql::Name>& place = output_.declaration.place;
+  if (format.name == "avro" && place && !is_topic(place) && place->text != kStandardPlace)
+    place->at.fail("Avro is written to a Kafka topic, with a schema registry");
+  if (format.is_columnar && is_packed(file))
+    name().at.fail("Parquet and Arrow cannot be packed whole; leave the .gz or .zst off the name");
 }
 
 /// A column that has the name of a time which is written anyway is left out if it is that time, and

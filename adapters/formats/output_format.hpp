@@ -41,6 +41,7 @@ class OutputFormat {
 
  private:
   void read_format_options(const Context& context);
+  void check_place(const Format& format, const std::string& file) const;
   void settle_names();
 
   sql::BoundOutput output_;

@@ -70,8 +70,9 @@ void Formats::check_options(const Format& chosen, Settings& settings, bool ignor
   for (const Format& other : formats_) {
     for (const std::string_view option : other.own_options) {
       if (std::ranges::count(chosen.own_options, option) > 0) continue;
+      if (!settings.has(option)) continue;
       const Setting* setting = settings.find(option);
-      if (setting == nullptr || ignores_others) continue;
+      if (ignores_others) continue;
       setting->name_at.fail(fmt::format("{} is not for the format {}; set `format` to '{}' as well",
                                         quote(option), quote(chosen.name), other.name));
     }

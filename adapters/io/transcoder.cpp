@@ -217,9 +217,13 @@ std::unique_ptr<Transcoder> make_mender(std::atomic<std::uint64_t>& count) {
   return std::make_unique<Mender>(count);
 }
 
-std::string format_extension(const std::string& place) {
+bool is_packed(const std::string& place) {
   const std::string last = extension_of(place);
-  return last == ".gz" || last == ".zst" ? extension_of(std::filesystem::path(place).stem()) : last;
+  return last == ".gz" || last == ".zst";
+}
+
+std::string format_extension(const std::string& place) {
+  return extension_of(is_packed(place) ? std::filesystem::path(place).stem().string() : place);
 }
 
 }  // namespace whilst

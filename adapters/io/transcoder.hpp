@@ -28,6 +28,7 @@ class Transcoder {
   virtual std::size_t convert(std::string_view& in, bool last, std::span<char> out) = 0;
 };
 
+bool is_packed(const std::string& place);
 /// These go by the extension, .gz or .zst, and give null for any other.
 std::unique_ptr<Transcoder> make_unpacker(const std::string& place, std::size_t most_held);
 std::unique_ptr<Transcoder> make_packer(const std::string& place);

@@ -112,6 +112,9 @@ class Source : public Endpoint {
   std::function<bool(const std::string& column)> read_test() const;
   /// A reload has made it in the place of that one, which has stopped sending.
   virtual void follow(const Source& /*earlier*/) {}
+  /// After a reload, that output would lack the events that it has sent so far. A source that could
+  /// send them again throws QueryError, and says how to have them.
+  virtual void check_loss_of_past(const std::string& /*output*/) const {}
   /// For a recording.
   virtual record::InputDescription describe() const { return {}; }
 

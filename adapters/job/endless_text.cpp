@@ -37,7 +37,7 @@ sql::BoundInput EndlessText::add_to(Query& query, const sql::Declaration& declar
     declared.name.at.fail(fmt::format(
         "there is no data yet to infer columns from, so list them, as in CREATE INPUT {} "
         "(host STRING, load DOUBLE)",
-        printable(declared.name.text)));
+        is_address(declared.name.text) ? "events" : printable(declared.name.text)));
   }
   Schema schema = *declared.columns;
   if (names_files) add_file_column(schema);

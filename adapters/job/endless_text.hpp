@@ -27,6 +27,8 @@ struct EndlessText {
   TimeOptions time_options;
   TimeLayout times;
   std::vector<ComputedTime> computed_times;
+  /// Of a topic: whether a message with no value is a record of nulls.
+  bool keeps_tombstones = false;
 };
 
 }  // namespace whilst

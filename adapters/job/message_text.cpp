@@ -42,6 +42,8 @@ EndlessText text_of_messages(sql::Declaration& declared, const Extensions& exten
   }
   declared = std::move(plain);
 
+  text.keeps_tombstones =
+      declared.settings.choice<bool>("tombstones", {{"skip", false}, {"keep", true}}) == true;
   text.format.copying = Copying::fields;
   text.options.source = declared.place->text;
   text.options.progress = Progress::shared;

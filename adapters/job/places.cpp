@@ -21,7 +21,9 @@ std::string file_place(const sql::Name& place) {
   if (is_topic(place))
     place.at.fail("a topic is for the `whilst` program; give a file in its place");
   if (is_address(place.text))
-    place.at.fail("an address is for `whilst serve`; to replay, give a file with -i or -o");
+    place.at.fail(
+        "an address is for `whilst serve`, unless it is a topic's kafka://…; to replay, give a "
+        "file with -i or -o");
   return place.text;
 }
 

@@ -12,7 +12,7 @@
   "tls ca_file certificate_file key_file sasl user password properties_file registry "
 
 #define WHILST_SERVER_CONNECTORS(X)                        \
-  X(kafka_connector, WHILST_KAFKA_OPTIONS "group since until gaps signal", WHILST_KAFKA_OPTIONS "message_key transactional_id") \
+  X(kafka_connector, WHILST_KAFKA_OPTIONS "group since until gaps signal tombstones", WHILST_KAFKA_OPTIONS "message_key transactional_id") \
   X(rolling_connector, "", "partition_by partition_time roll") \
   X(alertmanager_connector, "", "annotations resend")      \
   X(gauges_connector, "", "")                              \

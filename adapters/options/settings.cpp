@@ -33,6 +33,11 @@ const Setting* Settings::find(std::string_view name) {
   return nullptr;
 }
 
+bool Settings::has(std::string_view name) const {
+  return std::ranges::any_of(settings_,
+                             [&](const Setting& own) { return same_name(own.name, name); });
+}
+
 std::optional<std::string> Settings::text(std::string_view name) {
   const Setting* setting = find(name);
   return setting == nullptr ? std::nullopt : std::optional(setting->value);

@@ -46,6 +46,8 @@ class Settings {
 
   const std::vector<Setting>& all() const { return settings_; }
   const Setting* find(std::string_view name);
+  /// Unlike `find`, it does not make the name a known option.
+  bool has(std::string_view name) const;
   std::optional<std::string> text(std::string_view name);
   std::optional<bool> boolean(std::string_view name);
   std::optional<std::size_t> count(std::string_view name);

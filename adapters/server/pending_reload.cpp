@@ -101,8 +101,12 @@ void PendingReload::drop_fill() {
 
 void PendingReload::check() const {
   for (const OutputChange& change : changes_) {
-    if (change.lacks_events && !recorded_.fill.outputs.contains(change.name))
-      refuse_for_lack_of_events(change.name);
+    if (recorded_.fill.outputs.contains(change.name)) continue;
+    if (change.lacks_events) refuse_for_lack_of_events(change.name);
+    for (const Member& member : next_.members()) {
+      if (member.is_source && change.needed_pasts.contains(member.name))
+        member.as<Source>()->check_loss_of_past(change.name);
+    }
   }
 }
 

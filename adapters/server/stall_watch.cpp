@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "adapters/sql/script.hpp"
 #include "engine/plan/planner.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
@@ -41,7 +42,10 @@ std::string remedy(const InputSpec& spec) {
         printable(spec.name));
   }
   if (spec.options.idle)
-    return "it gets events, but none with a later time; `advance = 'clock'` would not need one";
+    return sql::is_topic(sql::Name{spec.options.source, {}})
+               ? "its topic cannot be read, or has no message with a later time"
+               : "it gets events, but none with a later time; `advance = 'clock'` would not need "
+                 "one";
   return fmt::format(
       "`idle = 30s` (--with {}.idle=30s) would let the clock move it when it is quiet for so long",
       printable(spec.name));

@@ -196,6 +196,23 @@ Time Graft::inputs_reached(std::size_t node) const {
   return least;
 }
 
+bool Graft::begins_to_lack_past(std::size_t node) const {
+  const Time own = warm_ups_[node].history_from;
+  return is_new(node) && own != kAlways &&
+         std::ranges::all_of(plan_.nodes[node].inputs, [&](std::size_t input) {
+           return warm_ups_[input].history_from < own;
+         });
+}
+
+std::set<std::string> Graft::kept_inputs_of(std::size_t node) const {
+  std::set<std::string> names;
+  for (const std::size_t feeder : feeders_of(node)) {
+    if (const LiveInput* input = live_input(*plan_.nodes[feeder].node))
+      names.insert(input->spec().name);
+  }
+  return names;
+}
+
 std::vector<std::string> Graft::dropped_from(std::size_t old_output) const {
   std::vector<bool> is_dropped = feeding(old_.nodes, [&](const PlanNode& other) {
     return &other == old_.nodes[old_output].node.get();
@@ -221,6 +238,7 @@ OutputChange Graft::change_of(std::size_t output) const {
     const PlannedNode& planned = plan_.nodes[i];
     if (has_state(*planned.node))
       (kept_[i] ? change.kept : change.fresh).push_back(words_for(*planned.node));
+    if (begins_to_lack_past(i)) change.needed_pasts.merge(kept_inputs_of(i));
     if (kept_[i]) reached = least_finite(reached, graph_.vertex(*kept_[i]).out.cti());
   }
   if (old) change.dropped = dropped_from(*old);

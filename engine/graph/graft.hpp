@@ -38,6 +38,8 @@ class Graft {
   void find_warm_ups();
   std::vector<std::size_t> feeders_of(std::size_t node) const;
   OutputChange change_of(std::size_t output) const;
+  bool begins_to_lack_past(std::size_t node) const;
+  std::set<std::string> kept_inputs_of(std::size_t node) const;
   std::vector<std::string> dropped_from(std::size_t old_output) const;
 
   const Graph& graph_;

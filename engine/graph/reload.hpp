@@ -45,6 +45,8 @@ struct OutputChange {
   Time looks_back_to = kAlways;
   /// Without that, the reload is refused.
   bool lacks_events = false;
+  /// The inputs that go on, and whose whole past one of its new parts would need.
+  std::set<std::string> needed_pasts{};
 };
 
 /// Throws QueryError.

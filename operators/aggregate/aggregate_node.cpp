@@ -59,7 +59,7 @@ Properties AggregateNode::gives(std::span<const Properties> /*inputs*/) const {
 std::optional<Warning> AggregateNode::warning(std::span<const Properties> inputs) const {
   if (window().warning && window().warning->kind == Warning::Kind::keeps_keys && key().empty())
     return std::nullopt;
-  if (!window().is_default) return window().warning;
+  if (!window().is_default || window().warning) return window().warning;
   if (inputs[0].has_overlapping_windows && inputs[0].lifetimes == Lifetimes::windows) {
     return Warning{
         Warning::Kind::doubtful_result,

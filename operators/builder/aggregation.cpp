@@ -222,6 +222,7 @@ detail::StreamState summaries(const detail::Variable& own, const detail::Selecti
                               std::size_t bucket = kDropped) {
   PlannedWindow window = plan_window(selection, own.stream.node->time_kind());
   window.plan.key_of_start = bucket;
+  if (window.plan.is_default) window.plan.warning = detail::doubt_of_buckets(own, selection.keys);
   const auto aggregate = make_aggregate(own, selection, lifter.aggregates(), window);
   if (selection.window) own.stream.refuse_in_domain("a window in GROUP BY");
   const NodePtr domain =

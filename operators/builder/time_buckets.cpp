@@ -78,13 +78,15 @@ std::optional<Window> of_bucket(const Expr& key) {
   return is_column(args[0]) ? tumble("day") : of_bucket(args[0]);
 }
 
+bool is_time_column(const Expr& part, const TimeColumns& times) {
+  return is_column(part) && times.starts[part.node().position].value_or(StartColumn{}).origin !=
+                                StartColumn::Origin::read;
+}
+
 std::optional<ImpliedWindow> of_key(const NodePtr& rows, const Expr& given, std::size_t position) {
   const auto [node, key] = traced_back(rows, given);
   const TimeColumns times = TimeColumns::of(node);
-  const auto is_time = [&](const Expr& part) {
-    return is_column(part) && times.starts[part.node().position].value_or(StartColumn{}).origin !=
-                                  StartColumn::Origin::read;
-  };
+  const auto is_time = [&](const Expr& part) { return is_time_column(part, times); };
   const auto is_moved = [&](const Expr& part) {
     return is_time(part) && !times.is_start(part.node().position);
   };
@@ -99,15 +101,40 @@ std::optional<ImpliedWindow> of_key(const NodePtr& rows, const Expr& given, std:
   return bucket ? ImpliedWindow{*bucket, position} : ImpliedWindow{overall()};
 }
 
+bool rounds_start_of_interval(const NodePtr& rows, const Expr& given) {
+  const auto [node, key] = traced_back(rows, given);
+  if (!is_call_of(key, "date_trunc") && !is_call_of(key, "date_bin") && !is_date_cast(key))
+    return false;
+  const TimeColumns times = TimeColumns::of(node);
+  return !times.are_points() && any_part(key, [&](const Expr& part) {
+    return is_time_column(part, times) && times.is_start(part.node().position);
+  });
+}
+
+bool is_of_rows_alone(const Variable& rows, const Expr& key) {
+  return !any_part(key, [&](const Expr& part) {
+    return is_stand_in(part) || (is_column(part) && part.node().row != rows.id);
+  });
+}
+
 }  // namespace
 
+std::optional<Warning> doubt_of_buckets(const Variable& rows, std::span<const Expr> keys) {
+  if (std::ranges::none_of(keys, [&](const Expr& key) {
+        return is_of_rows_alone(rows, key) && rounds_start_of_interval(rows.stream.node, key);
+      }))
+    return std::nullopt;
+  return Warning{
+      Warning::Kind::doubtful_result,
+      "these events are intervals, so a group by their rounded start has only those "
+      "that are live at each instant; for one row a group, read the input with shape = "
+      "'point' or end GROUP BY with OVERALL(), or with SNAPSHOT() if instants are meant"};
+}
+
 std::optional<ImpliedWindow> implied_window(const Variable& rows, std::span<const Expr> keys) {
-  const auto is_foreign = [&](const Expr& part) {
-    return is_stand_in(part) || (is_column(part) && part.node().row != rows.id);
-  };
   std::optional<ImpliedWindow> found;
   for (std::size_t i = 0; i < keys.size() && rows.stream.domain() == nullptr; ++i) {
-    if (any_part(keys[i], is_foreign)) continue;
+    if (!is_of_rows_alone(rows, keys[i])) continue;
     const std::optional<ImpliedWindow> own = of_key(rows.stream.node, keys[i], i);
     if (own && (!found || found->window.name == overall().name)) found = own;
   }

@@ -18,4 +18,7 @@ struct ImpliedWindow {
 /// OVERALL(). The time of one side of a range join gives a SESSION that spans the range.
 std::optional<ImpliedWindow> implied_window(const Variable& rows, std::span<const Expr> keys);
 
+/// For such a GROUP BY on an input of intervals, where a key that rounds the start implies nothing.
+std::optional<Warning> doubt_of_buckets(const Variable& rows, std::span<const Expr> keys);
+
 }  // namespace whilst::detail

@@ -117,7 +117,19 @@ def test_syslog_keeps_its_lines(broker, whilst):
 @pytest.mark.parametrize(
     ("form", "poisons"),
     [
-        ("json", ['{"n": 1', '{"n": "x"}', b"\xff\xfe\0", "[1", '{"n":\n', "}", "x" * 900_000]),
+        (
+            "json",
+            [
+                '{"n": 1',
+                '{"n": "x"}',
+                b"\xff\xfe\0",
+                "[1",
+                "not json",
+                '{"n":\n',
+                "}",
+                "x" * 900_000,
+            ],
+        ),
         ("csv", ['"1', "x", "1,2,3", b"\xff\xfe\0", 'a"b,"c']),
     ],
     ids=["json", "csv"],
@@ -470,3 +482,24 @@ def test_what_keeps_a_run_from_a_topic_is_named(broker, whilst, monkeypatch):
     for error, (_, _, cause) in zip(errors, cases, strict=True):
         assert cause in error
         assert "wrong words" not in error
+
+
+@pytest.mark.parametrize(("form", "value"), [("json", '{"n": 1}'), ("csv", "1")])
+def test_tombstones_are_noticed_or_kept(broker, whilst, form, value):
+    given = source(broker, [{"key": "a", "value": value}, {"key": "a", "value": None}])
+    query = f"""CREATE INPUT t (n INT) WITH (format = '{form}'); SELECT "$key" AS k, n FROM t"""
+    assert "it has tombstones" in whilst.call("run", "-q", query, *given).stderr
+    assert column(whilst.run(query, *given), "n") == [1]
+    rows = whilst.run(query, *given, "--with", "t.tombstones=keep")
+    assert [(row["k"], row["n"]) for row in rows] == [("a", 1), ("a", None)]
+
+
+def test_likely_mistakes_are_named(broker, whilst):
+    given = source(broker, [b"\0\0\0\0\1\2"])
+    assert "set `format` to 'avro'" in whilst.error("SELECT * FROM t", *given)
+    listed = "CREATE INPUT t (n INT); SELECT * FROM t"
+    assert "write a time as" in whilst.error(listed, *given, "--with", "t.since=20270101")
+    wrapping = f"kafka://127.0.0.1:{int(broker.address.split(':')[1]) + 65536}/t"
+    assert "a port is from 1 to 65535" in whilst.error(listed, "-i", f"t={wrapping}")
+    keyed = ("-o", broker.place(broker.topic()), "--with", "result.key=n")
+    assert "`message_key`" in whilst.error(listed, *given, *keyed)

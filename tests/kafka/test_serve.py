@@ -252,3 +252,83 @@ def test_a_broker_that_is_down_shows_and_loses_nothing(broker, whilst):
     assert sorted(column(written(broker, whilst, target, 2001), "n")) == list(range(-1, 2000))
     whilst.until(lambda: not whilst.troubles())
     assert f"input `t`: {broker.place(source)}: " in whilst.log()
+
+
+def test_a_topic_that_is_made_anew_is_a_gap(broker, whilst):
+    topic = broker.topic(2)
+    broker.write(topic, [message(0, 0, n=0), message(1, 1, n=1)])
+    whilst.serve(copying(broker, topic))
+    numbers(whilst, 2)
+    whilst.stop()
+    broker.admin.delete_topics([topic])[topic].result()
+    broker.topic(name=topic)
+    broker.write(topic, [message(n, n=n) for n in (2, 3, 4)])
+    whilst.start(copying(broker, topic))
+    assert whilst.server.wait(60) == 1
+    assert "the topic has been made anew" in whilst.log()
+    whilst.serve(copying(broker, topic, "delay = 1s, gaps = 'skip'"))
+    assert numbers(whilst, 5) == [0, 1, 2, 3, 4]
+    whilst.stop()
+    broker.write(topic, [message(5, n=5)])
+    whilst.serve(copying(broker, topic))
+    assert numbers(whilst, 6) == [0, 1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("state", ["kept", "none"])
+def test_going_back_to_a_topic_repeats_nothing(broker, whilst, state):
+    topic = broker.topic()
+    broker.write(topic, [message(0, n=0)])
+    whilst.serve(copying(broker, topic, "late = 'drop'"), "--state", state)
+    numbers(whilst, 1)
+    whilst.reload(copying(broker, topic + "-typo", "late = 'drop'"))
+    whilst.until(lambda: "topic_not_read" in whilst.troubles())
+    if state == "kept":
+        whilst.kill()
+        whilst.serve(copying(broker, topic, "late = 'drop'"), "--state", state)
+    whilst.reload(copying(broker, topic, "late = 'drop'"))
+    broker.write(topic, [message(1, n=1)])
+    assert numbers(whilst, 2) == [0, 1]
+
+
+def test_a_lookup_keeps_its_past_through_a_reload_and_a_reset(broker, whilst):
+    users, clicks = broker.topic(), broker.topic()
+    named = [message(0, name=key, tier=1) | {"key": key} for key in "ab"]
+    broker.write(users, [*named, {"key": "b", "value": None, "timestamp": T0 + 1000}])
+
+    def rules(name, columns):
+        return f"""
+          CREATE INPUT {name} (name STRING, tier INT) FROM '{broker.place(users)}'
+            WITH (since = 'earliest', tombstones = 'keep', delay = 1s, idle = 1s);
+          CREATE INPUT c (n STRING) FROM '{broker.place(clicks)}' WITH (delay = 1s, idle = 1s);
+          CREATE OUTPUT out TO 'out.jsonl' WITH (shape = 'point') AS
+            SELECT n, {columns} FROM c LEFT JOIN latest({name}, "$key") u ON n = u."$key";"""
+
+    def looked_up(name):
+        count = len(whilst.rows()) + 2
+        broker.write(clicks, ['{"n": "a"}', '{"n": "b"}'])
+        numbers(whilst, count)
+        return {row["n"]: row[name] for row in whilst.rows()[-2:]}
+
+    whilst.serve(rules("users", "name"))
+    assert looked_up("name") == {"a": "a", "b": None}
+    assert "give the input a new name" in whilst.reload(rules("users", "tier"))
+    assert "error" not in whilst.reload(rules("people", "tier"))
+    assert looked_up("tier") == {"a": 1, "b": None}
+    whilst.stop()
+    whilst.serve(rules("people", "name"), "--on-change", "reset")
+    assert looked_up("name") == {"a": "a", "b": None}
+
+
+def test_a_compacted_topic_is_not_held_up_by_a_missing_key(broker, whilst):
+    source, target = broker.topic(), broker.topic(**{"cleanup.policy": "compact"})
+    broker.write(source, [message(n, n=n) for n in range(300)])
+    query = "SELECT n, nullif(n % 3, 1) AS k FROM t"
+    rules = relaying(broker, source, target, "shape = 'point', message_key = 'k'", query)
+    whilst.serve(rules, "--rejects", "rejects.jsonl")
+    assert column(written(broker, whilst, target, 200), "n") == [
+        n for n in range(300) if n % 3 != 1
+    ]
+    whilst.stop()
+    reasons = column(whilst.rows("rejects.jsonl"), "reason")
+    assert len(reasons) == 100
+    assert "message_key" in reasons[-1]

@@ -18,8 +18,8 @@ constexpr const char* kExample = R"(Example:
 )";
 
 constexpr const char* kOptionsHelp =
-    R"(A PLACE is a file, a glob in quotes, or - for standard input or output. Files that end
-in .gz or .zst are unpacked, or packed.
+    R"(A PLACE is a file, a glob in quotes, a folder of Parquet files, kafka://HOST:PORT/TOPIC, or -
+for standard input or output. Text files that end in .gz or .zst are unpacked, or packed.
 
 Options of an input, for --with:
   time, or start and end   its time columns, or expressions (default: start and end, else
@@ -38,18 +38,24 @@ Options of an input, for --with:
   rows                     where JSON has its rows, as in $.items[*]
   date_order               dmy or mdy, where no date settles it
   repeated_hour            first or second, where the order of the records does not tell
+  since, until             which part of a topic: a time, an offset, or an age such as 2h
+  tombstones               skip, or keep as records of nulls
+  registry                 a topic's schema registry, with format=avro
+  tls, sasl, user, password, ca_file, certificate_file, key_file    for the brokers
   encoding, delimiter, header, skip, skip_totals, null, decimal_mark, escape_formulas
 
 Options of an output (a plain query is the output `result`):
   format, shape, time_format, time_zone, sorted, ctis, delimiter, header, escape_formulas,
-  and the width of a timeline
+  width (of a timeline), message_key (of a topic), and partition_by and partition_time (of a
+  folder of Parquet files)
 
 Exit status: 0 done, 1 the data or the run failed, 2 the command or script is wrong.
 )";
 
 constexpr const char* kServeHelp =
     R"help(A PLACE is a file, -, or an address to listen at: tcp://127.0.0.1:7001, tls://…, udp://…
-(inputs only) or unix:///path. An output may also be a webhook: http://… or https://….
+(inputs only) or unix:///path. It may be a topic, kafka://HOST:PORT/TOPIC, and an output may
+be a webhook: http://… or https://….
 Senders write JSON Lines, and {"$sync":N} is answered {"$ack":N}.
 
 Options of an input, for --with, beside those in `whilst run --help`:
@@ -59,6 +65,9 @@ Options of an input, for --with, beside those in `whilst run --help`:
   advance                  manual (by {"$cti":TIME}), increasing, strict or clock
   progress                 shared, or per_producer for a CTI of each connection's own
   reload                   how often to see whether a file has changed
+  follow                   true reads a file as it grows, and across its rotation
+  allow                    the networks that senders may come from
+  group, gaps              a topic's consumer group; skip goes on past removed offsets
   format                   also prometheus, otlp, influx, syslog, nginx, logfmt or journald
   every                    how often to scrape an http:// place (default: 15s)
 
@@ -67,6 +76,7 @@ Options of an output:
   key, keep_firing         the columns that tell alerts apart; the gaps to bridge
   annotations, resend      for Alertmanager
   body                     what a webhook posts, as in json_object('text', host)
+  roll                     how long results wait to share a Parquet file (default: 5m)
   queue_limit              how far a subscriber or a webhook may fall behind (default: 64M)
   headers, ca_file         for a webhook, as in Authorization=NAME_OF_A_VARIABLE
 
@@ -139,7 +149,7 @@ void add_for_every_output(CLI::App& command, CommandLine& line, const std::strin
 void add_run_options(CLI::App& run, CommandLine& line) {
   add_repeated(run, "-o,--output", line.outputs, "[NAME=]PLACE", "Write an output there");
   add_for_every_output(run, line, "--format", "FORMAT",
-                       "jsonl, csv, tsv, parquet, arrow, table or timeline");
+                       "jsonl, csv, tsv, parquet, arrow or table; for run, json or timeline");
   add_for_every_output(run, line, "--shape", "SHAPE", "interval, edge or point");
   add_for_every_output(run, line, "--time-format", "UNIT", "iso, s, ms, us or ns");
   run.add_flag_callback(
@@ -149,7 +159,8 @@ void add_run_options(CLI::App& run, CommandLine& line) {
       ->option_text("FILE");
   run.add_flag("--stats", line.stats, "Print a summary on standard error");
   run.add_option("--batch-size", line.batch_size, "Events that an operator handles at once")
-      ->option_text("N");
+      ->option_text("N")
+      ->check(CLI::Range(std::size_t{1}, RuntimeOptions::kMaxBatchSize));
   run.add_option("--threads", line.threads, "Cores to use (default: all for run, and 1 for serve)")
       ->option_text("N")
       ->check(CLI::Range(std::size_t{1}, RuntimeOptions::kMaxThreads));
@@ -288,8 +299,8 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.require_subcommand(0, 1)->allow_extras()->footer(kExample);
 
-  CLI::App& run =
-      *app.add_subcommand("run", "Run a query on files, pipes or a recording, to their end");
+  CLI::App& run = *app.add_subcommand(
+      "run", "Run a query on files, pipes, topics or a recording, to their end");
   add_plan_options(run, line);
   add_run_options(run, line);
   CLI::Option* replay = add_replay_option(run, line)->excludes("--record");
@@ -304,7 +315,7 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
       ->type_name("FILE.html");
   run.footer(std::string(kOptionsHelp) + '\n' + kExample);
   CLI::App& serve =
-      *app.add_subcommand("serve", "Run a query on live events, from sockets and HTTP");
+      *app.add_subcommand("serve", "Run a query on live events, from sockets, HTTP and Kafka");
   add_plan_options(serve, line);
   add_run_options(serve, line);
   add_serve_options(serve, line);

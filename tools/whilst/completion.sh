@@ -7,14 +7,15 @@ _whilst() {
   explain,--format) choices='text json dot' ;;
   why,--format) choices='text json' ;;
   diff,--format) choices='text jsonl csv tsv table' ;;
-  *,--format) choices='jsonl csv tsv parquet arrow table timeline' ;;
+  run,--format) choices='jsonl json csv tsv parquet arrow table timeline' ;;
+  serve,--format) choices='jsonl csv tsv parquet arrow table' ;;
   *,--shape) choices='interval edge point' ;;
   *,--time-format) choices='iso s ms us ns' ;;
   *,--on-change) choices='keep refuse reset' ;;
   esac
   if [[ $word == -* ]]; then
     ((COMP_CWORD > 1)) || command=--help
-    choices=$("$program" "$command" --help 2>/dev/null | sed -nE 's/^  (-.,)?(--[a-z-]+).*/\2/p')
+    choices=$("$program" "$command" --help 2>/dev/null | sed -nE 's/^  (-.,)?(--[a-z,-]+).*/\2/p' | tr , ' ')
   elif ((COMP_CWORD == 1)); then
     choices=$("$program" --help | sed -nE '/^Subcommands:/,/^$/s/^  ([a-z]+) .*/\1/p')
   fi

@@ -10,6 +10,7 @@
 #include "adapters/connectors/follow/followed_files.hpp"
 #include "adapters/formats/registry.hpp"
 #include "adapters/io/output_file.hpp"
+#include "adapters/io/transcoder.hpp"
 #include "adapters/job/endless_text.hpp"
 #include "adapters/job/file_rules.hpp"
 #include "engine/store/pack.hpp"

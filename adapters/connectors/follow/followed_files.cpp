@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "adapters/io/glob.hpp"
+#include "adapters/io/transcoder.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
 

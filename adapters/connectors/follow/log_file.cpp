@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "adapters/io/input_file.hpp"
+#include "adapters/io/transcoder.hpp"
 #include "engine/store/frames.hpp"
 #include "engine/text/times.hpp"
 #include "engine/text/wording.hpp"
@@ -82,7 +83,5 @@ bool LogFile::begins_like(const Bookmark& mark) const {
   const std::string head = read(0, mark.head.size());
   return !head.empty() && mark.head.starts_with(head);
 }
-
-bool is_packed(const std::string& path) { return path.ends_with(".gz") || path.ends_with(".zst"); }
 
 }  // namespace whilst

@@ -68,6 +68,4 @@ class LogFile {
   Descriptor descriptor_;
 };
 
-bool is_packed(const std::string& path);
-
 }  // namespace whilst

@@ -66,7 +66,7 @@ Offsets Bound::offsets(Client& client, const Offsets& ends) const {
   if (offset_ == RD_KAFKA_OFFSET_END) return ends;
   if (offset_ == RD_KAFKA_OFFSET_BEGINNING) return client.offsets_at(*offset_, count);
   Offsets found = time_ ? client.offsets_at(*time_, count) : ends;
-  if (offset_ > std::ranges::max(ends | std::views::values) + (std::int64_t{1} << 30U))
+  if (offset_ > std::ranges::max(ends | std::views::values) + (std::int64_t{1} << 24U))
     throw RunError(
         fmt::format("the topic has no offset {}; write a time as '2026-01-31 10:00'", *offset_));
   for (auto& [partition, offset] : found) {

@@ -19,6 +19,8 @@ class Bound {
   /// As far as it names them. `ends` has every partition's end.
   Offsets offsets(Client& client, const Offsets& ends) const;
 
+  bool is_earliest() const { return offset_ == RD_KAFKA_OFFSET_BEGINNING; }
+
  private:
   std::optional<std::int64_t> time_;
   std::optional<std::int64_t> offset_;

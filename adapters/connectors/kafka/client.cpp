@@ -56,7 +56,10 @@ std::string Client::explain(rd_kafka_resp_err_t error) {
   if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) return "there is no topic " + quote(name_);
   const std::scoped_lock lock(mutex_);
   const bool is_local = error < RD_KAFKA_RESP_ERR__END;
-  return is_local && !last_failure_.empty() ? last_failure_ : rd().err2str(error);
+  if (is_local && !last_failure_.empty()) return last_failure_;
+  if (error == RD_KAFKA_RESP_ERR__TRANSPORT)
+    return "no broker answers; it may be down, or need `tls`";
+  return rd().err2str(error);
 }
 
 void Client::check(rd_kafka_resp_err_t error) {

@@ -12,10 +12,15 @@ std::optional<Schema> infer_columns(TopicReader& reader, const EndlessText& text
   constexpr std::size_t kSample = 8192;
   Inference inference(text.time_options, std::make_shared<Conventions>(Conventions::system_time),
                       false);
-  const auto see = [&](const TextRecord& record, const Message& /*message*/, auto /*ordinal*/) {
+  std::string problem;
+  const auto see = [&](const TextRecord& record, const Message& message, auto /*ordinal*/) {
+    if (problem.empty() && !record.problem.empty())
+      problem = message.value().starts_with('\0') && text.format.name() != "avro"
+                    ? "they begin as Avro does; set `format` to 'avro', and `registry`"
+                    : record.problem;
     inference.see(record);
   };
-  MessageParser parser(text.format, text.computed_times, inference.fields(), {see});
+  MessageParser parser(text, inference.fields(), {see});
   for (std::size_t seen = 0; seen < kSample && !reader.has_ended();) {
     std::vector<Message> messages;
     reader.take(messages, kSample - seen);
@@ -26,6 +31,8 @@ std::optional<Schema> infer_columns(TopicReader& reader, const EndlessText& text
     if (messages.empty()) ::poll(&more, 1, 20);
   }
   records = inference.events();
+  if (records == 0 && !problem.empty())
+    throw RunError("none of its first messages can be read: " + problem);
   if (records == 0) return std::nullopt;
   inference.finish(std::nullopt);
   Schema columns = inference.columns();

@@ -8,10 +8,14 @@
 
 namespace whilst::kafka {
 
-void* find_function(const char* name) {
+void* look_for_function(const char* name) {
   // The one that comes with Whilst goes first, since the system's may be too old for a broker.
   static void* const library = ::dlopen(module_path("librdkafka.so.1").c_str(), RTLD_NOW);
-  void* found = library == nullptr ? nullptr : ::dlsym(library, name);
+  return library == nullptr ? nullptr : ::dlsym(library, name);
+}
+
+void* find_function(const char* name) {
+  void* found = look_for_function(name);
   if (found == nullptr)
     throw RunError("a topic needs librdkafka 2; install the package librdkafka1");
   return found;

@@ -6,7 +6,9 @@
 
 namespace whilst::kafka {
 
-/// Throws RunError if there is no librdkafka, or it lacks that function.
+/// Null if there is no librdkafka, or it lacks that function.
+void* look_for_function(const char* name);
+/// Throws RunError in that case.
 void* find_function(const char* name);
 
 /// librdkafka's functions, without their prefix. It is loaded for the first topic, so that no other

@@ -12,6 +12,7 @@ struct OutgoingMessage {
   std::string_view key{};
   std::string_view value{};
 
+  bool has_key() const { return kind == Kind::keyed; }
   auto fields() { return std::tie(kind, key, value); }
 };
 

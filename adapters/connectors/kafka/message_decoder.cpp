@@ -11,7 +11,7 @@ MessageDecoder::MessageDecoder(const EndlessText& text, Decoder::Options decodin
                [this](Entry::Body body, std::string copies) {
                  decoded_.push_back({std::move(body), std::move(copies)});
                }),
-      parser_(text.format, text.computed_times, decoder_.fields(), target()) {}
+      parser_(text, decoder_.fields(), target()) {}
 
 MessageParser::Target MessageDecoder::target() {
   MessageParser::Target own{

@@ -15,6 +15,10 @@ MessageEncoder::MessageEncoder(sql::Declaration& declared, OutputFormat& format)
   const std::string name = lower_case(settings.text("format").value_or("jsonl"));
   if (!is_user_code_ && !name.starts_with("json") && name != "avro" && !format.is_delimited())
     declared.place->at.fail("a topic's format is 'json', 'csv', 'tsv', 'avro' or a plugin's");
+  if (settings.has("key") && !settings.has("message_key"))
+    settings.find("key")->name_at.fail(
+        "`key` merges rows into alerts, and a message's key is `message_key`; give that in its "
+        "place, or as well");
   key_ = columns_in(settings, "message_key", layout_.columns).value_or(key_);
   if (name != "avro") {
     encoder_ = format.make_encoder();

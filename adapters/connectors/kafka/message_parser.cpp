@@ -28,9 +28,12 @@ bool is_refused(const Message& message) {
 
 }  // namespace
 
-MessageParser::MessageParser(const InputFormat& format, std::vector<ComputedTime> times,
-                             FieldMap& fields, Target target)
-    : format_(format), times_(std::move(times)), fields_(fields), target_(std::move(target)) {
+MessageParser::MessageParser(const EndlessText& text, FieldMap& fields, Target target)
+    : format_(text.format),
+      keeps_tombstones_(text.keeps_tombstones),
+      times_(text.computed_times),
+      fields_(fields),
+      target_(std::move(target)) {
   for (const ComputedTime& time : times_) {
     for (const std::string& field : time.needs()) fields.share(field);
   }
@@ -53,7 +56,7 @@ void MessageParser::start_afresh() {
 bool MessageParser::is_plain(const Message& message) const {
   if (format_.framing != Framing::lines || format_.has_header || is_refused(message)) return false;
   const std::string_view text = text_of(message);
-  if (has(text, '\n') || has(text, '\r') || message.taken > 0) return false;
+  if (text.empty() || has(text, '\n') || has(text, '\r') || message.taken > 0) return false;
   if (format_.is_delimited) return !has(text, '"');
   return format_.make_document_parser && text.starts_with('{') &&
          text.size() < RecordBlock::kMostBytes;
@@ -119,6 +122,10 @@ void MessageParser::parse_alone(const Message& message) {
     reject(message, message.translated->problem);
     return;
   }
+  if (message.value().empty() && keeps_tombstones_) {
+    record_ = {.text = {}, .cells = {}, .problem = {}, .file = {}};
+    pass_on(message);
+  }
   if (message.text().empty()) return;
   try {
     if (message.translated && format_.make_parser_of_copies) {
@@ -151,7 +158,13 @@ void MessageParser::parse_whole(const Message& message,
   const std::unique_ptr<RecordParser> parser = make_parser(text, fields_);
   parser->take_each_line_alone();
   if (message.timestamp() != kAlways) parser->set_arrival(message.timestamp());
-  while (parser->next(record_)) pass_on(message);
+  while (parser->next(record_)) {
+    // Each word of plain text would be a JSON value that is bad.
+    if (record_.is_malformed && format_.make_document_parser && current_ != &message &&
+        text_of(message).find_first_of("{[") == std::string_view::npos)
+      throw RunError(record_.problem);
+    pass_on(message);
+  }
 }
 
 Cell MessageParser::cell_of(std::size_t column, const Message& message, std::string& storage) {

@@ -4,7 +4,7 @@
 
 #include "adapters/connectors/kafka/message.hpp"
 #include "adapters/formats/computed_time.hpp"
-#include "adapters/formats/input_format.hpp"
+#include "adapters/job/endless_text.hpp"
 #include "engine/text/utf8_mender.hpp"
 
 namespace whilst::kafka {
@@ -21,9 +21,8 @@ class MessageParser {
     std::function<bool(RecordBlock&, std::span<const Message>)> on_block{};
   };
 
-  /// The format and the fields must outlive it.
-  MessageParser(const InputFormat& format, std::vector<ComputedTime> times, FieldMap& fields,
-                Target target);
+  /// The text and the fields must outlive it.
+  MessageParser(const EndlessText& text, FieldMap& fields, Target target);
 
   void parse(std::span<const Message> messages);
   /// How many bytes that were not UTF-8 it has replaced since this was last called.
@@ -43,6 +42,7 @@ class MessageParser {
   void reject(const Message& message, std::string problem);
 
   const InputFormat& format_;
+  bool keeps_tombstones_;
   std::vector<ComputedTime> times_;
   FieldMap& fields_;
   Target target_;

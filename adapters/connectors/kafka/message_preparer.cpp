@@ -56,7 +56,7 @@ MessagePreparer::MessagePreparer(sql::Declaration declared, const EndlessText& t
                    [this](const Entry::Body& block, const std::string& /*copies*/) {
                      starts_ = std::get<EventBatch>(block).starts;
                    });
-  parser_.emplace(text.format, text.computed_times, decoder_->fields(), scout());
+  parser_.emplace(text, decoder_->fields(), scout());
 }
 
 MessageParser::Target MessagePreparer::scout() {

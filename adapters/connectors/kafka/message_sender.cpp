@@ -14,6 +14,7 @@ MessageSender::MessageSender(const EndlessText& text, Decoder::Options decoding,
       marks_(std::move(marks)) {}
 
 void MessageSender::send(std::span<const Message> messages, const TopicReader& reader) {
+  keep_those_of(topic_ = reader.topic_id(), marks_);
   while (!messages.empty()) {
     const Message& first = messages.front();
     const auto other = std::ranges::find_if(messages, [&](const Message& message) {
@@ -26,7 +27,7 @@ void MessageSender::send(std::span<const Message> messages, const TopicReader& r
   // It has also come past what had no records.
   for (const auto& [partition, offset] : reader.offsets()) {
     if (!marks_.contains(partition) || marks_[partition].offset != offset)
-      change(partition) = {offset, 0, marks_[partition].promised};
+      change(partition) = {offset, 0, marks_[partition].promised, topic_};
   }
   const Time cti = promised(reader);
   if (cti > cti_ || !changed_.empty()) send_entry(Entry::Cti{cti_ = std::max(cti_, cti)}, {});
@@ -78,6 +79,7 @@ void MessageSender::pass(const MessageDecoder::Decoded& entry) {
 
 Mark& MessageSender::change(PartitionId partition) {
   changed_.insert(partition);
+  marks_[partition].topic = topic_;
   return marks_[partition];
 }
 

@@ -28,6 +28,7 @@ class MessageSender {
   BatchProducer& producer_;
   MessageDecoder decoder_;
   Marks marks_;
+  TopicId topic_ = 0;
   std::set<PartitionId> changed_;
   Time cti_ = kAlways;
 };

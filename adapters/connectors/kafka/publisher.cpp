@@ -114,25 +114,38 @@ bool Publisher::publish_next() {
       batch.schema.empty() ? ""
                            : session_->registry->prefix_for(session_->topic.name(), batch.schema);
   TopicWriter& writer = *session_->writer;
+  std::vector<OutgoingMessage> keyless;
   try {
     writer.begin();
-    batch.for_each([&](const OutgoingMessage& message) { writer.send(message, prefix); });
+    batch.for_each([&](const OutgoingMessage& message) {
+      is_known_to_be_refused(message) ? keyless.push_back(message) : writer.send(message, prefix);
+    });
     writer.commit(fmt::format("{} {}", messages_.id(), first + batch.count));
-  } catch (const TopicWriter::TooLarge& error) {
+  } catch (const TopicWriter::Refused& error) {
     writer.abort();
-    session_.reset();
+    const std::shared_ptr<Session> failed = std::exchange(session_, nullptr);
     most_ = std::max<std::uint64_t>(batch.count / 2, 1);
     if (batch.count > 1) return true;
-    batch.for_each([&](const OutgoingMessage& message) { give_up(message, error.what()); });
+    batch.for_each([&](const OutgoingMessage& message) {
+      if (dynamic_cast<const TopicWriter::Invalid*>(&error) != nullptr && !message.has_key())
+        refusal_of_keyless_ = {failed->target, error.what(), SteadyClock::now() + 1min};
+      give_up(message, error.what());
+    });
     messages_.written_before(first + 1);
     return true;
   }
+  for (const OutgoingMessage& message : keyless) give_up(message, refusal_of_keyless_.reason);
   most_ = most_ > UINT64_MAX / 2 ? most_ : most_ + (most_ + 1) / 2;
   messages_.written_before(first + batch.count);
   set_problem("");
   const std::scoped_lock lock(mutex_);
-  written_ += batch.count;
+  written_ += batch.count - keyless.size();
   return true;
+}
+
+bool Publisher::is_known_to_be_refused(const OutgoingMessage& message) const {
+  return !message.has_key() && refusal_of_keyless_.target == session_->target &&
+         began_ < refusal_of_keyless_.until;
 }
 
 void Publisher::on_wait(const std::string& reason) {

@@ -39,6 +39,7 @@ class Publisher {
   void work();
   void connect();
   bool publish_next();
+  bool is_known_to_be_refused(const OutgoingMessage& message) const;
   void on_wait(const std::string& reason);
   void on_failure(const std::string& reason);
   void set_problem(const std::string& problem);
@@ -57,8 +58,14 @@ class Publisher {
   std::vector<Undelivered> given_up_;
 
   std::shared_ptr<Session> session_;
-  /// The most messages in a transaction. It is halved until one that is too large stands alone.
+  /// The most messages in a transaction. It is halved until one that is refused stands alone.
   std::uint64_t most_ = UINT64_MAX;
+  /// That search is slow, so for a while it is not made for each message that lacks a key.
+  struct {
+    std::shared_ptr<const sql::Declaration> target;
+    std::string reason;
+    SteadyClock::time_point until;
+  } refusal_of_keyless_;
   SteadyClock::time_point next_try_;
   SteadyClock::time_point began_;
   Executor thread_;

@@ -103,20 +103,20 @@ std::string SchemaRegistry::json_of(std::string_view bytes) {
 }
 
 void SchemaRegistry::translate(Message& message) {
-  if (message.value().empty()) return;
   message.translated.reset();
   auto translated = std::make_unique<Message::Translated>();
   try {
-    translated->text = json_of(message.value());
-    if (!translated->text.starts_with('{'))
-      translated->text = "{\"value\":" + translated->text + '}';
+    if (!message.value().empty()) {
+      const std::string json = json_of(message.value());
+      translated->text = json.starts_with('{') ? json : "{\"value\":" + json + '}';
+    }
     if (has_prefix(message.key().value_or("")))
       translated->key = json_unquoted(json_of(*message.key()));
   } catch (const Unavailable&) {
     throw;
   } catch (const RunError& error) {
     // A key of other bytes may begin with a zero too.
-    if (translated->text.empty()) translated->problem = error.what();
+    if (translated->text.empty() && !message.value().empty()) translated->problem = error.what();
   }
   message.translated = std::move(translated);
 }

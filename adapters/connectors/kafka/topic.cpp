@@ -55,6 +55,12 @@ Topic::Topic(sql::Declaration& declared) : address_(declared.place->text) {
   if (!RE2::FullMatch(address_, form, &brokers_, &name_))
     declared.place->at.fail("expected brokers and a topic, as in kafka://host:9092/orders");
 
+  static const RE2 port(R"(:(\d+)\s*(?:,|$))");
+  re2::StringPiece rest(brokers_);
+  for (double number = 0; RE2::FindAndConsume(&rest, port, &number);) {
+    if (number < 1 || number > UINT16_MAX) declared.place->at.fail("a port is from 1 to 65535");
+  }
+
   Settings& settings = declared.settings;
   mechanism_ = settings.choice<std::string>(
       "sasl",

@@ -31,7 +31,8 @@ Properties scouting(const TopicReader::Options& options) {
 TopicReader::TopicReader(Options options)
     : options_(std::move(options)),
       wake_up_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
-      scout_(options_.topic, {}, scouting(options_)) {}
+      scout_(options_.topic, {}, scouting(options_)),
+      id_(options_.marks.empty() ? 0 : options_.marks.begin()->second.topic) {}
 
 void TopicReader::take(std::vector<Message>& messages, std::size_t most) {
   eventfd_t unused = 0;
@@ -41,11 +42,13 @@ void TopicReader::take(std::vector<Message>& messages, std::size_t most) {
     take_or_throw(messages, most);
   } catch (const Unavailable& error) {
     problem_ = error.what();
+    next_check_of_id_ = {};
     next_try_ = Clock::now() + kQuietPause;
   }
 }
 
 void TopicReader::take_or_throw(std::vector<Message>& messages, std::size_t most) {
+  if (!options_.is_bounded && Clock::now() >= next_check_of_id_) check_identity();
   if (!is_in_round_ && !is_round_due()) return;
   if (!is_in_round_) begin_round();
   using Head = std::pair<Time, Partition*>;
@@ -100,6 +103,22 @@ void TopicReader::begin_round() {
       pass_gap(partition);
   }
   is_in_round_ = true;
+}
+
+/// Offsets of an earlier topic of the name would pass over this one's first messages.
+void TopicReader::check_identity() {
+  const TopicId id = ask_for_topic_id(scout_);
+  next_check_of_id_ = Clock::now() + 1s;
+  if (id_ != 0 && id != 0 && id != id_) {
+    tell_of_gap("the topic has been made anew, or is on another cluster, so its offsets are lost");
+    partitions_.clear();
+    fetcher_.reset();
+    is_in_round_ = false;
+    options_.marks.clear();
+    options_.since.reset();
+    options_.group.reset();
+  }
+  if (id != 0) id_ = id;
 }
 
 void TopicReader::add_partitions(const Offsets& ends) {
@@ -207,9 +226,13 @@ void TopicReader::pass_gap(Partition& partition) {
                 "partition {} ends at offset {}, and {} was to be read next, so the topic "
                 "has been cut back or made anew",
                 id, end, next);
+  tell_of_gap(gap);
+  start(id, {first});
+}
+
+void TopicReader::tell_of_gap(const std::string& gap) const {
   if (!options_.on_gap) throw RunError(gap + "; to go on with what it has, set `gaps` to 'skip'");
   options_.on_gap(gap);
-  start(id, {first});
 }
 
 /// Fetches fail in silence, so a long wait is a reason to ask.

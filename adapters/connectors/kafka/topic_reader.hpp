@@ -44,6 +44,8 @@ class TopicReader {
   int descriptor() const { return wake_up_.number(); }
 
   bool has_ended() const { return options_.is_bounded && caught_up_to_.has_value(); }
+  /// Of a topic that is not bounded, once a round has begun.
+  TopicId topic_id() const { return id_; }
   /// Of the next message of each partition.
   Offsets offsets() const;
   /// The partitions that have yet to reach the end of this round.
@@ -75,6 +77,7 @@ class TopicReader {
   void take_or_throw(std::vector<Message>& messages, std::size_t most);
   bool is_round_due();
   void begin_round();
+  void check_identity();
   void add_partitions(const Offsets& ends);
   Offsets first_offsets(const Offsets& ends);
   void start(PartitionId id, Mark from);
@@ -82,6 +85,7 @@ class TopicReader {
   Message* next_of(Partition& partition);
   bool is_left_out(Partition& partition, const Message& message) const;
   void pass_gap(Partition& partition);
+  void tell_of_gap(const std::string& gap) const;
   void look_into_wait(const Partition& partition);
 
   Options options_;
@@ -90,6 +94,8 @@ class TopicReader {
   Client scout_;
   std::optional<Client> fetcher_;
   std::vector<Partition> partitions_;
+  TopicId id_;
+  Clock::time_point next_check_of_id_;
   bool is_in_round_ = false;
   bool has_moved_ = false;
   Clock::time_point round_began_;

@@ -78,6 +78,7 @@ class TopicSource : public PulledSource {
     messages_.clear();
     blame([this] { reader_->take(messages_, batch_size_); });
     sender_->send(messages_, *reader_);
+    tell_of_tombstones();
     return !messages_.empty();
   }
 
@@ -90,6 +91,14 @@ class TopicSource : public PulledSource {
   std::optional<TopicReader> reader_;
 
  private:
+  void tell_of_tombstones() {
+    const auto is_tombstone = [](const Message& own) { return own.value().empty() && own.key(); };
+    if (knows_of_tombstones_ || std::ranges::none_of(messages_, is_tombstone)) return;
+    knows_of_tombstones_ = true;
+    context_.notify(owner() +
+                    ": it has tombstones, which are skipped, so what they delete stays; with "
+                    "`tombstones = 'keep'` each is a record of nulls with its \"$key\"");
+  }
   void infer() {
     MessagePreparer preparer(declared(), text_, std::nullopt, false);
     // A server's `since` may leave nothing to go by.
@@ -104,6 +113,7 @@ class TopicSource : public PulledSource {
     for (const Field& column : declared().message_columns) declaration().columns->push_back(column);
   }
 
+  bool knows_of_tombstones_ = declared().settings.has("tombstones");
   std::optional<std::size_t> inferred_from_;
   std::size_t batch_size_ = 0;
   std::vector<Message> messages_;
@@ -127,49 +137,57 @@ class BoundedTopic : public TopicSource {
   }
 };
 
+/// By their names, the topics that an input has read. A script may go back to an earlier one.
+using MarksOfTopics = std::map<std::string, Marks>;
+
 /// The offsets that the query has taken in, which lag behind the reader's.
 class TopicState : public Checkpointed {
  public:
-  explicit TopicState(const Topic& topic) : topic_(topic.name()) {}
+  explicit TopicState(const TopicReader::Options& reading)
+      : topic_(reading.topic.name()), logged_topic_(topic_), has_since_(reading.since) {}
 
-  const Marks& marks() const { return marks_; }
+  const MarksOfTopics& marks() const { return marks_; }
   const std::string& folder_name() const { return folder_name_; }
   /// Each checkpoint's offsets are committed to it.
   void set_group(std::shared_ptr<ConsumerGroup> group) { group_ = std::move(group); }
 
   void restore(const Start& start) override {
     folder_name_ = resolved(start.store.path().string()).stem();
-    if (start.saved == nullptr) return;
-    auto [topic, marks] = Unpacker(start.saved->bytes).take<std::pair<std::string, Marks>>();
-    is_of_another_ = topic != topic_;
-    if (!is_of_another_) marks_ = std::move(marks);
+    if (start.saved != nullptr) Unpacker(start.saved->bytes)(logged_topic_, marks_);
+  }
+  void reset(Time /*now*/, const std::map<std::string, Time>& /*ctis*/) override {
+    if (has_since_) marks_.clear();
   }
   void see(const Entry& entry) override {
-    if (entry.position.empty() || is_of_another_) return;
-    for (const auto& [partition, mark] : Unpacker(entry.position).take<Marks>())
-      marks_[partition] = mark;
+    if (entry.position.empty()) return;
+    Marks& own = marks_[logged_topic_];
+    for (const auto& [partition, mark] : Unpacker(entry.position).take<Marks>()) {
+      keep_those_of(mark.topic, own);
+      own[partition] = mark;
+    }
   }
-  void recovered(const Stats& /*stats*/) override { is_of_another_ = false; }
+  void recovered(const Stats& /*stats*/) override { logged_topic_ = topic_; }
   Snapshot snapshot() override {
     return {.bytes = pack(topic_, marks_),
-            .commit = [group = group_, offsets = offsets_of(marks_)] {
+            .commit = [group = group_, offsets = offsets_of(marks_[topic_])] {
               if (group) group->commit(offsets);
             }};
   }
 
  private:
   std::string topic_;
+  /// In a recovery, that may be an earlier script's.
+  std::string logged_topic_;
+  bool has_since_;
   std::string folder_name_;
-  Marks marks_;
-  /// Whether the checkpoint and the log are of an earlier script's topic.
-  bool is_of_another_ = false;
+  MarksOfTopics marks_;
   std::shared_ptr<ConsumerGroup> group_;
 };
 
 class LiveTopic : public TopicSource {
  public:
   LiveTopic(sql::Declaration input, SourceContext context)
-      : TopicSource(std::move(input), std::move(context)), state_(reading_.topic) {
+      : TopicSource(std::move(input), std::move(context)), state_(reading_) {
     if (const Setting* until = declaration().settings.find("until"))
       until->name_at.fail("a server reads on; `until` is for `whilst run` and `whilst why`");
     reading_.group = declaration().settings.text("group");
@@ -182,8 +200,16 @@ class LiveTopic : public TopicSource {
   Checkpointed* state() override { return &state_; }
   void follow(const Source& earlier) override {
     const auto* old = dynamic_cast<const LiveTopic*>(&earlier);
-    if (old != nullptr && old->sender_ && old->reading_.topic.name() == reading_.topic.name())
-      reading_.marks = old->sender_->marks();
+    if (old == nullptr) return;
+    inherited_ = old->inherited_;
+    if (old->sender_) inherited_[old->reading_.topic.name()] = old->sender_->marks();
+  }
+  void check_loss_of_past(const std::string& output) const override {
+    if (reading_.since && !reading_.since->is_earliest()) return;
+    declared().name.at.fail(fmt::format(
+        "output {} needs this topic's earlier messages, and the input is past them; give the input "
+        "a new name to read them again, or set `since` to 'latest' to do without",
+        quote(output)));
   }
   void connect(serve::Context& context) override {
     log_ = &context.log;
@@ -193,7 +219,8 @@ class LiveTopic : public TopicSource {
   }
 
   void open(BatchProducer producer, const Sending& sending) override {
-    if (reading_.marks.empty()) reading_.marks = state_.marks();
+    inherited_.insert(state_.marks().begin(), state_.marks().end());
+    reading_.marks = inherited_[reading_.topic.name()];
     has_state_ = sending.has_state;
     group_ = std::make_shared<ConsumerGroup>(
         reading_.topic,
@@ -265,6 +292,7 @@ class LiveTopic : public TopicSource {
   }
 
   TopicState state_;
+  MarksOfTopics inherited_;
   serve::Log* log_ = nullptr;
   bool has_state_ = false;
   std::shared_ptr<ConsumerGroup> group_;

@@ -9,6 +9,8 @@ namespace whilst::kafka {
 namespace {
 
 constexpr int kWaitMilliseconds = 1000;
+/// Another message of its batch was invalid. The header that this is built with lacks the name.
+constexpr int kInvalidDifferentRecord = -138;
 
 }  // namespace
 
@@ -51,7 +53,14 @@ void TopicWriter::resume_until_done(const std::function<rd_kafka_error_t*(int)>&
 void TopicWriter::check(rd_kafka_resp_err_t error) {
   if (error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
       error == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE)
-    throw TooLarge(rd().err2str(error));
+    throw Refused(rd().err2str(error));
+  if (error == RD_KAFKA_RESP_ERR_INVALID_RECORD || error == kInvalidDifferentRecord)
+    throw Invalid(
+        "the broker finds a message invalid, as a compacted topic does one with no `message_key`");
+  if (error == RD_KAFKA_RESP_ERR__PURGE_QUEUE || error == RD_KAFKA_RESP_ERR__FENCED)
+    throw Unavailable(
+        "its transaction was ended, as by a second server with this `transactional_id` or a copy "
+        "of the state folder");
   client_.check(error);
 }
 
@@ -71,7 +80,7 @@ void TopicWriter::on_delivery(rd_kafka_t* /*client*/, const rd_kafka_message_t* 
 void TopicWriter::send(const OutgoingMessage& message, std::string_view prefix) {
   const std::string_view value =
       prefix.empty() ? message.value : value_.assign(prefix) += message.value;
-  if (message.kind == OutgoingMessage::Kind::keyed) {
+  if (message.has_key()) {
     produce(RD_KAFKA_PARTITION_UA, message, value);
     return;
   }
@@ -82,7 +91,7 @@ void TopicWriter::send(const OutgoingMessage& message, std::string_view prefix) 
 
 void TopicWriter::produce(PartitionId partition, const OutgoingMessage& message,
                           std::string_view value) {
-  const char* key = message.kind == OutgoingMessage::Kind::keyed ? message.key.data() : nullptr;
+  const char* key = message.has_key() ? message.key.data() : nullptr;
   while (rd().produce(client_.topic(), partition, RD_KAFKA_MSG_F_COPY,
                       const_cast<char*>(value.data()), value.size(), key, message.key.size(),
                       this) != 0) {

@@ -14,9 +14,13 @@ namespace whilst::kafka {
 /// group's offsets. So a later writer can find out whether it took effect.
 class TopicWriter {
  public:
-  /// The broker takes no message so large, or no batch with it.
-  struct TooLarge : Unavailable {
+  /// The broker will never take one of the messages, or no batch with it.
+  struct Refused : Unavailable {
     using Unavailable::Unavailable;
+  };
+  /// As a compacted topic finds a message with no key.
+  struct Invalid : Refused {
+    using Refused::Refused;
   };
 
   struct Options {

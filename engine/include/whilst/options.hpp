@@ -57,7 +57,7 @@ struct InputOptions {
   /// Whether the one producer sees to it that the CTI moves, as in reading a file to its end. A
   /// live run then treats the input as a replay would.
   bool never_stalls = false;
-  /// Whether the events are expected to be points. Used only for warnings.
+  /// Whether the events are expected to be points. It decides what a query's time columns mean.
   bool points = false;
   /// Where the records come from, such as a file name. Used only in messages.
   std::string source{};
