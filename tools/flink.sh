@@ -4,19 +4,19 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
-readonly version=2.1.0
+readonly flink_version=2.1.0
 
 # The two packages are laid out for Python, and Flink's scripts do not follow symbolic links.
 install_flink() {
   if ! command -v micromamba >/dev/null; then
-    echo "Set FLINK_HOME to a Flink ${version%.*}, or install micromamba, which can fetch one" >&2
+    echo "Set FLINK_HOME to a Flink ${flink_version%.*}, or install micromamba, which can fetch one" >&2
     exit 1
   fi
-  echo "Installing Flink $version in build/flink" >&2
+  echo "Installing Flink $flink_version in build/flink" >&2
   local packages=$PWD/build/flink-packages
   rm -rf "$packages"
   micromamba create --yes --quiet --no-deps --prefix "$packages" --channel conda-forge \
-    "apache-flink=$version" "apache-flink-libraries=$version" >&2
+    "apache-flink=$flink_version" "apache-flink-libraries=$flink_version" >&2
   mkdir "$packages"/flink
   cp -r "$packages"/lib/python*/site-packages/pyflink/{bin,conf} "$packages"/pyflink/{bin,lib} "$packages"/flink
   mkdir "$packages"/flink/{log,opt,plugins}
