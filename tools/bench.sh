@@ -22,7 +22,7 @@ if [[ ${1:-} == capacity ]]; then
   FLINK_HOME=$(tools/flink.sh)
   tools/build.sh nexmark_generate
   install_kafka
-  FLINK_HOME=$FLINK_HOME exec node tools/bench/flink/capacity.mjs "${2:-10000000}"
+  FLINK_HOME=$FLINK_HOME exec node tools/bench/flink/capacity.mjs "${2:-4000000}"
 fi
 if [[ ${1:-} == kafka ]]; then
   tools/build.sh whilst

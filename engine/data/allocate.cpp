@@ -18,6 +18,13 @@ namespace {
 constexpr std::size_t kHugePageBytes = std::size_t{2} << 20U;
 constexpr std::align_val_t kCacheLine{64};
 
+#ifdef __SANITIZE_THREAD__
+// It does not follow mremap, and would blame new pages for what earlier ones there had seen.
+constexpr bool kMayRemap = false;
+#else
+constexpr bool kMayRemap = true;
+#endif
+
 struct Mapping {
   void* first;
   std::size_t bytes;
@@ -103,7 +110,7 @@ struct OpenWhileThreadRuns {
 
 std::shared_ptr<void> enlarge(const std::shared_ptr<void>& block, std::size_t bytes) {
   auto* const old = std::get_deleter<Mapping>(block);
-  if (old == nullptr) return nullptr;
+  if (old == nullptr || !kMayRemap) return nullptr;
   const auto offset =
       static_cast<std::size_t>(static_cast<char*>(block.get()) - static_cast<char*>(old->first));
   const std::size_t mapped = in_huge_pages(offset + bytes);

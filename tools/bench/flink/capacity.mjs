@@ -8,14 +8,20 @@ import { Cluster, folder, inProject, jar, mustRun } from "../../../tests/flink/c
 
 const RUNS = 3;
 const NANOSECONDS_IN_TICK = 1e7;
-const [cluster, address] = await Promise.all([Cluster.start(2), startBroker("bids:4")]);
-const topic = `kafka://${address}/bids`;
-const whilst = (query, ...flags) => mustRun(inProject("build/bin/whilst"), ["run", "-q", query, "--shape", "point", ...flags]);
+const [cluster, address] = await Promise.all([Cluster.start(2), startBroker("bids:4", "long:4")]);
+const whilst = (query, ...flags) => mustRun(inProject("build/bin/whilst"), ["run", "-q", `IMPORT 'queries.sql'; ${query}`, "--shape", "point", ...flags]);
 
 mustRun(inProject("build/bin/nexmark_generate"), [folder, process.argv[2], "100000"]);
 cpSync(inProject("samples/nexmark/queries.sql"), join(folder, "queries.sql"));
-whilst("IMPORT 'queries.sql'; SELECT * FROM bid", "-o", topic, "--with", "result.message_key=bidder");
-const events = JSON.parse(whilst("IMPORT 'queries.sql'; SELECT count(*) AS n FROM bid GROUP BY OVERALL()")).n;
+
+function fill(name, query) {
+  const topic = `kafka://${address}/${name}`;
+  whilst(query, "-o", topic, "--with", "result.message_key=bidder");
+  return { topic, events: JSON.parse(whilst(`SELECT count(*) AS n FROM (${query}) GROUP BY OVERALL()`)).n };
+}
+const bids = fill("bids", "SELECT * FROM bid");
+// The cost of a bid's few bytes is lost in the noise.
+const long = fill("long", "SELECT auction, bidder, price, repeat(url, 100) AS url FROM bid WHERE price % 16 = 0");
 
 /** The processor time of the TaskManagers so far, with all their threads. */
 function nanoseconds() {
@@ -24,13 +30,13 @@ function nanoseconds() {
 }
 
 let outputs = 0;
-async function measure(aggregates, groups) {
-  const query = `CREATE INPUT bids (auction INT, price INT, url STRING, extra STRING) FROM '${topic}'
+async function measure({ topic, events }, aggregates) {
+  const query = `CREATE INPUT bids (auction INT, price INT, url STRING) FROM '${topic}'
       WITH (time = 'time', delay = 1s, until = 'latest');
     SELECT auction, ${aggregates} FROM bids GROUP BY auction, TUMBLE(10s)`;
   const before = nanoseconds();
   // Three slots take both TaskManagers, so parcels cross the network.
-  const job = await cluster.submit("-p", "3", jar, "-q", query, "--key-groups", `${groups}`, "-o", `results-${++outputs}`);
+  const job = await cluster.submit("-p", "3", jar, "-q", query, "--key-groups", "128", "-o", `results-${++outputs}`);
   await cluster.finish(job);
   const { metrics } = (await cluster.get(job)).vertices.find(({ name }) => name.includes("Whilst topic"));
   return { cost: (nanoseconds() - before) / events, bytes: metrics["write-bytes"] / events };
@@ -38,11 +44,11 @@ async function measure(aggregates, groups) {
 
 const narrow = "count(*) AS n, max(price) AS best";
 const cases = [
-  ["two numbers, 24 key groups", narrow, 24],
-  ["two numbers, 128 key groups", narrow, 128],
-  ["and two strings, 24 key groups", `${narrow}, count(url) AS urls, count(extra) AS extras`, 24],
+  ["bids", bids, narrow],
+  ["long bids, two numbers read", long, narrow],
+  ["long bids, their text read too", long, `${narrow}, count(url) AS urls`],
 ].map(([name, ...how]) => ({ name, how, runs: [] }));
-await measure(narrow, 24);
+await measure(bids, narrow);
 for (let run = 0; run < RUNS; ++run) {
   for (const { how, runs } of cases) runs.push(await measure(...how));
 }
@@ -52,4 +58,4 @@ const medians = cases.map(({ name, runs }) => {
   console.log(`${name.padEnd(32)}${cost.toFixed(0)} ns an event, from ${runs[0].cost.toFixed(0)} to ${runs.at(-1).cost.toFixed(0)}; ${bytes.toFixed(0)} bytes shuffled`);
   return { cost, bytes };
 });
-console.log(`a further shuffled byte: ${((medians[2].cost - medians[0].cost) / (medians[2].bytes - medians[0].bytes)).toFixed(1)} ns`);
+console.log(`a further shuffled byte: ${((medians[2].cost - medians[1].cost) / (medians[2].bytes - medians[1].bytes)).toFixed(2)} ns`);
