@@ -73,7 +73,8 @@ file(GLOB kafka_tests CONFIGURE_DEPENDS kafka/test_*.py)
 foreach(file ${kafka_tests})
   cmake_path(GET file STEM name)
   add_test(NAME Kafka.${name} COMMAND ${WHILST_PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
-  set_tests_properties(Kafka.${name} PROPERTIES TIMEOUT 600 ENVIRONMENT WHILST=$<TARGET_FILE:whilst>)
+  set_tests_properties(Kafka.${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "WHILST=$<TARGET_FILE:whilst>;LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/kafka/lsan.supp")
 endforeach()
 
 if(TARGET whilst_python)

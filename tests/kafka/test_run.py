@@ -380,6 +380,9 @@ def test_damaged_avro_is_a_bad_record(broker, whilst, registry):
         good[:8] + b"\x02" + good[9:],
         good[:9] + b"\x03",
         good[:-2] + huge,
+        good[:7],
+        avro(registry, record("W", a={"type": "array", "items": "string"}), {"a": [""] * 900_000}),
+        avro(registry, record("M", m={"type": "map", "values": "string"}), {"m": {"k": "v"}})[:-2],
     ]
     query = f"CREATE INPUT t (s STRING) WITH ({registry.options}); SELECT s FROM t"
     given = source(broker, [value for poison in poisons for value in (poison, good)])

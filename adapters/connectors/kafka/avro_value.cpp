@@ -10,13 +10,22 @@
 namespace whilst::kafka {
 namespace {
 
+/// The library's latest block, unless it has been freed.
+thread_local void* latest_block = nullptr;
+
 /// The library allocates whatever length a message claims, before it looks for those bytes.
 void* allocate_within_limit(void* /*unused*/, void* old, std::size_t /*old_size*/,
                             std::size_t size) {
   constexpr std::size_t kMostBytes = std::size_t{16} << 20U;
+  // Given null, it would go on with an array that has elements and no memory. So this unwinds its
+  // frames, which hold nothing at that point.
+  if (size > kMostBytes && old != nullptr) throw RunError("an array takes over 16 MiB");
+  if (size > kMostBytes) return nullptr;
   // NOLINTBEGIN(cppcoreguidelines-no-malloc): the library is in C.
-  if (size == 0) std::free(old);
-  return size == 0 || size > kMostBytes ? nullptr : std::realloc(old, size);
+  if (size > 0) return latest_block = std::realloc(old, size);
+  if (old == latest_block) latest_block = nullptr;
+  std::free(old);
+  return nullptr;
   // NOLINTEND(cppcoreguidelines-no-malloc)
 }
 
@@ -46,15 +55,26 @@ AvroValue::AvroValue(std::string_view schema) {
 
 AvroValue::~AvroValue() { avro_value_decref(&value_); }
 
+/// A read that fails can leave the value unfit for the next. It also loses the block of a string
+/// that is cut short, which is then the latest, and one that the value does not free.
+void AvroValue::renew() {
+  void* const suspect = latest_block;
+  avro_value_t fresh{};
+  check_avro(avro_generic_value_new(value_.iface, &fresh));
+  std::swap(fresh, value_);
+  latest_block = suspect;
+  avro_value_decref(&fresh);
+  avro_free(latest_block, 0);
+}
+
 void AvroValue::read(std::string_view bytes) {
   const auto reader = owned(avro_reader_memory(bytes.data(), std::ssize(bytes)), avro_reader_free);
-  if (avro_value_read(reader.get(), &value_) != 0) {
-    // A read that fails can leave the value unfit for the next.
-    avro_value_t fresh{};
-    check_avro(avro_generic_value_new(value_.iface, &fresh));
-    std::swap(fresh, value_);
-    avro_value_decref(&fresh);
-    throw RunError("it is cut short or damaged");
+  latest_block = nullptr;
+  try {
+    if (avro_value_read(reader.get(), &value_) != 0) throw RunError("it is cut short or damaged");
+  } catch (const RunError&) {
+    renew();
+    throw;
   }
   if (avro_skip(reader.get(), 1) == 0) throw RunError("it has bytes left over");
 }

@@ -24,6 +24,8 @@ class AvroValue {
   void write(std::string& bytes);
 
  private:
+  void renew();
+
   avro_value_t value_{};
 };
 
