@@ -15,14 +15,17 @@ JARS = Path(__file__).resolve().parents[2] / "build" / "kafka"
 JAVA = ["java", "-Xmx512m", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", f"{JARS}/*"]
 QUICK_START = "-XX:TieredStopAtLevel=1"
 USER, PASSWORD = "reader", "s3cret words"
+HOLDERS = []
 
 
 def free_ports(count):
-    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [taken.getsockname()[1] for taken in sockets]
-    for taken in sockets:
-        taken.close()
-    return ports
+    """Each stays bound, so that no connection takes it while its server is not up."""
+    sockets = [socket.socket() for _ in range(count)]
+    for holder in sockets:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+    HOLDERS.extend(sockets)
+    return [holder.getsockname()[1] for holder in sockets]
 
 
 def make_certificate(folder, name):

@@ -45,6 +45,8 @@ def test_a_committed_reader_sees_the_results_of_an_unbroken_run(broker, whilst):
             if count % 100 == 0:
                 time.sleep(lifetime / 20)
         if turn % 15 == 7:
+            # What it sent again after the restart could be out of order by more than the delay.
+            assert producer.flush(120) == 0
             broker.kill()
             broker.start()
             time.sleep(rng.uniform(0, 3))
