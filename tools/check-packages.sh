@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 source tools/packages.sh
 install_packages dpkg-dev file git
 tools/build.sh
+install_kafka
 
 checkout=$PWD
 outside=$(mktemp -d)
@@ -21,6 +22,17 @@ run_monitor() {
   grep -q 'ALERT worker-2 is silent' "$1/printed"
 }
 
+# The broker ends with this script, which holds its input.
+coproc "$checkout/build/venv/bin/python" -B "$checkout/tests/kafka/broker.py" installed:1 deb:1 wheel:1
+read -r broker <&"${COPROC[0]}"
+
+# use_topic PROGRAM TOPIC: it must work, and with the package's own librdkafka.
+use_topic() {
+  "$1" run -q 'SELECT 7 AS v' -o "kafka://$broker/$2"
+  LD_DEBUG=files "$1" run -q "SELECT v FROM 'kafka://$broker/$2'" 2>loaded | grep '"v":7'
+  grep -q "file=$outside/.*/librdkafka.so.1" loaded
+}
+
 echo '== Against the installed package'
 cmake --install "$checkout/build" --prefix "$outside/prefix" >/dev/null
 run_monitor with-package -DCMAKE_PREFIX_PATH="$outside/prefix"
@@ -30,6 +42,7 @@ LD_LIBRARY_PATH=prefix/lib ./from_c | grep -x '2 from 2'
 
 cmake --install "$checkout/build" --prefix "$outside/prefix" --component parquet >/dev/null
 prefix/bin/whilst run -q 'SELECT 7 AS v' -o seven.parquet
+use_topic prefix/bin/whilst installed
 
 echo '== From the unpacked .deb'
 cpack --config "$checkout/build/CPackConfig.cmake" -B deb
@@ -37,6 +50,7 @@ dpkg-deb --extract deb/whilst_*.deb unpacked
 ls unpacked/usr/share/{man/man1/whilst.1,bash-completion/completions/whilst}
 sample=unpacked/usr/share/doc/whilst/samples/outer_join
 unpacked/usr/bin/whilst run "$sample/query.sql" --format csv | diff - "$sample/expected.csv"
+use_topic unpacked/usr/bin/whilst deb
 depends=$(dpkg-deb --field deb/whilst_*.deb Depends)
 echo "Depends: $depends"
 for library in $(objdump -p unpacked/usr/bin/whilst | awk '$1 == "NEEDED" { print $2 }'); do
@@ -60,6 +74,7 @@ read_seven=(fresh/bin/whilst run -q 'SELECT v FROM t' -i t=seven.parquet --with 
 ("${read_seven[@]}" 2>&1 || true) | grep "pip install 'pyarrow"
 fresh/bin/pip install --quiet "$(echo wheels/whilst-*.whl)[parquet]"
 "${read_seven[@]}" | grep -x '{"v":7}'
+use_topic fresh/bin/whilst wheel
 # It may take only the C and C++ runtimes and zlib from the system.
 if ldd fresh/lib/*/site-packages/whilst/{bin/whilst,_core*.so} | grep '=>' | grep -v "$outside" |
   grep -Ev 'lib(c|m|z|gcc_s|stdc\+\+)\.so'; then
