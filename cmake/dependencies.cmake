@@ -21,6 +21,7 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_library(SNAPPY_LIBRARY snappy REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(CURL 7.87 REQUIRED)
+find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
 find_library(AVRO_LIBRARY avro REQUIRED)
 find_path(RDKAFKA_INCLUDE_DIR librdkafka/rdkafka.h REQUIRED)
 

@@ -10,6 +10,11 @@ whilst_set_options(whilst)
 whilst_use_internals(whilst)
 target_link_libraries(whilst PRIVATE whilst::whilst whilst_ask whilst_server CLI11::CLI11)
 whilst_allow_plugins(whilst)
+# librdkafka allocates each message on one thread, and it is freed on another, which is slow with
+# glibc's malloc. The libraries leave that choice to their host.
+if(NOT WHILST_SANITIZE)
+  target_link_libraries(whilst PRIVATE ${JEMALLOC_LIBRARY})
+endif()
 if(TARGET whilst-parquet)
   add_dependencies(whilst whilst-parquet)
 endif()

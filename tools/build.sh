@@ -9,8 +9,9 @@ source tools/packages.sh
 
 install_packages g++ cmake ninja-build libavro-dev libboost1.81-dev libboost-url1.81-dev libcctz-dev \
   libcli11-dev libconcurrentqueue-dev libcurl4-openssl-dev libfast-float-dev libfmt-dev \
-  libgmock-dev libgtest-dev libhwy-dev libprotozero-dev librdkafka-dev libre2-dev libsimdjson-dev \
-  libsnappy-dev libssl-dev libutf8proc-dev libxxhash-dev libzstd-dev nlohmann-json3-dev tzdata zlib1g-dev
+  libgmock-dev libgtest-dev libhwy-dev libjemalloc-dev libprotozero-dev librdkafka-dev libre2-dev \
+  libsimdjson-dev libsnappy-dev libssl-dev libutf8proc-dev libxxhash-dev libzstd-dev \
+  nlohmann-json3-dev tzdata zlib1g-dev
 
 (($#)) || set -- whilst whilst-bench
 if [[ ! -e build/build.ninja && ! -e build/Makefile ]]; then

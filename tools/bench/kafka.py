@@ -1,6 +1,7 @@
 """Reads one topic with kcat, and through a windowed aggregate with Whilst, in turns."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -63,18 +64,21 @@ def serve(script: str, count: int) -> float:
     return seconds
 
 
-def kcat(address: str, *flags: str) -> float:
+def kcat(address: str, *flags: str, preload: str = "") -> float:
     began = time.perf_counter()
     command = ["kcat", "-b", address, "-C", "-t", "hits", "-q", *flags]
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    environment = os.environ | {"LD_PRELOAD": preload}
+    subprocess.run(command, stdout=subprocess.DEVNULL, env=environment, check=True)
     return time.perf_counter() - began
 
 
 def compare(address: str, count: int) -> None:
     stamped = SCRIPT.format(address=address, options="")
     dated = SCRIPT.format(address=address, options=", time = 'at', unit = 'ms'")
+    silent = ["-c", str(count), "-f", ""]
     ways: dict[str, Callable[[], float]] = {
-        "kcat -c COUNT -f ''": lambda: kcat(address, "-c", str(count), "-f", ""),
+        "kcat -c COUNT -f ''": lambda: kcat(address, *silent),
+        "the same, with jemalloc": lambda: kcat(address, *silent, preload="libjemalloc.so.2"),
         "kcat -e >/dev/null": lambda: kcat(address, "-e"),
         "whilst run": lambda: run(stamped, count),
         "whilst run, time in the JSON": lambda: run(dated, count),
