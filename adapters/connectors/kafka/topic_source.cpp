@@ -8,6 +8,7 @@
 #include "adapters/connectors/kafka/message_sender.hpp"
 #include "adapters/connectors/kafka/schema_registry.hpp"
 #include "adapters/io/output_file.hpp"
+#include "adapters/job/file_rules.hpp"
 #include "adapters/job/message_text.hpp"
 #include "adapters/live/context.hpp"
 #include "engine/store/pack.hpp"
