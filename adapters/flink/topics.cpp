@@ -151,7 +151,7 @@ class TopicEncoder {
       : declared_(script.declared_outputs().at(output)),
         topic_(kafka::Topic(declared_).name()),
         encoder_(declared_, script.outputs()[output]) {
-    if (encoder_.is_avro()) registry_.emplace(declared_);
+    if (encoder_.avro() != nullptr) registry_.emplace(declared_);
   }
 
   std::string encode(const EventBatch& events) {

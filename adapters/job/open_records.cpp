@@ -26,6 +26,14 @@ std::optional<OpenRecords> OpenRecords::of(const OutputFormat& format) {
   return records;
 }
 
+OpenRecords OpenRecords::of_numbers(TimeKind kind, std::int64_t unit) {
+  OpenRecords records;
+  records.kind_ = kind;
+  records.unit_ = kind == TimeKind::calendar ? unit : 0;
+  records.delimiter_ = ',';
+  return records;
+}
+
 std::size_t OpenRecords::see(std::string_view text) {
   std::size_t whole = 0;
   bool is_quoted = false;
@@ -48,21 +56,24 @@ std::string_view OpenRecords::take_field(std::string_view& rest, std::string_vie
   return field;
 }
 
-void OpenRecords::see_record(std::string_view record) {
-  if (!record.starts_with(prefix_)) return;
+bool OpenRecords::see_record(std::string_view record, Key key, std::size_t most) {
+  if (!record.starts_with(prefix_)) return true;
   record.remove_prefix(prefix_.size());
   const std::string_view edge = take_field(record, "");
   const bool is_start = edge == (is_json() ? R"("start")" : "start");
-  if (!is_start && edge != (is_json() ? R"("end")" : "end")) return;
+  if (!is_start && edge != (is_json() ? R"("end")" : "end")) return true;
   const std::string_view start = take_field(record, R"(,"start":)");
   const std::string_view end = is_start && is_json() ? "" : take_field(record, R"(,"end":)");
   if (kind_ == TimeKind::ticks) see_cti(is_start ? time_of(start) + 1 : time_of(end));
-  const auto open = open_.try_emplace({std::string(start), std::string(record)}, 0).first;
+  if (is_start && open_.size() >= most) return false;
+  std::pair<std::string, std::string> event(start, record);
+  if (key) event.first.append(1, '\n').append(*key);
   if (is_start) {
-    ++open->second;
-  } else if (open->second-- <= 1) {
+    ++open_[std::move(event)];
+  } else if (const auto open = open_.find(event); open != open_.end() && --open->second == 0) {
     open_.erase(open);
   }
+  return true;
 }
 
 Time OpenRecords::time_of(std::string_view field) const {
@@ -80,17 +91,22 @@ std::string OpenRecords::field_of(Time time) const {
   return is_json() && unit_ == 0 ? '"' + text + '"' : text;
 }
 
-std::string OpenRecords::end_all(Time now) {
+void OpenRecords::end_each(Time now, const std::function<void(std::string_view, Key)>& take) {
   const Time least = kind_ == TimeKind::ticks ? latest_ : std::max(latest_, now);
-  std::string text;
-  for (const auto& [record, count] : std::exchange(open_, {})) {
-    const auto& [start, values] = record;
+  for (const auto& [event, count] : std::exchange(open_, {})) {
+    const std::string_view first = event.first;
+    const std::string_view start = first.substr(0, first.find('\n'));
+    const Key key = start == first ? Key() : first.substr(start.size() + 1);
     const std::string end = field_of(std::max(least, time_of(start) + 1));
     const std::string edge = is_json() ? fmt::format(R"("end","start":{},"end":{})", start, end)
                                        : fmt::format("end{0}{1}{0}{2}", delimiter_, start, end);
-    for (std::size_t i = 0; i < count; ++i)
-      text.append(prefix_).append(edge).append(values) += '\n';
+    for (std::size_t i = 0; i < count; ++i) take(prefix_ + edge + event.second, key);
   }
+}
+
+std::string OpenRecords::end_all(Time now) {
+  std::string text;
+  end_each(now, [&](std::string_view record, Key /*none*/) { text.append(record) += '\n'; });
   return text;
 }
 

@@ -1,9 +1,11 @@
 import json
 import os
 import subprocess
+import threading
 import time
 import urllib.error
 import urllib.request
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from broker import Broker, free_ports
@@ -14,6 +16,43 @@ def broker(tmp_path_factory):
     broker = Broker(tmp_path_factory.mktemp("broker"))
     yield broker
     broker.kill()
+
+
+class Registry(BaseHTTPRequestHandler):
+    """A stand-in with the two calls of Confluent's API that Whilst makes."""
+
+    def reply(self, status, body):
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def do_GET(self):
+        prefix, _, number = self.path.rpartition("/")
+        if prefix != "/schemas/ids":
+            self.reply(404, {"error_code": 404})
+        elif 0 < int(number) <= len(self.server.schemas):
+            self.reply(200, {"schema": json.dumps(self.server.schemas[int(number) - 1])})
+        else:
+            self.reply(404, {"error_code": 40403})
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.schemas.append(json.loads(body["schema"]))
+        self.server.subject = self.path.split("/")[2]
+        self.reply(200, {"id": len(self.server.schemas)})
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def registry():
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Registry)
+    server.schemas = []
+    server.options = f"format = 'avro', registry = 'http://127.0.0.1:{server.server_port}/'"
+    threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    yield server
+    server.shutdown()
 
 
 class Whilst:

@@ -5,10 +5,8 @@ import decimal
 import io
 import json
 import random
-import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import fastavro
 import pytest
@@ -276,43 +274,6 @@ def test_a_run_writes_all_or_nothing_with_javas_partitions(broker, whilst):
     assert {(own.key(), own.partition()) for own in broker.read(expected)} == {
         (own.key(), own.partition()) for own in written
     }
-
-
-class Registry(BaseHTTPRequestHandler):
-    """A stand-in with the two calls of Confluent's API that Whilst makes."""
-
-    def reply(self, status, body):
-        self.send_response(status)
-        self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
-
-    def do_GET(self):
-        prefix, _, number = self.path.rpartition("/")
-        if prefix != "/schemas/ids":
-            self.reply(404, {"error_code": 404})
-        elif 0 < int(number) <= len(self.server.schemas):
-            self.reply(200, {"schema": json.dumps(self.server.schemas[int(number) - 1])})
-        else:
-            self.reply(404, {"error_code": 40403})
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.schemas.append(json.loads(body["schema"]))
-        self.server.subject = self.path.split("/")[2]
-        self.reply(200, {"id": len(self.server.schemas)})
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def registry():
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Registry)
-    server.schemas = []
-    server.options = f"format = 'avro', registry = 'http://127.0.0.1:{server.server_port}/'"
-    threading.Thread(target=server.serve_forever, args=[0.01]).start()
-    yield server
-    server.shutdown()
 
 
 def avro(registry, schema, datum):

@@ -1,10 +1,14 @@
 """A server with topics in and out."""
 
+import csv
+import io
 import json
 import random
 import shutil
 import time
+from collections import Counter
 
+import fastavro
 import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewPartitions
@@ -317,6 +321,92 @@ def test_a_lookup_keeps_its_past_through_a_reload_and_a_reset(broker, whilst):
     whilst.stop()
     whilst.serve(rules("people", "name"), "--on-change", "reset")
     assert looked_up("name") == {"a": "a", "b": None}
+
+
+def edge_in(value, form, registry):
+    """Its kind, start and end, and the column `host`."""
+    if form == "csv":
+        return next(csv.reader([value.decode()]))
+    if form == "json":
+        row = json.loads(value)
+        return row["$edge"], row["start"], row.get("end"), row["host"]
+    schema = registry.schemas[int.from_bytes(value[1:5], "big") - 1]
+    row = fastavro.schemaless_reader(io.BytesIO(value[5:]), schema)
+    return row["_edge"], row["start"], row["end"], row["host"]
+
+
+@pytest.mark.parametrize(
+    ("form", "ending"), [("json", "stop"), ("json", "kill"), ("csv", "kill"), ("avro", "kill")]
+)
+def test_a_reset_ends_what_is_open_on_a_topic(broker, whilst, registry, form, ending):
+    source, target = broker.topic(), broker.topic(3)
+    options = registry.options if form == "avro" else f"format = '{form}'"
+
+    def rules(condition):
+        return f"""
+          CREATE INPUT t (host STRING, n INT) FROM '{broker.place(source)}' WITH (delay = 0);
+          CREATE OUTPUT out TO '{broker.place(target)}' WITH ({options}, message_key = 'host') AS
+            SELECT host FROM latest(t, host) WHERE {condition};"""
+
+    def edges(kind, count):
+        whilst.until(lambda: len(broker.read(target)) >= count)
+        found = [(own.key(), *edge_in(own.value(), form, registry)) for own in broker.read(target)]
+        assert len(found) == count
+        assert all(end > start for _, edge, start, end, _ in found if edge == "end")
+        return Counter((key, start, host) for key, edge, start, _, host in found if edge == kind)
+
+    def send(first, loads):
+        broker.write(source, [message(first + i, host=h, n=n) for i, (h, n) in enumerate(loads)])
+
+    # Some begin before a checkpoint, and some after it, where one also ends.
+    send(0, [("a", 1), ("b", 1), (None, 1), ("quiet", 0)])
+    whilst.serve(rules("n > 0"))
+    edges("start", 3)
+    whilst.stop()
+    whilst.serve(rules("n > 0"))
+    send(10, [("b", 0), ('c,"\n', 1), ("", 1), ("quiet", 0)])
+    started = edges("start", 6)
+    getattr(whilst, ending)()
+    for condition in ("n > 5", "n > 6"):
+        whilst.serve(rules(condition), "--on-change", "reset")
+        assert edges("end", 10) == started
+        whilst.stop()
+
+
+def test_a_reset_says_if_too_many_were_open(broker, whilst):
+    target = broker.topic()
+    rows = "".join(f"{T0 // 1000},,{n}\n" for n in range(100_001))
+    (whilst.folder / "t.csv").write_text("start,end,n\n" + rows)
+
+    def rules(condition):
+        return f"""
+          CREATE INPUT t (n INT) FROM 't.csv' WITH (unit = 's');
+          CREATE INPUT live (n INT) FROM '{broker.place(broker.topic())}' WITH (delay = 0);
+          CREATE OUTPUT other TO 'out.jsonl' AS SELECT n FROM live;
+          CREATE OUTPUT out TO '{broker.place(target)}' AS SELECT n FROM t WHERE {condition};"""
+
+    def count_written():
+        return whilst.status()["outputs"]["out"]["kafka"]["written"]
+
+    whilst.serve(rules("n >= 0"))
+    whilst.until(lambda: count_written() == 100_001)
+    whilst.stop()
+    whilst.serve(rules("n < 0"), "--on-change", "reset")
+    whilst.until(lambda: count_written() == 100_000)
+    assert "not all that is open on its topic is ended, since over" in whilst.log()
+
+
+def test_a_reset_out_of_avro_does_not_wait_for_a_registry(broker, whilst, registry):
+    source, target = broker.topic(), broker.topic()
+    broker.write(source, [message(0, n=1), message(1, n=2)])
+    whilst.serve(relaying(broker, source, target, registry.options, "SELECT n FROM latest(t, n)"))
+    whilst.until(lambda: broker.read(target))
+    whilst.stop()
+    whilst.serve(relaying(broker, source, target), "--on-change", "reset")
+    broker.write(source, [message(2, n=3)])
+    whilst.until(lambda: len(broker.read(target)) == 2)
+    assert json.loads(broker.read(target)[1].value())["n"] == 3
+    assert "that is in Avro, and it has no `registry` now" in whilst.log()
 
 
 def test_a_compacted_topic_is_not_held_up_by_a_missing_key(broker, whilst):

@@ -14,6 +14,7 @@ class AvroWriter {
   AvroWriter(const OutputFormat& format, std::int64_t unit);
 
   const std::string& schema() const { return schema_; }
+  std::int64_t unit() const { return unit_; }
   /// `fields` are as RecordLayout gives them. The result lasts until the next call.
   std::string_view write(std::span<const Column> fields, std::size_t row);
 

@@ -11,7 +11,9 @@ class MessageEncoder {
   /// Checks the format and the option `message_key`.
   MessageEncoder(sql::Declaration& declared, OutputFormat& format);
 
-  bool is_avro() const { return avro_.has_value(); }
+  /// Null in another format.
+  const AvroWriter* avro() const { return avro_ ? &*avro_ : nullptr; }
+  const std::vector<std::size_t>& key_columns() const { return key_; }
   bool has_ctis() const { return layout_.ctis; }
   MessageBatch encode(const EventBatch& events);
   MessageBatch encode_cti(Time cti);

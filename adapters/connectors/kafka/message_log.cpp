@@ -36,11 +36,9 @@ std::uint64_t MessageLog::end() const {
   return end_;
 }
 
-void MessageLog::restore(StateStore& store, const Snapshot* saved) {
-  store_ = &store;
-  if (saved == nullptr) return;
+void MessageLog::restore(Unpacker& saved) {
   const std::scoped_lock lock(mutex_);
-  Unpacker(saved->bytes)(id_, first_, written_, end_, chunks_, recovered_);
+  saved(id_, first_, written_, end_, chunks_, recovered_);
   for (const Chunk& chunk : chunks_) bytes_ += chunk.messages.bytes.size();
   size_ = end_ - written_;
 }

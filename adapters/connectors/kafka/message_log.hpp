@@ -42,7 +42,9 @@ class MessageLog {
   bool is_full() const { return store_ == nullptr && bytes_ > most_bytes_; }
 
   // For the query's thread.
-  void restore(StateStore& store, const Snapshot* saved);
+  void keep_in(StateStore& store) { store_ = &store; }
+  /// Takes the bytes of a snapshot, and leaves any that follow them.
+  void restore(Unpacker& saved);
   /// Adds what a note has, and expects to be given it again.
   void recover(MessageBatch batch);
   void leave_out_recovered(MessageBatch& batch);

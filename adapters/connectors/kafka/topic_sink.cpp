@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "adapters/connectors/kafka/message_encoder.hpp"
+#include "adapters/connectors/kafka/open_messages.hpp"
 #include "adapters/connectors/kafka/publisher.hpp"
 #include "adapters/connectors/kafka/schema_registry.hpp"
 #include "adapters/connectors/kafka/topic_writer.hpp"
@@ -41,7 +42,7 @@ class CommittedTopic : public Sink {
     });
   }
   void begin_run() override {
-    if (encoder_->is_avro()) registry_.emplace(declared_);
+    if (encoder_->avro() != nullptr) registry_.emplace(declared_);
     file_.emplace("");
     with_patience([this] { writer_.emplace(topic_, writer_options()); });
   }
@@ -110,6 +111,7 @@ class PublishedTopic : public Sink, Checkpointed {
       : Sink(context.format),
         declared_(std::move(declared)),
         encoder_(std::make_shared<MessageEncoder>(declared_, context.format)),
+        blank_(context.format, *encoder_),
         messages_(serve::read_queue_limit(declared_.settings, context)),
         publisher_(name().text, messages_) {
     const Topic checked(declared_);
@@ -128,7 +130,10 @@ class PublishedTopic : public Sink, Checkpointed {
     return true;
   }
   void become(Endpoint& next) override {
-    declared_ = dynamic_cast<PublishedTopic&>(next).declared_;
+    const auto& other = dynamic_cast<PublishedTopic&>(next);
+    declared_ = other.declared_;
+    blank_ = other.blank_;
+    follow_this_spelling();
     publisher_.set_target(declared_);
   }
   void start() override { publisher_.start(*context_); }
@@ -172,17 +177,42 @@ class PublishedTopic : public Sink, Checkpointed {
   }
 
  private:
-  void restore(const Start& start) override { messages_.restore(start.store, start.saved); }
-  void see_note(std::string_view note) override {
-    messages_.add(Unpacker(note).take<MessageBatch>());
+  void restore(const Start& start) override {
+    notify_ = start.notify;
+    messages_.keep_in(start.store);
+    if (start.saved == nullptr) return;
+    Unpacker saved(start.saved->bytes);
+    messages_.restore(saved);
+    open_ = saved.take<OpenMessages>();
+  }
+  void see_note(std::string_view note) override { add(Unpacker(note).take<MessageBatch>()); }
+  void reset(Time now, const std::map<std::string, Time>& ctis) override {
+    const auto tell = [this](const std::string& reason) {
+      notify_(fmt::format("output {}: not all that is open on its topic is ended, since {}",
+                          quote(name().text), reason));
+    };
+    if (open_.has_overflowed())
+      tell(fmt::format("over {} have been open", count_of(OpenMessages::kMost, "event")));
+    MessageBatch ends =
+        open_.end_all(now, ctis.contains(name().text) ? ctis.at(name().text) : kAlways);
+    if (ends.count == 0) return;
+    if (ends.schema.empty() || declared_.settings.find("registry") != nullptr) {
+      messages_.add(std::move(ends));
+    } else {
+      tell("that is in Avro, and it has no `registry` now");
+    }
   }
   void recover_note(std::string_view note) override {
-    messages_.recover(Unpacker(note).take<MessageBatch>());
+    auto batch = Unpacker(note).take<MessageBatch>();
+    open_.see(batch);
+    messages_.recover(std::move(batch));
   }
+  void recovered(const Stats& /*stats*/) override { follow_this_spelling(); }
   /// What has awaited a checkpoint is in no note, and is released by this.
   Snapshot snapshot() override {
-    for (MessageBatch& batch : std::exchange(collected_, {})) messages_.add(std::move(batch));
+    for (MessageBatch& batch : std::exchange(collected_, {})) add(std::move(batch));
     Snapshot saved = messages_.snapshot();
+    saved.bytes += pack(open_);
     saved.commit = [this, end = messages_.end(), awaited = awaited_] {
       messages_.release_before(end);
       saved_ = awaited;
@@ -190,6 +220,14 @@ class PublishedTopic : public Sink, Checkpointed {
     return saved;
   }
 
+  void follow_this_spelling() {
+    if (!open_.is_spelt_as(blank_)) open_ = blank_;
+  }
+  /// With a state folder. Returns the number that follows it.
+  std::uint64_t add(MessageBatch batch) {
+    open_.see(batch);
+    return messages_.add(std::move(batch));
+  }
   void collect(MessageBatch batch) {
     constexpr std::size_t kFullBytes = std::size_t{256} * 1024;
     messages_.leave_out_recovered(batch);
@@ -205,7 +243,7 @@ class PublishedTopic : public Sink, Checkpointed {
   }
   void add_once_logged(MessageBatch batch) {
     context_->log_results(name().text, pack(batch));
-    context_->after_kept([this, end = messages_.add(std::move(batch))] {
+    context_->after_kept([this, end = add(std::move(batch))] {
       messages_.release_before(end);
       publisher_.wake();
     });
@@ -225,6 +263,9 @@ class PublishedTopic : public Sink, Checkpointed {
 
   sql::Declaration declared_;
   std::shared_ptr<MessageEncoder> encoder_;
+  OpenMessages blank_;
+  OpenMessages open_;
+  Notify notify_;
   /// The one that has become this, if any.
   PublishedTopic* target_ = this;
   const serve::Context* context_ = nullptr;
@@ -247,7 +288,9 @@ std::shared_ptr<Sink> make_topic_sink(sql::Declaration output, const SinkContext
 std::vector<Undelivered> abandon_messages(const std::string& output, const Snapshot& saved,
                                           StateStore& store) {
   MessageLog messages(0);
-  messages.restore(store, &saved);
+  messages.keep_in(store);
+  Unpacker bytes(saved.bytes);
+  messages.restore(bytes);
   return PublishedTopic::take_all(output, messages, "it no longer goes to a topic");
 }
 
