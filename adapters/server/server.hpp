@@ -77,9 +77,10 @@ class Server {
   void flush_outputs();
   void note_reject(const Reject& reject);
   Status status();
-
-  void fail(std::exception_ptr error);
   void attempt(const std::function<void()>& step);
+
+  // stopping.cpp
+  void fail(std::exception_ptr error);
   void wait_while(const std::function<bool()>& is_busy, Duration longest);
   std::optional<Checkpoint> finish_query();
   void stop_query();
