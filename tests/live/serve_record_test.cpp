@@ -22,15 +22,15 @@ class Recorded : public Served {
 
   std::string replay(const std::string& sql) { return Served::replay(sql, "recording"); }
 
-  static std::string fleet(std::string_view beat_options) {
+  static std::string fleet(std::string_view beat_options, bool writes_ctis = true) {
     return fmt::format(R"(
       CREATE INPUT hosts (host STRING) FROM 'hosts.csv' WITH (shape = 'table', reload = 1s);
       CREATE INPUT racks FROM 'racks.csv' WITH (shape = 'table');
       CREATE INPUT beats (host STRING) FROM 'tcp://:0' WITH ({});
-      CREATE OUTPUT out TO 'out.jsonl' WITH (ctis = true) AS
+      CREATE OUTPUT out TO 'out.jsonl' WITH (ctis = {}) AS
         SELECT host, rack FROM hosts JOIN racks USING (host) CROSS JOIN sustained(observed(), 5s)
         ANTI JOIN lasting(beats, 5s) USING (host);)",
-                       beat_options);
+                       beat_options, writes_ctis);
   }
   void write_tables() const {
     write("hosts.csv", "host,owner\nh0,ann\nh1,bo\nh2,cy\n");
@@ -173,16 +173,18 @@ TEST_F(Recorded, AQueryCanFollowTheClockThoughTheRecordedOneDidNot) {
             "\n");
 }
 
-TEST_F(Recorded, AnIdleServerRecordsUnderFiveMegabytesADay) {
+TEST_F(Recorded, AnIdleServerRecordsUnderTwoMegabytesADay) {
   write_tables();
-  start(fleet("time = arrival()"));
+  start(fleet("time = arrival()", false));
   const auto size_after = [&](Duration length) {
     for (; length > 0s; length -= 250ms) pass(250ms);
     request("POST /inputs/beats");
     return std::filesystem::file_size(path("recording/segment-0000000001"));
   };
   const std::uintmax_t before = size_after(1min);
-  EXPECT_LT((size_after(5min) - before) * (24h / 5min), 5'000'000);
+  // The real clock cuts the blocks. Each kept reading in one of its own makes 1 MB, and keeping
+  // every reading makes over 4 MB.
+  EXPECT_LT((size_after(5min) - before) * (24h / 5min), 2'000'000);
 }
 
 TEST_F(Recorded, ACapByAgeKeepsTheTablesAndReplaysAsIfTheServerHadStartedThen) {
