@@ -98,9 +98,13 @@ const LiveInput* Graft::live_input(const PlanNode& node) const {
   return old ? graph_.input(*old).live() : nullptr;
 }
 
+std::optional<std::size_t> Graft::namesake(std::size_t node) const {
+  return find_output(old_, plan_.nodes[node].node->as<OutputNode>()->name());
+}
+
 std::optional<std::size_t> Graft::old_output(std::size_t node) const {
   const OutputNode& output = *plan_.nodes[node].node->as<OutputNode>();
-  const std::optional<std::size_t> old = find_output(old_, output.name());
+  const std::optional<std::size_t> old = namesake(node);
   if (!old || reload_.moved_outputs.contains(output.name()) || graph_.vertex(*old).is_dropped)
     return std::nullopt;
   const PlanNode& before = *old_.nodes[*old].node;
@@ -231,7 +235,7 @@ OutputChange Graft::change_of(std::size_t output) const {
   const NodePtr& node = plan_.nodes[output].node;
   OutputChange change{node->as<OutputNode>()->name(), Fate::kept};
   if (kept_[output]) return change;
-  const std::optional<std::size_t> old = find_output(old_, change.name);
+  const std::optional<std::size_t> old = namesake(output);
   change.fate = old ? Fate::changed : Fate::added;
   Time reached = inputs_reached(output);
   for (const std::size_t i : feeders_of(output)) {

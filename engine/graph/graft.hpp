@@ -19,7 +19,9 @@ class Graft {
 
   /// The number in the old plan of an input that goes on.
   std::optional<std::size_t> old_input(std::size_t input) const;
-  /// The old output whose subscriber an output node goes on with, as a position in the old plan.
+  /// The old output with an output node's name, as a position in the old plan.
+  std::optional<std::size_t> namesake(std::size_t node) const;
+  /// The old output whose subscriber an output node goes on with.
   std::optional<std::size_t> old_output(std::size_t node) const;
   /// The least CTI of the inputs that feed the node and have one. kAlways if there is none.
   Time inputs_reached(std::size_t node) const;

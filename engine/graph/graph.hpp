@@ -156,6 +156,10 @@ class Graph {
   void feed_new_vertices(const Graft& graft);
   void resume_filled_reading(std::size_t position);
   void start_reading(std::size_t position);
+  Time owed_from(std::size_t output) const;
+  Time switch_time(const Switch& output) const;
+  /// Once the new vertices have caught up.
+  void switch_over(std::span<const Switch> outputs, Time now);
   void switch_over(const Switch& output, Time now);
 
   // live_streams.cpp
@@ -191,6 +195,8 @@ class Graph {
   std::vector<std::size_t> agenda_;
   std::uint64_t bad_rows_ = 0;
   std::size_t peak_state_bytes_ = 0;
+  /// During a reload, live events are kept back to this, for the outputs that have yet to switch.
+  Time earliest_owed_ = kForever;
   std::size_t live_bytes_after_shrinking_ = 0;
   Workers workers_;  // Last, so that they stop before the operators go.
 };

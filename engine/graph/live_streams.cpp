@@ -60,7 +60,7 @@ Time Graph::horizon() const {
 }
 
 void Graph::trim_live_events(std::size_t state_bytes) {
-  const Time least = horizon();
+  const Time least = std::min(horizon(), earliest_owed_);
   std::size_t total = 0;
   std::pair<LiveEvents*, Time> largest;
   const auto trim = [&](LiveEvents& live, Time cti, bool lacks_ctis) {

@@ -26,6 +26,8 @@ struct Graph::Switch {
   /// Where the old stream had got. kAlways if there was none.
   Time old_cti = kAlways;
   Batch old_events{};
+  /// The output that had its name was waiting to give the results from then on.
+  Time owed_from = kForever;
   Time inputs_reached = kAlways;
   /// Both streams answer each event as it comes, so the old one has dealt with every point so far.
   bool leaves_points = false;
@@ -58,9 +60,7 @@ std::vector<std::optional<std::size_t>> Graph::reload(const PlannedQuery& plan,
   wire_up(graft, copies);
   feed_new_vertices(graft);
   for (std::size_t i = 0; i < counts.size(); ++i) inputs_[i].set_counts(counts[i]);
-  while (work() || collect()) {
-  }
-  for (const Switch& output : switches) switch_over(output, reload.now);
+  switch_over(switches, reload.now);
   return old_inputs;
 }
 
@@ -107,6 +107,13 @@ Time Graph::cut_time(std::size_t stream, Time now) const {
   return plan_->nodes[stream].node->time_kind() == TimeKind::calendar ? now : kAlways;
 }
 
+/// Where the output's CTI has got. kForever if it waits for none.
+Time Graph::owed_from(std::size_t output) const {
+  const PlannedNode& planned = plan_->nodes[output];
+  const Vertex& stream = *vertices_[planned.inputs[0]];
+  return is_prompt(planned.node) || stream.lacks_ctis ? kForever : stream.out.cti();
+}
+
 /// Ends the outputs that nothing goes on with.
 std::vector<Graph::Switch> Graph::leave_outputs(const PlannedQuery& plan, const Reload& reload,
                                                 const Graft& graft) {
@@ -119,6 +126,7 @@ std::vector<Graph::Switch> Graph::leave_outputs(const PlannedQuery& plan, const 
     if (graft.kept(i)) continue;
     Switch& next =
         switches.emplace_back(Switch{.vertex = i, .inputs_reached = graft.inputs_reached(i)});
+    if (const auto before = graft.namesake(i)) next.owed_from = owed_from(*before);
     if (!old) continue;
     const std::size_t stream = plan_->nodes[*old].inputs[0];
     next.old_cti = finite_or_always(vertices_[stream]->out.cti());
@@ -205,6 +213,28 @@ void Graph::start_reading(std::size_t position) {
   vertex.out.advance(all.cti());
 }
 
+/// The instant from which the output gives the results of its new stream.
+Time Graph::switch_time(const Switch& output) const {
+  const std::size_t stream = plan_->nodes[output.vertex].inputs[0];
+  const Time cti = vertices_[stream]->out.cti();
+  Time reached = cti == kAlways ? output.inputs_reached : cti;
+  // A stream that is shifted ahead of its inputs has results that no one has been given yet.
+  if (output.inputs_reached != kAlways) reached = std::min(reached, output.inputs_reached);
+  // It makes up for what the old one owes, as far back as it is sure to be right.
+  const WarmUp& warm_up = vertices_[output.vertex]->warm_up;
+  const Time right_from = std::max({warm_up.until(), warm_up.history_from, complete_from(stream)});
+  reached = std::min(reached, std::max(output.owed_from, right_from));
+  return std::max(output.old_cti, finite_or_always(reached));
+}
+
+void Graph::switch_over(std::span<const Switch> outputs, Time now) {
+  for (const Switch& output : outputs) earliest_owed_ = std::min(earliest_owed_, output.owed_from);
+  while (work() || collect()) {
+  }
+  earliest_owed_ = kForever;
+  for (const Switch& output : outputs) switch_over(output, now);
+}
+
 void Graph::switch_over(const Switch& output, Time now) {
   Vertex& vertex = *vertices_[output.vertex];
   if (vertex.is_dropped) return;
@@ -216,11 +246,7 @@ void Graph::switch_over(const Switch& output, Time now) {
   if (vertex.lacks_ctis) {
     vertex.warm_up = {};
   } else if (plan_->nodes[input].node->time_kind() != TimeKind::timeless) {
-    Time reached = stream.cti == kAlways ? output.inputs_reached : stream.cti;
-    // A stream that is shifted ahead of its inputs has results that no one has been given yet.
-    if (output.inputs_reached != kAlways) reached = std::min(reached, output.inputs_reached);
-    times = {std::max(output.old_cti, finite_or_always(reached)),
-             finite_or_always(vertex.warm_up.lacks_until),
+    times = {switch_time(output), finite_or_always(vertex.warm_up.lacks_until),
              finite_or_always(vertex.warm_up.errs_until)};
   }
   egress.splice(times, output.old_events, output.leaves_points);

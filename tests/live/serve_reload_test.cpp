@@ -194,6 +194,46 @@ TEST_P(Reloading, AnAlertWithAKeyStaysOpenThoughItsOtherColumnsChange) {
             "$edge,start,end,host,n\n" + opens(1, "a,1") + closes(1, 62, "a,1"));
 }
 
+TEST_P(Reloading, WhatWaitsAtAJoinForAnInputWithNoCtiIsNotLost) {
+  const auto rules = [](std::string_view condition, std::string_view column) {
+    return fmt::format(R"(
+      CREATE INPUT racks (host STRING) WITH (advance = 'manual', unit = 's');
+      CREATE VIEW racked AS SELECT host FROM src JOIN lasting(racks, 1h) USING (host);
+      CREATE OUTPUT same TO 'same.csv' WITH (shape = 'point') AS SELECT host FROM racked {};
+      CREATE OUTPUT wider TO 'wider.jsonl' WITH (shape = 'point') AS SELECT host {} FROM racked;)",
+                       condition, column);
+  };
+  begin(rules("", ""));
+  beat(1, "a");
+  go_to(10);
+  change(rules("WHERE length(host) = 1", ", 1 AS one"));
+  request("POST /inputs/racks",
+          fmt::format("{{\"time\":\"{}\",\"host\":\"a\"}}\n{{\"$cti\":\"{}\"}}", time_at(0),
+                      time_at(20)));
+  go_to(30);
+  EXPECT_EQ(edges_in("same.csv"), fmt::format("time,host\n{},a\n", time_at(1)));
+  EXPECT_EQ(edges_in("wider.jsonl"),
+            fmt::format("{{\"time\":\"{}\",\"host\":\"a\",\"one\":1}}\n", time_at(1)));
+}
+
+TEST_P(Reloading, ARuleThatNoLongerWaitsForAStalledInputGoesOnWhereTheOldOneHadGot) {
+  const auto rule = [](std::string_view join) {
+    return fmt::format(R"(
+      CREATE INPUT muted (host STRING) WITH (advance = 'manual', unit = 's');
+      CREATE OUTPUT out TO 'out.csv' WITH (shape = 'point') AS SELECT host FROM src {};)",
+                       join);
+  };
+  begin(rule("ANTI JOIN muted USING (host)"));
+  request("POST /inputs/muted", fmt::format(R"({{"$cti":"{}"}})", time_at(5)));
+  beat(1, "given");
+  beat(7, "waiting");
+  go_to(10);
+  change(rule(""));
+  go_to(30);
+  EXPECT_EQ(edges_in("out.csv"),
+            fmt::format("time,host\n{},given\n{},waiting\n", time_at(1), time_at(7)));
+}
+
 /// The fleet sample, in which web-1 and web-2 report and db-1 does not.
 class EditedFleet : public Served {
  protected:

@@ -156,6 +156,7 @@ class EditedRun {
     const std::string base = outputs_.contains(name) && random_.one_in(2) ? name : "a";
     runtime_->drain();
     const bool was_prompt = is_prompt(name);
+    const bool was_waiting = outputs_.contains(name) && !was_prompt;
     const Time old_cti = stats_of(name).cti;
     define(name, random_.one_in(4) ? fresh_query() : extended(outputs_[base].query));
     runtime_->reload(plan());
@@ -167,8 +168,9 @@ class EditedRun {
     }
     output.is_edited = true;
     output.may_lack_points |= was_prompt && is_prompt(name);
+    const bool may_start_at_inputs = stats.cti == kAlways && !was_waiting;
     output.right_from =
-        std::max({old_cti, stats.cti == kAlways ? inputs_reached : stats.cti, stats.warming_until});
+        std::max({old_cti, may_start_at_inputs ? inputs_reached : stats.cti, stats.warming_until});
     // A result that was given ahead of its time cannot be taken back, and keeps one tick.
     for (const Event& event : output.received)
       output.right_from =
