@@ -33,6 +33,9 @@ class SharedIndexNode : public PlanNode {
   const JoinNode& join(std::size_t branch) const { return *joins_.at(branch); }
 
   std::string_view kind() const override { return "shared index"; }
+  std::string signature() const override {
+    return fmt::format("{}; {}", join(kPairs).signature(), join(kGaps).signature());
+  }
   std::vector<const PlanNode*> stands_for() const override { return {&join(kPairs), &join(kGaps)}; }
   Needs needs(Port port) const override { return join(kPairs).needs(port); }
   Properties gives(std::span<const Properties> inputs) const override {

@@ -169,8 +169,10 @@ class EditedRun {
     output.is_edited = true;
     output.may_lack_points |= was_prompt && is_prompt(name);
     const bool may_start_at_inputs = stats.cti == kAlways && !was_waiting;
-    output.right_from =
-        std::max({old_cti, may_start_at_inputs ? inputs_reached : stats.cti, stats.warming_until});
+    // With no CTI since an earlier edit, it may still be waiting to begin where that left it.
+    const Time earlier = stats.cti == kAlways ? output.right_from : kAlways;
+    output.right_from = std::max(
+        {old_cti, earlier, may_start_at_inputs ? inputs_reached : stats.cti, stats.warming_until});
     // A result that was given ahead of its time cannot be taken back, and keeps one tick.
     for (const Event& event : output.received)
       output.right_from =
