@@ -157,6 +157,7 @@ class EditedRun {
     runtime_->drain();
     const bool was_prompt = is_prompt(name);
     const bool was_waiting = outputs_.contains(name) && !was_prompt;
+    const std::string old_sql = outputs_.contains(name) ? outputs_[name].query.sql : "";
     const Time old_cti = stats_of(name).cti;
     define(name, random_.one_in(4) ? fresh_query() : extended(outputs_[base].query));
     runtime_->reload(plan());
@@ -169,8 +170,7 @@ class EditedRun {
     output.is_edited = true;
     output.may_lack_points |= was_prompt && is_prompt(name);
     const bool may_start_at_inputs = stats.cti == kAlways && !was_waiting;
-    // With no CTI since an earlier edit, it may still be waiting to begin where that left it.
-    const Time earlier = stats.cti == kAlways ? output.right_from : kAlways;
+    const Time earlier = output.query.sql == old_sql ? output.right_from : kAlways;
     output.right_from = std::max(
         {old_cti, earlier, may_start_at_inputs ? inputs_reached : stats.cti, stats.warming_until});
     // A result that was given ahead of its time cannot be taken back, and keeps one tick.

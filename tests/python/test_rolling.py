@@ -132,6 +132,8 @@ def test_a_change_of_columns_loses_nothing(server, way):
     else:
         server.end(signal.SIGKILL)
         server.start(*(["--on-change", "reset"] if way == "reset" else []))
+        # A stop leaves in the state what still waits for the table.
+        wait_until(lambda: server.status()["inputs"]["kinds"]["ended"])
     server.send(10)
     server.end()
     assert published() == list(range(20))
